@@ -23,19 +23,19 @@ from typing import NamedTuple
 import numpy as np
 import sympy
 
-from sgdbounds_verify.checks.inequalities import check
-from sgdbounds_verify.checks.inequalities.budget import Budget, Intractable
-from sgdbounds_verify.checks.inequalities.checker import SCALAR_SECONDS
-from sgdbounds_verify.checks.inequalities.core import nodes
-from sgdbounds_verify.checks.inequalities.core.charts import enclosing
-from sgdbounds_verify.checks.inequalities.core.region import Range, Region
-from sgdbounds_verify.checks.inequalities.core.special import Gamma, NormalTail
-from sgdbounds_verify.checks.inequalities.core.values import estimate
-from sgdbounds_verify.checks.inequalities.instances import Instance, instantiate, shapes
-from sgdbounds_verify.checks.inequalities.probability.quadrature import Integral
-from sgdbounds_verify.checks.inequalities.reading.domain import read_domain
-from sgdbounds_verify.checks.inequalities.reading.language import sides_and_signs
-from sgdbounds_verify.checks.inequalities.reading.statement import read_statement
+from sgdbounds_verify.inequalities import check
+from sgdbounds_verify.inequalities.algebra import nodes
+from sgdbounds_verify.inequalities.algebra.region import Range, Region
+from sgdbounds_verify.inequalities.algebra.reparametrisation import enclosing
+from sgdbounds_verify.inequalities.algebra.special import Gamma, NormalTail
+from sgdbounds_verify.inequalities.algebra.values import estimate
+from sgdbounds_verify.inequalities.budget import Budget, Intractable
+from sgdbounds_verify.inequalities.checker import SCALAR_SECONDS
+from sgdbounds_verify.inequalities.instances import Instance, instantiate, shapes
+from sgdbounds_verify.inequalities.language.domain import read_domain
+from sgdbounds_verify.inequalities.language.sides import sides_and_signs
+from sgdbounds_verify.inequalities.language.statement import read_statement
+from sgdbounds_verify.inequalities.probability.quadrature import Integral
 
 SUITE = Path(__file__).with_suffix(".txt")
 SAMPLES = 100_000

@@ -1,10 +1,10 @@
 """Prints docs/catalogue.md from the claim records: python docs/write_catalogue.py > docs/catalogue.md"""
 
 import sgdbounds as sb
-from sgdbounds.answers import case_latex
-from sgdbounds_bounds.catalog import PAPERS
-from sgdbounds_bounds.claim import OURS, Kind
-from sgdbounds_bounds.symbols import Algorithm
+from sgdbounds.api.answers import case_latex
+from sgdbounds_bounds.claims.catalog import PAPERS
+from sgdbounds_bounds.claims.claim import OURS, Kind
+from sgdbounds_bounds.claims.symbols import Algorithm
 
 INTRODUCTION = """# Catalogue
 

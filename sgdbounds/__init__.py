@@ -7,24 +7,24 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from sgdbounds.answers import Claim as Claim
-    from sgdbounds.answers import Evaluation as Evaluation
-    from sgdbounds.answers import Plan as Plan
-    from sgdbounds.auditing import audit as audit
-    from sgdbounds.calculating import claim as claim
-    from sgdbounds.calculating import claims as claims
-    from sgdbounds.calculating import evaluate as evaluate
-    from sgdbounds.calculating import plan as plan
-    from sgdbounds.comparing import compare as compare
-    from sgdbounds.running import Simulation as Simulation
-    from sgdbounds.running import simulate as simulate
-    from sgdbounds.running import verify as verify
-    from sgdbounds.stored import Results as Results
-    from sgdbounds.stored import load_results as load_results
-    from sgdbounds.study import Study as Study
-    from sgdbounds.study import load_study as load_study
+    from sgdbounds.api.answers import Claim as Claim
+    from sgdbounds.api.answers import Evaluation as Evaluation
+    from sgdbounds.api.answers import Plan as Plan
+    from sgdbounds.api.audit import audit as audit
+    from sgdbounds.api.compare import compare as compare
+    from sgdbounds.api.plan import claim as claim
+    from sgdbounds.api.plan import claims as claims
+    from sgdbounds.api.plan import evaluate as evaluate
+    from sgdbounds.api.plan import plan as plan
+    from sgdbounds.api.results import Results as Results
+    from sgdbounds.api.results import load_results as load_results
+    from sgdbounds.api.study import Study as Study
+    from sgdbounds.api.study import load_study as load_study
+    from sgdbounds.api.verify import Simulation as Simulation
+    from sgdbounds.api.verify import simulate as simulate
+    from sgdbounds.api.verify import verify as verify
     from sgdbounds_bounds.errors import InputError as InputError
-    from sgdbounds_verify.checks.inequalities import check as check
+    from sgdbounds_verify.inequalities import check as check
     from sgdbounds_verify.problems.noise import AR1 as AR1
     from sgdbounds_verify.problems.noise import Gaussian as Gaussian
     from sgdbounds_verify.problems.noise import Rademacher as Rademacher
@@ -40,15 +40,15 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _NAMES = {
-    "sgdbounds.answers": ("Claim", "Evaluation", "Plan"),
-    "sgdbounds.auditing": ("audit",),
-    "sgdbounds.calculating": ("claim", "claims", "evaluate", "plan"),
-    "sgdbounds.comparing": ("compare",),
-    "sgdbounds.running": ("Simulation", "simulate", "verify"),
-    "sgdbounds.stored": ("Results", "load_results"),
-    "sgdbounds.study": ("Study", "load_study"),
+    "sgdbounds.api.answers": ("Claim", "Evaluation", "Plan"),
+    "sgdbounds.api.audit": ("audit",),
+    "sgdbounds.api.plan": ("claim", "claims", "evaluate", "plan"),
+    "sgdbounds.api.compare": ("compare",),
+    "sgdbounds.api.verify": ("Simulation", "simulate", "verify"),
+    "sgdbounds.api.results": ("Results", "load_results"),
+    "sgdbounds.api.study": ("Study", "load_study"),
     "sgdbounds_bounds.errors": ("InputError",),
-    "sgdbounds_verify.checks.inequalities": ("check",),
+    "sgdbounds_verify.inequalities": ("check",),
     "sgdbounds_verify.problems.noise": (
         "AR1",
         "Gaussian",

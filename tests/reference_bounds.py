@@ -6,8 +6,9 @@ from types import SimpleNamespace
 import mpmath
 import numpy as np
 
-from sgdbounds_bounds import catalog, planning
-from sgdbounds_bounds.intake import typed_setting
+from sgdbounds_bounds import planning
+from sgdbounds_bounds.claims import catalog
+from sgdbounds_bounds.claims.intake import typed_setting
 
 MIRROR = {"D": 2, "G": 1, "R_1": 0.5, "R_sup": 2, "nu": 1.5, "nu1": 0.3, "n": 10, "H": 2}
 PROJECTED = {"D": 2, "r": 1, "u": 1, "ell": 1, "n": 10, "sigma_hat": 0.3}

@@ -10,7 +10,7 @@ import numpy as np
 import sgdbounds as sb
 from benchmarks.simulator.arrays import Array, Arrays
 from benchmarks.simulator.recipes import BIAS, SMOOTHING, Objective, linear_model
-from sgdbounds_bounds.symbols import Algorithm
+from sgdbounds_bounds.claims.symbols import Algorithm
 
 STUDIES = Path(__file__).parent / "studies"
 

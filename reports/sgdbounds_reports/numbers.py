@@ -3,7 +3,7 @@
 import math
 from decimal import Decimal, InvalidOperation
 
-from sgdbounds_bounds.display import brief
+from sgdbounds_bounds.arithmetic.display import brief
 
 MISSING = "–"
 

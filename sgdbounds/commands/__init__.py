@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from sgdbounds.commands import calculate, catalogue, examples, refute, run, terminal
+from sgdbounds.commands import audit, catalogue, check, examples, plan, terminal, verify
 from sgdbounds_bounds.errors import InputError
 
 _INTERRUPTED = 130  # what Typer returns after Ctrl-C
@@ -19,18 +19,18 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command("plan")(calculate.plan)
-app.command("eval")(calculate.evaluate)
+app.command("plan")(plan.plan)
+app.command("eval")(plan.evaluate)
 app.command("list")(catalogue.list_claims)
 app.command("show")(catalogue.show)
-app.command("simulate")(run.simulate)
-app.command("verify")(run.verify)
-app.command("audit")(refute.audit)
+app.command("simulate")(verify.simulate)
+app.command("verify")(verify.verify)
+app.command("audit")(audit.audit)
 app.command("check", context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})(
-    refute.check
+    check.check
 )
-app.command("compare")(run.compare)
-app.command("report")(run.report)
+app.command("compare")(verify.compare)
+app.command("report")(verify.report)
 app.command("example")(examples.example)
 
 

@@ -9,7 +9,7 @@ from sgdbounds.commands import options, terminal
 from sgdbounds.commands.options import AsPrinted, Json, Words
 
 if TYPE_CHECKING:
-    from sgdbounds_bounds.claim import Case, Claim
+    from sgdbounds_bounds.claims.claim import Case, Claim
 
 
 def _entry(claim: "Claim") -> dict[str, Any]:
@@ -43,10 +43,10 @@ def show(
     as_json: Json = False,
 ) -> None:
     """One claim: statement, hypotheses, source, standing and erratum."""
-    from sgdbounds.answers import case_latex
-    from sgdbounds_bounds.catalog import PAPERS
-    from sgdbounds_bounds.claim import OURS
-    from sgdbounds_bounds.errata import ERRATA
+    from sgdbounds.api.answers import case_latex
+    from sgdbounds_bounds.claims.catalog import PAPERS
+    from sgdbounds_bounds.claims.claim import OURS
+    from sgdbounds_bounds.papers.errata import ERRATA
 
     claim = sgdbounds.claim(claim_id)
     form = claim.form(as_printed)
@@ -77,8 +77,8 @@ def show(
 def _with_values(
     claim: "Claim", cases: "tuple[Case, ...]", words: list[str] | None, as_printed: bool
 ) -> "list[Case]":
-    from sgdbounds.question import as_study, ask
-    from sgdbounds_bounds.substitution import cases_with_values
+    from sgdbounds.api.question import as_study, ask
+    from sgdbounds_bounds.claims.substitution import cases_with_values
 
     if not words:
         return list(cases)
@@ -88,8 +88,8 @@ def _with_values(
 
 
 def _described(case: "Case") -> dict[str, Any]:
-    from sgdbounds_bounds.expressions import abbreviations
-    from sgdbounds_bounds.printing import text
+    from sgdbounds_bounds.formulas.expressions import abbreviations
+    from sgdbounds_bounds.formulas.printing import text
 
     conditions = [f"{text(condition.relation)}  ({condition.words})" for condition in case.conditions]
     return {
@@ -101,8 +101,8 @@ def _described(case: "Case") -> dict[str, Any]:
 
 
 def _key(cases: "list[Case]") -> dict[str, str]:
-    from sgdbounds_bounds.expressions import abbreviations
-    from sgdbounds_bounds.glossary import glossary
+    from sgdbounds_bounds.claims.glossary import glossary
+    from sgdbounds_bounds.formulas.expressions import abbreviations
 
     expressions = [expression for case in cases for expression in case.expressions]
     return glossary([*expressions, *(node.definition for node in abbreviations(*expressions))])

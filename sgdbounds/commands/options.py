@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from sgdbounds import arguments
+from sgdbounds.api import arguments
 from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_reports import DEFAULT_FORMATS
 
@@ -29,6 +29,7 @@ Templates = Annotated[
 ]
 Workers = Annotated[int | None, Option(metavar="N", help="Threads. [default: the cores available]")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to run the trials on.")]
+Seed = Annotated[int, Option(min=0, help="The seed of every random draw.")]
 AllowLong = Annotated[bool, Option("--allow-long", help="Start a run even if it would take days.")]
 
 OUT = Path("report")

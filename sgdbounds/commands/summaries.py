@@ -9,7 +9,7 @@ from sgdbounds.commands.terminal import print_json, table
 from sgdbounds_reports import numbers
 
 if TYPE_CHECKING:
-    from sgdbounds.stored import Results
+    from sgdbounds.api.results import Results
     from sgdbounds_verify.results import CandidateRecord, Finding, PlanRecord
 
 _FORM_REMARKS = {"sharper": "our bound, not peer reviewed", "repaired": "our repair, not peer reviewed"}

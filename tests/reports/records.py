@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 
-from sgdbounds_bounds import catalog
-from sgdbounds_verify import statements
+from sgdbounds_bounds.claims import catalog
+from sgdbounds_verify.judging import statements
 from sgdbounds_verify.results import (
     CandidateRecord,
     Chart,

@@ -6,8 +6,9 @@ from functools import lru_cache
 
 import sympy
 
-from sgdbounds_bounds import symbols as s
-from sgdbounds_bounds.claim import Case, Fact, Form, Shape
+from sgdbounds_bounds.claims import symbols as s
+from sgdbounds_bounds.claims.claim import Case, Fact, Form, Shape
+from sgdbounds_bounds.claims.setting import Setting
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.planning.curve import Requirements
 from sgdbounds_bounds.planning.instance import Instance
@@ -15,7 +16,6 @@ from sgdbounds_bounds.planning.margins import conditions
 from sgdbounds_bounds.planning.remarks import comparison, listed
 from sgdbounds_bounds.schedules import Schedule
 from sgdbounds_bounds.schedules.binding import WINDOW_NODES, varies
-from sgdbounds_bounds.setting import Setting
 
 _TYPED_AS = {"delta": "confidence"}
 

@@ -5,17 +5,17 @@ from fractions import Fraction
 
 import sympy
 
-from sgdbounds_bounds import symbols as s
-from sgdbounds_bounds.arithmetics.growth import Scale
-from sgdbounds_bounds.claim import Case, Shape
-from sgdbounds_bounds.enclosure import precision
-from sgdbounds_bounds.inverter import crossing
+from sgdbounds_bounds.arithmetic.enclosure import precision
+from sgdbounds_bounds.arithmetic.growth import Scale
+from sgdbounds_bounds.arithmetic.inverter import crossing
+from sgdbounds_bounds.claims import symbols as s
+from sgdbounds_bounds.claims.claim import Case, Shape
+from sgdbounds_bounds.claims.setting import Setting
 from sgdbounds_bounds.planning.applicability import instance_of
 from sgdbounds_bounds.planning.estimate import Estimate
 from sgdbounds_bounds.planning.instance import Instance
 from sgdbounds_bounds.planning.margins import requirements
 from sgdbounds_bounds.planning.tuning import Tuner
-from sgdbounds_bounds.setting import Setting
 
 Rate = tuple[sympy.Rational, sympy.Rational]
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import sympy
 
-from sgdbounds_bounds import symbols as s
-from sgdbounds_bounds.inverter import CEILING, CEILING_EXPONENT, Outcome, crossing, least
+from sgdbounds_bounds.arithmetic.inverter import CEILING, CEILING_EXPONENT, Outcome, crossing, least
+from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.planning import floors, remarks
 from sgdbounds_bounds.planning.curve import Requirements
 from sgdbounds_bounds.planning.estimate import Estimate

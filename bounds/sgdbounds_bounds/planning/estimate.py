@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 import sympy
 
-from sgdbounds_bounds import symbols as s
-from sgdbounds_bounds.arithmetics.logarithmic import LOGS, Logged, from_ball, from_number
-from sgdbounds_bounds.enclosure import precision
-from sgdbounds_bounds.expressions import WindowMax
+from sgdbounds_bounds.arithmetic.enclosure import precision
+from sgdbounds_bounds.arithmetic.logarithmic import LOGS, Logged, from_ball, from_number
+from sgdbounds_bounds.arithmetic.program import program
+from sgdbounds_bounds.claims import symbols as s
+from sgdbounds_bounds.formulas.expressions import WindowMax
 from sgdbounds_bounds.planning.instance import Instance, window_term
 from sgdbounds_bounds.planning.margins import Margin
-from sgdbounds_bounds.program import program
-from sgdbounds_bounds.projected_sgd.windows import STATISTICS, hoisted
 from sgdbounds_bounds.schedules.totals import EndlessTotal, Peak, ScheduleLeaf
+from sgdbounds_bounds.schedules.windows import STATISTICS, hoisted
 
 FEW_WINDOWS = 300
 """With fewer windows than this, whether the last one is full moves the count by a percent or more."""

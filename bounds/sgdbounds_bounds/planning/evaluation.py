@@ -8,10 +8,11 @@ from functools import partial
 
 import sympy
 
-from sgdbounds_bounds import symbols as s
-from sgdbounds_bounds.claim import Case, Claim, Shape
-from sgdbounds_bounds.decimals import round_up
-from sgdbounds_bounds.inverter import CEILING, Probe, crossing
+from sgdbounds_bounds.arithmetic.decimals import round_up
+from sgdbounds_bounds.arithmetic.inverter import CEILING, Probe, crossing
+from sgdbounds_bounds.claims import symbols as s
+from sgdbounds_bounds.claims.claim import Case, Claim, Shape
+from sgdbounds_bounds.claims.setting import Setting
 from sgdbounds_bounds.planning import remarks
 from sgdbounds_bounds.planning.applicability import Obstacle, instance_of, missing_input, sort_out, uses_step
 from sgdbounds_bounds.planning.curve import Requirements
@@ -21,7 +22,6 @@ from sgdbounds_bounds.planning.margins import Margin, conditions, requirements
 from sgdbounds_bounds.planning.records import Evaluation, Quantity, Status
 from sgdbounds_bounds.planning.tuning import SAFETIES, Tuner
 from sgdbounds_bounds.schedules.binding import varies
-from sgdbounds_bounds.setting import Setting
 
 _TOLERANCE = 1e-7
 """How far above its least value a tuned bound may lie, as a share."""

@@ -5,15 +5,15 @@ from itertools import pairwise
 
 from flint import arb
 
-from sgdbounds_bounds.arithmetics.logarithmic import from_number
-from sgdbounds_bounds.enclosure import precision
-from sgdbounds_bounds.inverter import Probe, crossing
+from sgdbounds_bounds.arithmetic.enclosure import precision
+from sgdbounds_bounds.arithmetic.inverter import Probe, crossing
+from sgdbounds_bounds.arithmetic.logarithmic import from_number
+from sgdbounds_bounds.formulas.printing import text
 from sgdbounds_bounds.planning.counting import Attempt
 from sgdbounds_bounds.planning.curve import Requirements
 from sgdbounds_bounds.planning.estimate import Estimate
 from sgdbounds_bounds.planning.margins import terms
 from sgdbounds_bounds.planning.tuning import Tuner
-from sgdbounds_bounds.printing import text
 
 _NUDGE = 0.02
 _FEWEST_TO_SCALE = 10

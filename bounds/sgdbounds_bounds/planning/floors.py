@@ -7,26 +7,26 @@ import numpy as np
 import sympy
 from flint import arb
 
-from sgdbounds_bounds import symbols as s
-from sgdbounds_bounds.arithmetics.growth import BOUNDED, Growth, Scale
-from sgdbounds_bounds.arithmetics.slopes import span
-from sgdbounds_bounds.enclosure import precision
-from sgdbounds_bounds.expressions import WindowSum
-from sgdbounds_bounds.interval import INTERVALS, Interval
-from sgdbounds_bounds.inverter import CEILING, CEILING_EXPONENT, middle
+from sgdbounds_bounds.arithmetic.enclosure import precision
+from sgdbounds_bounds.arithmetic.growth import BOUNDED, Growth, Scale
+from sgdbounds_bounds.arithmetic.interval import INTERVALS, Interval
+from sgdbounds_bounds.arithmetic.inverter import CEILING, CEILING_EXPONENT, middle
+from sgdbounds_bounds.arithmetic.program import Arithmetic, program
+from sgdbounds_bounds.arithmetic.slopes import span
+from sgdbounds_bounds.claims import symbols as s
+from sgdbounds_bounds.formulas.expressions import WindowSum
+from sgdbounds_bounds.formulas.printing import text
 from sgdbounds_bounds.planning.curve import Requirements, exceeds
 from sgdbounds_bounds.planning.estimate import Estimate
 from sgdbounds_bounds.planning.instance import Instance
 from sgdbounds_bounds.planning.margins import Margin, terms, written_out
 from sgdbounds_bounds.planning.remarks import about, listed
 from sgdbounds_bounds.planning.tuning import Tuner
-from sgdbounds_bounds.printing import text
-from sgdbounds_bounds.program import Arithmetic, program
-from sgdbounds_bounds.projected_sgd.windows import at_even_steps
 from sgdbounds_bounds.schedules.binding import WINDOW_NODES
 from sgdbounds_bounds.schedules.kinks import rebuilt
 from sgdbounds_bounds.schedules.schedule import converges, separate
 from sgdbounds_bounds.schedules.totals import Total
+from sgdbounds_bounds.schedules.windows import at_even_steps
 
 _FAR = 2**128
 _MAX_BOXES = 400

@@ -8,17 +8,16 @@ from typing import Any
 import sympy
 from flint import arb
 
-from sgdbounds_bounds import symbols as s
-from sgdbounds_bounds.arithmetics.exact import InexactError, exactly
-from sgdbounds_bounds.arithmetics.growth import Growth, Scale
-from sgdbounds_bounds.arithmetics.slopes import ONE, SLOPES, Sloped, span
-from sgdbounds_bounds.claim import Case, Tunable
-from sgdbounds_bounds.enclosure import BALLS, enclose
-from sgdbounds_bounds.expressions import WindowCount, WindowMax
-from sgdbounds_bounds.interval import EVERYTHING, INTERVALS, Interval, around, between
-from sgdbounds_bounds.program import Arithmetic, compute, program
-from sgdbounds_bounds.projected_sgd import windows
-from sgdbounds_bounds.schedules import Schedule
+from sgdbounds_bounds.arithmetic.enclosure import BALLS, enclose
+from sgdbounds_bounds.arithmetic.exact import InexactError, exactly
+from sgdbounds_bounds.arithmetic.growth import Growth, Scale
+from sgdbounds_bounds.arithmetic.interval import EVERYTHING, INTERVALS, Interval, around, between
+from sgdbounds_bounds.arithmetic.program import Arithmetic, compute, program
+from sgdbounds_bounds.arithmetic.slopes import ONE, SLOPES, Sloped, span
+from sgdbounds_bounds.claims import symbols as s
+from sgdbounds_bounds.claims.claim import Case, Tunable
+from sgdbounds_bounds.formulas.expressions import WindowCount, WindowMax
+from sgdbounds_bounds.schedules import Schedule, windows
 from sgdbounds_bounds.schedules.binding import WINDOW_NODES, bind
 from sgdbounds_bounds.schedules.kinks import rebuilt
 from sgdbounds_bounds.schedules.totals import ScheduleLeaf

@@ -5,9 +5,9 @@ from functools import lru_cache
 
 import sympy
 
-from sgdbounds_bounds import symbols as s
-from sgdbounds_bounds.claim import Case, Shape
-from sgdbounds_bounds.expressions import Named
+from sgdbounds_bounds.claims import symbols as s
+from sgdbounds_bounds.claims.claim import Case, Shape
+from sgdbounds_bounds.formulas.expressions import Named
 from sgdbounds_bounds.schedules.binding import varies
 from sgdbounds_bounds.schedules.closed_forms import multiplied_out
 from sgdbounds_bounds.schedules.kinks import rebuilt

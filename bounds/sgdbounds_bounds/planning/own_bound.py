@@ -4,21 +4,21 @@ from collections.abc import Mapping
 
 import sympy
 
-from sgdbounds_bounds import symbols as s
-from sgdbounds_bounds.claim import Case, mean_bound
+from sgdbounds_bounds.arithmetic.program import program
+from sgdbounds_bounds.claims import symbols as s
+from sgdbounds_bounds.claims.claim import Case, mean_bound
+from sgdbounds_bounds.claims.intake import canonical, number
+from sgdbounds_bounds.claims.setting import Origin
 from sgdbounds_bounds.errors import InputError, quote, suggest
-from sgdbounds_bounds.formula import Scope, parse
-from sgdbounds_bounds.intake import canonical, number
+from sgdbounds_bounds.formulas.grammar import Scope, parse
+from sgdbounds_bounds.formulas.printing import text as printed
 from sgdbounds_bounds.planning.counting import best_attempt
 from sgdbounds_bounds.planning.explanation import explain
 from sgdbounds_bounds.planning.instance import Instance
 from sgdbounds_bounds.planning.planner import require_valid_start
 from sgdbounds_bounds.planning.records import Candidate, Plan
 from sgdbounds_bounds.planning.remarks import decimal, step_text
-from sgdbounds_bounds.printing import text as printed
-from sgdbounds_bounds.program import program
 from sgdbounds_bounds.schedules import Schedule, parse_bias, parse_step
-from sgdbounds_bounds.setting import Origin
 
 _CLAIM = "bound"
 _RESERVED = {"N": s.N, "k": s.k, "step": s.step, "bias": s.bias, "epsilon": s.epsilon}

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import sympy
 
-from sgdbounds_bounds import symbols as s
-from sgdbounds_bounds.claim import Case, Claim, Fact, Form, Shape
+from sgdbounds_bounds.claims import symbols as s
+from sgdbounds_bounds.claims.claim import Case, Claim, Fact, Form, Shape
+from sgdbounds_bounds.claims.setting import Origin, Setting
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.planning import remarks
 from sgdbounds_bounds.planning.applicability import Obstacle, missing_input, sort_out, uses_step
@@ -15,7 +16,6 @@ from sgdbounds_bounds.planning.explanation import explain
 from sgdbounds_bounds.planning.records import RANKING, Candidate, Plan
 from sgdbounds_bounds.planning.remarks import decimal
 from sgdbounds_bounds.schedules import Schedule
-from sgdbounds_bounds.setting import Origin, Setting
 
 _NO_STEP = "No step was given, so each claim has its best constant step (step=auto)."
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from sgdbounds_bounds.claim import Case
-from sgdbounds_bounds.setting import Origin
+from sgdbounds_bounds.claims.claim import Case
+from sgdbounds_bounds.claims.setting import Origin
 
 Status = Literal["ok", "unreachable", "inapplicable", "undecided"]
 RANKING: tuple[Status, ...] = ("ok", "undecided", "unreachable", "inapplicable")

@@ -7,17 +7,17 @@ from functools import lru_cache
 import sympy
 from flint import arb
 
-from sgdbounds_bounds import symbols as s
-from sgdbounds_bounds.arithmetics.exact import InexactError
-from sgdbounds_bounds.claim import OURS, Case, Claim, Form
-from sgdbounds_bounds.decimals import MAX_EXPONENT, round_down, round_up
-from sgdbounds_bounds.display import brief
-from sgdbounds_bounds.enclosure import enclose, precision
+from sgdbounds_bounds.arithmetic.decimals import MAX_EXPONENT, round_down, round_up
+from sgdbounds_bounds.arithmetic.display import brief
+from sgdbounds_bounds.arithmetic.enclosure import enclose, precision
+from sgdbounds_bounds.arithmetic.exact import InexactError
+from sgdbounds_bounds.claims import symbols as s
+from sgdbounds_bounds.claims.claim import OURS, Case, Claim, Form
+from sgdbounds_bounds.claims.setting import Origin, Setting
+from sgdbounds_bounds.formulas.printing import text
 from sgdbounds_bounds.planning.instance import Instance
 from sgdbounds_bounds.planning.margins import Margin
-from sgdbounds_bounds.printing import text
 from sgdbounds_bounds.schedules.binding import sums_forever
-from sgdbounds_bounds.setting import Origin, Setting
 
 
 def rounded_up(instance: Instance, steps: int, expression: sympy.Expr) -> str:

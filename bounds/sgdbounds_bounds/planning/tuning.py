@@ -10,8 +10,8 @@ import numpy as np
 import sympy
 from flint import arb
 
-from sgdbounds_bounds import symbols as s
-from sgdbounds_bounds.inverter import Probe
+from sgdbounds_bounds.arithmetic.inverter import Probe
+from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.planning.estimate import FEW_WINDOWS, Estimate
 from sgdbounds_bounds.planning.instance import Instance
 from sgdbounds_bounds.planning.margins import Margin, conditions

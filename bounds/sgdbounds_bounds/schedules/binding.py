@@ -4,13 +4,13 @@ from functools import lru_cache
 
 import sympy
 
-from sgdbounds_bounds import symbols as s
-from sgdbounds_bounds.arithmetics.slopes import span
-from sgdbounds_bounds.enclosure import precision
+from sgdbounds_bounds.arithmetic.enclosure import precision
+from sgdbounds_bounds.arithmetic.interval import INTERVALS
+from sgdbounds_bounds.arithmetic.program import compute
+from sgdbounds_bounds.arithmetic.slopes import span
+from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.errors import InputError
-from sgdbounds_bounds.expressions import Largest, WindowCount, WindowMax, WindowSum
-from sgdbounds_bounds.interval import INTERVALS
-from sgdbounds_bounds.program import compute
+from sgdbounds_bounds.formulas.expressions import Largest, WindowCount, WindowMax, WindowSum
 from sgdbounds_bounds.schedules.closed_forms import multiplied_out
 from sgdbounds_bounds.schedules.kinks import rebuilt
 from sgdbounds_bounds.schedules.runs import endless_runs

@@ -7,8 +7,8 @@ from typing import Any
 import sympy
 from flint import arb, ctx
 
-from sgdbounds_bounds.enclosure import enclose
-from sgdbounds_bounds.symbols import k
+from sgdbounds_bounds.arithmetic.enclosure import enclose
+from sgdbounds_bounds.claims.symbols import k
 
 Values = Mapping[Any, arb]
 ClosedForm = Callable[[Values, int, int | None], arb]

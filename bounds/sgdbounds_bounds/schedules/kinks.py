@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import sympy
 from flint import arb
 
-from sgdbounds_bounds.arithmetics.slopes import span
-from sgdbounds_bounds.interval import INTERVALS, Interval, around
-from sgdbounds_bounds.program import compute
+from sgdbounds_bounds.arithmetic.interval import INTERVALS, Interval, around
+from sgdbounds_bounds.arithmetic.program import compute
+from sgdbounds_bounds.arithmetic.slopes import span
+from sgdbounds_bounds.claims.symbols import k
 from sgdbounds_bounds.schedules.closed_forms import linear
-from sgdbounds_bounds.symbols import k
 
 _JUMPS = (sympy.floor, sympy.ceiling, sympy.sign)
 _KINKS = (sympy.Min, sympy.Max, sympy.Abs, *_JUMPS)

@@ -2,10 +2,10 @@
 
 import sympy
 
-from sgdbounds_bounds.enclosure import enclose, precision
+from sgdbounds_bounds.arithmetic.enclosure import enclose, precision
+from sgdbounds_bounds.claims.symbols import N, auto, k
 from sgdbounds_bounds.errors import InputError, quote
-from sgdbounds_bounds.formula import Scope, parse
-from sgdbounds_bounds.symbols import N, auto, k
+from sgdbounds_bounds.formulas.grammar import Scope, parse
 
 _NAMES = {"k": k, "t": k, "N": N}
 

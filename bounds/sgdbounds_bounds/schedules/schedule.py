@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 import sympy
 
-from sgdbounds_bounds import symbols as s
-from sgdbounds_bounds.arithmetics.growth import HARMONIC, Scale
-from sgdbounds_bounds.enclosure import precision
+from sgdbounds_bounds.arithmetic.enclosure import precision
+from sgdbounds_bounds.arithmetic.floats import FLOATS
+from sgdbounds_bounds.arithmetic.growth import HARMONIC, Scale
+from sgdbounds_bounds.arithmetic.program import Arithmetic, compute
+from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.errors import InputError, quote
-from sgdbounds_bounds.floats import FLOATS
-from sgdbounds_bounds.printing import text
-from sgdbounds_bounds.program import Arithmetic, compute
+from sgdbounds_bounds.formulas.printing import text
 from sgdbounds_bounds.schedules.runs import ball_at, doubtful_index, peak
 
 # 49 * (1/49) falls just short of 1 in floats, which would move a jump by one step.

@@ -9,17 +9,17 @@ from itertools import pairwise
 import sympy
 from flint import arb, ctx
 
-from sgdbounds_bounds.arithmetics.exact import InexactError
-from sgdbounds_bounds.arithmetics.growth import Growth, Scale
-from sgdbounds_bounds.arithmetics.slopes import MINUS_ONE, ONE, SLOPES, ZERO, Sloped, span
-from sgdbounds_bounds.expressions import Node
-from sgdbounds_bounds.interval import EVERYTHING, INTERVALS, Interval, around, hull
-from sgdbounds_bounds.program import compute
+from sgdbounds_bounds.arithmetic.exact import InexactError
+from sgdbounds_bounds.arithmetic.growth import Growth, Scale
+from sgdbounds_bounds.arithmetic.interval import EVERYTHING, INTERVALS, Interval, around, hull
+from sgdbounds_bounds.arithmetic.program import compute
+from sgdbounds_bounds.arithmetic.slopes import MINUS_ONE, ONE, SLOPES, ZERO, Sloped, span
+from sgdbounds_bounds.claims.symbols import N, k
+from sgdbounds_bounds.formulas.expressions import Node
 from sgdbounds_bounds.schedules import runs
 from sgdbounds_bounds.schedules.kinks import period, rebuilt
 from sgdbounds_bounds.schedules.schedule import converges
 from sgdbounds_bounds.schedules.summation import certified_sum, depends_on_horizon
-from sgdbounds_bounds.symbols import N, k
 
 _ON = INTERVALS.operations
 _add, _mul = _ON["add"], _ON["mul"]

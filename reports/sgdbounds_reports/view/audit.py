@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sgdbounds_bounds.errata import ERRATA
+from sgdbounds_bounds.papers.errata import ERRATA
 from sgdbounds_reports import numbers
 from sgdbounds_reports.view import findings as finding_views
 from sgdbounds_reports.view import wording

@@ -9,13 +9,14 @@ import pytest
 import sympy
 
 from reference_bounds import MIRROR, PROJECTED, candidate, evaluated, planned
-from sgdbounds_bounds import catalog, planning
-from sgdbounds_bounds import symbols as s
-from sgdbounds_bounds.claim import Case, Claim, Fact, Form, Kind, mean_bound
+from sgdbounds_bounds import planning
+from sgdbounds_bounds.claims import catalog
+from sgdbounds_bounds.claims import symbols as s
+from sgdbounds_bounds.claims.claim import Case, Claim, Fact, Form, Kind, mean_bound
+from sgdbounds_bounds.claims.intake import typed_setting
+from sgdbounds_bounds.claims.setting import Constant, Origin
 from sgdbounds_bounds.errors import InputError
-from sgdbounds_bounds.expressions import WindowCount
-from sgdbounds_bounds.intake import typed_setting
-from sgdbounds_bounds.setting import Constant, Origin
+from sgdbounds_bounds.formulas.expressions import WindowCount
 
 SMD = s.Algorithm.MIRROR_DESCENT
 RUN = MIRROR | {"step": "0.5*k^-0.6", "epsilon": 0.1, "confidence": 0.95}

@@ -8,14 +8,14 @@ import pytest
 from flint import arb
 from mpmath import cos, exp, floor, log, mpf, pi, sin, sqrt
 
-from sgdbounds_bounds.arithmetics.growth import Scale
-from sgdbounds_bounds.enclosure import precision
+from sgdbounds_bounds.arithmetic.enclosure import precision
+from sgdbounds_bounds.arithmetic.growth import Scale
+from sgdbounds_bounds.claims.symbols import N
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.schedules import Schedule, parse_bias, parse_step
 from sgdbounds_bounds.schedules.schedule import converges
 from sgdbounds_bounds.schedules.summation import certified_sum
 from sgdbounds_bounds.schedules.totals import Peak, Total
-from sgdbounds_bounds.symbols import N
 
 TERMS = {
     "3/(2*k+7)^0.6": lambda k, n: 3 / mpf(2 * k + 7) ** mpf("0.6"),

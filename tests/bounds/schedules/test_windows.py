@@ -10,15 +10,15 @@ import pytest
 
 import reference_bounds as ref
 from reference_bounds import PROJECTED, evaluated
-from sgdbounds_bounds import catalog
-from sgdbounds_bounds.arithmetics.slopes import ONE, SLOPES, Sloped, span
-from sgdbounds_bounds.enclosure import precision
+from sgdbounds_bounds.arithmetic.enclosure import precision
+from sgdbounds_bounds.arithmetic.program import program
+from sgdbounds_bounds.arithmetic.slopes import ONE, SLOPES, Sloped, span
+from sgdbounds_bounds.claims import catalog
+from sgdbounds_bounds.claims.symbols import Algorithm, delta
 from sgdbounds_bounds.errors import InputError
-from sgdbounds_bounds.expressions import WindowCount, WindowMax, WindowSum
-from sgdbounds_bounds.program import program
-from sgdbounds_bounds.projected_sgd.windows import STATISTICS, break_points
+from sgdbounds_bounds.formulas.expressions import WindowCount, WindowMax, WindowSum
 from sgdbounds_bounds.schedules import Schedule, parse_step
-from sgdbounds_bounds.symbols import Algorithm, delta
+from sgdbounds_bounds.schedules.windows import STATISTICS, break_points
 
 C = SimpleNamespace(**PROJECTED, delta=0.05)
 

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from distributed import Client, LocalCluster
 
+from sgdbounds_bounds.claims.symbols import Algorithm
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.schedules import parse_step
-from sgdbounds_bounds.symbols import Algorithm
 from sgdbounds_verify.engine import pools, simulation
 from sgdbounds_verify.engine.run import Execution, Run
 from sgdbounds_verify.engine.simulation import simulate

@@ -6,16 +6,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from sgdbounds_bounds.claims.symbols import Algorithm
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.schedules import parse_step
-from sgdbounds_bounds.symbols import Algorithm
 from sgdbounds_verify.engine import simulation
 from sgdbounds_verify.engine.dynamics import Dynamics, Watch
 from sgdbounds_verify.engine.machines import NARROW, USUAL, WIDE, Machine
 from sgdbounds_verify.engine.run import MEASURES, Execution, Run
 from sgdbounds_verify.engine.simulation import simulate
 from sgdbounds_verify.engine.stepper import Stepper
-from sgdbounds_verify.problems import measures
+from sgdbounds_verify.methods import stationarity
 from sgdbounds_verify.problems.noise import Gaussian, Rademacher, ZerothOrder
 from sgdbounds_verify.problems.problem import Problem
 from sgdbounds_verify.problems.sets import Ball, Box, L1Ball, Simplex
@@ -79,11 +79,11 @@ def test_every_measure_is_that_of_the_recorded_path(make):
     x, times, at = path.x[:, :, 2].T, steps.cumsum(), [0, 6, 19]
     gradient = objective.gradient(x)
     squares = {
-        "goldstein": measures.goldstein(domain, x, gradient, 0.1),
-        "moreau": measures.moreau(x, measures.prox(domain, x, objective.gradient, 0.4), 0.4),
+        "goldstein": stationarity.goldstein(domain, x, gradient, 0.1),
+        "moreau": stationarity.moreau(x, stationarity.prox(domain, x, objective.gradient, 0.4), 0.4),
         "gradient-mapping": ((x - domain.project(x - steps * gradient)) ** 2).sum(axis=0) / steps**2,
-        "normal-cone": measures.normal_cone(domain, x, gradient),
-        "tangent-cone": measures.normal_cone(domain, x, gradient),
+        "normal-cone": stationarity.normal_cone(domain, x, gradient),
+        "tangent-cone": stationarity.normal_cone(domain, x, gradient),
     }
     expected = {name: (steps * each).cumsum() / times for name, each in squares.items()}
     expected["objective"] = objective.value((steps * x).cumsum(axis=1) / times)

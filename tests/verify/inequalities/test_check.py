@@ -15,7 +15,7 @@ from flint import ctx
 from random_formulas import mangled
 from random_inequalities import RandomInequality
 from sgdbounds_bounds.errors import InputError
-from sgdbounds_verify.checks.inequalities import Step, check, read_steps
+from sgdbounds_verify.inequalities import Step, check, read_steps
 
 SUITE = list(
     runpy.run_path(str(Path(__file__).parents[3] / "benchmarks" / "inequalities.py"))["read_suite"]()

@@ -7,7 +7,7 @@ import mpmath
 import pytest
 from mpmath import exp, inf, log, mpf
 
-from sgdbounds_verify.checks.inequalities import check
+from sgdbounds_verify.inequalities import check
 
 
 def student(x):

@@ -7,7 +7,7 @@ import sympy
 from sympy import stats
 
 from sgdbounds_bounds.errors import InputError
-from sgdbounds_verify.checks.inequalities import check
+from sgdbounds_verify.inequalities import check
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,8 @@
 
 import pytest
 
-from sgdbounds_verify.checks.inequalities import check, judge
-from sgdbounds_verify.checks.inequalities.proof import prover
+from sgdbounds_verify.inequalities import check, judge
+from sgdbounds_verify.inequalities.proof import prover
 
 # Each row differs by one detail, which one rule must not overlook: (inequality, true where, false where).
 NEAR_MISSES = [

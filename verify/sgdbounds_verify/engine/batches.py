@@ -8,9 +8,9 @@ from typing import Protocol
 
 import numpy as np
 
+from sgdbounds_bounds.claims.symbols import k
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.schedules import Schedule
-from sgdbounds_bounds.symbols import k
 from sgdbounds_verify.engine.compiler.kernel import GIVEN, Tiles
 from sgdbounds_verify.engine.machines import Machine, Uncompiled
 from sgdbounds_verify.engine.run import Run

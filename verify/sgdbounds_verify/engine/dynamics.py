@@ -8,7 +8,7 @@ import numpy as np
 from sgdbounds_bounds.errors import InputError, quote, suggest
 from sgdbounds_verify.engine import oracle
 from sgdbounds_verify.engine.run import MEASURES
-from sgdbounds_verify.problems import measures
+from sgdbounds_verify.methods import stationarity
 from sgdbounds_verify.problems.noise import AdditiveNoise, Noise
 from sgdbounds_verify.problems.pieces import Array, assemble
 from sgdbounds_verify.problems.problem import Problem
@@ -87,17 +87,17 @@ class Dynamics:
     def _measure(self, name: str, state: State, gradient: Array, size: Array, changes: State) -> Array:
         domain, objective, x = self.problem.set, self.problem.objective, state["x"]
         if name == "goldstein":
-            return measures.goldstein(domain, x, gradient, np.float64(self.watch.radius))
+            return stationarity.goldstein(domain, x, gradient, np.float64(self.watch.radius))
         if name == "gradient-mapping":
-            return measures.gradient_mapping(domain, x, gradient, size)
+            return stationarity.gradient_mapping(domain, x, gradient, size)
         if name == "moreau":
             lambda_ = np.float64(self.watch.moreau_lambda)
-            nearest = measures.prox(
+            nearest = stationarity.prox(
                 domain, x, lambda y: oracle.gradient(objective, y), lambda_, state["prox"]
             )
             changes["prox"] = nearest
-            return measures.moreau(x, nearest, lambda_)
-        return measures.normal_cone(domain, x, gradient)
+            return stationarity.moreau(x, nearest, lambda_)
+        return stationarity.normal_cone(domain, x, gradient)
 
     def reported(self, state: Any) -> Array:
         """The point at which the objective is reported: the average if there is one, or else the iterate."""

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from sgdbounds_bounds.floats import FLOATS
-from sgdbounds_bounds.program import compute
+from sgdbounds_bounds.arithmetic.floats import FLOATS
+from sgdbounds_bounds.arithmetic.program import compute
 from sgdbounds_verify.engine.compiler import rows
 from sgdbounds_verify.engine.compiler.lanes import Lanes
 from sgdbounds_verify.problems.noise import AdditiveNoise, MiniBatch, Noise, NoNoise

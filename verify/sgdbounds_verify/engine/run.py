@@ -7,8 +7,8 @@ from numbers import Integral
 import numpy as np
 import sympy
 
+from sgdbounds_bounds.claims.symbols import Algorithm
 from sgdbounds_bounds.errors import InputError, quote
-from sgdbounds_bounds.symbols import Algorithm
 
 MAX_TRIALS = 20_000_000
 MAX_STEPS = 10**15

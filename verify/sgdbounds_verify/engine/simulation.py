@@ -9,7 +9,7 @@ from itertools import islice
 
 import numpy as np
 
-from sgdbounds_bounds import symbols as s
+from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.errors import InputError, quote, suggest
 from sgdbounds_verify.engine import pools
 from sgdbounds_verify.engine.batches import CHUNK_SECONDS, Job, probe, run_batch

@@ -9,24 +9,24 @@ from typing import Any
 import numpy as np
 import sympy
 
+from sgdbounds_bounds.claims.setting import Constant, Origin, Setting
+from sgdbounds_bounds.claims.symbols import Algorithm
 from sgdbounds_bounds.errors import InputError, quote, suggest
-from sgdbounds_bounds.printing import text
+from sgdbounds_bounds.formulas.printing import text
 from sgdbounds_bounds.schedules import parse_bias
-from sgdbounds_bounds.setting import Constant, Origin, Setting
-from sgdbounds_bounds.symbols import Algorithm
-from sgdbounds_verify.problems.analysis.base import EPSILON, Analysis, Bound, Unknown, measured, place
-from sgdbounds_verify.problems.analysis.data import DataAnalysis
-from sgdbounds_verify.problems.analysis.formula import FormulaAnalysis
-from sgdbounds_verify.problems.analysis.sampling import SampledAnalysis, Survey
-from sgdbounds_verify.problems.constants import problem_setting
-from sgdbounds_verify.problems.contradictions import contradicted
-from sgdbounds_verify.problems.mirrors import MIRRORS, Mirror
+from sgdbounds_verify.constants.base import EPSILON, Analysis, Bound, Unknown, measured, place
+from sgdbounds_verify.constants.contradictions import contradicted
+from sgdbounds_verify.constants.data import DataAnalysis
+from sgdbounds_verify.constants.formula import FormulaAnalysis
+from sgdbounds_verify.constants.optimum import Optimum, solve
+from sgdbounds_verify.constants.sampling import SampledAnalysis, Survey
+from sgdbounds_verify.constants.supply import problem_setting
+from sgdbounds_verify.methods.mirrors import MIRRORS, Mirror
 from sgdbounds_verify.problems.noise import MiniBatch, Noise, NoNoise
 from sgdbounds_verify.problems.objectives.base import Objective, fingerprint, finite_array, finite_vector
 from sgdbounds_verify.problems.objectives.data import DataObjective
 from sgdbounds_verify.problems.objectives.formula import FormulaObjective
 from sgdbounds_verify.problems.objectives.function import FunctionObjective, PointFunction
-from sgdbounds_verify.problems.optimum import Optimum, solve
 from sgdbounds_verify.problems.sets import ConvexSet
 
 

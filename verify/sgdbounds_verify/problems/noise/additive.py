@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import sympy
 
-from sgdbounds_bounds.decimals import rational
+from sgdbounds_bounds.arithmetic.decimals import rational
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.problems.noise.base import AdditiveNoise, Law, Variates
 from sgdbounds_verify.problems.pieces import Array

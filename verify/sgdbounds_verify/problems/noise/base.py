@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 import sympy
 
-from sgdbounds_bounds.decimals import rational
+from sgdbounds_bounds.arithmetic.decimals import rational
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.problems.pieces import Array
 from sgdbounds_verify.problems.quantities import number, shown

@@ -8,7 +8,7 @@ from functools import lru_cache
 import sympy
 
 from sgdbounds_bounds.errors import InputError
-from sgdbounds_bounds.expressions import Node, Reduction, Vector, VectorMax, VectorNorm, VectorSum
+from sgdbounds_bounds.formulas.expressions import Node, Reduction, Vector, VectorMax, VectorNorm, VectorSum
 
 X = Vector("x", real=True)
 JUMPS = (sympy.sign, sympy.floor, sympy.ceiling)

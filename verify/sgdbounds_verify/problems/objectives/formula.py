@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import sympy
 
+from sgdbounds_bounds.arithmetic.floats import FLOATS
+from sgdbounds_bounds.arithmetic.program import program
 from sgdbounds_bounds.errors import InputError, quote, suggest
-from sgdbounds_bounds.expressions import Vector, VectorMax, VectorNorm, VectorSum
-from sgdbounds_bounds.floats import FLOATS
-from sgdbounds_bounds.formula import Scope, parse, plain_name
-from sgdbounds_bounds.formula_functions import BUILT_IN
-from sgdbounds_bounds.program import program
+from sgdbounds_bounds.formulas.expressions import Vector, VectorMax, VectorNorm, VectorSum
+from sgdbounds_bounds.formulas.functions import BUILT_IN
+from sgdbounds_bounds.formulas.grammar import Scope, parse, plain_name
 from sgdbounds_verify.problems.objectives.base import (
     Objective,
     checked_dimension,

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import sympy
 
+from sgdbounds_bounds.arithmetic.floats import approximate
 from sgdbounds_bounds.errors import InputError, quote, suggest
-from sgdbounds_bounds.floats import approximate
 
 PREDICTION = sympy.Symbol("p", real=True)
 RESPONSE = sympy.Symbol("y", real=True)

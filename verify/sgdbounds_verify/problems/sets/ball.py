@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import sympy
 
-from sgdbounds_bounds.decimals import rational
+from sgdbounds_bounds.arithmetic.decimals import rational
 from sgdbounds_verify.problems.pieces import Array, column, length, squared_length
 from sgdbounds_verify.problems.quantities import decimals, exact, exactly, numbers, positive, shown
 from sgdbounds_verify.problems.sets.base import ROUNDING, TOLERANCE, ConvexSet

@@ -1,0 +1,215 @@
+"""The one inverter: the least whole number at which something holds."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum
+from typing import NamedTuple, Protocol
+
+from flint import arb
+
+from sgdbounds_bounds.arithmetic.enclosure import precision
+
+CEILING_EXPONENT = 2000
+CEILING = 10**CEILING_EXPONENT
+"""The search for a count ends here."""
+
+
+class Probe(NamedTuple):
+    """`holds` is proved either way, or None. `excess` only steers: about log(bound/target), or NaN."""
+
+    holds: bool | None
+    excess: arb
+
+
+class Curve(Protocol):
+    def probe(self, n: int) -> Probe: ...
+
+    def fails_on(self, low: int, high: int | None) -> bool:
+        """Whether it is proved to fail for all low <= n <= high. None is infinity."""
+
+
+def middle(low: int, high: int) -> int:
+    """A number in [low, high) that halves the range, on a log scale while the range is wide."""
+    return math.isqrt(low * high) if high > 4 * low > 0 else (low + high) // 2
+
+
+def roundest(low: int, high: int) -> int:
+    """The number in [low, high] that ends in the most binary zeros."""
+    shift = ((low - 1) ^ high).bit_length() - 1
+    return high >> shift << shift
+
+
+def _round_middle(low: int, high: int) -> int:
+    """Near the middle, but round, so that the claims of a plan ask for the same sums."""
+    centre = middle(low, high)
+    return roundest(middle(low, centre), middle(centre, high))
+
+
+class _Secant:
+    """Aims at the crossing through the last two probes, in log-log axes, where power laws are straight."""
+
+    def __init__(self, bits: int | None) -> None:
+        self.bits = bits
+        self.points: list[tuple[int, arb]] = []
+        self.falling = True
+
+    def aim(self, n: int, excess: arb, reach: int) -> int | None:
+        """None where the secant has stopped gaining, or would move by a factor above 2^reach."""
+        with precision(128 + (self.bits or n.bit_length())):
+            # Aiming just past a blurred crossing lands where the answer can be proved.
+            self.points.append((n, (excess.mid() + 2 * excess.rad()).mid() if excess.is_finite() else excess))
+            height = move = self.points[-1][1]
+            self.falling = len(self.points) == 1
+            if len(self.points) > 1 and self.points[-2][1].is_finite():
+                before, height_before = self.points[-2]
+                fall = (height_before - height) / (arb(n - before) / before).log1p()
+                move, self.falling = height / fall if fall > 0 else arb.nan(), bool(fall > 0.01)
+            if len(self.points) > 2 and abs(height) > abs(self.points[-3][1]) / 2:
+                return None
+            if not abs(move) < reach * math.log(2):
+                return None
+            mantissa, exponent = (n * move.mid().expm1()).mid().man_exp()
+            return n + (
+                int(mantissa) << int(exponent) if exponent >= 0 else -(-int(mantissa) >> -int(exponent))
+            )
+
+
+def crossing(
+    probe: Callable[[int], Probe],
+    guess: int = 1,
+    *,
+    low: int = 0,
+    ceiling: int = CEILING,
+    bits: int | None = None,
+    hopeless: Callable[[int], bool] = lambda n: False,
+) -> int | None:
+    """An n in (low, ceiling] that is proved to hold while n - 1 is not, or None if the search meets none.
+
+    With `bits`, or where the probes are blurred, n - 1 becomes a number that is as close as can be told.
+    `hopeless(n)` may end the search by showing that nothing from n on holds.
+    """
+    secant, reach, high, n = _Secant(bits), 4, None, min(guess, ceiling)
+    while True:
+        holds, excess = probe(n)
+        low, high = (low, n) if holds else (n, high)
+        unit = 1 if bits is None else max(1, n >> bits)
+        with precision():
+            if holds and excess.is_finite() and abs(excess.mid()) < 4 * excess.rad():
+                return n
+        if high is not None and high - low <= unit:
+            return high
+        if low >= ceiling:
+            return None
+        aim = secant.aim(n, excess, 64 * reach)
+        if aim is None or aim < low or (high is not None and aim > high + unit):
+            if high is None and not secant.falling and hopeless(n):
+                return None
+            aim = n << reach if high is None else middle(low, high) if low else n >> reach
+            reach = min(2 * reach, ceiling.bit_length())
+        n = max(low + 1, min(max(aim, low + unit), ceiling if high is None else high - unit))
+
+
+class Outcome(Enum):
+    LEAST = "least"  # it holds at n, and fails below
+    SUFFICIENT = "sufficient"  # it holds at n
+    NEVER = "never"  # it fails for every n
+    BEYOND = "beyond"  # it fails up to the ceiling
+    UNDECIDED = "undecided"
+    OUT_OF_TIME = "out of time"
+
+
+@dataclass(frozen=True)
+class Count:
+    outcome: Outcome
+    n: int | None = None
+
+
+class _OutOfTimeError(Exception):
+    pass
+
+
+@dataclass
+class _Timed:
+    """A curve that ends the search at a deadline, and remembers the least n that it has proved."""
+
+    curve: Curve
+    deadline: float
+    best: int | None = None
+
+    def probe(self, n: int) -> Probe:
+        probe = self.curve.probe(n)
+        if probe.holds:
+            self.best = min(n, self.best or n)
+        if time.thread_time() > self.deadline:
+            raise _OutOfTimeError
+        return probe
+
+    def fails_on(self, low: int, high: int | None) -> bool:
+        return self.curve.fails_on(low, high)
+
+
+def least(curve: Curve, guess: int = 1, effort: int = 600, deadline: float = math.inf) -> Count:
+    """The least n that holds. The curve need not be monotone: all below a crossing is ruled out, or searched.
+
+    After `effort` ranges, or once `time.thread_time()` passes the deadline, the best n so far is sufficient.
+    """
+    timed = _Timed(curve, deadline)
+    try:
+        return _least(timed, guess, effort)
+    except _OutOfTimeError:
+        return Count(Outcome.SUFFICIENT if timed.best else Outcome.OUT_OF_TIME, timed.best)
+
+
+def _least(curve: Curve, guess: int, effort: int) -> Count:
+    best = crossing(curve.probe, guess, hopeless=lambda n: curve.fails_on(n, None))
+    if best is not None and best > 2 * effort and not _within_proof(curve, best, effort):
+        effort //= 15  # enough to look for an early success
+    outcome = Outcome.NEVER
+    ranges = _below(1, best)
+    while ranges and effort > 0:
+        low, high = ranges.pop()
+        effort -= 1
+        if low == high:
+            holds = curve.probe(low).holds
+            if holds:
+                best, ranges = low, []
+            elif holds is None:
+                outcome = Outcome.UNDECIDED
+        elif curve.fails_on(low, high):
+            continue
+        elif low > CEILING:
+            outcome = Outcome.BEYOND if outcome is Outcome.NEVER else outcome
+        else:
+            cut = min(16 * low * low, CEILING) if high is None else _round_middle(low, high)
+            if curve.probe(cut).holds:
+                best = crossing(curve.probe, cut, low=low - 1, ceiling=cut)
+                ranges = _below(low, best)
+            else:
+                ranges += [(cut + 1, high), (low, cut)]
+                effort -= 100 if curve.probe(cut).holds is None else 0  # no proof is left to find
+    proved = not ranges and outcome is not Outcome.UNDECIDED
+    if best is None:
+        return Count(outcome if proved else Outcome.UNDECIDED)
+    if not curve.probe(best).holds:
+        raise ArithmeticError(f"the count {best} failed its own check")
+    return Count(Outcome.LEAST if proved else Outcome.SUFFICIENT, best)
+
+
+def _within_proof(curve: Curve, n: int, effort: int) -> bool:
+    """Whether the curve can tell n - 1 from n, and rule out ranges a little further down."""
+    holds, excess = curve.probe(n - 1)
+    with precision():
+        if effort == 0 or holds is None or (holds and excess.rad() * n > 1e-3):
+            return False
+    return curve.fails_on(n - effort - 3, n - effort) or bool(curve.probe(n - effort).holds)
+
+
+def _below(low: int, n: int | None) -> list[tuple[int, int | None]]:
+    """Ranges that cover [low, n), the lowest last. They narrow towards n, where proof is hardest."""
+    if n is None:
+        return [(low, None)]
+    octave = 1 << (n.bit_length() - 1)
+    cuts = sorted({low, n, *(max(low, min(n, (octave >> shift) + 1)) for shift in (0, 4, 16))})
+    return [(cuts[i - 1], cuts[i] - 1) for i in range(len(cuts) - 1, 0, -1)]

@@ -1,0 +1,65 @@
+"""Taylor series with ball coefficients. They sum a smooth term over a block of any length."""
+
+import operator
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import sympy
+from flint import arb, arb_series, ctx
+
+from sgdbounds_bounds.arithmetic.enclosure import BALLS
+from sgdbounds_bounds.arithmetic.program import Arithmetic, compute
+from sgdbounds_bounds.claims.symbols import k
+
+_ON_SERIES: dict[str, Callable[..., Any]] = {
+    name: getattr(arb_series, name) for name in ("exp", "log", "sin", "cos", "atan", "erf", "sqrt")
+} | {
+    "sinh": lambda x: (x.exp() - (-x).exp()) / 2,
+    "cosh": lambda x: (x.exp() + (-x).exp()) / 2,
+    "tanh": lambda x: 2 * (1 + (-2 * x).exp()).inv() - 1,
+    "ipow": lambda x, n: x**n if n >= 0 else x.inv() ** -n,
+}
+
+
+def _either(name: str) -> Callable[..., Any]:
+    """Constants stay balls, which is quicker."""
+    on_ball, on_series = BALLS.operations[name], _ON_SERIES[name]
+    return lambda x, *rest: (on_ball if isinstance(x, arb) else on_series)(x, *rest)
+
+
+def _power(base: Any, exponent: Any) -> Any:
+    if isinstance(base, arb) and isinstance(exponent, arb_series):
+        return (exponent * base.log()).exp()
+    return base**exponent
+
+
+_SERIES = Arithmetic(
+    BALLS.constant,
+    {**BALLS.operations, "add": operator.add, "mul": operator.mul, "pow": _power}
+    | {name: _either(name) for name in _ON_SERIES},
+)
+
+
+def _expand(term: sympy.Expr, values: Mapping[Any, arb], about: arb, order: int) -> arb_series:
+    before, ctx.cap = ctx.cap, order + 1
+    try:
+        return compute(term, {**values, k: arb_series([about, 1])}, _SERIES) + arb_series([0])
+    except ZeroDivisionError:
+        return arb_series([arb.nan()] * (order + 1))
+    finally:
+        ctx.cap = before
+
+
+def taylor_sum(term: sympy.Expr, values: Mapping[Any, arb], first: int, last: int, order: int) -> arb:
+    """The sum of a term without kinks over k = first..last, from its Taylor polynomial of an even order."""
+    centre, half = arb(first + last) / 2, arb(last - first) / 2
+
+    def moment(power: int) -> arb:
+        """The sum of (k - centre)^power. The odd ones cancel."""
+        return 2 * (half + 1).bernoulli_poly(power + 1) / (power + 1)
+
+    remainder = _expand(term, values, arb(centre, half), order)[order]
+    if not remainder.is_finite():
+        return remainder
+    series = _expand(term, values, centre, order - 2)
+    return sum((series[j] * moment(j) for j in range(0, order, 2)), remainder * moment(order))

@@ -1,1 +1,0 @@
-"""Further kinds of number for `Program`, which sums and planning need."""

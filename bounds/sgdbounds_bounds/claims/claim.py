@@ -1,0 +1,206 @@
+"""A claim is data: its number, its LaTeX and its check all come from one SymPy statement."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import Enum, StrEnum
+from functools import cached_property
+from typing import Literal
+
+import sympy
+
+from sgdbounds_bounds.claims.symbols import PARAMETERS, Algorithm, delta, epsilon
+from sgdbounds_bounds.formulas.expressions import Expectation, Probability, unfold
+
+
+class Fact(Enum):
+    """A hypothesis that is a property of the problem or the question, not an inequality."""
+
+    CONVEX = "the objective is convex"
+    BIAS_BOUND = "the oracle's mean is a subgradient plus a bias of at most B_k"
+    SMOOTHED = "the oracle's mean is the gradient of a smoothing within B_k of the objective"
+    SUB_GAUSSIAN = "the noise is sub-Gaussian given the past"
+    L2 = "the norm is l2"
+    L1 = "the norm is l1"
+    SMOOTH = "the gradient is Lipschitz"
+    UNBIASED = "the gradient oracle is unbiased"
+    INDEPENDENT = "the noise is independent from step to step"
+    ADDITIVE = "the noise is added to the gradient and identically distributed"
+    MIXING = "the noise is L-mixing"
+    CONSTANT_STEP = "the step is constant"
+    FREE_RADIUS = "no Goldstein radius is asked for"
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A hypothesis that is an inequality. It may involve N and the target."""
+
+    relation: sympy.Rel
+    words: str
+
+
+@dataclass(frozen=True)
+class Tunable:
+    """A free parameter with the range in which to look for its best value. The conditions still decide."""
+
+    symbol: sympy.Symbol
+    low: sympy.Expr
+    high: sympy.Expr
+
+
+class Shape(StrEnum):
+    """What a statement says, read from its form."""
+
+    CONSTANT = "constant"  # name = bound
+    MEAN = "mean"  # E[measure] <= bound
+    ACCURACY = "accuracy"  # P[measure > bound] <= delta
+    PROBABILITY = "probability"  # P[measure >= epsilon] <= bound
+    CONDITIONS = "conditions"  # P[measure >= epsilon] <= delta, once the conditions hold
+    OTHER = "other"
+
+
+@dataclass(frozen=True)
+class Case:
+    """A statement under one set of hypotheses. Where several cases hold, the least bound stands.
+
+    `radius` is the Goldstein radius at which the statement holds or, where that radius is random, a bound on
+    its mean.
+    """
+
+    statement: sympy.Basic
+    facts: tuple[Fact, ...] = ()
+    conditions: tuple[Condition, ...] = ()
+    label: str = ""
+    radius: sympy.Expr | None = None
+    tunables: tuple[Tunable, ...] = ()
+
+    @cached_property
+    def shape(self) -> Shape:
+        statement = self.statement
+        if isinstance(statement, sympy.Eq):
+            return Shape.CONSTANT if statement.lhs.is_Symbol else Shape.OTHER
+        if not isinstance(statement, sympy.Le):
+            return Shape.OTHER
+        if isinstance(statement.lhs, Expectation):
+            return Shape.MEAN
+        if isinstance(statement.lhs, Probability) and isinstance(self._event, sympy.Gt | sympy.Ge):
+            if self._event.rhs == epsilon:
+                return Shape.CONDITIONS if statement.rhs == delta else Shape.PROBABILITY
+            if statement.rhs == delta:
+                return Shape.ACCURACY
+        return Shape.OTHER
+
+    @property
+    def _event(self) -> sympy.Basic:
+        return self.statement.lhs.args[0]
+
+    @property
+    def measure(self) -> sympy.Expr:
+        """The quantity that the statement bounds."""
+        if self.shape in (Shape.CONSTANT, Shape.OTHER):
+            return self.statement.lhs
+        return self._event if self.shape is Shape.MEAN else self._event.lhs
+
+    @property
+    def bound(self) -> sympy.Expr:
+        """The side that is computed, with its abbreviations in place."""
+        return self._event.rhs if self.shape is Shape.ACCURACY else self.statement.rhs
+
+    @cached_property
+    def expressions(self) -> tuple[sympy.Basic, ...]:
+        radius = () if self.radius is None else (self.radius,)
+        return (self.statement, *(condition.relation for condition in self.conditions), *radius)
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        """The parameters that the case mentions."""
+        symbols = set().union(*(expression.atoms(sympy.Symbol) for expression in self.expressions))
+        return frozenset(symbol.name for symbol in symbols if symbol.name in PARAMETERS)
+
+
+OURS = "this project (not peer reviewed)"
+"""The source of a claim that is in neither paper."""
+
+FormName = Literal["printed", "repaired", "sharper", "user"]
+Standing = Literal["proved", "refuted", "unproved"]
+
+
+@dataclass(frozen=True)
+class Form:
+    """One version of a claim. The standing is what we record; no verdict is ever read from it."""
+
+    name: FormName
+    standing: Standing
+    cases: tuple[Case, ...]
+
+
+class Kind(StrEnum):
+    """What sort of check a claim calls for."""
+
+    CONSTANT = "constant"
+    GUARANTEE = "guarantee"  # bounds a run's measure after N steps, so it can be planned with
+    ASSUMPTION = "assumption"
+    DEFINITION = "definition"
+    ALGEBRA = "algebra"
+    IDENTITY = "identity"
+    PATHWISE = "pathwise"
+    EXPECTATION = "expectation"
+    TAIL = "tail"
+    LIMIT = "limit"
+
+
+@dataclass(frozen=True)
+class Claim:
+    """`source` is the number in the paper, and `erratum` the key of the erratum that concerns it."""
+
+    id: str
+    title: str
+    source: str
+    kind: Kind
+    forms: tuple[Form, ...]
+    note: str = ""
+    erratum: str | None = None
+
+    @property
+    def algorithm(self) -> Algorithm | None:
+        return next((each for each in Algorithm if self.id.startswith(each.prefix + ".")), None)
+
+    def form(self, as_printed: bool = False) -> Form:
+        """The form that the id alone means, which is never a refuted one, or else the printed one."""
+        if as_printed:
+            return self.forms[0]
+        return next(form for form in reversed(self.forms) if form.standing != "refuted")
+
+    @property
+    def bound(self) -> sympy.Expr:
+        """The first case's bound, written out in the constants that users type."""
+        return unfold(self.form().cases[0].bound)
+
+
+def only(name: FormName, *cases: Case) -> tuple[Form, ...]:
+    """The forms of a claim that needs no repair."""
+    return (Form(name, "proved", cases),)
+
+
+def repaired(printed: Iterable[Case], repair: Iterable[Case]) -> tuple[Form, ...]:
+    """The forms of a claim that is false as printed."""
+    return (Form("printed", "refuted", tuple(printed)), Form("repaired", "proved", tuple(repair)))
+
+
+def at_most(left: sympy.Expr, right: sympy.Expr) -> sympy.Rel:
+    return sympy.Le(left, right, evaluate=False)
+
+
+def equal(left: sympy.Expr, right: sympy.Expr | int) -> sympy.Rel:
+    return sympy.Eq(left, right, evaluate=False)
+
+
+def mean_bound(measure: sympy.Expr, bound: sympy.Expr) -> sympy.Rel:
+    return at_most(Expectation(measure), bound)
+
+
+def accuracy_bound(measure: sympy.Expr, bound: sympy.Expr) -> sympy.Rel:
+    return at_most(Probability(sympy.Gt(measure, bound, evaluate=False)), delta)
+
+
+def failure_bound(measure: sympy.Expr, bound: sympy.Expr) -> sympy.Rel:
+    return at_most(Probability(sympy.Ge(measure, epsilon, evaluate=False)), bound)

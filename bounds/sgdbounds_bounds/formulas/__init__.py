@@ -1,0 +1,1 @@
+"""Formulas: their grammar, the expressions that this project adds to SymPy, and printing."""

@@ -1,0 +1,52 @@
+"""Whether a paper's assumption holds for a given schedule or problem."""
+
+from collections.abc import Callable
+from functools import partial
+
+from sgdbounds_bounds.claims.claim import Fact
+from sgdbounds_bounds.claims.setting import Origin, Setting
+from sgdbounds_bounds.claims.symbols import auto
+from sgdbounds_bounds.errors import InputError
+from sgdbounds_bounds.papers.projected_sgd.constants import A1, A2, A3
+from sgdbounds_bounds.planning import Evaluation
+from sgdbounds_bounds.schedules import Schedule
+
+Decision = tuple[bool | None, str]
+
+
+def _of_schedule(name: str, setting: Setting) -> Decision:
+    if setting.step is None:
+        raise InputError("this assumption is about the steps; give step=...")
+    schedule = Schedule(setting.step.subs(auto, 1), setting.bias)
+    schedule.require_valid(1000)
+    return getattr(schedule, name), "the series could not be shown to converge or to diverge"
+
+
+def _of_problem(facts: tuple[Fact, ...], constant: str, setting: Setting) -> Decision:
+    for fact in facts:
+        if fact not in setting.facts:
+            return None, setting.reasons.get(fact, f"it is not shown that {fact.value}")
+    if constant not in setting.constants:
+        return None, setting.reasons.get(constant, f"it needs {constant}")
+    origins = {setting.constants[constant].origin, *(setting.facts[fact] for fact in facts)}
+    return origins == {Origin.PROVED} or None, "it rests on your word; a study with a [problem] can prove it"
+
+
+DECIDERS: dict[str, Callable[[Setting], Decision]] = {
+    "smd.assumption1": partial(_of_problem, (Fact.BIAS_BOUND,), "nu"),
+    "smd.assumption2": partial(_of_schedule, "assumption_2"),
+    "smd.assumption3": partial(_of_schedule, "assumption_3"),
+    "smd.assumption4": partial(_of_problem, (Fact.SUB_GAUSSIAN,), "nu1"),
+    "psgd.assumption1": partial(_of_problem, A1.facts, "sigma_hat"),
+    "psgd.assumption2": partial(_of_problem, A2.facts, "sigma"),
+    "psgd.assumption3": partial(_of_problem, A3.facts, "Psi2"),
+    "psgd.eq2": partial(_of_schedule, "assumption_2"),
+}
+
+
+def decide(claim_id: str, setting: Setting) -> Evaluation:
+    """The value is "true" or "false", or None with the reason why neither was shown."""
+    holds, doubt = DECIDERS[claim_id](setting)
+    if holds is None:
+        return Evaluation(claim_id, "printed", "undecided", reason=doubt)
+    return Evaluation(claim_id, "printed", "ok", str(holds).lower(), guarantee=True)

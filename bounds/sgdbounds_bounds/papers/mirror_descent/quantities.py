@@ -1,0 +1,48 @@
+"""The sums and constants that the mirror-descent claims share."""
+
+from dataclasses import dataclass
+
+import sympy
+from sympy import exp, log, sqrt
+
+from sgdbounds_bounds.claims.claim import Fact
+from sgdbounds_bounds.claims.symbols import A, G, bias, delta, epsilon, k, n, nu, nu1, sigma_R, step, total
+from sgdbounds_bounds.formulas.expressions import named
+
+ASSUMPTION_1 = (Fact.CONVEX, Fact.BIAS_BOUND)
+ASSUMPTION_4 = (*ASSUMPTION_1, Fact.SUB_GAUSSIAN)
+
+M = named("M", total(step * bias))
+Q = named("Q", total(step**4))
+T = named("T", total(step**2 * (nu**2 + G**2 + bias**2)))
+K = named("K", exp(-2 / sigma_R * sympy.Sum(step * bias, (k, 1, sympy.oo))))
+tau = named("tau", epsilon * K * A / 3, r"\tau")
+L1 = named("L1", log(1 / delta), "L_1")
+L2 = named("L2", log(2 / delta), "L_2")
+
+
+@dataclass(frozen=True)
+class NoiseMoments:
+    """The repaired Lemma 3.8 in one norm: E exp(λ‖ζ‖²) ≤ exp(λm + ν₂²λ²/2) for 0 ≤ λ ≤ 1/a."""
+
+    label: str
+    norm: Fact
+    m: sympy.Expr
+    nu2: sympy.Expr
+    a: sympy.Expr
+
+
+L2_MOMENTS = NoiseMoments(
+    "l2 norm",
+    Fact.L2,
+    m=named("m", n * nu1**2),
+    nu2=named("nu2", sqrt(n * (n + 2)) * nu1**2, r"\nu_2"),
+    a=named("a", 2 * nu1**2 * (n + 2) / n),
+)
+L1_MOMENTS = NoiseMoments(
+    "l1 norm",
+    Fact.L1,
+    m=named("m", 4 * nu1**2 * log(sqrt(2) * n)),
+    nu2=sympy.S.Zero,
+    a=named("a", 4 * nu1**2),
+)

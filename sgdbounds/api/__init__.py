@@ -1,0 +1,1 @@
+"""The public functions and records, in modules named after the commands."""

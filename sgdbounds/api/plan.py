@@ -1,0 +1,200 @@
+"""The calculator: look up a claim, evaluate it, and plan a run."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from sgdbounds.api import arguments
+from sgdbounds.api.answers import Claim, Evaluation, Plan, members
+from sgdbounds.api.question import Question, as_study, ask, command_line
+from sgdbounds.api.study import Study
+from sgdbounds_bounds import planning
+from sgdbounds_bounds.arithmetic.display import brief
+from sgdbounds_bounds.claims import catalog, intake
+from sgdbounds_bounds.claims import claim as records
+from sgdbounds_bounds.errors import InputError, quote
+from sgdbounds_bounds.formulas.printing import text
+from sgdbounds_bounds.schedules import parse_step
+
+if TYPE_CHECKING:
+    from sgdbounds.api.question import Source
+    from sgdbounds_verify.results import ObservedCount
+
+MAX_SWEEP = 200
+
+
+def claim(id: str) -> Claim:
+    """The catalogue's claim with this id."""
+    return Claim(**members(catalog.find(arguments.claim_id(id))))
+
+
+def claims(prefix: str | None = None) -> list[Claim]:
+    """The catalogue, or the part of it under a prefix such as 'smd.sharp'."""
+    prefix = None if prefix is None else arguments.claim_id(prefix)
+    return [Claim(**members(each)) for each in catalog.select(prefix, catalog.everything())]
+
+
+def evaluate(
+    id: str,
+    study: "Source | None" = None,
+    *,
+    as_printed: bool = False,
+    algorithm: str | None = None,
+    **values: Any,
+) -> Evaluation:
+    """A constant, a bound at N, or whether an assumption holds."""
+    id = arguments.claim_id(id)
+    if study is None:
+        catalog.find(id)
+    # A typed accuracy asks for the confidence, and the other way round, whatever the study's target is.
+    typed = {intake.canonical(name) for name in values}
+    if ("epsilon" in typed) != bool(typed & {"confidence", "delta"}):
+        values = {"confidence" if "epsilon" in typed else "epsilon": None, **values}
+    question = ask(as_study(study, algorithm, id, values), values, as_printed)
+    chosen = next((each for each in question.study.claims if each.id == id), None) or catalog.find(id)
+    if chosen.kind is records.Kind.ASSUMPTION:
+        from sgdbounds_bounds.papers.deciding import DECIDERS, decide
+
+        if id in DECIDERS:
+            return Evaluation(**members(decide(id, question.setting)))
+    if chosen.kind not in (records.Kind.CONSTANT, records.Kind.GUARANTEE):
+        raise InputError(f"{id} is neither a constant nor a bound at N; test it with: sgdbounds audit {id}")
+    return Evaluation(**members(planning.evaluate(chosen, question.setting, as_printed)))
+
+
+def plan(
+    study: "Source | None" = None,
+    *,
+    claim: str | None = None,
+    bound: str | None = None,
+    algorithm: str | None = None,
+    as_printed: bool = False,
+    sweep: Mapping[str, str | Iterable[Any]] | None = None,
+    observe: bool = False,
+    seconds: float = 20,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Callable[[int, int], None] | None = None,
+    **values: Any,
+) -> Plan:
+    """The iterations that each claim needs for the target, best first.
+
+    `bound` inverts a formula of your own instead. `sweep` maps one name to its values. `observe` adds simulated
+    counts, and spends about `seconds` on them.
+    """
+    claim = None if claim is None else arguments.claim_id(claim)
+    swept = None if sweep is None else _swept(sweep)
+    budget = float(intake.number("seconds", seconds, "positive"))
+    study = None if study is None else as_study(study, algorithm, claim, values)
+    if swept is not None and (study is None or swept[0] not in study.values):
+        values = {swept[0]: swept[1][0], **values}
+    if bound is not None:
+        if claim is not None or observe:
+            raise InputError(
+                "--bound inverts your own formula, so it goes with neither --claim nor --observe"
+            )
+        answer = partial(_plan_bound, arguments.text("bound", bound), study)
+    else:
+        if study is None and claim is not None:
+            catalog.algorithm_of(claim)
+        answer = partial(_plan_claims, as_study(study, algorithm, claim, values), claim, as_printed)
+    flags = {
+        "--claim": claim,
+        "--bound": bound,
+        "--sweep": swept and f"{swept[0]}={','.join(map(str, swept[1]))}",
+        "--seconds": observe and f"{budget:g}",
+    }
+    options = [word for flag, value in flags.items() if value for word in (flag, value)]
+    options += [flag for flag, given in (("--as-printed", as_printed), ("--observe", observe)) if given]
+    result = replace(answer(values), command=command_line("plan", study, options, values))
+    if swept is not None:
+        name, points = swept
+        result = replace(result, sweep=(name, {str(p): answer({**values, name: p}).best for p in points}))
+    if observe and result.asked is not None:
+        from sgdbounds_verify.engine.run import Execution
+
+        counts = _observe(result, result.asked, Execution(workers, scheduler, progress), budget)
+        result = replace(result, observed=counts)
+    return result
+
+
+def plan_for(question: Question, prefix: str | None = None, as_printed: bool = False) -> Plan:
+    if "N" in question.overrides and "epsilon" not in question.setting.given:
+        raise InputError(
+            "plan finds N from epsilon; for the accuracy at a given N, use sgdbounds eval ID N=..."
+        )
+    bounds = [each for each in question.claims if each.kind is records.Kind.GUARANTEE]
+    if prefix is not None and not any(catalog.is_under(prefix, each) for each in bounds):
+        catalog.select(prefix, [*catalog.everything(), *question.study.claims])
+        raise InputError(
+            f"{quote(prefix)} is no bound at N, so it gives no count; see sgdbounds eval or show"
+        )
+    answer = planning.plan(catalog.select(prefix, bounds), question.setting, as_printed)
+    return Plan(**members(answer), asked=question)
+
+
+def _plan_claims(study: Study, prefix: str | None, as_printed: bool, values: Mapping[str, Any]) -> Plan:
+    return plan_for(ask(study, values, as_printed), prefix, as_printed)
+
+
+def _plan_bound(bound: str, study: Study | None, values: Mapping[str, Any]) -> Plan:
+    """A study lends its value to each name that the formula uses."""
+    lent: dict[str, Any] = {}
+    if study is not None:
+        setting = ask(study, {}).setting
+        known = {name: constant.value for name, constant in setting.constants.items()}
+        known |= {"step": study.values.get("step"), "bias": text(setting.bias)}
+        used = {"epsilon", *map(intake.canonical, re.findall(r"\w+", bound))}
+        lent = {name: value for name, value in known.items() if name in used}
+    return Plan(**members(planning.plan_bound(bound, lent | dict(values))))
+
+
+def _swept(sweep: Mapping[str, str | Iterable[Any]]) -> tuple[str, list[Any]]:
+    if not isinstance(sweep, Mapping) or len(sweep) != 1:
+        raise InputError("a sweep varies one name; write sweep={'epsilon': [0.1, 0.01]}")
+    ((name, given),) = sweep.items()
+    name = intake.canonical(arguments.text("the swept name", name))
+    if name in ("N", "trials", "seed"):
+        raise InputError(f"a plan does not depend on {name}; sweep a constant, the step or the target")
+    points = _points(name, given) if isinstance(given, str) else arguments.listed(given)
+    if not 1 <= len(points) <= MAX_SWEEP:
+        raise InputError(f"a sweep takes from 1 to {MAX_SWEEP} values, not {len(points)}")
+    return name, points
+
+
+def _points(name: str, typed: str) -> list[str]:
+    """'0.1,0.01' lists the values; '0.001:0.1:5' spaces five of them evenly on a log scale."""
+    if ":" not in typed:
+        return [part.strip() for part in re.split(r",(?![^(]*\))", typed)]
+    ends = typed.split(":")
+    if len(ends) not in (2, 3):
+        raise InputError(f"the sweep {quote(typed)} is neither A,B,C nor FIRST:LAST:COUNT")
+    first, last = (intake.number(name, end, "positive").evalf(20) for end in ends[:2])
+    count = int(intake.number("the sweep's count", ends[2] if len(ends) == 3 else 7, "count"))
+    if not 2 <= count <= MAX_SWEEP:
+        raise InputError(f"a sweep from FIRST to LAST takes from 2 to {MAX_SWEEP} values, not {count}")
+    spaced = (first * (last / first) ** (index / (count - 1)) for index in range(1, count - 1))
+    return [ends[0], *(brief(str(value.evalf(3))) for value in spaced), ends[1]]
+
+
+def _observe(result: Plan, question: Question, execution: Any, seconds: float) -> "list[ObservedCount]":
+    from sgdbounds_bounds.claims.symbols import auto
+    from sgdbounds_verify.engine.run import Run
+    from sgdbounds_verify.judging.guarantees import with_horizon
+    from sgdbounds_verify.judging.observables import main_measure
+    from sgdbounds_verify.judging.runs import Runner
+    from sgdbounds_verify.workflows.observe import observe
+
+    problem, setting, seen = question.require_problem(), question.setting, main_measure(question.setting)
+    if seen.from_above:
+        raise InputError("--observe needs the radius of the Goldstein measure; add radius=...")
+    horizon, guaranteed = 1000, None
+    if result.best is not None and result.best.iterations is not None:
+        horizon = result.best.iterations
+        guaranteed = with_horizon(parse_step(result.best.step), horizon)
+    shape = with_horizon((auto if setting.step is None else setting.step).subs(auto, 1), horizon)
+    runner = Runner(replace(problem, bias=with_horizon(problem.bias, horizon)), setting, execution)
+    run = Run(question.study.algorithm, shape, 1, 1, question.seed)
+    return observe(runner, run, seen.measure, guaranteed, seconds)

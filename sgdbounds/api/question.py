@@ -1,0 +1,199 @@
+"""A study and the user's overrides, resolved into what the bounds and the simulator need."""
+
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from importlib.metadata import version
+from os import PathLike
+from platform import python_version
+from typing import TYPE_CHECKING, Any
+
+import sympy
+
+from sgdbounds import __version__
+from sgdbounds.api import arguments
+from sgdbounds.api.study import Study, load_study, storable
+from sgdbounds_bounds.claims import catalog, intake
+from sgdbounds_bounds.claims.claim import Claim, Fact
+from sgdbounds_bounds.claims.setting import Setting
+from sgdbounds_bounds.claims.symbols import Algorithm
+from sgdbounds_bounds.errors import InputError, quote, suggest
+from sgdbounds_bounds.schedules import parse_bias
+
+if TYPE_CHECKING:
+    from sgdbounds_verify.engine.run import Run
+    from sgdbounds_verify.problems.problem import Problem
+
+    Source = Study | Problem | str | PathLike[str]
+
+DEFAULT_TRIALS = 200
+_LIBRARIES = ("sympy", "python-flint", "numpy", "numba", "scipy")
+
+
+@dataclass(frozen=True)
+class Question:
+    """`problem` is the study's, with any typed bias in place."""
+
+    study: Study
+    overrides: Mapping[str, Any]
+    setting: Setting
+    problem: "Problem | None"
+    trials: int
+    seed: int
+
+    @property
+    def claims(self) -> list[Claim]:
+        return [*catalog.guarantees(self.study.algorithm), *self.study.claims]
+
+    @property
+    def notes(self) -> list[str]:
+        """What was left out of the data, and which of the user's statements the problem shows to be false."""
+        if self.problem is None:
+            return []
+        given = self.setting.given
+        typed = {name: given[name] for name in {**self.study.values, **self.overrides} if name in given}
+        return [*self.study.notes, *self.problem.contradictions(self.study.algorithm, typed)]
+
+    def require_problem(self) -> "Problem":
+        if self.problem is None:
+            raise InputError("constants alone cannot be simulated; give a study with a [problem]")
+        return self.problem
+
+    def run(self, step: sympy.Expr) -> "Run":
+        from sgdbounds_verify.engine.run import Run
+
+        steps = self.setting.value("N")
+        if steps is None:
+            raise InputError("N is missing; give the number of steps to simulate, such as N=10000")
+        return Run(self.study.algorithm, step, int(steps), self.trials, self.seed)
+
+    def title(self, typed: str | None, default: str) -> str:
+        return arguments.text("title", typed or self.study.title or default)
+
+    def provenance(self, command: str, *words: str) -> dict[str, Any]:
+        """The fields of a stored result that say how to reproduce it."""
+        study = self.study
+        source = {"format": 1, "algorithm": str(study.algorithm), **study.source}
+        if self.problem is not None:
+            source["fingerprint" if "problem" in source else "problem"] = self.problem.source()
+        if self.overrides:
+            source["overrides"] = storable(self.overrides)
+        described = {} if self.problem is None else self.problem.describe()
+        if study.algorithm is Algorithm.PROJECTED_SGD:
+            described.pop("Mirror map", None)
+        return {
+            "algorithm": str(study.algorithm),
+            "study": source,
+            "problem": described,
+            "versions": versions(),
+            "command": command_line(command, study, words, self.overrides),
+        }
+
+
+def command_line(
+    command: str, study: Study | None, words: Sequence[str], values: Mapping[str, Any]
+) -> str | None:
+    """The command that repeats a call. A problem that was built in Python has none."""
+    if study is not None and study.path is None and study.problem is not None:
+        return None
+    files = [study.path.name] if study and study.path else []
+    typed = (f"{name}={'none' if value is None else value}" for name, value in values.items())
+    return shlex.join(["sgdbounds", command, *files, *words, *typed])
+
+
+def versions() -> dict[str, str]:
+    return {"sgdbounds": __version__, "python": python_version()} | {
+        name: version(name) for name in _LIBRARIES
+    }
+
+
+def as_study(
+    source: "Source | None", algorithm: str | None, prefix: str | None, names: Iterable[str]
+) -> Study:
+    """The study that a path, a problem or nothing but typed names stands for."""
+    wanted = _algorithm(algorithm, prefix)
+    if isinstance(source, str | PathLike):
+        source = load_study(source)
+    if isinstance(source, Study):
+        if wanted not in (None, source.algorithm):
+            raise InputError(f"the study is of {source.algorithm}, and {prefix or algorithm} is not")
+        return source
+    if source is None:
+        return Study(wanted or intake.guess_algorithm(names))
+    if not hasattr(source, "setting"):
+        raise InputError(f"{quote(type(source).__name__)} is no study; give a path, a Study or a Problem")
+    if wanted is None:
+        raise InputError("a problem needs algorithm='mirror-descent' or algorithm='projected-sgd'")
+    return Study(wanted, source)
+
+
+def _algorithm(algorithm: str | None, prefix: str | None) -> Algorithm | None:
+    if algorithm is None:
+        return next((each for each in Algorithm if (prefix or "").split(".")[0] == each.prefix), None)
+    if arguments.text("algorithm", algorithm) not in list(Algorithm):
+        raise InputError(f"unknown algorithm {quote(algorithm)}; {suggest(algorithm, Algorithm)}")
+    return Algorithm(algorithm)
+
+
+def ask(study: Study, overrides: Mapping[str, Any], as_printed: bool = False) -> Question:
+    """An override of None removes the study's value."""
+    overrides = {intake.canonical(name): value for name, value in overrides.items()}
+    if study.path is not None:
+        _refuse_problem_keys(overrides)
+    values = {**study.values, **overrides}
+    if "delta" in overrides and "confidence" not in overrides:
+        values.pop("confidence", None)
+    simulated = study.problem is not None or study.path is not None
+    trials, seed = trials_and_seed(values if simulated else {})
+    if simulated:
+        values = {name: value for name, value in values.items() if name not in ("trials", "seed")}
+    problem = study.problem
+    if problem is None:
+        setting = intake.typed_setting(study.algorithm, values, as_printed)
+    else:
+        if (bias := values.pop("bias", None)) is not None:
+            problem = replace(problem, bias=parse_bias(bias))
+        setting = _setting_of(
+            problem, study.algorithm, intake.read_values(study.algorithm, values, as_printed)
+        )
+    shown = {
+        name: "none" if value is None else value
+        for name, value in overrides.items()
+        if value is not None or name in study.values
+    }
+    return Question(study, shown, setting, problem, trials, seed)
+
+
+def _refuse_problem_keys(names: Iterable[str]) -> None:
+    from sgdbounds.api.study_file import ProblemSection
+
+    for name in names:
+        if name in ProblemSection.model_fields and name != "bias":
+            raise InputError(f"{name} is part of the problem; change it in the study's [problem]")
+
+
+def trials_and_seed(values: Mapping[str, Any]) -> tuple[int, int]:
+    trials, seed = values.get("trials"), values.get("seed")
+    return (
+        DEFAULT_TRIALS if trials is None else int(intake.number("trials", trials, "count")),
+        0 if seed is None else read_seed(seed),
+    )
+
+
+def read_seed(value: Any) -> int:
+    seed = intake.number("seed", value, "nonnegative")
+    if not seed.is_Integer:
+        raise InputError(f"seed is {quote(value)}, but must be a whole number, 0 or more")
+    return int(seed)
+
+
+def _setting_of(problem: "Problem", algorithm: Algorithm, typed: intake.Typed) -> Setting:
+    constants = dict(typed.constants)
+    dimension = constants.pop("n", None)
+    setting = problem.setting(algorithm, constants)
+    if dimension is not None and dimension.value not in (problem.dimension, setting.value("n")):
+        raise InputError(f"n is {dimension.value}, but the problem has {problem.dimension}; leave n out")
+    norm = "l1" if Fact.L1 in setting.facts else "l2"
+    if typed.norm not in (None, norm):
+        raise InputError(f"norm is {typed.norm}, but the problem's mirror map has {norm}; leave norm out")
+    return replace(setting, step=typed.step)

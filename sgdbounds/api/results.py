@@ -1,0 +1,43 @@
+"""A result that can be written as a report and shown in a notebook."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+
+from sgdbounds.api import arguments
+from sgdbounds_reports import DEFAULT_FORMATS
+from sgdbounds_verify import results
+
+
+class Results(results.Results):
+    """What `verify`, `audit` and `compare` return. `results.json` holds the same fields."""
+
+    def write(
+        self,
+        out: str | PathLike[str],
+        formats: Sequence[str] = DEFAULT_FORMATS,
+        templates: str | PathLike[str] | None = None,
+    ) -> list[Path]:
+        """Write results.json, the reports, their figures and the LaTeX fragments into a folder."""
+        from sgdbounds_reports import writer
+
+        overrides = None if templates is None else arguments.path("templates", templates)
+        return writer.write(self, arguments.path("out", out), arguments.names("a format", formats), overrides)
+
+    def _repr_html_(self) -> str:
+        from sgdbounds_reports import notebook
+
+        return notebook.html(self)
+
+    def __repr__(self) -> str:
+        verdicts = ", ".join(f"{finding.claim}: {finding.verdict}" for finding in self.findings)
+        return f"<Results of {self.kind}, {self.title!r}: {verdicts}>"
+
+    __str__ = __repr__
+
+
+def load_results(path: str | PathLike[str]) -> Results:
+    """Read a stored results.json."""
+    from sgdbounds_reports import writer
+
+    return Results(**dict(writer.read(arguments.path("the stored result", path))))

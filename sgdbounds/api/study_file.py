@@ -1,0 +1,145 @@
+"""The layout of a study file, and errors that name the key at fault."""
+
+import tomllib
+from decimal import Decimal, InvalidOperation
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, StrictBool, ValidationError, model_validator
+
+from sgdbounds_bounds.claims.symbols import Algorithm
+from sgdbounds_bounds.errors import InputError, quote, suggest
+
+FORMAT = 1
+MAX_CHARACTERS = 2_000_000
+
+
+def _word(value: Any) -> Any:
+    return value.strip().lower().replace("_", "-").replace(" ", "-") if isinstance(value, str) else value
+
+
+Word = Annotated[str, BeforeValidator(_word)]
+Typed = Any
+"""A number or a formula. Whoever knows its meaning checks it."""
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, table: Any) -> Any:
+        """Keys match in any letter case."""
+        if not isinstance(table, dict):
+            return table
+        known = {name.lower(): name for name in cls.model_fields}
+        for key in table:
+            if key.lower() not in known:
+                raise ValueError(f"unknown key {quote(key)}; {suggest(key, cls.model_fields)}")
+        matched = {known[key.lower()]: value for key, value in table.items()}
+        if len(matched) < len(table):
+            raise ValueError("a key is given twice, in different letter case")
+        return matched
+
+
+class ProblemSection(_Section):
+    set: dict[str, Typed]
+    dimension: Typed = None
+    objective: str | None = None
+    values: dict[str, Typed] | None = None
+    noise: dict[str, Typed] | None = None
+    data: str | None = None
+    response: str | None = None
+    features: list[str] | None = None
+    loss: Word | None = None
+    batch: Typed = None
+    standardize: StrictBool | None = None
+    intercept: StrictBool | None = None
+    mirror: Word = "euclidean"
+    start: Typed = None
+    bias: Typed = 0
+    bias_direction: Typed = None
+    convex: StrictBool | None = None
+    optimum: Typed = None
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        formula = ("objective", "dimension", "values", "noise")
+        data = ("data", "response", "loss", "features", "batch", "standardize", "intercept")
+        needed, foreign = (formula[:2], data) if self.data is None else (data[:3], formula)
+        for key in needed:
+            if getattr(self, key) is None:
+                raise ValueError(
+                    f"{key} is missing; give objective and dimension, or data, response and loss"
+                )
+        for key in foreign:
+            if getattr(self, key) is not None:
+                raise ValueError(f"{key} does not go with {needed[0]}; remove one of them")
+        return self
+
+
+class RunSection(_Section):
+    step: Typed = None
+    bias: Typed = None
+    N: Typed = None
+    trials: Typed = None
+    seed: Typed = None
+
+
+class TargetSection(_Section):
+    epsilon: Typed = None
+    confidence: Typed = None
+    radius: Typed = None
+
+
+class ClaimSection(_Section):
+    id: str
+    statement: str
+    title: str = ""
+
+
+class LogsSection(_Section):
+    step_column: str | None = None
+    value_column: str | None = None
+    iterate: Annotated[Literal["average", "last"] | None, BeforeValidator(_word)] = None
+    value: Annotated[Literal["objective", "gap", "batch-loss"] | None, BeforeValidator(_word)] = None
+
+
+class StudyFile(_Section):
+    format: Literal[1] = 1
+    title: str = ""
+    algorithm: Annotated[Algorithm, BeforeValidator(_word)]
+    problem: ProblemSection | None = None
+    constants: dict[str, Typed] = {}
+    run: RunSection | None = None
+    target: TargetSection | None = None
+    claims: list[ClaimSection] = []
+    logs: LogsSection | None = None
+
+    @model_validator(mode="after")
+    def _has_a_subject(self) -> Self:
+        if self.problem is None and not self.constants:
+            raise ValueError("it needs [problem], [constants] or both")
+        return self
+
+
+def parse_study(text: str) -> StudyFile:
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(f"it is longer than the limit of {MAX_CHARACTERS:,} characters")
+    try:
+        table = tomllib.loads(text, parse_float=Decimal)
+    except RecursionError:
+        raise InputError("its lists or tables are nested too deeply") from None
+    except InvalidOperation:
+        raise InputError("a number in it is past the limit of 1e±2000") from None
+    except ValueError as error:
+        raise InputError(f"it is not valid TOML: {error}") from None
+    stated = table.get("format")
+    if isinstance(stated, int) and stated > FORMAT:
+        raise InputError(f"it has format {stated}, and this release reads up to {FORMAT}; upgrade sgdbounds")
+    try:
+        return StudyFile.model_validate(table)
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(str(part) for part in first["loc"])
+        message = "it is missing; add it" if first["type"] == "missing" else first["msg"]
+        raise InputError(f"{where}{': ' if where else ''}{message.removeprefix('Value error, ')}") from None

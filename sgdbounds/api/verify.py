@@ -1,0 +1,214 @@
+"""Simulating a study, and verifying the claims on it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import sympy
+
+from sgdbounds.api import arguments
+from sgdbounds.api.answers import Plan
+from sgdbounds.api.plan import plan_for
+from sgdbounds.api.question import Question, as_study, ask, trials_and_seed
+from sgdbounds.api.results import Results
+from sgdbounds_bounds import planning
+from sgdbounds_bounds.claims import catalog, intake
+from sgdbounds_bounds.claims.claim import Shape
+from sgdbounds_bounds.claims.symbols import Algorithm, auto
+from sgdbounds_bounds.errors import InputError
+from sgdbounds_bounds.schedules import parse_step
+from sgdbounds_verify.engine.run import Execution, Run
+from sgdbounds_verify.judging.statements import constant_records
+from sgdbounds_verify.results import CandidateRecord, PlanRecord
+
+if TYPE_CHECKING:
+    from sgdbounds.api.question import Source
+    from sgdbounds_verify.workflows.verify import Verification
+
+
+@dataclass(frozen=True)
+class Measure:
+    """`values[checkpoint, trial]`, with its mean and the mean's standard error at each checkpoint."""
+
+    values: np.ndarray
+
+    @property
+    def mean(self) -> np.ndarray:
+        return self.values.mean(axis=1)
+
+    @property
+    def stderr(self) -> np.ndarray:
+        """NaN for a single trial."""
+        trials = self.values.shape[1]
+        if trials < 2:
+            return np.full(len(self.values), np.nan)
+        return np.array([row.std(ddof=1) for row in self.values]) / np.sqrt(trials)
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """`trials` counts those that finished; `notes` says what became of the others."""
+
+    checkpoints: np.ndarray
+    measures: dict[str, Measure]
+    seconds: dict[str, float]
+    step: str
+    trials: int
+    diverged: int
+    interrupted: bool
+    notes: list[str]
+
+
+def simulate(
+    study: "Source",
+    *,
+    measures: Sequence[str] = (),
+    checkpoints: Sequence[int] | None = None,
+    algorithm: str | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    allow_long: bool = False,
+    progress: Callable[[int, int], None] | None = None,
+    **values: Any,
+) -> Simulation:
+    """The Monte Carlo run alone."""
+    question = _ask(study, algorithm, values)
+    from sgdbounds_verify.judging.runs import Runner
+    from sgdbounds_verify.workflows.verify import shortfalls
+
+    runner = Runner(
+        question.require_problem(), question.setting, Execution(workers, scheduler, progress, allow_long)
+    )
+    tuned = question.setting.step is not None and question.setting.step.has(auto)
+    run = question.run(_step(question, _plan(question) if tuned else None))
+    names = arguments.names("a measure", measures) or _default_measures(question)
+    done = runner.simulate(run, names, None if checkpoints is None else _checkpoints(checkpoints, run.N))
+    return Simulation(
+        done.checkpoints,
+        {name: Measure(rows) for name, rows in done.values.items()},
+        {"compile": done.compile_seconds, "run": done.run_seconds},
+        planning.step_text(run.step),
+        done.trials,
+        done.diverged,
+        done.interrupted,
+        shortfalls(done, run),
+    )
+
+
+def verify(
+    study: "Source",
+    *,
+    algorithm: str | None = None,
+    title: str | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    allow_long: bool = False,
+    progress: Callable[[int, int], None] | None = None,
+    **values: Any,
+) -> Results:
+    """Plan, simulate, and judge every claim that applies."""
+    question = _ask(study, algorithm, values)
+    from sgdbounds_verify.judging.runs import Runner
+    from sgdbounds_verify.workflows.verify import verify_claims
+
+    runner = Runner(
+        question.require_problem(), question.setting, Execution(workers, scheduler, progress, allow_long)
+    )
+    title = question.title(title, f"Verification of {question.study.algorithm}")
+    plan = _plan(question)
+    run = question.run(_step(question, plan))
+    verified = verify_claims(runner, run, question.claims)
+    provenance = question.provenance("verify")
+    provenance["problem"] |= {
+        "Step": planning.step_text(run.step),
+        "Run": f"{run.trials:,} trials of {run.N:,} steps",
+    }
+    findings = [
+        each.model_copy(update={"replay": provenance["command"]}) if each.verdict == "refuted" else each
+        for each in verified.findings
+    ]
+    return Results(
+        kind="verify",
+        title=title,
+        seed=run.seed,
+        constants=constant_records(question.setting, verified.cases),
+        plan=None if plan is None else _beside_the_run(plan.record, verified),
+        findings=findings,
+        charts=verified.charts,
+        notes=[*question.notes, *verified.notes],
+        **provenance,
+    )
+
+
+def _ask(source: "Source", algorithm: str | None, values: Mapping[str, Any]) -> Question:
+    """The question of a simulation. A run past the limits is refused here, before any planning."""
+    if source is None:
+        raise InputError("the study is missing; give a path, a Study or a Problem")
+    study = as_study(source, algorithm, None, values)
+    # Too many trials are refused before the problem is analysed, which can take a second.
+    Run(study.algorithm, sympy.S.One, 1, *trials_and_seed({**study.values, **values}))
+    question = ask(study, values)
+    question.require_problem()
+    if question.setting.step is None:
+        raise InputError("step is missing; give one, such as step=0.5/sqrt(k) or step=auto")
+    question.run(question.setting.step)
+    return question
+
+
+def _beside_the_run(plan: PlanRecord, verified: "Verification") -> PlanRecord:
+    """The plan with the count that the run showed. A run that passes a proved bound withdraws every guarantee."""
+    changes: dict[str, Any] = {"observed": verified.observed}
+    if any(
+        each.standing == "proved" and each.verdict in ("refuted", "exceeded") for each in verified.findings
+    ):
+        changes["candidates"] = [_withdrawn(each) for each in plan.candidates]
+        changes["best"] = plan.best and _withdrawn(plan.best)
+    return plan.model_copy(update=changes)
+
+
+def _withdrawn(candidate: CandidateRecord) -> CandidateRecord:
+    if not candidate.guarantee:
+        return candidate
+    notes = [
+        *candidate.notes,
+        "no guarantee: the runs lie above a proved bound",
+    ]
+    return candidate.model_copy(update={"guarantee": False, "notes": notes})
+
+
+def _checkpoints(given: object, steps: int) -> list[int]:
+    marks = [int(intake.number("a checkpoint", each, "count")) for each in arguments.listed(given)]
+    if max(marks, default=0) > steps:
+        raise InputError(f"checkpoints must lie between 1 and N = {steps:,}")
+    return marks
+
+
+def _default_measures(question: Question) -> list[str]:
+    problem, names = question.require_problem(), ["objective"]
+    if problem.has_optimum:
+        names.append("gap")
+    if question.study.algorithm is Algorithm.PROJECTED_SGD and "radius" in question.setting.given:
+        names.append("goldstein")
+    return names
+
+
+def _plan(question: Question) -> Plan | None:
+    return plan_for(question) if "epsilon" in question.setting.given else None
+
+
+def _step(question: Question, plan: Plan | None) -> sympy.Expr:
+    """The step to simulate: with `auto`, that of the plan's best claim or else of the least bound at N."""
+    setting = question.setting
+    if setting.step is not None and not setting.step.has(auto):
+        return setting.step
+    if plan is not None and plan.best is not None:
+        return parse_step(plan.best.step)
+    evaluations = [planning.accuracy(each, setting) for each in catalog.guarantees(question.study.algorithm)]
+    bounds = [each for each in evaluations if each.value is not None and each.case is not None]
+    tails = [each for each in bounds if each.case is not None and each.case.shape is not Shape.MEAN]
+    if not bounds:
+        raise InputError(
+            "no claim applies to this problem, so there is no best step; give a step without auto"
+        )
+    return parse_step(min(tails or bounds, key=lambda each: float(each.value or "inf")).step)

@@ -1,0 +1,59 @@
+"""`check`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+import sgdbounds
+from sgdbounds.commands import terminal
+from sgdbounds.commands.options import Json, Seed
+from sgdbounds_bounds.errors import InputError
+
+if TYPE_CHECKING:
+    from sgdbounds_verify.inequalities.records import Link
+
+
+def check(
+    inequality: Annotated[
+        str | None, Argument(help='Such as "x/(1+x) <= log(1+x) <= x", or a file of named steps.')
+    ] = None,
+    where: Annotated[list[str] | None, Option(metavar="DOMAIN", help='Such as "x > -1; n integer".')] = None,
+    seconds: Annotated[float | None, Option(help="The time budget of each link.")] = None,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> int:
+    """Prove or break an inequality."""
+    from sgdbounds_verify.inequalities import read_steps
+
+    if inequality is None:
+        raise InputError('the inequality is missing; write sgdbounds check "LEFT <= RIGHT" --where "DOMAIN"')
+    path = Path(inequality[:255])
+    is_file = not any(sign in inequality for sign in "<>=≤≥") and (path.suffix == ".txt" or path.is_file())
+    with terminal.progress("Checking") as progress:
+        claim = read_steps(Path(inequality)) if is_file else inequality
+        result = sgdbounds.check(claim, where, seconds=seconds, seed=seed, progress=progress)
+    if as_json:
+        terminal.print_json(asdict(result))
+    else:
+        several = len(result.links) > 1
+        if several:
+            print(
+                result.verdict
+                + ("" if result.broken is None else f": the first broken link is {result.broken.name}")
+            )
+        for link in result.links:
+            _print_link(link, f"{link.name}  " if several else "")
+    return {"proved": 0, "refuted": 1}.get(result.verdict, 3)
+
+
+def _print_link(link: "Link", lead: str) -> None:
+    print(f"{lead}{link.verdict}: {link.statement}\n  {link.method}")
+    if link.point is not None:
+        at = ", ".join(f"{name} = {value}" for name, value in link.point.values.items())
+        kind = "witness" if link.verdict == "refuted" else "tightest point"
+        print(f"  {kind}: {at or 'no variables'}")
+        print(f"  left = {link.point.left}, right = {link.point.right}, margin = {link.point.margin}")
+    for line in filter(None, (*link.notes, link.replay and f"replay: {link.replay}")):
+        print("  " + line)

@@ -1,0 +1,108 @@
+"""`plan` and `eval`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import sgdbounds
+from sgdbounds.commands import options, summaries, terminal
+from sgdbounds.commands.options import (
+    AsPrinted,
+    Destination,
+    Formats,
+    Json,
+    Scheduler,
+    Templates,
+    Words,
+    Workers,
+)
+from sgdbounds_bounds.errors import InputError
+
+_QUANTITIES = {
+    None: "",
+    "constant": "",
+    "mean": "the mean is at most ",
+    "accuracy": "at this confidence, the measure is at most ",
+    "probability": "the failure probability is at most ",
+}
+
+
+def plan(
+    words: Words = None,
+    claim: Annotated[str | None, Option(metavar="ID", help="One claim, or a prefix such as smd.")] = None,
+    bound: Annotated[str | None, Option(metavar="FORMULA", help="Invert your own formula in N.")] = None,
+    observe: Annotated[bool, Option("--observe", help="Add the counts seen in simulation.")] = False,
+    seconds: Annotated[float, Option(help="The time budget of --observe.")] = 20,
+    sweep: Annotated[
+        str | None, Option(metavar="NAME=VALUES", help="Plan for A,B,C or FIRST:LAST:COUNT, and plot it.")
+    ] = None,
+    as_printed: AsPrinted = False,
+    out: Annotated[Path | None, Option(metavar="DIR", help="Write the plan as a report.")] = None,
+    formats: Formats = options.FORMATS,
+    templates: Templates = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    as_json: Json = False,
+) -> int:
+    """The iterations that each claim needs, best first."""
+    study, values = options.study_and_values(words)
+    name, sign, points = (sweep or "").partition("=")
+    if sweep is not None and not sign:
+        raise InputError("--sweep needs NAME=VALUES, such as epsilon=0.1,0.01 or epsilon=0.001:0.1:5")
+    writes = out or sweep or templates or formats != options.FORMATS
+    destination = Destination(out or options.OUT, formats, templates).checked() if writes else None
+    with terminal.progress("Planning") as progress:
+        answer = sgdbounds.plan(
+            study,
+            claim=claim,
+            bound=bound,
+            as_printed=as_printed,
+            sweep={name: points} if sweep else None,
+            observe=observe,
+            seconds=seconds,
+            workers=workers,
+            scheduler=scheduler,
+            progress=progress,
+            **values,
+        )
+    results = answer.results
+    if as_json:
+        constants = [constant.model_dump(mode="json") for constant in results.constants]
+        terminal.print_json(
+            answer.record.model_dump(mode="json") | {"constants": constants, "notes": results.notes}
+        )
+    else:
+        summaries.print_plan(answer.record)
+        summaries.print_basis(results)
+    if destination is not None:
+        summaries.write(results, destination, quiet=as_json)
+    return int(answer.best is None)
+
+
+def evaluate(
+    claim: Annotated[str, Argument(metavar="ID", help="A constant or a bound, from sgdbounds list.")],
+    words: Words = None,
+    as_printed: AsPrinted = False,
+    as_json: Json = False,
+) -> int:
+    """A constant, a bound at N, or whether an assumption holds."""
+    from sgdbounds.api.answers import members
+
+    study, values = options.study_and_values(words)
+    answer = sgdbounds.evaluate(claim, study, as_printed=as_printed, **values)
+    if as_json:
+        terminal.print_json(members(answer) | {"case": answer.case and answer.case.label})
+    elif answer.value is None:
+        print(f"{answer.claim} is {answer.status}: {answer.reason}")
+    else:
+        print(f"{answer.claim}: {_QUANTITIES[answer.quantity]}{answer.value}")
+        details = {"radius": answer.radius, "step": answer.step, **answer.parameters}
+        remarks = (
+            "  ".join(f"{name}={value}" for name, value in details.items() if value is not None),
+            None if answer.guarantee else "no guarantee",
+            *answer.notes,
+        )
+        for remark in filter(None, remarks):
+            print("  " + remark)
+    return int(answer.value is None)

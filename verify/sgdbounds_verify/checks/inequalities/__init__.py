@@ -1,7 +1,0 @@
-"""Prove or break an inequality that a user states. docs/check.md describes the language and the methods."""
-
-from sgdbounds_verify.checks.inequalities.checker import check
-from sgdbounds_verify.checks.inequalities.reading.steps import read_steps
-from sgdbounds_verify.checks.inequalities.records import CheckResult, Link, Point, Step
-
-__all__ = ["CheckResult", "Link", "Point", "Step", "check", "read_steps"]

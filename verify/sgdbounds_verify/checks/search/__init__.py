@@ -1,5 +1,0 @@
-"""A search for the problem that strains a guarantee most while keeping its hypotheses."""
-
-from sgdbounds_verify.checks.search.hunt import search_problems
-
-__all__ = ["search_problems"]

@@ -1,0 +1,86 @@
+"""What is known of an objective on a set. Each answer is a constant, or the reason why there is none."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import sympy
+
+from sgdbounds_bounds.arithmetic.decimals import rational, round_up
+from sgdbounds_bounds.arithmetic.enclosure import enclose, precision
+from sgdbounds_bounds.claims.setting import Constant, Origin, weakest
+
+DIGITS = 11
+EPSILON = 2.0**-52
+
+
+@dataclass(frozen=True)
+class Unknown:
+    reason: str
+
+
+Bound = Constant | Unknown
+
+
+def measured(value: float, how: str, origin: Origin = Origin.PROVED) -> Bound:
+    """A float that already allows for its own errors, rounded up to a short decimal."""
+    if not math.isfinite(value):
+        return Unknown("it is past the range of a double; change the problem's units")
+    return Constant(rational(round_up(sympy.Rational(float(value)), DIGITS)), origin, how)
+
+
+def derived(how: str, formula: Callable[..., sympy.Expr], *sources: Bound) -> Bound:
+    """A formula that grows with each source, exact or rounded up. It is as weak as the weakest of them."""
+    known = [source for source in sources if isinstance(source, Constant)]
+    if len(known) < len(sources):
+        return next(source for source in sources if isinstance(source, Unknown))
+    value = formula(*(source.value for source in known))
+    if not (is_short(value) or is_short(value**2)):
+        with precision():
+            value = sympy.Rational(round_up(value if value.is_Rational else enclose(value), DIGITS))
+    return Constant(value, weakest(source.origin for source in known), how)
+
+
+def is_short(number: sympy.Expr) -> bool:
+    """Whether it is a fraction that is worth keeping exact."""
+    return bool(number.is_Rational and max(abs(number.p), number.q) < 10**DIGITS)
+
+
+def least(*bounds: Bound) -> Bound:
+    """The least of those that are known, or else the first one's reason."""
+    known = [bound for bound in bounds if isinstance(bound, Constant)]
+    return min(known, key=lambda bound: bound.value) if known else bounds[0]
+
+
+class Analysis(ABC):
+    """A `norm` is the primal one, so "l1" measures a gradient by its largest coordinate."""
+
+    @abstractmethod
+    def gradient_bound(self, norm: str) -> Bound: ...
+
+    @abstractmethod
+    def smoothness(self) -> Bound:
+        """The Lipschitz constant of the gradient."""
+
+    @abstractmethod
+    def convexity(self) -> Origin | Unknown: ...
+
+    @abstractmethod
+    def floor(self) -> float:
+        """A number that the objective never falls below, or minus infinity."""
+
+    @abstractmethod
+    def rounding(self, points: np.ndarray) -> np.ndarray:
+        """For each point, how far the tangent plane computed there may be from a true one, over the set."""
+
+    def everywhere(self) -> "Analysis":
+        """The same objective on all of space, where the zeroth-order oracle's queries fall."""
+        return self
+
+
+def place(point: Any) -> str:
+    """A point, short enough for a message."""
+    return "x = (" + ", ".join(f"{value + 0.0:.4g}" for value in point[:4]) + ", ..." * (len(point) > 4) + ")"

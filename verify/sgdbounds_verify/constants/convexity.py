@@ -1,0 +1,117 @@
+"""Convexity by the rules of composition, as in disciplined convex programming."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import sympy
+from flint import fmpq, fmpq_mat
+
+from sgdbounds_bounds.arithmetic.program import compute
+from sgdbounds_bounds.formulas.expressions import VectorMax, VectorSum
+from sgdbounds_verify.constants.atoms import Hypot, Length, LogAddExp, LogSumExp, split_constant
+from sgdbounds_verify.constants.intervals import SPANS, Span
+from sgdbounds_verify.constants.region import Ranges
+from sgdbounds_verify.problems.objectives.derivatives import JUMPS, by_element, differentiate, varies
+
+_T = sympy.Dummy("t", real=True)
+_LARGEST_EXACT = 100
+
+
+class Composition:
+    """A `side` is 1 for convex and -1 for concave. A vector is so when each of its elements is."""
+
+    def __init__(self, ranges: Ranges) -> None:
+        self.ranges = ranges
+        self._proved: dict[tuple[sympy.Expr, int], bool] = {}
+
+    def bends(self, node: sympy.Expr, side: int = 1) -> bool:
+        if (node, side) not in self._proved:
+            self._proved[node, side] = not varies(node) or node.is_Symbol or self._by_rule(node, side)
+        return self._proved[node, side]
+
+    def _affine(self, node: sympy.Expr) -> bool:
+        return self.bends(node, 1) and self.bends(node, -1)
+
+    def _span(self, node: sympy.Expr) -> Span:
+        span = self.ranges.of(node).span
+        return Span(np.min(span.low), np.max(span.high))
+
+    def _follows(self, inner: sympy.Expr, slope: Span, side: int) -> bool:
+        """Whether `inner` keeps the bend of a function with these slopes that is applied to it."""
+        rising, falling = slope.low >= 0, slope.high <= 0
+        return (
+            self._affine(inner)
+            or (rising and self.bends(inner, side))
+            or (falling and self.bends(inner, -side))
+        )
+
+    def _by_rule(self, node: sympy.Expr, side: int) -> bool:
+        if node.is_Add or isinstance(node, VectorSum):
+            return all(self.bends(argument, side) for argument in node.args)
+        if isinstance(node, sympy.Max | VectorMax | LogSumExp | LogAddExp | sympy.Min):
+            own = -1 if isinstance(node, sympy.Min) else 1
+            return side == own and all(self.bends(argument, side) for argument in node.args)
+        if isinstance(node, sympy.Abs | Length | Hypot):
+            return side == 1 and all(self._follows(part, self._span(part), 1) for part in node.args)
+        if node.is_Mul:
+            return self._product(node, side)
+        return not isinstance(node, JUMPS) and self._smooth(node, side)
+
+    def _product(self, node: sympy.Mul, side: int) -> bool:
+        factor, rest = split_constant(node)
+        if factor != 1:
+            return self._follows(rest, self._span(factor), side)
+        for inner in (logarithm.args[0] for logarithm in node.args if isinstance(logarithm, sympy.log)):
+            if node == inner * sympy.log(inner):
+                return side == 1 and self._affine(inner)
+        return False
+
+    def _smooth(self, node: sympy.Expr, side: int) -> bool:
+        """A function of one argument, whose derivatives are bounded over that argument's range."""
+        inner, *others = filter(varies, node.args)
+        outer = node.func(*(_T if argument == inner else argument for argument in node.args))
+        if others or any(by_element(argument) for argument in node.args if argument != inner):
+            return False
+        if node.is_Pow and not (node.exp if inner == node.base else node.base).is_number:
+            return False
+        span = {_T: self._span(inner)}
+        slope, bend = (compute(outer.diff(_T, order), span, SPANS) for order in (1, 2))
+        return bool(bend.low >= 0 if side == 1 else bend.high <= 0) and self._follows(inner, slope, side)
+
+
+def terms(expression: sympy.Expr) -> Iterator[sympy.Expr]:
+    """The parts of a sum, with constant factors and sums over elements taken inside."""
+    for term in sympy.Add.make_args(expression):
+        factor, rest = split_constant(term)
+        if rest.is_Add:
+            yield from (factor * part for part in terms(rest))
+        elif isinstance(rest, VectorSum):
+            yield from (factor * VectorSum(part) for part in terms(rest.args[0]))
+        else:
+            yield term
+
+
+def is_convex_quadratic(expression: sympy.Expr) -> bool:
+    """Decided in rationals, since no interval proves that an eigenvalue of exactly 0 is not negative."""
+    symbols = expression.free_symbols
+    if len(symbols) > _LARGEST_EXACT or any(map(by_element, symbols)) or not _at_most_quadratic(expression):
+        return False
+    slopes = differentiate(expression, len(symbols)).coordinates
+    rows = [differentiate(slope, len(symbols)).coordinates for slope in slopes.values()]
+    entries = [row.get(index, sympy.S.Zero) for row in rows for index in slopes]
+    if not all(entry.is_Rational for entry in entries):
+        return False
+    hessian = fmpq_mat(len(rows), len(rows), [fmpq(entry.p, entry.q) for entry in entries])
+    # det(t + H) has real roots, and by Descartes' rule none is positive unless a coefficient is negative.
+    return all(coefficient >= 0 for coefficient in (-hessian).charpoly().coeffs())
+
+
+def _at_most_quadratic(expression: sympy.Expr) -> bool:
+    def degree(node: sympy.Expr) -> float:
+        if node.is_Add or node.is_Mul:
+            return (max if node.is_Add else sum)(map(degree, node.args))
+        if node.is_Pow and node.exp == 2:
+            return 2 * degree(node.base)
+        return 1 if node.is_Symbol else np.inf if varies(node) else 0
+
+    return degree(expression) <= 2

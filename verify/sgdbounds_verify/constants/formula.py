@@ -1,0 +1,206 @@
+"""Constants of a formula, proved by interval bounds on its derivatives."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+import sympy
+
+from sgdbounds_bounds.claims.setting import Origin
+from sgdbounds_bounds.errors import quote
+from sgdbounds_verify.constants.atoms import Hypot, Length, canonical
+from sgdbounds_verify.constants.base import EPSILON, Analysis, Bound, Unknown, derived, measured, place
+from sgdbounds_verify.constants.cells import Cells, Summit, summit
+from sgdbounds_verify.constants.convexity import Composition, is_convex_quadratic, terms
+from sgdbounds_verify.constants.curvature import Curvature, has_jump
+from sgdbounds_verify.constants.exact import exact_norm
+from sgdbounds_verify.constants.intervals import Span
+from sgdbounds_verify.constants.ranges import elements, peak
+from sgdbounds_verify.constants.region import Ranges, Region
+from sgdbounds_verify.problems.objectives.derivatives import Gradient, X, differentiate
+from sgdbounds_verify.problems.objectives.formula import FormulaObjective
+from sgdbounds_verify.problems.sets import ConvexSet
+
+_MOST_COORDINATES_SPLIT = 8
+_OPERATIONS = 4000
+"""A search stops after about this many operations on all its cells, and keeps the looser bound that it has."""
+
+_JUMPS = Unknown("the objective holds sign, floor or ceil, so it may jump")
+
+
+class FormulaAnalysis(Analysis):
+    def __init__(self, objective: FormulaObjective, domain: ConvexSet | None) -> None:
+        self.objective, self.domain = objective, domain
+        self.region = Region(objective, domain)
+        self.expression = canonical(objective.expression, objective.values)
+        self.gradient = differentiate(self.expression, objective.dimension)
+        self._gradient_bounds: dict[str, Bound] = {}
+
+    def everywhere(self) -> "FormulaAnalysis":
+        return self._everywhere
+
+    @cached_property
+    def _everywhere(self) -> "FormulaAnalysis":
+        return FormulaAnalysis(self.objective, None)
+
+    @cached_property
+    def _curvature(self) -> Curvature:
+        return Curvature(self.expression, self.region)
+
+    def _summit(
+        self, bound: Callable[[Cells], np.ndarray], cost: int, ceiling: float | None = None
+    ) -> Summit:
+        region = self.region
+        splits = self.domain is not None and region.size <= _MOST_COORDINATES_SPLIT
+        rounds = min(_OPERATIONS // (cost + self.objective.size), 30) if splits else 0
+        domain = self.domain if region.size == self.objective.dimension else None
+        with np.errstate(all="ignore"):
+            return summit(bound, region.whole, domain, rounds, ceiling)
+
+    def _values(self, ranges: Ranges) -> Span:
+        return Span(*(_by_cell(end, ranges) for end in ranges.of(self.expression).span))
+
+    def _where_defined(self, heights: np.ndarray, ranges: Ranges) -> np.ndarray:
+        size = self._values(ranges).size
+        return np.where(np.isnan(size) if self.domain is None else ~np.isfinite(size), np.nan, heights)
+
+    def _bound(self, found: Summit, exact: sympy.Expr, what: str, names: str) -> Bound:
+        """Only a finite `found` proves that the formula is defined, as the `exact` bound assumes."""
+        if np.isfinite(found.height):
+            if float(exact) <= found.height * (1 + 1e-12):
+                return derived(f"exact bounds on the formula's {what}", lambda: exact)
+            return measured(found.height * (1 + 1e-12), f"interval bounds on the formula's {what}")
+        located = (
+            self.domain is not None
+            and self.region.size == self.objective.dimension <= _MOST_COORDINATES_SPLIT
+        )
+        where = f"near {place(np.round(found.place, 6))}" if located else "somewhere on the set"
+        return Unknown(f"the objective's {what} may be undefined or unbounded {where}; give {names} if not")
+
+    def gradient_bound(self, norm: str) -> Bound:
+        if norm not in self._gradient_bounds:
+            self._gradient_bounds[norm] = _JUMPS if has_jump(self.expression) else self._steepest(norm)
+        return self._gradient_bounds[norm]
+
+    def _steepest(self, norm: str) -> Bound:
+        # A maximum has the gradient of one branch at a time, where intervals would mix them all.
+        branches = [_factored(self.gradient)]
+        if isinstance(self.expression, sympy.Max | sympy.Min):
+            branches = [differentiate(branch, self.objective.dimension) for branch in self.expression.args]
+
+        exact = max(
+            {exact_norm(branch, self.region, norm) for branch in branches}, key=lambda size: size.n(60)
+        )
+
+        def sizes(cells: Cells) -> np.ndarray:
+            ranges = self.region.ranges(cells)
+            gradients = map(ranges.of_gradient, branches)
+            norms = (
+                peak(each) if norm == "l1" else self.region.algebra.lengths(each).l2 for each in gradients
+            )
+            size = np.max([_by_cell(each, ranges) for each in norms], axis=0)
+            if cells is self.region.whole and norm == "l2":
+                size = np.fmin(size, self._from_centre())
+            return self._where_defined(size, ranges)
+
+        return self._bound(self._summit(sizes, self.gradient.size), exact, "gradient", "G or u")
+
+    def _from_centre(self) -> float:
+        """The gradient at the centre, plus as much as it can change on the way to the farthest point."""
+        if self.domain is None or not self.region.has_vectors or not self._curvature.available:
+            return np.inf
+        centre = self.domain.centre_point(self.objective.dimension)
+        gradient = Ranges(self.region, Cells(centre[:, None], centre[:, None])).of_gradient(self.gradient)
+        change = self._curvature.eigenvalues(self.region.whole).size * float(self.domain.farthest(centre))
+        return self.region.algebra.lengths(gradient).l2.item() + change.item()
+
+    def smoothness(self) -> Bound:
+        return self._smoothness
+
+    @cached_property
+    def _smoothness(self) -> Bound:
+        with np.errstate(all="ignore"):
+            if not self._curvature.continuous:
+                return Unknown(
+                    "the objective may have a kink, where its gradient jumps; give ell if it has none"
+                )
+            if not self._curvature.available:
+                return Unknown(
+                    "the objective's Hessian is too long to bound; give ell, or write it with vectors"
+                )
+
+        def sizes(cells: Cells) -> np.ndarray:
+            return self._where_defined(self._curvature.eigenvalues(cells).size, self.region.ranges(cells))
+
+        found = self._summit(sizes, self._curvature.cost)
+        return self._bound(found, self._curvature.exact_size(), "Hessian", "ell")
+
+    def convexity(self) -> Origin | Unknown:
+        doubt = self._doubt
+        if doubt is None:
+            return Origin.PROVED
+        return Unknown(f"{doubt}; set convex = true if it is convex")
+
+    @cached_property
+    def _doubt(self) -> str | None:
+        """What stands in the way of a proof of convexity."""
+        undefined = self._summit(
+            lambda cells: 0 * np.sign(self._values(self.region.ranges(cells)).low), 0, ceiling=0
+        )
+        if undefined.height > 0:
+            return "the objective is not proved to be defined on the whole set"
+        with np.errstate(all="ignore"):
+            rules, parts = Composition(self.region.ranges(self.region.whole)), list(terms(self.expression))
+            unproved = [part for part in parts if not rules.bends(part)]
+            if not unproved or self._hessian_is_positive(sympy.Add(*unproved)):
+                return None
+            # A term that is not convex alone may be outweighed by the smooth terms that are.
+            smooth = [part for part in parts if rules.bends(part) and self._is_smooth(part)]
+            if smooth and self._hessian_is_positive(sympy.Add(*unproved, *smooth)):
+                return None
+        return f"no rule and no bound on its Hessian proves {quote(self.objective.describe())} convex"
+
+    def _is_smooth(self, part: sympy.Expr) -> bool:
+        return not part.has(Length, Hypot) and Curvature(part, self.region).continuous
+
+    def _hessian_is_positive(self, expression: sympy.Expr) -> bool:
+        if not self.region.has_vectors and is_convex_quadratic(expression):
+            return True
+        curvature = Curvature(expression, self.region)
+
+        def deficit(cells: Cells) -> np.ndarray:
+            # Convex on both sides of a pole is not convex, so the Hessian must be bounded too.
+            low, high = curvature.eigenvalues(cells)
+            return np.where(np.isfinite(high), -low, np.nan)
+
+        return curvature.available and self._summit(deficit, curvature.cost, ceiling=0).height <= 0
+
+    def floor(self) -> float:
+        return self._floor
+
+    @cached_property
+    def _floor(self) -> float:
+        return -self._summit(lambda cells: -self._values(self.region.ranges(cells)).low, 0).height
+
+    def rounding(self, points: np.ndarray) -> np.ndarray:
+        region, used = self.region, points[self.region.indices]
+        values, gradients = self.objective.value(points), self.objective.gradient(points)[region.indices]
+        with np.errstate(all="ignore"):
+            ranges = Ranges(region, Cells(used, used))
+            value, slopes = self._values(ranges), elements(ranges.of_gradient(self.gradient).span)
+            tilt = np.maximum(slopes.high[0, :, 0] - gradients, gradients - slopes.low[0, :, 0])
+            error = np.maximum(value.high - values, values - value.low)
+            error = error + (tilt * (region.whole.high - region.whole.low)).sum(axis=0)
+        return np.where(np.isnan(error), np.inf, error * (1 + (region.size + 4) * EPSILON))
+
+
+def _factored(gradient: Gradient) -> Gradient:
+    """4x^3 - 2x as x(4x^2 - 2), in which the terms can cancel before the length of x is counted."""
+    parts = sympy.Add.make_args(gradient.vector)
+    if not all(sympy.sympify(part.as_powers_dict()[X] - 1).is_nonnegative for part in parts):
+        return gradient
+    return Gradient(X * sympy.Add(*(part / X for part in parts)), gradient.coordinates)
+
+
+def _by_cell(numbers: np.ndarray, ranges: Ranges) -> np.ndarray:
+    return np.broadcast_to(np.ravel(numbers), ranges.span.low.shape[-1])

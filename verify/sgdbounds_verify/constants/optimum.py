@@ -1,0 +1,198 @@
+"""The least value f*, enclosed between a value that is reached and a mixture of tangent planes.
+
+Any mixture of a convex function's tangents lies below it, and the set's support function minimises that
+mixture exactly. So the search may be as rough as it likes: only its last step is a proof.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from sgdbounds_bounds.claims.setting import Origin
+from sgdbounds_verify.constants.base import EPSILON, Analysis
+from sgdbounds_verify.problems.objectives.base import Objective
+from sgdbounds_verify.problems.sets import ConvexSet
+
+_TOLERANCE = 1e-9
+_WORK = 5e9
+"""The search gives up after about this many operations, and returns the wider enclosure that it has."""
+
+
+@dataclass(frozen=True, eq=False)
+class Optimum:
+    """low <= f* <= high, and the objective is at most `high` at `point`, unless f* was given."""
+
+    low: float
+    high: float
+    point: np.ndarray
+    origin: Origin
+
+
+@dataclass(frozen=True, eq=False)
+class _Tangent:
+    point: np.ndarray
+    value: float
+    gradient: np.ndarray
+
+
+class _Search:
+    """Keeps the best point and the best mixture of tangents so far."""
+
+    def __init__(self, objective: Objective, domain: ConvexSet, floor: float) -> None:
+        self.objective, self.domain = objective, domain
+        n = objective.dimension
+        low, high = domain.bounding_box(n)
+        self.centre, self.size = domain.centre_point(n), float(domain.diameter(n))
+        generator = np.random.default_rng(0)
+        wander = domain.project(low + (high - low) * generator.random(n))
+        # A projection may leave coordinates equal, and so lie on a kink itself.
+        jitter = domain.in_plane(generator.uniform(-1, 1, n)) * float(domain.inradius(n)) / np.sqrt(n)
+        self.inside = (self.centre + jitter + wander) / 2
+        self.calls_left = int(np.clip(_WORK / (objective.cost + 300 * n), 200, 4000))
+        self.best = self.first = self._tangent(self.inside)
+        self.low, self.mixture = floor, (np.ones(1), [self.best])
+
+    def _tangent(self, point: np.ndarray) -> _Tangent:
+        # A point exactly on a kink would leave the sign of its slope to rounding.
+        point = point + 1e-11 * (self.inside - point)
+        return _Tangent(point, *self.objective.tangent(point))
+
+    def visit(self, point: np.ndarray) -> _Tangent:
+        self.calls_left -= 1
+        tangent = self._tangent(point)
+        if tangent.value < self.best.value:
+            self.best = tangent
+        self.mix(np.ones(1), [tangent])
+        return tangent
+
+    def bottom(self, weights: np.ndarray, tangents: list[_Tangent]) -> float:
+        """The least value on the set of this mixture of tangents."""
+        heights = np.array([each.value - each.gradient @ each.point for each in tangents])
+        slope = weights @ np.array([each.gradient for each in tangents])
+        return float(weights @ heights - self.domain.support(-slope[None])[0])
+
+    def mix(self, weights: np.ndarray, tangents: list[_Tangent]) -> None:
+        used = np.flatnonzero(weights > 0)
+        if used.size:
+            mixture = (weights[used] / weights[used].sum(), [tangents[index] for index in used])
+            if (bottom := self.bottom(*mixture)) > self.low:
+                self.low, self.mixture = bottom, mixture
+
+    @property
+    def done(self) -> bool:
+        scale = abs(self.best.value) * 1e-3 + self.first.value - self.best.value
+        return self.calls_left <= 0 or self.best.value - self.low <= _TOLERANCE * scale
+
+
+def solve(objective: Objective, domain: ConvexSet, analysis: Analysis, convexity: Origin | None) -> Optimum:
+    """Without convexity the search is local, and `low` is only what the objective's range gives."""
+    with np.errstate(all="ignore"):
+        search = _Search(objective, domain, analysis.floor())
+        whitening = objective.whitening()
+        # The level method alone profits from whitening, so it then gets most of the calls.
+        tangents = _descend(search, search.calls_left // (2 if whitening is None else 8))
+        if convexity is not None:
+            with suppress(RuntimeError):  # NNLS may not converge, which only ends the search early.
+                _level_method(search, _Bundle(search, tangents, whitening))
+        weights, tangents = search.mixture
+        errors = _errors(search, analysis, [search.best, *tangents])
+        low = search.bottom(weights, tangents) - weights @ errors[1:] if convexity is not None else -np.inf
+    high = search.best.value + errors[0]
+    low = np.fmax(low, analysis.floor())
+    return Optimum(float(min(low, high)), float(high), search.best.point, convexity or Origin.PROVED)
+
+
+def _errors(search: _Search, analysis: Analysis, tangents: list[_Tangent]) -> np.ndarray:
+    """The rounding in each tangent, and in the sums that mix and minimise it."""
+    n = search.objective.dimension
+    extent = np.abs(search.domain.bounding_box(n)).max(axis=0)
+    sizes = np.array([abs(each.value) + 2 * np.abs(each.gradient) @ extent for each in tangents])
+    points = np.column_stack([each.point for each in tangents])
+    return analysis.rounding(points) + (n + len(tangents) + 8) * EPSILON * sizes
+
+
+def _descend(search: _Search, calls: int) -> list[_Tangent]:
+    """Projected gradient steps of Barzilai and Borwein's length, for as long as they make progress."""
+    tangents = [search.visit(search.centre)]
+    step = search.size / (np.linalg.norm(tangents[0].gradient) or 1)
+    current, idle, reserve = tangents[0], 0, search.calls_left - calls
+    while not search.done and idle < 12 and search.calls_left > reserve:
+        gap = search.best.value - search.low
+        trial = search.visit(search.domain.project(current.point - step * current.gradient))
+        idle = 0 if search.best.value - search.low < 0.99 * gap else idle + 1
+        if not trial.value <= max(each.value for each in tangents[-8:]):
+            step /= 4
+            continue
+        move, turn = trial.point - current.point, trial.gradient - current.gradient
+        step = move @ move / (move @ turn) if move @ turn > 0 else 4 * step
+        current, tangents = trial, [*tangents[-20:], trial]
+    return tangents
+
+
+class _Bundle:
+    """Tangents of the objective, and faces of the set, each written as a plane that must stay low."""
+
+    def __init__(self, search: _Search, tangents: list[_Tangent], whitening: np.ndarray | None) -> None:
+        n = search.objective.dimension
+        self.search, self.tangents = search, tangents
+        self.faces: list[_Tangent] = []
+        self.memory = min(3 * n + 10, max(100_000 // n, 12))
+        self.whitening = whitening
+
+    def nearest_below(self, level: float) -> np.ndarray:
+        """The best point's projection onto where every tangent is below the level and no face is crossed.
+
+        The multipliers are the weights of a mixture, which lies above the level if there is no such place.
+        """
+        from scipy.optimize import nnls
+
+        centre, planes, count = self.search.best.point, self.tangents + self.faces, len(self.tangents)
+        excess = np.array([each.value + each.gradient @ (centre - each.point) for each in planes])
+        excess[:count] -= level
+        normals = self.search.domain.in_plane(np.column_stack([each.gradient for each in planes]))
+        normals = normals if self.whitening is None else self.whitening.T @ normals
+        lengths = np.maximum(np.linalg.norm(normals, axis=0), 1e-300)
+        unit = max(np.max(excess / lengths), 1e-300)
+        # Lawson and Hanson's reduction of a least-distance problem to non-negative least squares.
+        system = np.nan_to_num(np.vstack([-normals, excess / unit]) / lengths, posinf=0, neginf=0)
+        target = np.append(np.zeros(len(centre)), 1.0)
+        multipliers = nnls(system, target, maxiter=100 * len(planes))[0]
+        self.search.mix((multipliers / lengths)[:count], self.tangents)
+        self.tangents = self._useful(self.tangents, multipliers[:count])
+        self.faces = self._useful(self.faces, multipliers[count:])
+        residual = system @ multipliers - target
+        move = -unit * residual[:-1] / min(residual[-1], -1e-30)
+        return centre + self.search.domain.in_plane(move if self.whitening is None else self.whitening @ move)
+
+    def _useful(self, planes: list[_Tangent], multipliers: np.ndarray) -> list[_Tangent]:
+        recent = len(planes) - self.memory // 2
+        return [each for index, each in enumerate(planes) if index >= recent or multipliers[index] > 0][
+            -self.memory :
+        ]
+
+    def distance(self, move: np.ndarray) -> float:
+        return float(
+            np.linalg.norm(move if self.whitening is None else np.linalg.solve(self.whitening, move))
+        )
+
+
+def _level_method(search: _Search, bundle: _Bundle) -> None:
+    """Lemaréchal, Nemirovskii and Nesterov's method, with the set replaced by the faces met so far."""
+    idle, record, unpaid = 0, np.inf, 0
+    while not search.done and idle < 30 + bundle.memory:
+        gap = search.best.value - search.low
+        idle, record = (0, gap) if gap < 0.9 * record else (idle + (unpaid == 0), record)
+        reached = bundle.nearest_below(search.best.value - gap / 2)
+        if search.best.value - search.low < 0.55 * gap:
+            continue
+        point = search.domain.project(reached)
+        if np.linalg.norm(reached - point) > 1e-14 * search.size:
+            bundle.faces.append(_Tangent(point, 0.0, reached - point))
+            # Where a tangent is dear, faces are gathered until the projection hardly leaves the set.
+            far = bundle.distance(reached - point) > 0.3 * bundle.distance(reached - search.best.point)
+            if far and unpaid < search.objective.cost // (300 * len(point) ** 2 + 10**5):
+                unpaid += 1
+                continue
+        unpaid = 0
+        bundle.tangents.append(search.visit(point))

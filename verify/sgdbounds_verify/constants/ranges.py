@@ -1,0 +1,116 @@
+"""Intervals that carry bounds on a vector's length, so that a ball is not mistaken for its bounding box.
+
+Arrays are [piece, element, direction, cell]. An element's range is the union over the pieces, and an axis
+of length 1 stands for all of its entries alike; so a number is the vector that repeats it.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sgdbounds_bounds.arithmetic.program import Arithmetic
+from sgdbounds_verify.constants.base import EPSILON
+from sgdbounds_verify.constants.intervals import SPANS, Span, above, meet, widened
+
+_SHRINKING = ("Abs", "sin", "tanh", "atan")
+"""Functions for which |f(t)| <= |t|."""
+
+
+class Lengths(NamedTuple):
+    l1: Any
+    l2: Any
+
+
+class Range(NamedTuple):
+    """`lengths` is None where nothing is known but the elements' intervals."""
+
+    span: Span
+    lengths: Lengths | None = None
+
+
+def _full(values: Any) -> np.ndarray:
+    return np.reshape(values, (1,) * (4 - np.ndim(values)) + np.shape(values))
+
+
+def elements(span: Span) -> Span:
+    """Each element's interval, over all its pieces."""
+    return Span(_full(span.low).min(axis=0, keepdims=True), _full(span.high).max(axis=0, keepdims=True))
+
+
+def largest(a: Range) -> Span:
+    return Span(*(end.max(axis=1, keepdims=True) for end in elements(a.span)))
+
+
+def peak(a: Range) -> np.ndarray:
+    """A bound on every element's size."""
+    size = _full(a.span.size).max(axis=(0, 1), keepdims=True)
+    return size if a.lengths is None else np.minimum(size, a.lengths.l2)
+
+
+class Vectors:
+    """The arithmetic of ranges in one dimension."""
+
+    def __init__(self, n: int) -> None:
+        self.n = n
+        operations = {name: self._plain(name) for name in SPANS.operations}
+        operations |= {name: self._shrinking(name) for name in _SHRINKING}
+        operations |= {name: self._subadditive(name) for name in ("add", "Min", "Max")}
+        operations |= {"mul": self.multiply, "ipow": self._power}
+        self.arithmetic = Arithmetic(lambda number: Range(SPANS.constant(number)), operations)
+
+    def _sum_above(self, terms: np.ndarray) -> np.ndarray:
+        terms = np.maximum(terms, -1e290)
+        error = (self.n + 2) * EPSILON * np.abs(terms).sum(axis=1, keepdims=True)
+        return above((terms.sum(axis=1, keepdims=True) + error) * (self.n // terms.shape[1]))
+
+    def lengths(self, a: Range) -> Lengths:
+        sizes = _full(a.span.size).max(axis=0, keepdims=True)
+        own = Lengths(self._sum_above(sizes), above(np.sqrt(self._sum_above(sizes * sizes))))
+        if a.lengths is None:
+            return own
+        l2 = np.minimum(own.l2, np.minimum(*a.lengths))
+        return Lengths(np.minimum(np.minimum(own.l1, a.lengths.l1), above(l2 * np.sqrt(self.n))), l2)
+
+    def total(self, a: Range) -> Span:
+        low, high = elements(a.span)
+        l1 = self.lengths(a).l1
+        return meet(Span(-self._sum_above(-low), self._sum_above(high)), Span(-l1, l1))
+
+    def length(self, a: Range) -> Span:
+        squares = self.total(Range(SPANS.operations["ipow"](a.span, 2)))
+        return meet(SPANS.operations["sqrt"](squares), Span(0.0, self.lengths(a).l2))
+
+    def multiply(self, a: Range, b: Range) -> Range:
+        span = SPANS.operations["mul"](a.span, b.span)
+        if a.lengths is None and b.lengths is None:
+            return Range(span)
+        # Hölder's inequality, each way round.
+        (a1, a2), (b1, b2), a_peak, b_peak = self.lengths(a), self.lengths(b), peak(a), peak(b)
+        l1 = np.fmin(np.fmin(a1 * b_peak, a_peak * b1), a2 * b2)
+        return Range(span, Lengths(above(l1), above(np.fmin(a2 * b_peak, a_peak * b2))))
+
+    def _power(self, a: Range, n: int) -> Range:
+        span = SPANS.operations["ipow"](a.span, n)
+        if a.lengths is None or n < 2:
+            return Range(span)
+        l2, rest = self.lengths(a).l2, SPANS.operations["ipow"](widened(peak(a), peak(a)), n - 2).high
+        return Range(span, Lengths(above(above(l2 * l2) * rest), above(above(l2 * peak(a)) * rest)))
+
+    @staticmethod
+    def _plain(name: str) -> Callable[..., Range]:
+        return lambda *parts: Range(SPANS.operations[name](*(part.span for part in parts)))
+
+    @staticmethod
+    def _shrinking(name: str) -> Callable[[Range], Range]:
+        return lambda a: Range(SPANS.operations[name](a.span), a.lengths)
+
+    def _subadditive(self, name: str) -> Callable[[Range, Range], Range]:
+        def operation(a: Range, b: Range) -> Range:
+            span = SPANS.operations[name](a.span, b.span)
+            if a.lengths is None and b.lengths is None:
+                return Range(span)
+            pairs = zip(self.lengths(a), self.lengths(b), strict=True)
+            return Range(span, Lengths(*(above(first + second) for first, second in pairs)))
+
+        return operation

@@ -1,0 +1,208 @@
+"""The ranges that formulas take on cells of a set, or on all of space."""
+
+from collections.abc import Mapping
+from functools import cached_property, lru_cache, reduce
+from typing import Any
+
+import numpy as np
+import sympy
+
+from sgdbounds_bounds.arithmetic.program import program
+from sgdbounds_bounds.formulas.expressions import Vector, VectorMax, VectorSum
+from sgdbounds_verify.constants import atoms
+from sgdbounds_verify.constants.base import EPSILON
+from sgdbounds_verify.constants.cells import Cells
+from sgdbounds_verify.constants.intervals import SPANS, Span, above, meet, widened
+from sgdbounds_verify.constants.ranges import Lengths, Range, Vectors, elements, largest
+from sgdbounds_verify.problems.objectives.derivatives import (
+    JUMPS,
+    Gradient,
+    Leader,
+    X,
+    coordinate_index,
+    differentiate,
+    varies,
+)
+from sgdbounds_verify.problems.objectives.formula import FormulaObjective
+from sgdbounds_verify.problems.sets import ConvexSet
+
+_OPERATIONS_ON_PIECES = 2**21
+_add, _mul, _exp, _log, _ipow = (SPANS.operations[name] for name in ("add", "mul", "exp", "log", "ipow"))
+
+
+class Region:
+    """The coordinates that a formula uses, and where they may lie. No `domain` means anywhere.
+
+    `reach` is the greatest length of a point.
+    """
+
+    def __init__(self, objective: FormulaObjective, domain: ConvexSet | None) -> None:
+        n, symbols = objective.dimension, objective.expression.free_symbols
+        self.domain, self.nodes = domain, objective.size + objective.derivative.size
+        self.vectors = {
+            v: values for v, values in objective.values.items() if isinstance(v, Vector) and v in symbols
+        }
+        self.has_vectors = X in symbols or bool(self.vectors)
+        named = sorted(index for index in map(coordinate_index, symbols) if index is not None)
+        self.indices = list(range(n)) if self.has_vectors else named or [0]
+        self.rows = {index: row for row, index in enumerate(self.indices)}
+        self.size = len(self.indices)
+        self.algebra = Vectors(self.size)
+        low, high = (np.full(n, -np.inf), np.full(n, np.inf)) if domain is None else domain.bounding_box(n)
+        self.whole = Cells(low[self.indices, None], high[self.indices, None])
+        self.reach = sympy.oo if domain is None else domain.farthest(np.zeros(n))
+        self.lengths = None if domain is None else Lengths(_l1_reach(domain, n), above(float(self.reach)))
+
+    @cached_property
+    def _whole_ranges(self) -> "Ranges":
+        return Ranges(self, self.whole)
+
+    def ranges(self, cells: Cells) -> "Ranges":
+        """Those on the whole region are kept, since every search starts from them."""
+        return self._whole_ranges if cells is self.whole else Ranges(self, cells)
+
+
+def _l1_reach(domain: ConvexSet, n: int) -> np.ndarray:
+    l1 = np.abs(domain.centre_point(n)).sum() + float(domain.diameter(n, "l1"))
+    if (domain.bounding_box(n)[0] >= 0).all():
+        l1 = domain.support(np.ones((1, n)))[0]
+    return above(l1, (n + 4) * EPSILON)
+
+
+class Ranges:
+    """Ranges of formulas on some cells.
+
+    `extra` gives those of any further symbols. `nodes` is the formulas' size, if not the objective's.
+    """
+
+    def __init__(
+        self,
+        region: Region,
+        cells: Cells,
+        extra: Mapping[sympy.Symbol, Range] | None = None,
+        *,
+        in_pieces: bool = True,
+        nodes: int = 0,
+    ) -> None:
+        self.region, self.algebra = region, region.algebra
+        self.span = widened(cells.low[None, :, None, :], cells.high[None, :, None, :], 0)
+        self.known: dict[sympy.Basic, Range] = dict(extra or {})
+        for symbol, values in region.vectors.items():
+            self.known[symbol] = Range(widened(values[None, :, None, None], values[None, :, None, None], 0))
+        split = in_pieces and region.has_vectors and cells is region.whole
+        self.known[X] = Range(
+            self._pieces(max(nodes, region.nodes, 8)) if split else self.span, region.lengths
+        )
+
+    def _pieces(self, nodes: int) -> Span:
+        """Every coordinate's interval cut up at once, which costs no more cells in any dimension."""
+        low, high = self.span
+        if not self.region.vectors and np.all(low == low[:, :1]) and np.all(high == high[:, :1]):
+            low, high = low[:, :1], high[:, :1]
+        count = int(np.clip(_OPERATIONS_ON_PIECES // (low.size * nodes), 2, 2048)) // 2 * 2
+        shares = (np.arange(1, count) / count)[:, None, None, None]
+        if self.region.domain is None:
+            cuts = np.tan(np.pi * (shares - 0.5)) + np.zeros(low.shape)
+        else:
+            cuts = np.clip(low + shares * (high - low), low, high)
+        return Span(np.concatenate([low, cuts]), np.concatenate([cuts, high]))
+
+    def of(self, expression: sympy.Expr) -> Range:
+        return program(expression)(self._leaf, self.algebra.arithmetic)[0]
+
+    def of_gradient(self, gradient: Gradient) -> Range:
+        vector = self.of(gradient.vector)
+        if not gradient.coordinates:
+            return vector
+        partials = program(*gradient.coordinates.values())(self._leaf, self.algebra.arithmetic)
+        spans = [elements(partial.span) for partial in partials]
+        trailing = np.broadcast_shapes(*(end.shape for span in spans for end in span))[2:]
+        low, high = np.zeros((2, 1, self.region.size, *trailing))
+        for index, span in zip(gradient.coordinates, spans, strict=True):
+            low[:, self.region.rows[index]], high[:, self.region.rows[index]] = (
+                span.low[:, 0],
+                span.high[:, 0],
+            )
+        return self.algebra.arithmetic.operations["add"](vector, Range(Span(low, high)))
+
+    def _leaf(self, node: sympy.Expr) -> Range:
+        if node not in self.known:
+            index = coordinate_index(node)
+            if index is None:
+                self.known[node] = getattr(self, _RULES[type(node)])(node, *map(self.of, node.args))
+            else:
+                self.known[node] = Range(Span(*(end[:, [self.region.rows[index]]] for end in self.span)))
+        return self.known[node]
+
+    def _sum(self, node: VectorSum, terms: Range) -> Range:
+        total, domain = self.algebra.total(terms), self.region.domain
+        plain = domain is not None and node.free_symbols <= {X, *self.region.vectors}
+        slope = _constant_slope(node, self.region.size) if plain else None
+        if domain is None or slope is None:
+            return Range(total)
+        # A linear function's range on the set itself is known exactly.
+        n, extent = self.region.size, np.abs(self.region.whole).max(axis=0)[:, 0]
+        low, high = (np.broadcast_to(end.ravel(), n) for end in elements(self.of(slope).span))
+        error = above((high - low + (n + 4) * EPSILON * np.abs(high)) @ extent)
+        bottom, top = domain.support(np.array([-high, high])) + error
+        offset = self.algebra.total(self.of(node.args[0].xreplace({X: sympy.S.Zero})))
+        return Range(meet(total, _add(offset, widened(-bottom, top))))
+
+    def _max(self, node: VectorMax, terms: Range) -> Range:
+        # Elements cannot all be least at once on a ball, and their mean knows it.
+        mean = self.of(VectorSum(node.args[0]) / self.region.size).span
+        return Range(meet(largest(terms), Span(mean.low, np.inf)))
+
+    def _leader(self, _: Leader, terms: Range) -> Range:
+        low, high = elements(terms.span)
+        may_lead = ~(high < low.max(axis=1, keepdims=True))
+        alone = may_lead.sum(axis=1, keepdims=True) * (self.region.size // may_lead.shape[1]) == 1
+        return Range(Span(1.0 * (may_lead & alone), 1.0 * may_lead), Lengths(1.0, 1.0))
+
+    def _softmax(self, node: atoms.Softmax, terms: Range) -> Range:
+        low, high = self.of(atoms.LogSumExp(node.args[0])).span
+        return Range(meet(_exp(_add(terms.span, Span(-high, -low))), Span(0.0, 1.0)), Lengths(1.0, 1.0))
+
+    def _length(self, node: atoms.Length, terms: Range, rest: Range) -> Range:
+        length = Range(self.algebra.length(terms))
+        return length if node.args[1] == 0 else self._hypot(node, length, rest)
+
+    def _hypot(self, _: sympy.Expr, *parts: Range) -> Range:
+        return Range(SPANS.operations["sqrt"](reduce(_add, (_ipow(part.span, 2) for part in parts))))
+
+    def _share(self, node: atoms.Share, part: Range, whole: Range) -> Range:
+        signs = SPANS.operations["sign"](part.span)
+        span = meet(
+            Span(np.minimum(signs.low, 0), np.maximum(signs.high, 0)), _mul(part.span, _ipow(whole.span, -1))
+        )
+        return Range(span, Lengths(np.inf, 1.0) if isinstance(node.args[1], atoms.Length) else None)
+
+    def _log_sum_exp(self, _: atoms.LogSumExp, terms: Range) -> Range:
+        top = largest(terms)
+        near_top = _add(top, Span(0.0, above(np.log(self.region.size), 1e-14)))
+        return Range(meet(near_top, _log(self.algebra.total(Range(_exp(terms.span))))))
+
+    def _log_add_exp(self, _: atoms.LogAddExp, first: Range, second: Range) -> Range:
+        near_top = _add(SPANS.operations["Max"](first.span, second.span), Span(0.0, 0.7))
+        return Range(meet(near_top, _log(_add(_exp(first.span), _exp(second.span)))))
+
+
+_RULES: dict[Any, str] = {
+    VectorSum: "_sum",
+    VectorMax: "_max",
+    Leader: "_leader",
+    atoms.Softmax: "_softmax",
+    atoms.Length: "_length",
+    atoms.Hypot: "_hypot",
+    atoms.Share: "_share",
+    atoms.LogSumExp: "_log_sum_exp",
+    atoms.LogAddExp: "_log_add_exp",
+}
+
+
+@lru_cache(maxsize=1024)
+def _constant_slope(node: VectorSum, n: int) -> sympy.Expr | None:
+    if not node.has(X) or node.has(Leader, *JUMPS):
+        return None
+    gradient = differentiate(node, n)
+    return None if gradient.coordinates or varies(gradient.vector) else gradient.vector

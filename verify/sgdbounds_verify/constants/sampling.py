@@ -1,0 +1,116 @@
+"""Points of the set at which the gradient is steep or changes fast. They give lower bounds only."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from sgdbounds_bounds.claims.setting import Origin
+from sgdbounds_verify.constants.base import Analysis, Bound, Unknown, measured, place
+from sgdbounds_verify.problems.objectives.base import Objective
+from sgdbounds_verify.problems.sets import ConvexSet
+
+_HALVINGS = 24
+
+
+@dataclass(frozen=True)
+class Witness:
+    size: float
+    point: np.ndarray
+
+
+def probes(domain: ConvexSet, n: int, count: int) -> np.ndarray:
+    """The centre, points of the boundary, and points between. They are the same at every call."""
+    generator = np.random.default_rng(0)
+    low, high = domain.bounding_box(n)
+    centre = domain.centre_point(n)[:, None]
+    directions = generator.standard_normal((n, count)) * (high - low)[:, None]
+    directions[:, 1:3] = np.outer(high - low, [1, -1])
+    rim = domain.project(centre + directions * np.where(np.arange(count) % 4 == 3, 0.3, 1e3))
+    depth = np.where(np.arange(count) < count // 2, 1.0, generator.random(count))
+    depth[0] = 0
+    return np.where(depth == 1, rim, centre + depth * (rim - centre))
+
+
+class Survey:
+    """Values and gradients at the probes, with what they show."""
+
+    def __init__(self, objective: Objective, domain: ConvexSet) -> None:
+        self.objective, self.domain = objective, domain
+        count = int(np.clip(min(2**29 // objective.cost, 2**19 // objective.dimension), 8, 256))
+        self.points = probes(domain, objective.dimension, count)
+
+    @cached_property
+    def values(self) -> np.ndarray:
+        return self.objective.value(self.points)
+
+    @cached_property
+    def gradients(self) -> np.ndarray:
+        return self.objective.gradient(self.points)
+
+    def steepest(self, norm: str, *, in_plane: bool = False) -> Witness:
+        with np.errstate(all="ignore"):
+            gradients = self.domain.in_plane(self.gradients) if in_plane else self.gradients
+            sizes = np.linalg.norm(gradients, np.inf if norm == "l1" else 2, axis=0)
+        best = np.argmax(np.where(np.isnan(sizes), np.inf, sizes))
+        return Witness(float(np.nan_to_num(sizes[best], nan=np.inf, posinf=np.inf)), self.points[:, best])
+
+    @cached_property
+    def sharpest(self) -> Witness:
+        """The fastest change of the gradient, found by halving chords. Its size is infinite at a jump."""
+        half = min(self.points.shape[1] // 2, 32)
+        ends = np.array([self.points[:, :half], self.points[:, -half:]])
+        slopes = np.array([self.gradients[:, :half], self.gradients[:, -half:]])
+        noise, rates = 1e-12 * np.abs(slopes).max(), []
+        with np.errstate(all="ignore"):
+            for _ in range(_HALVINGS):
+                change = np.linalg.norm(self.domain.in_plane(slopes[0] - slopes[1]), axis=0) - noise
+                rates.append(np.nan_to_num(change / np.linalg.norm(ends[0] - ends[1], axis=0), neginf=0))
+                middle = ends.mean(axis=0)
+                slope = self.objective.gradient(middle)
+                calmer = np.linalg.norm(slopes - slope, axis=1).argmin(axis=0)
+                ends[calmer, :, np.arange(half)], slopes[calmer, :, np.arange(half)] = middle.T, slope.T
+        peaks = np.maximum(np.max(rates, axis=0), 0)
+        # Across a jump the rate doubles at every halving, to the very end.
+        jumps = (rates[-1] > 100 * rates[-9]) & (rates[-9] > 0) & (rates[-1] > 10 * np.max(rates[:-8]))
+        best = np.argmax(np.where(jumps, np.inf, peaks))
+        return Witness(np.inf if jumps[best] else float(peaks[best]), ends[0, :, best])
+
+    @cached_property
+    def bulge(self) -> Witness | None:
+        """A point at which the objective lies above a chord, as no convex function does."""
+        others = np.roll(np.arange(len(self.values)), len(self.values) // 3)
+        middles = (self.points + self.points[:, others]) / 2
+        with np.errstate(all="ignore"):
+            excess = np.nan_to_num(self.objective.value(middles) - (self.values + self.values[others]) / 2)
+        best = np.argmax(excess)
+        clear = excess[best] > 1e-9 * np.abs(self.values).max()
+        return Witness(float(excess[best]), middles[:, best]) if clear else None
+
+
+class SampledAnalysis(Analysis):
+    """Estimates for a Python function. A sample's maximum may lie below the true one."""
+
+    def __init__(self, survey: Survey) -> None:
+        self.survey = survey
+
+    def _estimated(self, witness: Witness, failure: str) -> Bound:
+        if not np.isfinite(witness.size):
+            return Unknown(f"{failure} near {place(witness.point)}")
+        how = f"the largest found from {self.survey.points.shape[1]} sampled points"
+        return measured(witness.size, how, Origin.ESTIMATED)
+
+    def gradient_bound(self, norm: str) -> Bound:
+        return self._estimated(self.survey.steepest(norm), "the gradient is not finite")
+
+    def smoothness(self) -> Bound:
+        return self._estimated(self.survey.sharpest, "the gradient jumps")
+
+    def convexity(self) -> Unknown:
+        return Unknown("a Python function cannot be proved convex; pass convex=True if it is")
+
+    def floor(self) -> float:
+        return -np.inf
+
+    def rounding(self, points: np.ndarray) -> np.ndarray:
+        return np.zeros(points.shape[1])

@@ -1,0 +1,133 @@
+"""Exponential moments of the noise: erratum E1, its repair, and the inequality behind the repair."""
+
+from functools import partial
+
+import numpy as np
+import sympy
+from flint import arb
+from scipy.special import chdtri, erfc, ndtri
+
+from sgdbounds_bounds.claims import symbols as s
+from sgdbounds_bounds.claims.claim import Fact
+from sgdbounds_bounds.papers.mirror_descent.observables import answer_norm, noise_norm
+from sgdbounds_bounds.schedules import Schedule, parse_bias, parse_step
+from sgdbounds_verify.experiments.mirror_descent.laws import COIN, NORMAL, Law
+from sgdbounds_verify.judging.certified import Exact, Point
+from sgdbounds_verify.judging.experiment import Experiment, Lab
+from sgdbounds_verify.judging.pathwise import Paths
+from sgdbounds_verify.judging.values import Values
+from sgdbounds_verify.problems.noise import AdditiveNoise, Gaussian, Rademacher
+
+_UNIT = {"nu1": 1, "sigma_R": 1, "kappa1": 3, "G": 0, "bias": 0}
+
+
+def _at(lambda_: sympy.Expr, n: int, nu2: sympy.Expr, **more: object) -> Values:
+    """The step is the one at which (15) uses the lemma with this lambda.
+
+    The printed form's nu2 and a are keyed by their symbols, so that the repair still computes its own.
+    """
+    printed = {s.nu2: nu2, s.a: sympy.Rational(2 * (n + 2), n)}
+    return {**_UNIT, "n": n, "lambda": lambda_, "step": sympy.sqrt(2 * lambda_ / 3), **printed, **more}
+
+
+def _signs(_: Lab) -> Exact:
+    """The norm of the noise is not random, and a smaller lambda answers any larger nu2."""
+    norms = {"noise_norm": 1, "answer_norm": 1}
+    points = [_at(sympy.Rational(1, 10 * nu2**2), 1, nu2, **norms) for nu2 in (1, 10, 1000)]
+    return Exact(points, lambda node, point: point(node.args[0]))
+
+
+def _normal_moment(node: sympy.Expr, point: Point) -> arb:
+    """E exp(c‖centre + z‖²) for a standard normal z, with c read from the record."""
+    exponent = node.args[0].args[0]
+    rate = exponent.xreplace({noise_norm: 1, answer_norm: 1})
+    centre = s.G + s.bias if exponent.has(answer_norm) else 0
+    return point((1 - 2 * rate) ** (-s.n / 2) * sympy.exp(rate * centre**2 / (1 - 2 * rate)))
+
+
+def _normal(_: Lab) -> Exact:
+    points = [
+        _at(sympy.Rational(n, 2 * (n + 2)) / share, n, sympy.sqrt(n * (n + 2)), G=size, bias=size)
+        for n in (1, 10, 200)
+        for share in (1, 2, 100)
+        for size in (0, 3)
+    ]
+    return Exact(points, _normal_moment)
+
+
+def _largest_normal(n: int, _: Lab) -> Paths:
+    """The largest of n normal sizes. Each cell's chance sits at its upper end, which only raises the mean."""
+    edges = np.linspace(0, 14, 2801)
+    with np.errstate(divide="ignore"):
+        beyond = -np.expm1(n * np.log1p(-erfc(edges / np.sqrt(2))))
+    weights, sizes, rates = -np.diff(beyond), edges[1:], np.array([[0.01], [0.1], [0.25]])
+    values = {**_UNIT, "n": n, "lambda": rates, "step": np.sqrt(2 * rates / 3), s.a: 4}
+    values |= {"noise_norm": sizes, "answer_norm": sizes, s.nu2: np.sqrt(weights @ sizes**4)}
+    return Paths(values, weights=weights)
+
+
+def _in_the_plane(noise: AdditiveNoise, law: Law, _: Lab) -> Paths:
+    """Values as [gamma, length of v, outcome], with the sub-Gaussian constant that the noise declares."""
+    draws, weights = law.independent(2)
+    draws, lengths = noise.scale * draws, np.array([[0.1], [1], [3]])
+    values = {"n": 2, "nu1": noise.sub_gaussian(), "gamma": np.array([0.01, 1, 2])[:, None, None]}
+    values |= {"direction_norm": lengths, "noise_along": lengths * (np.array([0.6, 0.8]) @ draws)}
+    return Paths(values | {"noise_norm": np.hypot(*draws)}, weights=weights)
+
+
+def _worst_sums(constants: Values, _: Lab) -> Paths:
+    """The noise's two sums over N unit steps of standard normal noise, by quadrature.
+
+    The subgradient, the bias and x* - x_k point one way, at their greatest lengths. So the sums depend only on
+    the noise's total along that way, which is normal, and on the rest of its squares, which is chi-square.
+    """
+    D, G, bias, n, N = (constants[name] for name in ("D", "G", "bias", "n", "N"))
+    beyond = np.append(np.linspace(1, 0.1, 60), np.geomspace(0.1, 1e-9, 121)[1:])
+    middles, chances = (beyond[1:] + beyond[:-1]) / 2, -np.diff(beyond)
+    rest = chdtri(n * N - 1, middles) if n * N > 1 else 0 * middles
+    along, rest = (each.ravel() for each in np.meshgrid(-ndtri(middles), rest))
+    sums = {
+        "noise_sum": D * np.sqrt(N) * along,
+        "squares_sum": ((np.sqrt(N) * (G + bias) + along) ** 2 + rest) / 2,
+    }
+    values = {**_UNIT, **constants, **sums, "R_1": 0, "delta": np.array([[0.2], [1e-3], [1e-6]])}
+    schedule = Schedule(parse_step(1), parse_bias(bias))
+    return Paths(values, schedule=schedule, weights=np.outer(chances, chances).ravel())
+
+
+# Each makes another term of the bounds the largest.
+_WORST_SUMS = [
+    {"D": 0.001, "G": 0, "bias": 0, "n": 1, "N": 1} | changes
+    for changes in ({}, {"D": 100}, {"G": 30}, {"bias": 30}, {"N": 1000}, {"n": 1000})
+]
+
+EXPERIMENTS = (
+    *(
+        Experiment(
+            "smd.sharp.step.noise",
+            "normal noise, with " + ", ".join(f"{name} = {value}" for name, value in constants.items()),
+            partial(_worst_sums, constants),
+            lacks=(Fact.L1,) if constants["n"] > 1 else (),
+        )
+        for constants in _WORST_SUMS
+    ),
+    *(
+        experiment
+        for claim in ("smd.lemma3.8", "smd.eq15")
+        for experiment in (
+            Experiment(claim, "noise of +1 or -1, with no gradient", _signs),
+            Experiment(claim, "normal noise in up to 200 dimensions", _normal, lacks=(Fact.L1,)),
+            *(
+                Experiment(
+                    claim, f"the largest of {n} normals", partial(_largest_normal, n), lacks=(Fact.L2,)
+                )
+                for n in (2, 1000)
+            ),
+        )
+    ),
+    *(
+        Experiment(claim, f"{noise.describe()}, in the plane", partial(_in_the_plane, noise, law))
+        for claim in ("smd.assumption4", "smd.sharp.step.moment")
+        for noise, law in ((Gaussian(0.5), NORMAL), (Rademacher(0.5), COIN))
+    ),
+)

@@ -1,0 +1,93 @@
+"""The engine's oracles against their constants, with the random draws replaced by a quadrature's nodes."""
+
+from functools import partial
+
+import numpy as np
+
+from sgdbounds_verify.engine import oracle
+from sgdbounds_verify.experiments.mirror_descent.instances import ENTROPY, Instance
+from sgdbounds_verify.experiments.mirror_descent.laws import COIN, NORMAL, Law
+from sgdbounds_verify.judging.experiment import Experiment, Lab
+from sgdbounds_verify.judging.pathwise import Paths
+from sgdbounds_verify.problems.noise import Gaussian, ZerothOrder
+from sgdbounds_verify.problems.objectives.formula import FormulaObjective
+from sgdbounds_verify.problems.sets import Ball
+
+_SMOOTHING = 0.5
+
+_GRID_ERROR = 0.02
+"""Allowed for the grid at a kink. It misses the mean of |u| by 0.004."""
+
+
+def _frozen(instance: Instance, law: Law, lab: Lab) -> Paths:
+    """Assumption 1 at the first step, with the constants that the problem derives."""
+    prepared = instance.prepared(lab)
+    problem, (draws, weights) = prepared.problem, law.independent(prepared.problem.dimension)
+    x, bias = problem.start[:, None], float(prepared.schedule.floats(1, 1, 1)[1][0])
+    answer = oracle.ask(problem.objective, problem.noise, {"x": x + 0 * draws}, _SMOOTHING, draws)[0].estimate
+    if problem.bias != 0:
+        answer = answer + bias * oracle.bias_direction(problem, x)
+    missed = answer @ weights[:, None] - problem.objective.gradient(x)
+    norms = {"answer_norm": problem.mirror.dual_norm(answer), "bias_norm": problem.mirror.dual_norm(missed)}
+    return Paths({**prepared.numbers, "bias": bias, **norms}, weights=weights)
+
+
+def _smoothed(formula: str, n: int, constant: float, error: float, _: Lab) -> Paths:
+    """The zeroth-order oracle at the origin. `constant` is L or L_0."""
+    objective, (draws, weights) = FormulaObjective.read(formula, n, None), NORMAL.independent(n)
+    origin = np.zeros((n, 1))
+    answer = oracle.ask(objective, ZerothOrder(_SMOOTHING), {"x": 0 * draws}, _SMOOTHING, draws)[0].estimate
+    gradient = objective.gradient(origin)[:, 0]
+    values = {
+        "n": n,
+        "mu": _SMOOTHING,
+        "L": constant,
+        "L_0": constant,
+        "G": np.linalg.norm(gradient),
+        "answer_norm": np.linalg.norm(answer, axis=0),
+        "bias_norm": np.linalg.norm(answer @ weights - gradient),
+        "smoothing_error": abs(objective.value(_SMOOTHING * draws) @ weights - objective.value(origin)),
+    }
+    return Paths(values, scale=1e-3, error=error, weights=weights)
+
+
+def _at_the_origin(
+    claim: str, formula: str, constant: float, case: str = "", error: float = 0
+) -> list[Experiment]:
+    return [
+        Experiment(
+            claim,
+            f"f = {formula} at the origin, in dimension {n}",
+            partial(_smoothed, formula, n, constant, error),
+            cases=(case,) if case else (),
+        )
+        for n in (1, 2)
+    ]
+
+
+_LINEAR = Instance(
+    "a linear objective, with Gaussian noise and a bias",
+    "3*x1 + 4*x2",
+    [-0.6, -0.8],
+    "1",
+    {"set": Ball(1), "noise": Gaussian(2), "bias": 1, "bias_direction": [3, 4]},
+)
+_SMOOTH = Instance(
+    "sum(x^2) - cos(x1), with the zeroth-order oracle",
+    "sum(x^2) - cos(x1)",
+    [0, 0],
+    "1",
+    {"set": Ball(1), "start": [0.6, 0.8], "noise": ZerothOrder(_SMOOTHING)},
+)
+
+EXPERIMENTS = (
+    *(
+        Experiment("smd.assumption1", instance.words, partial(_frozen, instance, law))
+        for instance, law in ((_LINEAR, NORMAL), (ENTROPY, COIN), (_SMOOTH, NORMAL))
+    ),
+    *_at_the_origin("smd.zeroth.smooth", "3*x1", 0),
+    *_at_the_origin("smd.zeroth.smooth", "sum(x^2)", 2),
+    *_at_the_origin("smd.zeroth.smooth", "x1 + sum(x*abs(x))", 2, error=_GRID_ERROR),
+    *_at_the_origin("smd.zeroth.lipschitz", "2*norm(x)", 2, "second moment"),
+    *_at_the_origin("smd.zeroth.lipschitz", "2*norm(x)", 2, "smoothing", _GRID_ERROR),
+)

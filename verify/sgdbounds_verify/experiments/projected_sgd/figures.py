@@ -1,0 +1,122 @@
+"""The paper's two figures, drawn anew, and a chart of Example 1's point."""
+
+from functools import partial
+
+import numpy as np
+
+from sgdbounds_bounds.schedules import Schedule, parse_step
+from sgdbounds_bounds.schedules.windows import break_points
+from sgdbounds_verify.experiments.projected_sgd import scenes as s
+from sgdbounds_verify.experiments.projected_sgd.limits import EXAMPLE_STEPS, example_runs
+from sgdbounds_verify.experiments.projected_sgd.processes import Window, windows
+from sgdbounds_verify.experiments.projected_sgd.watching import seed_of
+from sgdbounds_verify.judging.charts import series
+from sgdbounds_verify.judging.experiment import Figure, Lab
+from sgdbounds_verify.problems.noise import Gaussian
+from sgdbounds_verify.results import Chart, Series
+
+_HILL = s.Scene(s.interval(-1, 1, 0, 0, -1), Gaussian(1), "0.02", 250, 32, substeps=4)
+_SETTLING = s.Scene(s.interval(-1, 1, 0.98, -1), s.EXAMPLE_NOISE, "0.0001", 500, 2)
+
+
+def _linear(name: str, title: str, caption: str, y_label: str, drawn: list[Series]) -> Chart:
+    axes = {
+        "x_label": "time (the sum of the steps)",
+        "y_label": y_label,
+        "x_scale": "linear",
+        "y_scale": "linear",
+    }
+    return Chart.model_validate({"name": name, "title": title, "caption": caption, "series": drawn, **axes})
+
+
+def _times(run: list[Window]) -> list[np.ndarray]:
+    """The times of each window's iterates, with both ends."""
+    starts = np.cumsum([0, *(window.steps.sum() for window in run[:-1])])
+    return [start + np.append(0, window.steps.cumsum()) for start, window in zip(starts, run, strict=True)]
+
+
+def _paths(run: list[Window], trials: list[int]) -> list[Series]:
+    """Two trials, their restarted flows with a gap at each restart, and the break points."""
+    times = _times(run)
+    drawn = [
+        series(
+            f"run {number}", "curve", np.hstack(times), np.hstack([w.algorithm.x[:, 0, trial] for w in run])
+        )
+        for number, trial in enumerate(trials, 1)
+    ]
+    pieces = [(time, window, trial) for trial in trials for time, window in zip(times, run, strict=True)]
+    flow_times = np.hstack([np.append(time, time[-1]) for time, _, _ in pieces])
+    flows = np.hstack([np.append(window.flow.x[:, 0, trial], np.nan) for _, window, trial in pieces])
+    starts = [(time[0], window.start[0, trial]) for time, window, trial in pieces]
+    return [
+        *drawn,
+        series("restarted flow", "mean", flow_times, flows),
+        series("break points", "points", *zip(*starts, strict=True)),
+    ]
+
+
+def _parting(lab: Lab) -> Chart:
+    run = list(windows(_HILL, _HILL.trials, seed_of(lab, _HILL)))
+    middle = run[len(run) // 2].start[0]
+    caption = (
+        f"After the paper's Figure 1, left: {_HILL.describe()}. These are the two of {_HILL.trials} runs that "
+        "part fastest. No one flow follows both, so the flow restarts at each break point."
+    )
+    drawn = _paths(run, [int(middle.argmax()), int(middle.argmin())])
+    return _linear("psgd-figure-1-left", "Runs from one start drift apart", caption, "x", drawn)
+
+
+def _settling(lab: Lab) -> Chart:
+    run = list(windows(_SETTLING, _SETTLING.trials, seed_of(lab, _SETTLING)))
+    caption = (
+        f"After the paper's Figure 1, right: {_SETTLING.describe()}. The runs settle within a few steps' "
+        "length of the minimiser, and keep leaving it."
+    )
+    return _linear("psgd-figure-1-right", "Short steps follow the flow", caption, "x", _paths(run, [0, 1]))
+
+
+def _partition(name: str, step: str, count: int, lab: Lab) -> Chart:
+    schedule = Schedule(parse_step(step))
+    times = np.append(0, schedule.floats(1, count, count)[0].cumsum())
+    breaks = break_points(schedule, count)
+    drawn = [
+        series("iterates", "curve", times, range(count + 1)),
+        series("break points", "points", times[breaks], breaks),
+    ]
+    caption = (
+        f"After the paper's Figure 2. Its {len(breaks) - 1} windows, each of time at most 1, break after "
+        f"{', '.join(map(str, breaks))} steps."
+    )
+    return _linear(
+        f"psgd-figure-2-{name}", f"The windows of {count} steps of {step}", caption, "steps taken", drawn
+    )
+
+
+def _example(lab: Lab) -> Chart:
+    runs = lab.shared(example_runs)
+    labels = {
+        "normal-cone": "normal cone, which equals tangent cone",
+        "gradient-mapping": "gradient mapping",
+        "moreau": "Moreau envelope",
+        "goldstein": "Goldstein",
+    }
+    drawn = [series(label, "curve", EXAMPLE_STEPS, runs[name].mean(axis=1)) for name, label in labels.items()]
+    return Chart(
+        name="psgd-example-1",
+        title="Example 1: the classical measures stay above 1/2",
+        caption="Means of the squared measures over runs of N steps of N^(-2/3) from 0. The "
+        "Goldstein radius is the root of the step, and the Moreau envelope has lambda = 1/2. The paper does not "
+        "claim that the Moreau measure stays large, and it does not.",
+        x_label="steps N",
+        y_label="mean squared measure",
+        series=[*drawn, series("1/2", "mean", EXAMPLE_STEPS, np.full(len(EXAMPLE_STEPS), 0.5))],
+    )
+
+
+FIGURES = (
+    Figure("psgd.lemma2.mean", _parting),
+    Figure("psgd.example1", _settling),
+    Figure("psgd.example1", _example),
+    Figure("psgd.section3", partial(_partition, "constant", *s.FIGURE_2[0])),
+    Figure("psgd.section3", partial(_partition, "diminishing", *s.FIGURE_2[1])),
+)

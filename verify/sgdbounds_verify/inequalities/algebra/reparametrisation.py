@@ -1,0 +1,255 @@
+"""Turn conditions into ranges by changing variables: 0 < x <= y becomes x = t*y with t in (0, 1].
+
+The boundary of a condition is then a face of the box, where a proof can start and a search can land. Every
+point that meets the conditions is the image of some point of the chart's region.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import sympy
+from sympy import S
+
+from sgdbounds_verify.inequalities.algebra.nodes import (
+    NONNEGATIVE,
+    NONZERO,
+    POSITIVE,
+    ZERO,
+    Abs,
+    Condition,
+    Max,
+    is_whole,
+    parts,
+    size,
+    substitute,
+    variables,
+)
+from sgdbounds_verify.inequalities.algebra.polynomials import coefficients, expanded, factorise
+from sgdbounds_verify.inequalities.algebra.region import Range, Region
+from sgdbounds_verify.inequalities.budget import Budget, Intractable
+
+_MAX_SIZE = 1500
+_MAX_NESTED = 8  # Solving for one variable after another doubles the size of the chart each time.
+
+
+@dataclass(frozen=True)
+class Chart:
+    """`values` gives the old variables that changed in terms of the new ones, which keep their names."""
+
+    region: Region
+    values: dict[sympy.Symbol, sympy.Expr]
+    empty: bool = False
+
+
+class _Change(NamedTuple):
+    variable: sympy.Symbol
+    value: sympy.Expr
+    span: Range | None  # of the variable afterwards; None if it is gone
+    conditions: list[Condition]
+
+
+def chart(
+    ranges: Mapping[sympy.Symbol, Range],
+    conditions: Iterable[Condition],
+    budget: Budget,
+    *,
+    roots: bool = False,
+) -> Chart:
+    """With `roots`, x^2 <= y is solved for x too, which suits a search better than a proof."""
+    ranges, pending = dict(ranges), list(conditions)
+    values: dict[sympy.Symbol, sympy.Expr] = {}
+    for rounds_left in reversed(range(min(4 * len(ranges) + 4, 40, 1500 // (len(pending) + 1) + 2))):
+        budget.tick()
+        pending = _tighten(ranges, _tighten(ranges, pending))
+        box = Region.of(ranges)
+        if any(span.empty for span in ranges.values()) or any(not box.signs(e) & s for e, s in pending):
+            return Chart(Region(), {}, empty=True)
+        used, changes = _next_changes(box, pending, roots)
+        if not changes or not rounds_left or sum(map(size, values.values())) > _MAX_SIZE:
+            break
+        step = {change.variable: change.value for change in changes}
+        try:
+            kept = [other.at(step) for other in pending if other != used]
+            values = step | {x: substitute(value, step) for x, value in values.items()}
+        except Intractable:
+            break
+        pending = kept + [condition for change in changes for condition in change.conditions]
+        ranges = {x: span for x, span in ranges.items() if x not in step}
+        ranges |= {change.variable: change.span for change in changes if change.span}
+    return Chart(Region.of(ranges, pending), values)
+
+
+def enclosing(ranges: Mapping[sympy.Symbol, Range], conditions: list[Condition]) -> Region:
+    """A region in the same variables that holds every point which meets the conditions."""
+    ranges = dict(ranges)
+    facts = _tighten(ranges, _tighten(ranges, conditions))
+    return Region.of(ranges, facts)
+
+
+def _tighten(ranges: dict[sympy.Symbol, Range], conditions: list[Condition]) -> list[Condition]:
+    """Move bounds on single variables into the ranges, and return the conditions that still say more."""
+    remaining = []
+    box = Region.of(ranges)
+    for condition in conditions:
+        for e, signs in _plain(condition, box):
+            names = variables(e)
+            line = coefficients(e, names[0]) if len(names) == 1 else ()
+            if len(line) == 2 and line[1] != 0 and all(c.is_Rational for c in line):
+                x, root = names[0], -line[0] / line[1]
+                if signs == NONZERO:
+                    sides = [side for side in (-1, 1) if ranges[x].end(side)[0] == root]
+                else:
+                    sides = [-1, 1] if signs == ZERO else [-1 if line[1] > 0 else 1]
+                for side in sides:
+                    ranges[x] = ranges[x].cut(side, root, 0 not in signs)
+                if sides:
+                    continue
+            if not box.signs(e) <= signs:
+                remaining.append(Condition(e, signs))
+    return remaining
+
+
+def _plain(condition: Condition, box: Region) -> Iterator[Condition]:
+    """Equivalent conditions, without factors of known sign and with |u| <= c and its like unwrapped."""
+    e, signs = condition
+    if not variables(e) or size(e) <= 1 or box.signs(e) <= signs:
+        yield condition
+        return
+    with suppress(Intractable):
+        coefficient, powers = factorise(e)
+        known = {factor: box.direction(factor, strict=n > 0) for factor, n in powers}
+        sided = signs not in (ZERO, NONZERO)  # Otherwise a denominator's sign does not matter.
+        kept = [(known[factor] or factor) ** (n if n > 0 else -n % 2 * sided) for factor, n in powers]
+        e = expanded(sympy.Mul(sympy.sign(coefficient), *kept))
+    for term in sympy.Add.make_args(e):
+        scale, inner = term.as_coeff_Mul()
+        if not (inner.is_Pow or isinstance(inner, Abs | Max)):
+            continue
+        level = (e - term) / -scale
+        bounded = scale < 0 and signs in (POSITIVE, NONNEGATIVE)
+        if isinstance(inner, Abs | Max) and bounded and len(parts(level, Abs, Max)) <= 2:
+            for piece in (inner.args[0], -inner.args[0]) if isinstance(inner, Abs) else inner.args:
+                yield from _plain(Condition(level - piece, signs), box)
+            return
+        if inner.is_Pow and inner.exp == S.Half and box.signs(level) <= NONNEGATIVE and _no_roots(level):
+            yield from _plain(Condition(scale * (inner.base - level**2), signs), box)
+            yield Condition(inner.base, NONNEGATIVE)
+            return
+    yield Condition(e, signs)
+
+
+def _no_roots(expression: sympy.Expr) -> bool:
+    return all(power.exp.is_Integer for power in expression.atoms(sympy.Pow))
+
+
+def _next_changes(
+    box: Region, conditions: list[Condition], roots: bool
+) -> tuple[Condition | None, list[_Change]]:
+    """The changes to make next, and the condition that they absorb."""
+    if pinned := [_Change(x, span.low, None, []) for x, span in box.box if span.low == span.high]:
+        return None, pinned
+    if stretched := [change for x, span in box.box if (change := _stretched(x, span))]:
+        return None, stretched
+    for condition in sorted(conditions, key=lambda c: c.signs != ZERO):
+        names = variables(condition.expression)
+        if condition.signs == NONZERO or (condition.signs != ZERO and len(names) > _MAX_NESTED):
+            continue
+        options = (_solved(box, x, condition, roots) for x in names[:_MAX_NESTED])
+        if found := [option for option in options if option]:
+            return condition, [min(found, key=lambda change: size(change.value))]
+    return None, []
+
+
+def _solved(box: Region, x: sympy.Symbol, condition: Condition, roots: bool) -> _Change | None:
+    polynomial = coefficients(condition.expression, x)
+    slope = box.direction(polynomial[-1]) if len(polynomial) > 1 else 0
+    if slope and len(polynomial) == 2:
+        return _linear(box, x, -polynomial[0] / polynomial[1], -slope, condition)
+    if slope and len(polynomial) == 3 and polynomial[1] == 0:
+        square = -polynomial[0] / polynomial[2]
+        wanted = roots or condition.signs == ZERO or not variables(square)
+        return _quadratic(box, x, square, -slope, condition) if wanted else None
+    return _inverted(box, x, condition.expression) if roots and condition.signs == ZERO else None
+
+
+def _inverted(box: Region, x: sympy.Symbol, zero: sympy.Expr) -> _Change | None:
+    """Solve an equation that holds x only as exp(x), as log(x), or as one power of x >= 0."""
+    span = box.ranges[x]
+    for function in parts(zero, sympy.exp, sympy.log, sympy.Pow):
+        line = coefficients(zero, function) if function.args[0] == x and not span.integer else ()
+        if len(line) != 2 or x in variables(*line) or not box.direction(line[1]):
+            continue
+        level = -line[0] / line[1]
+        if isinstance(function, sympy.log):
+            value, needs = sympy.exp(level), []
+        elif isinstance(function, sympy.exp):
+            value, needs = sympy.log(level), [Condition(level, POSITIVE)]
+        elif span.low >= 0 and function.exp.is_Rational and function.exp > 0:
+            value, needs = level ** (1 / function.exp), [Condition(level, NONNEGATIVE)]
+        else:
+            continue
+        return _Change(x, value, None, needs + span.conditions(value))
+    return None
+
+
+def _stretched(x: sympy.Symbol, span: Range) -> _Change | None:
+    """A change of units for a range so narrow or so remote that floats cannot tell its points apart."""
+    side = 1 if span.low.is_finite else -1
+    (start, start_open), (stop, stop_open) = span.end(-side), span.end(side)
+    width = span.high - span.low
+    if not start.is_finite or (abs(start) < 10**15 and width > max(abs(start) / 10**9, S.One / 10**100)):
+        return None
+    if span.integer:
+        return _Change(x, start + side * x, Range(S.Zero, width, False, stop_open, True), [])
+    if stop.is_finite and span.low * span.high >= 0:
+        return _Change(x, start + width * x, Range(S.Zero, S.One, start_open, stop_open), [])
+    return (
+        _Change(
+            x, start + side * abs(start) * x, Range(S.Zero, width / abs(start), start_open, stop_open), []
+        )
+        if side * start > 0
+        else None
+    )
+
+
+def _linear(
+    box: Region, x: sympy.Symbol, bound: sympy.Expr, side: int, condition: Condition
+) -> _Change | None:
+    """The condition makes `bound` the lower (-1) or upper (+1) end for x, or its value."""
+    span, is_open = box.ranges[x], condition.signs == POSITIVE
+    if span.integer and not is_whole(bound, lambda y: y.is_Symbol and box.ranges[y].integer):
+        return None
+    if condition.signs == ZERO:
+        return _Change(x, bound, None, span.conditions(bound))
+    (near, near_open), (far, far_open) = span.end(side), span.end(-side)
+    needed = POSITIVE if near_open and not is_open else NONNEGATIVE
+    if near.is_finite and not box.signs(side * (near - bound)) <= needed:
+        return None
+    if not far.is_finite:
+        return _Change(x, bound - side * x, Range(integer=span.integer).cut(-1, S.Zero, is_open), [])
+    if span.integer:
+        return None
+    room = Condition(side * (bound - far), POSITIVE if is_open or far_open else NONNEGATIVE)
+    return _Change(x, far + x * (bound - far), Range(S.Zero, S.One, far_open, is_open), [room])
+
+
+def _quadratic(
+    box: Region, x: sympy.Symbol, square: sympy.Expr, side: int, condition: Condition
+) -> _Change | None:
+    """The condition bounds x^2 by `square` from below (-1) or above (+1), or makes them equal."""
+    span, is_open = box.ranges[x], condition.signs == POSITIVE
+    if span.integer or (variables(square) == [] and not box.signs(square) <= NONNEGATIVE):
+        return None
+    root, real = sympy.sqrt(square), Condition(square, POSITIVE if is_open else NONNEGATIVE)
+    if condition.signs == ZERO:
+        value = (2 * x - 1) * root
+        return _Change(x, value, Range(S.Zero, S.One, False, False, True), [real, *span.conditions(value)])
+    if span.low >= 0 and box.signs(square) <= NONNEGATIVE:
+        return _linear(box, x, root, side, condition)
+    if side > 0 and span.low in (0, -S.Infinity) and span.high == S.Infinity:
+        low = (S.Zero, span.low_open) if span.low == 0 else (-S.One, is_open)
+        room = Condition(square, POSITIVE if low[1] or is_open else NONNEGATIVE)
+        return _Change(x, x * root, Range(low[0], S.One, low[1], is_open), [room])
+    return None

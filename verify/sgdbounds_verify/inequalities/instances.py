@@ -1,0 +1,303 @@
+"""A statement at given dimensions, written out in scalar variables with its expectations taken."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import islice, product
+from math import prod
+
+import sympy
+from sympy.core.symbol import Str
+
+from sgdbounds_bounds.errors import InputError
+from sgdbounds_bounds.formulas.expressions import (
+    Expectation,
+    Probability,
+    Vector,
+    VectorMax,
+    VectorSum,
+    open_vectors,
+)
+from sgdbounds_verify.inequalities.algebra.nodes import (
+    Condition,
+    Each,
+    Element,
+    Fold,
+    Max,
+    compared,
+    every,
+    parts,
+    substitute,
+    transform,
+    variables,
+)
+from sgdbounds_verify.inequalities.algebra.region import Range, Region
+from sgdbounds_verify.inequalities.algebra.reparametrisation import enclosing
+from sgdbounds_verify.inequalities.algebra.values import MAX_TERMS, signs_of
+from sgdbounds_verify.inequalities.budget import Budget, Intractable
+from sgdbounds_verify.inequalities.language.domain import Domain
+from sgdbounds_verify.inequalities.probability.distributions import Draw, Finite
+from sgdbounds_verify.inequalities.probability.expectations import Averager
+
+MAX_DIMENSION = 200
+_MAX_SHAPES = 64
+_OFFSETS = (0, 1, 2, 3, 4, 5, 7, 9, 15, 31, 63, 99, 999)
+_WRITTEN_OUT = 32
+
+Shape = dict[sympy.Symbol, sympy.Integer]
+"""Values of the integers that fix a dimension, a limit of a sum or a position."""
+
+
+class OutOfRange(Intractable):
+    """A position lies outside its vector."""
+
+
+@dataclass(frozen=True)
+class Statement:
+    """left sign right. `guards` are the conditions under which both sides are defined."""
+
+    left: sympy.Expr
+    sign: str
+    right: sympy.Expr
+    guards: tuple[Condition, ...]
+    domain: Domain
+
+    @property
+    def whole(self) -> sympy.Tuple:
+        """Everything that it mentions."""
+        conditions = (e for e, _ in (*self.guards, *self.domain.conditions))
+        return sympy.Tuple(self.left, self.right, *conditions, *self.domain.laws.values())
+
+    @property
+    def vectors(self) -> list[Vector]:
+        indexed = (Vector(str(element.args[0])) for element in parts(self.whole, Element))
+        return sorted({*parts(self.whole, Vector), *indexed}, key=lambda vector: vector.name)
+
+    @property
+    def counts(self) -> list[sympy.Expr]:
+        """The limits of sums, the positions and the dimensions."""
+        limits = [limit for fold in parts(self.whole, Fold, Each) for limit in fold.args[2:]]
+        positions = [element.args[1] for element in parts(self.whole, Element)]
+        return [*limits, *positions, *(self.domain.lengths[vector] for vector in self.vectors)]
+
+    @property
+    def sizes(self) -> list[sympy.Symbol]:
+        return variables(*self.counts)
+
+    def region(self) -> Region:
+        """A box that holds the scalar variables' values."""
+        scalars = [x for x in variables(self.whole, *self.sizes) if not isinstance(x, Vector)]
+        ranges = {x: Range(integer=x in self.domain.integers) for x in scalars if x not in self.domain.laws}
+        plain = [c for c in self.domain.conditions if not parts(c.expression, Vector, Element, Fold, Each)]
+        return enclosing(ranges, [c for c in plain if set(variables(c.expression)) <= set(ranges)])
+
+    def mapped(self, values: Mapping[sympy.Expr, sympy.Expr]) -> "Statement":
+        conditions = [condition.at(values) for condition in self.domain.conditions]
+        guards = tuple(guard.at(values) for guard in self.guards)
+        left, right = substitute(self.left, values), substitute(self.right, values)
+        return Statement(left, self.sign, right, guards, replace(self.domain, conditions=conditions))
+
+
+@dataclass(frozen=True)
+class Instance:
+    """`convergence` holds the conditions under which every expectation is finite."""
+
+    left: sympy.Expr
+    right: sympy.Expr
+    claim: Condition
+    guards: tuple[Condition, ...]
+    convergence: tuple[Condition, ...]
+    ranges: dict[sympy.Symbol, Range]
+    conditions: tuple[Condition, ...]
+    shape: Shape
+    elements: dict[Vector, list[sympy.Expr]]
+
+
+def shapes(statement: Statement) -> tuple[list[Shape], bool]:
+    """The shapes to try, smallest first, and whether they are all that the domain allows."""
+    region, sizes = statement.region(), statement.sizes
+    spans = [region.ranges[n] for n in sizes]
+    if any(span.empty for span in spans):
+        return [], True
+    complete = bool(prod(span.high - span.low + 1 for span in spans) <= _MAX_SHAPES)
+    most = MAX_DIMENSION if statement.vectors else MAX_TERMS
+    options = []
+    for n, span in zip(sizes, spans, strict=True):
+        if not span.low.is_finite or abs(span.low) > most:
+            raise InputError(f"{n} counts elements or terms, of which the limit is {most}; start it lower")
+        last = min(span.high, most) - span.low
+        offsets = range(last + 1) if complete else {*_OFFSETS, last}
+        options.append(sorted(span.low + i for i in offsets if i <= last))
+        complete = complete and bool(span.high <= most)
+    ranks = sorted(islice(product(*(range(len(option)) for option in options)), 10_000), key=sum)
+    tried = ({n: option[i] for n, option, i in zip(sizes, options, rank, strict=True)} for rank in ranks)
+    facts = [fact for fact in region.facts if set(variables(fact.expression)) <= set(sizes)]
+    allowed = (shape for shape in tried if not any(_excludes(fact, shape) for fact in facts))
+    return list(islice(allowed, _MAX_SHAPES)), complete
+
+
+def _excludes(fact: Condition, shape: Shape) -> bool:
+    exact = {n: Range(value, value, False, False) for n, value in shape.items()}
+    return not signs_of(Region.of(exact).bounds(fact.expression)) & fact.signs
+
+
+def instantiate(
+    statement: Statement, shape: Shape, budget: Budget, elements: dict[Vector, list[sympy.Expr]] | None = None
+) -> Instance:
+    """`elements` gives vectors coordinates other than one new variable for each."""
+    writer = _Writer(statement, shape, budget, elements or {})
+    conditions = tuple(
+        c for condition in statement.domain.conditions for c in writer.each(condition, strict=False)
+    )
+    ranges = {x: span for x, span in writer.averager.region.box if x not in shape}
+    for vector, coordinates in writer.elements.items():
+        if vector not in statement.domain.laws:
+            ranges |= dict.fromkeys(
+                variables(*coordinates), Range(integer=vector in statement.domain.integers)
+            )
+    left, right = writer.write(statement.left), writer.write(statement.right)
+    guards = tuple(dict.fromkeys(g for guard in statement.guards for g in writer.each(guard, strict=True)))
+    fixed = {
+        vector: values for vector, values in writer.elements.items() if vector not in statement.domain.laws
+    }
+    convergence = tuple(dict.fromkeys(writer.averager.convergence))
+    return Instance(
+        left,
+        right,
+        compared(left, statement.sign, right),
+        guards,
+        convergence,
+        ranges,
+        conditions,
+        shape,
+        fixed,
+    )
+
+
+class _Writer:
+    def __init__(
+        self, statement: Statement, shape: Shape, budget: Budget, given: dict[Vector, list[sympy.Expr]]
+    ) -> None:
+        self.domain, self.shape, self.budget = statement.domain, shape, budget
+        self._terms = 0
+        self.averager = Averager(statement.region(), budget)
+        self.elements: dict[Vector, list[sympy.Expr]] = {}
+        for vector in sorted(statement.vectors, key=lambda vector: vector in self.domain.laws):
+            self.elements[vector] = given.get(vector) or self._coordinates(vector)
+
+    def _coordinates(self, vector: Vector) -> list[sympy.Expr]:
+        length = substitute(self.domain.lengths[vector], self.shape)
+        if not self.shape and length > MAX_DIMENSION:
+            raise InputError(
+                f"the dimension of {vector} is past the limit of {MAX_DIMENSION}; use a smaller one"
+            )
+        if not (length.is_Integer and 0 < length <= MAX_DIMENSION):
+            raise Intractable
+        names = [f"{vector}[{i}]" for i in range(1, length + 1)]
+        return [
+            self._random(vector, name) if vector in self.domain.laws else sympy.Symbol(name) for name in names
+        ]
+
+    def _random(self, variable: sympy.Symbol, name: str) -> sympy.Expr:
+        law = self.write(self.domain.laws[variable])
+        return substitute(law, {w: w.renamed(name) for w in parts(law, Draw)})
+
+    def write(
+        self, expression: sympy.Expr, given: Mapping[sympy.Expr, sympy.Expr] | None = None
+    ) -> sympy.Expr:
+        """`given` holds the running indices, and the element that each open vector stands for."""
+        self.budget.tick()
+        known = {**self.shape, **(given or {})}
+
+        def rule(node: sympy.Expr) -> sympy.Expr | None:
+            if node in known:
+                return known[node]
+            if node in self.domain.laws:
+                return self._random(node, node.name)
+            if isinstance(node, VectorSum | VectorMax):
+                terms = [self.write(node.args[0], known | row) for row in self._rows(node.args[0])]
+                return (sympy.Add if isinstance(node, VectorSum) else Max)(*terms)
+            if isinstance(node, Element):
+                return self._element(node.args[0], self.write(node.args[1], known))
+            if isinstance(node, Fold):
+                return self._fold(node, known)
+            if isinstance(node, Expectation):
+                return self.averager.expectation(self.write(node.args[0], known))
+            if isinstance(node, Probability):
+                links = sympy.And.make_args(node.args[0])
+                sides = ((self.write(r.lhs, known), r.rel_op, self.write(r.rhs, known)) for r in links)
+                return self.averager.probability(tuple(compared(*link) for link in sides))
+            return None
+
+        return transform(expression, rule)
+
+    def _rows(self, expression: sympy.Expr) -> list[dict[sympy.Expr, sympy.Expr]]:
+        vectors = list(dict.fromkeys(open_vectors(expression)))
+        if len({len(self.elements[vector]) for vector in vectors}) > 1:
+            raise InputError(
+                f"{' and '.join(map(str, vectors))} differ in dimension; declare them in one space"
+            )
+        rows = zip(*(self.elements[vector] for vector in vectors), strict=True)
+        return [dict(zip(vectors, row, strict=True)) for row in rows] or [{}]
+
+    def _element(self, name: Str, position: sympy.Expr) -> sympy.Expr:
+        coordinates = self.elements[Vector(str(name))]
+        if not (position.is_Integer and 1 <= position <= len(coordinates)):
+            raise OutOfRange
+        return coordinates[position - 1]
+
+    def _positions(self, node: Fold | Each, known: Mapping[sympy.Expr, sympy.Expr]) -> range:
+        first, last = (self.write(limit, known) for limit in node.args[2:])
+        if not (first.is_Integer and last.is_Integer):
+            raise Intractable
+        if last - first >= MAX_TERMS:
+            if self.shape:
+                raise Intractable
+            raise InputError(f"a sum is past the limit of {MAX_TERMS} terms; use fewer")
+        self._terms += max(last - first, 0)
+        if self._terms > 5 * MAX_TERMS:
+            raise Intractable
+        return range(first, last + 1)
+
+    def _is_long(self, node: Fold | Each, positions: range) -> bool:
+        """Whether it is better evaluated in a loop than written out."""
+        inner = parts(node.args[0], Element, Vector, Fold, Each, Expectation, Probability)
+        return len(positions) > _WRITTEN_OUT and not inner
+
+    def _fold(self, node: Fold, known: Mapping[sympy.Expr, sympy.Expr]) -> sympy.Expr:
+        term, index = node.args[:2]
+        positions = self._positions(node, known)
+        if self._is_long(node, positions):
+            return node.func(self.write(term, known), index, positions[0], positions[-1])
+        if not positions and node.operation == "Max":
+            raise Intractable
+        terms = (self.write(term, {**known, index: sympy.Integer(k)}) for k in positions)
+        return {"add": sympy.Add, "mul": sympy.Mul, "Max": Max}[node.operation](*terms)
+
+    def each(
+        self, condition: Condition, strict: bool, known: Mapping[sympy.Expr, sympy.Expr] | None = None
+    ) -> Iterator[Condition]:
+        """The condition for each element, index and outcome. Unless `strict`, missing elements are skipped."""
+        (e, signs), known = condition, known or {}
+        if isinstance(e, Each):
+            positions = self._positions(e, known)
+            if self._is_long(e, positions):
+                yield every(self.write(e.args[0], known), e.args[1], positions, signs)
+                return
+            for k in positions:
+                yield from self.each(
+                    Condition(e.args[0], signs), strict, {**known, e.args[1]: sympy.Integer(k)}
+                )
+            return
+        for row in self._rows(e):
+            try:
+                yield from _outcomes(Condition(self.write(e, {**known, **row}), signs))
+            except OutOfRange:
+                if strict or not known:
+                    raise
+
+
+def _outcomes(condition: Condition) -> list[Condition]:
+    finite = parts(condition.expression, Finite)
+    if not 0 < len(finite) <= 3:
+        return [condition]
+    return [c for value, _ in finite[0].outcomes for c in _outcomes(condition.at({finite[0]: value}))]

@@ -1,0 +1,109 @@
+"""One-sided limits at the end of a range. Anything doubtful raises `Intractable`; nothing is guessed."""
+
+import sympy
+from sympy import S
+
+from sgdbounds_verify.inequalities.algebra.nodes import parts, rebuild, size
+from sgdbounds_verify.inequalities.algebra.normal_form import Normaliser
+from sgdbounds_verify.inequalities.algebra.polynomials import expanded, ratio
+from sgdbounds_verify.inequalities.algebra.special import Tail
+from sgdbounds_verify.inequalities.budget import Budget, Intractable
+
+_INFINITE = (S.Infinity, S.NegativeInfinity)
+_CONTINUOUS = (sympy.exp, sympy.atan, sympy.erf, sympy.tanh, sympy.sinh, sympy.cosh, sympy.sin, sympy.cos)
+
+
+class _Indeterminate(Intractable):
+    pass
+
+
+class Limit:
+    """As t falls to 0, of functions that are smooth for t in its range in the normaliser's region."""
+
+    def __init__(self, t: sympy.Symbol, normal: Normaliser, budget: Budget) -> None:
+        self.t, self.normal, self.budget = t, normal, budget
+
+    def __call__(self, expression: sympy.Expr, tries: int = 6) -> sympy.Expr:
+        self.budget.tick()
+        if size(expression) > 600 or not tries:
+            raise Intractable
+        try:
+            return self._plain(expression, tries)
+        except _Indeterminate:
+            expression = expanded(self.normal(expression))
+        try:
+            return self._plain(expression, tries)
+        except _Indeterminate:
+            return self._hopital(expression, tries)
+
+    def _hopital(self, expression: sympy.Expr, tries: int) -> sympy.Expr:
+        form = ratio(expression)
+        top, bottom = form.expression(form.top), form.expression(form.bottom)
+        above, below = self._plain(top, tries), self._plain(bottom, tries)
+        if not (above == below == 0 or (above in _INFINITE and below in _INFINITE)):
+            return self._plain(top / bottom, tries)
+        return self(top.diff(self.t) / bottom.diff(self.t), tries - 1)
+
+    def _plain(self, node: sympy.Expr, tries: int) -> sympy.Expr:
+        if self.t not in parts(node, sympy.Symbol):
+            return node
+        if node == self.t:
+            return S.Zero
+        if node.is_Mul:
+            return self._product(node, tries)
+        if node.is_Add:
+            limits = [self._plain(term, tries) for term in node.args]
+            if len(infinite := set(limits).intersection(_INFINITE)) == 2:
+                raise _Indeterminate
+            return infinite.pop() if infinite else expanded(self.normal(sympy.Add(*limits)))
+        x, *rest = node.args
+        if self.t in parts(sympy.Tuple(*rest), sympy.Symbol):
+            raise Intractable
+        return self._function(node, self._plain(x, tries) if node.is_Pow else self(x, tries - 1))
+
+    def _function(self, node: sympy.Expr, inner: sympy.Expr) -> sympy.Expr:
+        if node.is_Pow and node.exp.is_Rational:
+            if inner in _INFINITE:
+                return inner**node.exp if node.exp > 0 else S.Zero
+            if node.exp < 0 and inner == 0:
+                return self._sign(node.base) ** abs(node.exp.p) * S.Infinity
+            if node.exp < 0:
+                self._sign(inner)
+        elif isinstance(node, sympy.log):
+            if inner == 0 or inner in _INFINITE:
+                return S.NegativeInfinity if inner == 0 else S.Infinity
+            self._sign(inner)
+        elif not isinstance(node, (*_CONTINUOUS, Tail)) or (
+            inner in _INFINITE and isinstance(node, sympy.sin | sympy.cos)
+        ):
+            raise Intractable
+        elif isinstance(node, Tail) and inner in _INFINITE:
+            return S.Zero if inner > 0 else S.One
+        return node.func(inner) if inner in _INFINITE else rebuild(node, [inner, *node.args[1:]])
+
+    def _sign(self, value: sympy.Expr) -> int:
+        if sign := self.normal.direction(value, True):
+            return sign
+        raise _Indeterminate
+
+    def _product(self, node: sympy.Expr, tries: int) -> sympy.Expr:
+        limits = {factor: self._plain(factor, tries) for factor in node.args}
+        infinite = [factor for factor, limit in limits.items() if limit in _INFINITE]
+        finite = sympy.Mul(*(limit for limit in limits.values() if limit not in _INFINITE))
+        if not infinite:
+            return finite
+        if finite != 0:
+            return sympy.Mul(self._sign(finite), *(limits[factor] for factor in infinite))
+        bases = {factor.as_base_exp()[0] for factor in infinite}
+        vanishing = [factor for factor, limit in limits.items() if limit == 0]
+        # A power of t beats any power of its logarithm, and exp(-1/t^c) beats both.
+        if bases == {sympy.log(self.t)} and any(factor.as_base_exp()[0] == self.t for factor in vanishing):
+            return S.Zero
+        if bases <= {self.t, sympy.log(self.t)}:
+            for factor in vanishing:
+                if (
+                    isinstance(factor, sympy.exp)
+                    and self(factor.exp * self.t ** (S.One / 8), tries - 1) == -S.Infinity
+                ):
+                    return S.Zero
+        raise _Indeterminate

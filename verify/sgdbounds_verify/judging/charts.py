@@ -1,0 +1,90 @@
+"""The series behind the figures that set bounds beside runs."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import sympy
+
+from sgdbounds_bounds import planning
+from sgdbounds_verify.judging import statistics
+from sgdbounds_verify.judging.evidence import Sample, statistic
+from sgdbounds_verify.judging.guarantees import Curve, statistic_words
+from sgdbounds_verify.judging.rates import finite
+from sgdbounds_verify.judging.statistics import Floats
+from sgdbounds_verify.results import Chart, Series
+
+_PATHS = 5
+_FAILURE_PROBABILITIES = ("1/2", "1/5", "1/20", "1/100", "1/1000", "1/10000")
+
+
+def series(label: str, role: Any, x: Iterable[float], y: Iterable[float], **band: Iterable[float]) -> Series:
+    ends = {name: [finite(value) for value in values] for name, values in band.items()}
+    return Series(label=label, role=role, x=[float(value) for value in x], y=[finite(v) for v in y], **ends)
+
+
+def over_steps(
+    name: str, words: str, steps: Floats, sample: Sample, curves: Sequence[Curve], delta: float
+) -> Chart:
+    """Each bound over the observed mean and quantile."""
+    low, high = np.quantile(sample.values, [0.1, 0.9], axis=1)
+    observed = [
+        series("observed mean", "mean", steps, statistic(sample.values, None), low=low, high=high),
+        series(f"observed {statistic_words(delta)}", "quantile", steps, statistic(sample.values, delta)),
+    ]
+    return Chart(
+        name=name,
+        title=f"Bounds on the {words}, and what was observed",
+        caption=f"From {sample.trials:,} runs; the band holds the middle 80% of them. A tail bound is drawn as "
+        f"the level that it gives with {100 * (1 - delta):.10g}% confidence.",
+        x_label="steps",
+        y_label=words,
+        series=[*(series(each.claim.id, "bound", each.steps, each.levels) for each in curves), *observed],
+    )
+
+
+def failure_rates(name: str, words: str, steps: Floats, sample: Sample, curves: Sequence[Curve]) -> Chart:
+    """Each tail bound over the observed chance of passing a level, after the last step."""
+    last = sample.values[-1]
+    levels = np.unique(np.quantile(last, 1 - np.geomspace(0.9, 1 / last.size, 10), method="lower"))
+    hits = (last >= levels[:, None]).sum(1)
+    observed = series(
+        "observed",
+        "rate",
+        levels,
+        hits / last.size,
+        low=statistics.probability_lower(hits, last.size, 0.025),
+        high=statistics.probability_upper(hits, last.size, 0.025),
+    )
+    return Chart(
+        name=name,
+        title=f"Chance that the {words} passes a level",
+        caption=f"After {int(steps[-1]):,} steps. The bars are 95% Clopper–Pearson intervals.",
+        x_label=words,
+        y_label="probability",
+        series=[*(tail for each in curves if (tail := _tail(each, int(steps[-1]))).x), observed],
+    )
+
+
+def _tail(bound: Curve, steps: int) -> Series:
+    points = []
+    for delta in map(sympy.Rational, _FAILURE_PROBABILITIES):
+        setting = bound.setting.having({"N": steps, "delta": delta})
+        level = float(planning.accuracy(bound.claim, setting, bound.as_printed).value or "nan")
+        if np.isfinite(level):
+            points.append((level, float(delta)))
+    return series(bound.claim.id, "bound", (level for level, _ in points), (delta for _, delta in points))
+
+
+def paths(name: str, words: str, steps: Floats, sample: Sample) -> Chart:
+    shown = sample.values[:, :_PATHS].T
+    return Chart(
+        name=name,
+        title=f"The {words} along single runs",
+        x_label="steps",
+        y_label=words,
+        series=[
+            *(series(f"run {number}", "path", steps, path) for number, path in enumerate(shown, 1)),
+            series("observed mean", "mean", steps, statistic(sample.values, None)),
+        ],
+    )

@@ -1,0 +1,143 @@
+"""A user's inequality between consecutive iterates, checked on each step of recorded runs."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+import sympy
+
+from sgdbounds_bounds.arithmetic.floats import FLOATS
+from sgdbounds_bounds.arithmetic.program import program
+from sgdbounds_bounds.claims.claim import Case, Claim
+from sgdbounds_bounds.claims.setting import weakest
+from sgdbounds_bounds.formulas.expressions import Reduction
+from sgdbounds_bounds.schedules import Schedule
+from sgdbounds_verify.engine.run import Run
+from sgdbounds_verify.engine.stepper import Stepper
+from sgdbounds_verify.judging import statements
+from sgdbounds_verify.judging.experiment import Judgement, Subject
+from sgdbounds_verify.judging.guarantees import blame
+from sgdbounds_verify.judging.pathwise import Paths
+from sgdbounds_verify.judging.runs import Runner
+from sgdbounds_verify.judging.values import key_of
+from sgdbounds_verify.problems.objectives.formula import OVER_ELEMENTS
+from sgdbounds_verify.problems.problem import Problem
+from sgdbounds_verify.results import Finding, Verdict
+
+_MOST_TRIALS = 32
+_CHUNK_NUMBERS = 2**18
+_WORK = 2**23
+"""About how many numbers are examined in all. Longer runs are checked on their first steps only."""
+
+_SEVERITY = [Verdict.CONSISTENT, Verdict.INCONCLUSIVE, Verdict.REFUTED]
+
+
+def judge_steps(claim: Claim, runner: Runner, run: Run) -> Finding:
+    form = claim.form()
+    case = form.cases[0]
+    if lacking := sorted(name for name in case.names if runner.setting.value(name) is None):
+        return statements.finding(claim, form, case, Verdict.INAPPLICABLE, reason=f"it needs {lacking[0]}")
+    size = runner.problem.dimension + runner.problem.objective.cost // 10**4 * _uses(case, "f", "f_next")
+    trials = min(run.trials, _MOST_TRIALS)
+    run = replace(run, trials=trials)
+    steps = int(min(run.N, max(_WORK // (size * trials), 100)))
+    judgements = []
+    for values in _chunks(case, runner, run, steps):
+        judgements.append(_judge(Subject(claim, form, case), runner.problem, values))
+        if judgements[-1].verdict is Verdict.REFUTED:
+            break
+    worst = max(judgements, key=lambda j: (_SEVERITY.index(j.verdict), j.tightness or 0, -(j.margin or 0)))
+    details = {name: value for name, value in asdict(worst).items() if name not in ("verdict", "remark")}
+    if worst.verdict is Verdict.CONSISTENT:
+        details["reason"] = (
+            f"it holds on {'all' if steps == run.N else 'the first'} {steps:,} steps of {trials} runs"
+        )
+    optimum = [runner.problem.optimum.origin] if _uses(case, "f_star", "x_star") else []
+    verdict, origin = worst.verdict, weakest([runner.setting.origin(case), *optimum])
+    if verdict is Verdict.REFUTED:
+        verdict, details["reason"] = blame(form, origin, worst.reason)
+    details |= {"trials": trials, "quantity": "left side at one step", "origin": origin}
+    return statements.finding(claim, form, case, verdict, **details)
+
+
+def _uses(case: Case, *names: str) -> bool:
+    return any(symbol.name in names for symbol in case.statement.atoms(sympy.Symbol))
+
+
+def _chunks(case: Case, runner: Runner, run: Run, steps: int) -> Iterator[dict[Any, Any]]:
+    problem = runner.problem
+    stepper = Stepper(problem, run.trials, seed=run.seed)
+    length = max(1, _CHUNK_NUMBERS // (problem.dimension * run.trials))
+    for first in range(1, steps + 1, length):
+        count = min(length, steps + 1 - first)
+        sizes, added = Schedule(run.step, problem.bias).floats(first, count, run.N)
+        path = stepper.advance(sizes, added, N=run.N)
+        recorded = {"x": path.x, "g": path.oracle, "gradient": path.gradient, "noise": path.noise}
+        recorded["x_next"] = np.concatenate([path.x[1:], stepper.x[None]])
+        # Each step of each trial becomes one column.
+        values: dict[Any, Any] = {
+            name: np.concatenate(list(array), axis=1) for name, array in recorded.items()
+        }
+        biases = Schedule(run.step, runner.setting.bias).floats(first, count, run.N)[1]
+        for name, each_step in (("k", np.arange(first, first + count)), ("step", sizes), ("bias", biases)):
+            values[name] = np.repeat(each_step, run.trials).astype(float)
+        values |= {name: float(runner.setting.constants[name].value) for name in case.names}
+        for name, point in (("f", "x"), ("f_next", "x_next")):
+            if _uses(case, name):
+                values[name] = problem.objective.value(values[point])
+        if _uses(case, "f_star", "x_star"):
+            values |= {"f_star": problem.optimum.low, "x_star": problem.optimum.point[:, None]}
+        yield values
+
+
+def _judge(subject: Subject, problem: Problem, values: dict[Any, Any]) -> Judgement:
+    """The error in f* counts against either verdict, and that in x* against a refutation."""
+    case = subject.case
+    error = _change(case, values, {"f_star": problem.optimum.high}) if _uses(case, "f_star") else 0.0
+    numbers = {name: value for name, value in values.items() if np.ndim(value) < 2}
+    numbers |= {node: _value(node, values) for node in case.statement.atoms(Reduction)}
+    # A difference of nearby iterates carries the rounding error of the iterates themselves.
+    paths = Paths(numbers, scale=1e-6 * (1 + np.abs(values["x"]).max()), error=error)
+    judgement = paths.judge(subject)
+    if judgement.verdict is not Verdict.REFUTED or not _uses(case, "x_star"):
+        return judgement
+    moved = (_change(case, values, {"x_star": point}) for point in _other_minimisers(problem, values))
+    judgement = replace(paths, error=error + sum(moved)).judge(subject)
+    if judgement.verdict is Verdict.REFUTED:
+        return judgement
+    return replace(judgement, reason="it fails, but by no more than the error in x_star could explain")
+
+
+def _other_minimisers(problem: Problem, values: dict[Any, Any]) -> Iterator[np.ndarray]:
+    """x* moved along each vector of a step, by a generous estimate of its distance from a true minimiser."""
+    optimum, value, point = problem.optimum, problem.objective.value, values["x_star"]
+    directions = np.random.default_rng(0).normal(size=(problem.dimension, 16))
+    directions *= float(problem.set.diameter(problem.dimension)) / np.linalg.norm(directions, axis=0)
+    level, reach = value(point)[0] + optimum.high - optimum.low, 0.0
+    # Past a hundredth of the set the objective is flat, and x* is as good as any other minimiser.
+    for share in np.geomspace(1e-14, 1e-2, 13):
+        others = problem.set.project(point + share * directions)
+        distances = np.linalg.norm(others - point, axis=0)
+        reach = max(reach, 10 * distances[value(others) <= level].max(initial=0))
+    for vector in (values["x"] - point, values["x_next"] - values["x"], values["g"], values["gradient"]):
+        yield point + reach * vector / np.maximum(np.linalg.norm(vector, axis=0), 1e-300)
+
+
+def _change(case: Case, values: dict[Any, Any], changes: dict[str, Any]) -> np.ndarray:
+    """How far left minus right moves when these values change."""
+    before, after = (
+        _value(case.statement.lhs, each) - _value(case.statement.rhs, each)
+        for each in (values, values | changes)
+    )
+    return np.abs(after - before)
+
+
+def _value(expression: sympy.Expr, values: dict[Any, Any]) -> Any:
+    def leaf(node: sympy.Expr) -> Any:
+        if isinstance(node, Reduction):
+            return OVER_ELEMENTS[type(node)](_value(node.args[0], values))
+        return values[key_of(node, values)]
+
+    with np.errstate(all="ignore"):
+        return program(expression)(leaf, FLOATS)[0]

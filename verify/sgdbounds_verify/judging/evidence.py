@@ -1,0 +1,153 @@
+"""What a sample says about a bound on its mean or on its tail."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from sgdbounds_bounds.claims.setting import Origin
+from sgdbounds_verify.judging import statistics
+from sgdbounds_verify.judging.statistics import Floats
+from sgdbounds_verify.results import Verdict
+
+ROUNDING = 1e-9
+"""The relative allowance for floating-point error in a simulated value."""
+
+FALSE_ALARM = 1e-10
+"""The chance that one confirmation refutes a true claim: below 1e-6 for a run of up to 10,000 of them."""
+
+_SUSPICION = 0.01
+_MOST_FRESH_TRIALS = 2_000_000
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Independent non-negative values[point, trial], each at least the true one and at most `error` above it.
+
+    `top` is a proved limit on the true values. `exact` says that the run has no randomness. `origin`
+    is that of what the values themselves rest on, such as f*.
+    """
+
+    values: Floats
+    top: float | Floats = math.inf
+    error: float | Floats = 0.0
+    exact: bool = False
+    origin: Origin = Origin.PROVED
+    _summaries: dict[object, tuple[Floats, Floats]] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def trials(self) -> int:
+        return int(self.values.shape[1])
+
+    def summary(self, delta: float | None, risk: float = 0.05) -> tuple[Floats, Floats]:
+        """At each point the mean, or the 1 − delta quantile, and its one-sided confidence bound."""
+        if (delta, risk) not in self._summaries:
+            observed = statistic(self.values, delta)
+            if self.exact:
+                upper = observed
+            elif delta is None:
+                upper = np.maximum(statistics.mean_upper(self.values, self.top, risk), observed)
+            else:
+                upper = statistics.quantile_upper(self.values, delta, risk)
+            self._summaries[delta, risk] = (observed, upper)
+        return self._summaries[delta, risk]
+
+    def passes(self, levels: Floats, delta: float | None, risk: float) -> np.ndarray:
+        """At each point, whether the true mean or quantile lies above the level, at this risk."""
+        least = self.values * (1 - ROUNDING) - np.reshape(self.error, (-1, 1))
+        if self.exact:
+            return least[:, 0] > levels
+        if delta is None:
+            return statistics.mean_lower(least, risk) > levels
+        return statistics.probability_lower((least > levels[:, None]).sum(1), self.trials, risk) > delta
+
+
+def statistic(values: Floats, delta: float | None) -> Floats:
+    """The mean over the last axis, or the 1 − delta quantile."""
+    return (
+        values.mean(-1) if delta is None else np.quantile(values, 1 - delta, axis=-1, method="inverted_cdf")
+    )
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """`point` is where the verdict was decided, or else where the bound is tightest."""
+
+    verdict: Verdict
+    reason: str
+    tightness: float | None
+    point: int
+
+
+Redraw = Callable[[int, int], Sample]
+"""Given a point and a number of trials, a sample of that one point on fresh seeds."""
+
+
+def weigh(sample: Sample, levels: Floats, delta: float | None, redraw: Redraw | None = None) -> Evidence:
+    """Judge E[value] <= level, or P[value > level] <= delta, at every point whose level is not NaN.
+
+    A violation counts only once `redraw` confirms it. Without `redraw`, as for a log, the sample itself must
+    show it, with the risk shared among its points.
+    """
+    observed, upper = sample.summary(delta)
+    stated = ~np.isnan(levels)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        ratios = np.where(stated, np.where(observed > 0, observed / np.maximum(levels, 0), 0.0), -np.inf)
+    point = int(np.argmax(ratios))
+    tightness = float(ratios[point]) if np.isfinite(ratios[point]) else None
+    if ratios[point] > 1:
+        broken = _violation(sample, levels, delta, redraw, ratios)
+        if broken is not None:
+            return Evidence(Verdict.REFUTED, broken[1], tightness, broken[0])
+    telling = stated & (levels < sample.top)
+    if not telling.any():
+        return Evidence(Verdict.VACUOUS, "the bound is nowhere below the trivial one", tightness, point)
+    open_points = telling & ~(upper * (1 - ROUNDING) <= levels)
+    if not open_points.any():
+        how = "the run has no randomness, and its value" if sample.exact else "the 95% confidence bound"
+        return Evidence(Verdict.CONSISTENT, f"{how} lies below the claim's at every point", tightness, point)
+    point = int(np.argmax(np.where(open_points, ratios, -np.inf)))
+    return Evidence(Verdict.INCONCLUSIVE, _remedy(sample, levels, delta, open_points), tightness, point)
+
+
+def _violation(
+    sample: Sample, levels: Floats, delta: float | None, redraw: Redraw | None, ratios: Floats
+) -> tuple[int, str] | None:
+    alone = redraw is None or sample.exact
+    suspects = sample.passes(levels, delta, FALSE_ALARM / levels.size if alone else _SUSPICION)
+    if not suspects.any():
+        return None
+    point = int(np.argmax(np.where(suspects, ratios, -np.inf)))
+    if redraw is None or sample.exact:
+        return point, "the observed value lies above the bound, beyond rounding and chance"
+    # Ten times the evidence takes a suspicion at 1e-2 past 1e-10; a blatant violation needs no more trials.
+    blatant = sample.passes(levels, delta, FALSE_ALARM)[point]
+    trials = int(np.clip(sample.trials * (2 if blatant else 10), 100, _MOST_FRESH_TRIALS))
+    if not redraw(point, trials).passes(levels[point : point + 1], delta, FALSE_ALARM)[0]:
+        return None
+    return point, f"the observed side lies above the bound, confirmed on {trials:,} fresh trials"
+
+
+def _remedy(sample: Sample, levels: Floats, delta: float | None, open_points: np.ndarray) -> str:
+    """Roughly how many trials would confirm the bound, if the sample is typical."""
+    values, level = sample.values[open_points], levels[open_points]
+    if delta is None:
+        spread, room = values.var(1), level - values.mean(1)
+        reach = np.broadcast_to(sample.top, levels.shape)[open_points]
+        if not np.isfinite(reach).all():
+            return (
+                "no sample can confirm a mean without a range, which takes a proved or given gradient bound"
+            )
+    else:
+        rate = (values > level[:, None]).mean(1)
+        spread, room, reach = rate * (1 - rate), delta - rate, np.ones_like(rate)
+    if (room <= 0).any():
+        if np.any(np.asarray(sample.error) > ROUNDING * level.max()):
+            return "the observed side is known only from above, and that estimate is not below the bound"
+        return (
+            f"the observed side is at the bound or just above; {100 * sample.trials:,} trials may settle it"
+        )
+    room = np.maximum(room - np.sqrt(spread / sample.trials), room / 2)  # the sample may have been lucky
+    needed = max(np.max(4 * reach / room + 14 * spread / room**2), 2 * sample.trials)
+    return f"too few trials to confirm it; about {int(float(f'{needed:.2g}')):,} would"

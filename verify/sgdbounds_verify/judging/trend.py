@@ -1,0 +1,69 @@
+"""Limits: series by their terms, and runs by their trend, which can be inconclusive but refutes nothing."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import sympy
+
+from sgdbounds_bounds.claims import symbols as s
+from sgdbounds_bounds.formulas.printing import text
+from sgdbounds_bounds.schedules import Schedule
+from sgdbounds_bounds.schedules.schedule import converges
+from sgdbounds_verify.judging.experiment import Judgement, Subject
+from sgdbounds_verify.judging.values import Valuation, Values
+from sgdbounds_verify.results import Verdict
+
+FALL = 0.5
+"""What tends to 0 must fall to this share over the last two decades of steps."""
+
+RISE = 1.5
+"""What stays bounded may rise by this factor over them, since it may still be settling."""
+
+
+@dataclass(frozen=True, eq=False)
+class Trend:
+    """For Limit(X, N, oo) = 0 and Limit(X, N, oo) < oo.
+
+    `values` are [checkpoint, trial], and "N" is a rising column that spans at least two decades. The trend is
+    that of the 90% quantile of |X| over the trials.
+    """
+
+    values: Values
+    schedule: Schedule | None = None
+
+    def judge(self, subject: Subject) -> Judgement:
+        statement, steps = subject.statement, np.ravel(self.values["N"])
+        sizes = np.abs(Valuation(self.values, self.schedule)(statement.lhs.args[0]))
+        first = int(np.flatnonzero(steps * 100 <= steps[-1])[-1])
+        early, late = np.quantile(sizes[[first, -1]], 0.9, axis=1)
+        bounded = statement.rhs is sympy.oo
+        agrees = late <= (RISE if bounded else FALL) * early
+        course = f"its 90% quantile goes from {early:.3g} at step {steps[first]:,} to {late:.3g}"
+        return Judgement(
+            Verdict.CONSISTENT if agrees else Verdict.INCONCLUSIVE,
+            course
+            if agrees
+            else f"{course}, which does not look {'bounded' if bounded else 'like a limit of 0'}",
+            "the trend of simulated runs",
+            observed=float(late),
+            steps=int(steps[-1]),
+            trials=sizes.shape[1],
+        )
+
+
+@dataclass(frozen=True)
+class Series:
+    """Decides, for one schedule, a statement that a sum over all steps is infinite or is finite."""
+
+    schedule: Schedule
+
+    def judge(self, subject: Subject) -> Judgement:
+        statement = subject.statement
+        term = statement.lhs.function.xreplace({s.step: self.schedule.step, s.bias: self.schedule.bias})
+        finite, method = converges(term), "the order of growth of the terms"
+        if finite is None:
+            return Judgement(Verdict.INCONCLUSIVE, f"the sum of {text(term)} is undecided", method)
+        reason = f"the sum of {text(term)} is {'finite' if finite else 'infinite'}"
+        if finite == isinstance(statement, sympy.Lt):
+            return Judgement(Verdict.CONSISTENT, reason, method)
+        return Judgement(Verdict.REFUTED, reason, method, witness={"term": text(term)})

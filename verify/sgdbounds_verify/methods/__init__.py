@@ -1,0 +1,1 @@
+"""Update rules, mirror maps, and how each measure is recorded."""

@@ -1,0 +1,132 @@
+"""Mirror maps: their constants, and the step that each one takes."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+import numpy as np
+import sympy
+
+from sgdbounds_bounds.claims.setting import Constant, Origin
+from sgdbounds_bounds.errors import InputError
+from sgdbounds_verify.problems.pieces import Array, from_largest, length, squared_length, unit
+from sgdbounds_verify.problems.quantities import decimals, exact, exactly
+from sgdbounds_verify.problems.sets import ConvexSet, Simplex
+
+
+class Mirror(ABC):
+    """`norm` is the primal norm, in which the map is strongly convex. `move` and `aligned` are pieces."""
+
+    name: ClassVar[str]
+    norm: ClassVar[str]
+
+    @abstractmethod
+    def require(self, domain: ConvexSet, start: np.ndarray) -> None:
+        """Refuse a set or a start that the map cannot work from."""
+
+    @abstractmethod
+    def constants(self, domain: ConvexSet, n: int, start: np.ndarray) -> dict[str, Constant]: ...
+
+    @abstractmethod
+    def divergence(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """The Bregman divergence D_R(x, y)."""
+
+    @abstractmethod
+    def primal_norm(self, vector: np.ndarray) -> np.ndarray: ...
+
+    @abstractmethod
+    def dual_norm(self, vector: np.ndarray) -> np.ndarray: ...
+
+    @abstractmethod
+    def aligned(self, vector: Array) -> Array:
+        """The vector of dual norm 1 that has the greatest inner product with this one, or 0 at 0."""
+
+    @abstractmethod
+    def state(self, x: np.ndarray) -> dict[str, np.ndarray]:
+        """What a run keeps from step to step; "x" is the iterate."""
+
+    @abstractmethod
+    def move(self, domain: ConvexSet, state: dict[str, Array], step: Array, g: Array) -> dict[str, Array]:
+        """The state after one step against g."""
+
+
+class Euclidean(Mirror):
+    """Half the squared length, for which mirror descent is projected SGD."""
+
+    name = "euclidean"
+    norm = "l2"
+
+    def require(self, domain: ConvexSet, start: np.ndarray) -> None:
+        """Every set and start will do."""
+
+    def constants(self, domain: ConvexSet, n: int, start: np.ndarray) -> dict[str, Constant]:
+        reach = "half the squared distance from the start to the farthest point"
+        return {
+            "sigma_R": Constant(sympy.S.One, Origin.PROVED, "the Euclidean map"),
+            "R_1": Constant(domain.farthest(start) ** 2 / 2, Origin.PROVED, reach),
+            "R_sup": Constant(domain.diameter(n) ** 2 / 2, Origin.PROVED, "half the squared diameter"),
+        }
+
+    def divergence(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        return squared_length(x - y) / 2
+
+    def primal_norm(self, vector: np.ndarray) -> np.ndarray:
+        return length(vector)
+
+    def dual_norm(self, vector: np.ndarray) -> np.ndarray:
+        return length(vector)
+
+    def aligned(self, vector: Array) -> Array:
+        return unit(vector)
+
+    def state(self, x: np.ndarray) -> dict[str, np.ndarray]:
+        return {"x": x}
+
+    def move(self, domain: ConvexSet, state: dict[str, Array], step: Array, g: Array) -> dict[str, Array]:
+        return {"x": domain.project(state["x"] - step * g)}
+
+
+class Entropy(Mirror):
+    """Negative entropy on the simplex. A run keeps logarithms, so that no weight is lost to underflow."""
+
+    name = "entropy"
+    norm = "l1"
+
+    def require(self, domain: ConvexSet, start: np.ndarray) -> None:
+        if not isinstance(domain, Simplex):
+            raise InputError(f"the entropy map needs a simplex, not a {domain.kind}; use mirror 'euclidean'")
+        if not np.all(start > 0):
+            raise InputError("the entropy map never moves a zero weight; give a start that is all positive")
+
+    @exactly()
+    def constants(self, domain: ConvexSet, n: int, start: np.ndarray) -> dict[str, Constant]:
+        weights = decimals(start, n)
+        reach = sympy.log(exact(weights.sum()) / exact(min(weights)))
+        return {
+            "sigma_R": Constant(sympy.S.One, Origin.PROVED, "Pinsker's inequality"),
+            "R_1": Constant(reach, Origin.PROVED, "minus the logarithm of the start's least weight"),
+        }
+
+    def divergence(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.where(x > 0, x * (np.log(x) - np.log(y)), 0.0).sum(axis=0)
+
+    def primal_norm(self, vector: np.ndarray) -> np.ndarray:
+        return np.abs(vector).sum(axis=0)
+
+    def dual_norm(self, vector: np.ndarray) -> np.ndarray:
+        return np.abs(vector).max(axis=0)
+
+    def aligned(self, vector: Array) -> Array:
+        return np.sign(vector)
+
+    def state(self, x: np.ndarray) -> dict[str, np.ndarray]:
+        with np.errstate(divide="ignore"):
+            return {"x": x, "logarithms": np.log(x)}
+
+    def move(self, domain: ConvexSet, state: dict[str, Array], step: Array, g: Array) -> dict[str, Array]:
+        logarithms = from_largest(state["logarithms"] - step * g)
+        weights = np.exp(logarithms)
+        return {"x": weights * (1 / weights.sum(axis=0)), "logarithms": logarithms}
+
+
+MIRRORS: dict[str, Mirror] = {mirror.name: mirror for mirror in (Euclidean(), Entropy())}

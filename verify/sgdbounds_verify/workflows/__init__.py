@@ -1,0 +1,1 @@
+"""The jobs that users ask for: verify, observe, compare, search and audit."""

@@ -1,0 +1,229 @@
+"""A user's training logs against the bounds. A verdict is given only on the quantity that a claim bounds."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import reduce
+from typing import TYPE_CHECKING
+
+import numpy as np
+import sympy
+
+from sgdbounds_bounds.claims.claim import Claim
+from sgdbounds_bounds.claims.setting import Origin, Setting
+from sgdbounds_bounds.claims.symbols import Algorithm, N, auto
+from sgdbounds_verify.files.logs import LoggedRun, LogOptions, Logs
+from sgdbounds_verify.judging import charts, guarantees, statements
+from sgdbounds_verify.judging.evidence import Sample
+from sgdbounds_verify.judging.guarantees import Curve
+from sgdbounds_verify.judging.observables import failure_probability, observed_for, trivial_bound
+from sgdbounds_verify.judging.statistics import Floats
+from sgdbounds_verify.results import Chart, Finding, Verdict
+from sgdbounds_verify.workflows.verify import Verification
+
+if TYPE_CHECKING:
+    from sgdbounds_verify.problems.problem import Problem
+
+RISK = 0.05
+"""The most chance that runs which keep a claim's hypotheses are said to exceed it."""
+
+_CHECKPOINTS = 30
+_DRAWN_RUNS, _DRAWN_POINTS, _MOST_NOTES = 5, 200, 30
+_LOGGED_DIGITS = 1e-5
+"""Logs are often in single precision, or printed to six digits."""
+
+_NEARBY = 1.1
+
+
+class _NoVerdict(Exception):
+    """The logs are not of what the claims bound. The message says why."""
+
+
+def compare_logs(
+    logs: Logs, options: LogOptions, claims: Sequence[Claim], setting: Setting, problem: "Problem | None"
+) -> Verification:
+    """Each claim's finding, with charts and notes. Logs can exceed a bound, but never refute it."""
+    hidden = len(logs.notes) - _MOST_NOTES
+    result = Verification(
+        notes=logs.notes[:_MOST_NOTES] + [f"{hidden:,} more notes like these."] * (hidden > 0)
+    )
+    try:
+        _require_comparable(options, setting, claims)
+        low, high, origin = (0.0, 0.0, Origin.PROVED) if options.value == "gap" else _optimum(problem)
+        runs = [_as_gaps(run, low, high) for run in _within_horizon(logs.runs, setting, result.notes)]
+        steps, gaps = _aligned(runs, result.notes)
+    except _NoVerdict as why:
+        result.findings = [_without_verdict(claim, str(why)) for claim in claims]
+        result.charts = [_as_logged(logs)]
+        return result
+    error = high - low + _LOGGED_DIGITS * (abs(low) + gaps.max(axis=1))
+    top = trivial_bound("gap", setting) + high - low
+    exact = problem is not None and problem.noise.kind == "none" and len(runs) == 1
+    sample = Sample(gaps, top if gaps.max() <= top else np.inf, error, exact, origin)
+    fixed = guarantees.for_run(setting, int(setting.value("N") or steps[-1]))
+    curves = [guarantees.curve(claim, fixed, steps) for claim in claims if _bounds_the_gap(claim)]
+    judged = {each.claim.id: _judge(each, sample, top, logs) for each in curves}
+    result.findings = [judged.get(claim.id) or _without_verdict(claim, "") for claim in claims]
+    drawn = [each for each in curves if each.case is not None]
+    result.cases = [each.case for each in drawn if each.case is not None]
+    result.charts = [_beside_bounds(steps, sample, drawn, failure_probability(fixed)), _as_logged(logs)]
+    return result
+
+
+def _bounds_the_gap(claim: Claim) -> bool:
+    return observed_for(claim.form().cases[0]).measure == "gap"
+
+
+def _without_verdict(claim: Claim, reason: str) -> Finding:
+    if not _bounds_the_gap(claim):
+        words = observed_for(claim.form().cases[0]).words
+        words = "Goldstein measure" if claim.form().name != "user" else words
+        reason = f"it bounds the {words}, and logs are judged on the gap only"
+    return statements.finding(claim, claim.form(), None, Verdict.INAPPLICABLE, reason=reason)
+
+
+def _require_comparable(options: LogOptions, setting: Setting, claims: Sequence[Claim]) -> None:
+    bounded = "average" if setting.algorithm is Algorithm.MIRROR_DESCENT else "last"
+    if not any(map(_bounds_the_gap, claims)):
+        raise _NoVerdict("no claim bounds the gap")
+    if options.value == "batch-loss":
+        raise _NoVerdict("a mini-batch loss is not the objective: it can lie below f* and above a true bound")
+    if options.iterate not in (None, bounded):
+        words = {"average": "the step-weighted average of the iterates", "last": "the last iterate"}
+        raise _NoVerdict(f"it bounds the gap at {words[bounded]}, and the log is of {words[options.iterate]}")
+    if options.value is None or options.iterate is None:
+        raise _NoVerdict(
+            "what was logged is not stated; set [logs] value to objective, gap or batch-loss, "
+            "and iterate to average or last"
+        )
+    if setting.step is None or setting.step.has(auto):
+        raise _NoVerdict("the bound depends on the step that the runs took; give it, without auto")
+    if _has_horizon(setting) and setting.value("N") is None:
+        raise _NoVerdict("the schedule is written with N; give the N that the runs were planned for")
+
+
+def _has_horizon(setting: Setting) -> bool:
+    return setting.bias.has(N) or (setting.step is not None and setting.step.has(N))
+
+
+def _optimum(problem: "Problem | None") -> tuple[float, float, Origin]:
+    if problem is None or not problem.has_optimum:
+        raise _NoVerdict(
+            "the gap needs f*, which is never guessed from a log; log the gap, or give a [problem] that is "
+            "convex or has an optimum"
+        )
+    return problem.optimum.low, problem.optimum.high, problem.optimum.origin
+
+
+def _within_horizon(runs: list[LoggedRun], setting: Setting, notes: list[str]) -> list[LoggedRun]:
+    last = float(setting.value("N") or np.inf) if _has_horizon(setting) else np.inf
+    if any(run.steps[-1] > last for run in runs):
+        notes.append(f"Steps after N = {last:,.0f} are left out, since the schedule ends there.")
+    return [
+        replace(run, steps=run.steps[run.steps <= last], values=run.values[run.steps <= last]) for run in runs
+    ]
+
+
+def _as_gaps(run: LoggedRun, low: float, high: float) -> LoggedRun:
+    gaps = run.values - low
+    slack = _LOGGED_DIGITS * max(abs(high), float(np.median(np.abs(gaps))) if gaps.size else 0, 1e-3)
+    if gaps.size and gaps.min() < -slack:
+        raise _NoVerdict(
+            f"{run.name} is {run.values.min():.6g} at step {run.steps[gaps.argmin()]:,.0f}, below the least "
+            f"possible value {low:.6g}; it may be a mini-batch loss, or of another problem"
+        )
+    return replace(run, values=np.maximum(gaps, 0))
+
+
+def _spread(steps: Floats, count: int) -> np.ndarray:
+    """The indices of at most this many steps, evenly spaced in their logarithm."""
+    return np.unique(
+        np.searchsorted(steps, np.geomspace(steps[0], steps[-1], count)).clip(max=len(steps) - 1)
+    )
+
+
+def _aligned(runs: list[LoggedRun], notes: list[str]) -> tuple[Floats, Floats]:
+    """Checkpoints, chosen without looking at the values, and values[checkpoint, run]."""
+    steps = reduce(lambda a, b: np.intersect1d(a, b, assume_unique=True), (run.steps for run in runs))
+    if len(steps) < min(_CHECKPOINTS, *(len(run.steps) for run in runs)):
+        steps = runs[0].steps
+        for run in runs:
+            following = np.append(run.steps, np.inf)[np.searchsorted(run.steps, steps)]
+            steps = steps[following <= _NEARBY * steps]
+        notes.append(
+            "The runs were logged at different steps. Each is taken at its first step from a checkpoint on, "
+            f"at most {_NEARBY - 1:.0%} later."
+        )
+    if not len(steps):
+        raise _NoVerdict("the runs have no logged step in common; compare them one at a time")
+    if steps[-1] < max(run.steps[-1] for run in runs):
+        notes.append(f"The runs are judged up to step {steps[-1]:,.0f}, the last that all of them reach.")
+    steps = steps[_spread(steps, _CHECKPOINTS)]
+    return steps, np.column_stack([run.values[np.searchsorted(run.steps, steps)] for run in runs])
+
+
+def _judge(bound: Curve, sample: Sample, top: float, logs: Logs) -> Finding:
+    found = guarantees.judge(bound, sample)
+    verdict, reason = found.verdict, found.reason
+    if verdict is Verdict.INCONCLUSIVE and (excess := _excess(bound, sample, top)):
+        culprit = "the claim, a constant" if found.form == "user" else "a constant"
+        verdict, reason = Verdict.EXCEEDED, f"{excess}, so {culprit} or a hypothesis does not hold for them"
+    elif verdict is Verdict.INCONCLUSIVE and (found.tightness or 0) > 1:
+        reason = "the runs lie above the bound, but are too few to rule out chance; log more runs"
+    elif verdict is Verdict.CONSISTENT and (diverged := [run for run in logs.runs if run.diverged]):
+        verdict = Verdict.INCONCLUSIVE
+        reason = f"{diverged[0].name} has values that are not finite, so the rest are no fair sample"
+    method = found.method.replace("Monte Carlo", "logged runs")
+    return found.model_copy(update={"verdict": verdict, "reason": reason, "method": method})
+
+
+def _excess(bound: Curve, sample: Sample, top: float) -> str:
+    """How the runs are too high for chance, if they are. Logs are few, so one run must be able to tell.
+
+    Half the risk goes to the runs together at each checkpoint, and half to the test that suits a single run.
+    """
+    least, levels = sample.values - np.reshape(sample.error, (-1, 1)), bound.levels
+    highest, risk = least.max(axis=1), RISK / 2 / len(levels)
+    if not (highest > levels).any():
+        return ""
+    tests = {
+        "the runs lie above the bound, beyond chance": sample.passes(levels, bound.delta, risk),
+        "the runs pass the bound and G*D, which no gap can": highest > np.maximum(levels, top),
+    }
+    if bound.delta is None:
+        # By Markov's inequality, for the ratio to the bound averaged over the checkpoints.
+        ratios = np.nan_to_num(least.mean(axis=1) / np.maximum(levels, 1e-100))
+        blatant = (ratios == ratios.max()) & (ratios.mean() > 2 / RISK)
+    else:
+        rare = sympy.Rational(1, int(np.ceil(sample.trials / risk)))
+        blatant = (
+            highest > guarantees.curve(bound.claim, bound.setting.having({"delta": rare}), bound.steps).levels
+        )
+    tests["the runs lie too far above the bound for chance"] = blatant
+    found = (
+        f"at step {bound.steps[where.argmax()]:,.0f} {how}" for how, where in tests.items() if where.any()
+    )
+    return next(found, "")
+
+
+def _beside_bounds(steps: Floats, sample: Sample, curves: Sequence[Curve], delta: float) -> Chart:
+    chart = charts.over_steps("gap-bounds", "gap", steps, sample, curves, delta)
+    if sample.trials > 1:
+        return chart
+    bounds = [each for each in chart.series if each.role == "bound"]
+    run = charts.series("logged run", "mean", steps, sample.values[:, 0])
+    caption = f"One run. Tail bounds are the levels that they give with {100 * (1 - delta):.10g}% confidence."
+    return chart.model_copy(update={"series": [*bounds, run], "caption": caption})
+
+
+def _as_logged(logs: Logs) -> Chart:
+    shown = [(run, _spread(run.steps, _DRAWN_POINTS)) for run in logs.runs[:_DRAWN_RUNS]]
+    some = f"The first {len(shown)} of {len(logs.runs):,} runs. " if len(shown) < len(logs.runs) else ""
+    return Chart(
+        name="logged",
+        title="The runs as logged",
+        caption=f"{some}Each is drawn at up to {_DRAWN_POINTS} of its steps.",
+        x_label="steps",
+        y_label=logs.metric,
+        y_scale="log" if all(run.values.min() > 0 for run, _ in shown) else "linear",
+        series=[charts.series("logged run", "path", run.steps[at], run.values[at]) for run, at in shown],
+    )

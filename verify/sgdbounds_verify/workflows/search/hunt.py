@@ -1,0 +1,148 @@
+"""Climbs towards the largest observed/bound, and confirms the best on fresh seeds."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sgdbounds_bounds.claims.claim import Claim, Form, Kind
+from sgdbounds_bounds.claims.setting import Setting
+from sgdbounds_bounds.claims.symbols import Algorithm
+from sgdbounds_bounds.errors import InputError
+from sgdbounds_verify.engine.run import Execution, Run
+from sgdbounds_verify.judging import guarantees, statements
+from sgdbounds_verify.judging.consecutive import judge_steps
+from sgdbounds_verify.judging.evidence import statistic
+from sgdbounds_verify.judging.observables import observed_for
+from sgdbounds_verify.judging.runs import Runner, finished
+from sgdbounds_verify.results import Finding, Verdict
+from sgdbounds_verify.workflows.audit import AuditOutcome
+from sgdbounds_verify.workflows.search.space import Design, Space
+
+_SCOUTING_TRIALS = 8
+_CONFIRMING_TRIALS = 200
+_OPENING_TRIES = 30
+_CHECKPOINTS = 3
+
+
+@dataclass(frozen=True)
+class _Hunt:
+    claim: Claim
+    form: Form
+    algorithm: Algorithm
+    space: Space
+    seed: int
+    execution: Execution
+
+    def prepare(self, design: Design, trials: int, first_trial: int) -> tuple[Runner, Run]:
+        problem, setting = design.build(self.algorithm)
+        run = Run(self.algorithm, setting.step, design.steps, trials, self.seed, first_trial)
+        return Runner(problem, setting.having({"N": design.steps}), self.execution), run
+
+    def curve(self, runner: Runner, run: Run) -> guarantees.Curve:
+        steps = np.unique(np.geomspace(max(run.N / 30, 1), run.N, _CHECKPOINTS).round())
+        setting = guarantees.for_run(runner.setting, run.N)
+        return guarantees.curve(self.claim, setting, steps, as_printed=self.form is not self.claim.form())
+
+    def strain(self, design: Design) -> float:
+        """Observed/bound on a few trials; -1 where the claim does not apply."""
+        runner, run = self.prepare(design, _SCOUTING_TRIALS, 0)
+        if self.claim.kind is Kind.PATHWISE:
+            finding = judge_steps(self.claim, runner, replace(run, N=min(run.N, 300)))
+            ends = {Verdict.REFUTED: math.inf, Verdict.INAPPLICABLE: -1.0}
+            return ends.get(finding.verdict, finding.tightness or 0.0)
+        bound = self.curve(runner, run)
+        if bound.case is None:
+            return -1.0
+        seen = observed_for(bound.case)
+        if seen.from_above:
+            return -1.0
+        # Certifying each try's own optimum would cost more than its simulation.
+        measure, least = ("objective", design.least_value) if seen.measure == "gap" else (seen.measure, 0.0)
+        simulation = finished(runner.simulate(run, [measure], bound.steps))
+        if simulation.diverged:
+            return -1.0
+        # With so few trials the quantile is their maximum, which would reward luck.
+        observed = statistic(simulation.values[measure], None if bound.delta is None else 0.2) - least
+        return float(np.nanmax(observed / np.maximum(bound.levels, 1e-300)))
+
+    def confirm(self, design: Design) -> Finding:
+        runner, run = self.prepare(design, _CONFIRMING_TRIALS, _SCOUTING_TRIALS)
+        if self.claim.kind is Kind.PATHWISE:
+            finding = judge_steps(self.claim, runner, run)
+        else:
+            bound = self.curve(runner, run)
+            measure = observed_for(bound.case or self.form.cases[0]).measure
+            sample = runner.sample(finished(runner.simulate(run, [measure], bound.steps)), measure)
+            finding = guarantees.judge(bound, sample, runner.redraw(run, measure, bound.steps))
+        witness = (
+            design.witness(self.algorithm) | {"N": str(finding.steps or run.N)} | (finding.witness or {})
+        )
+        instance = "; ".join(f"{name}: {value}" for name, value in witness.items())
+        refuted = finding.verdict is Verdict.REFUTED
+        return finding.model_copy(
+            update={"instance": instance, "witness": witness if refuted else None, "rates": []}
+        )
+
+    def search(self, seconds: float, report: Callable[[], None]) -> Finding:
+        generator, began = np.random.default_rng(self.seed), time.monotonic()
+        leaders: dict[tuple[object, ...], tuple[float, Design]] = {}
+        tries, confirmed_up_to = 0, 1.0
+        while time.monotonic() - began < seconds or not tries:
+            report()
+            design, tries = self._next(leaders, tries, generator), tries + 1
+            strain = self.strain(design)
+            if strain > leaders.get(design.niche, (-1.0, design))[0]:
+                leaders[design.niche] = (strain, design)
+            if strain > confirmed_up_to * 1.02:
+                confirmed_up_to, finding = strain, self.confirm(design)
+                if finding.verdict is Verdict.REFUTED:
+                    return _after(finding, tries)
+        if not leaders:
+            reason = f"none of the {tries:,} problems tried meets its hypotheses"
+            return statements.finding(self.claim, self.form, None, Verdict.INAPPLICABLE, reason=reason)
+        return _after(self.confirm(max(leaders.values(), key=lambda leader: leader[0])[1]), tries)
+
+    def _next(self, leaders: dict, tries: int, generator: np.random.Generator) -> Design:
+        if tries < _OPENING_TRIES or not leaders or generator.random() < 0.15:
+            return self.space.draw(generator)
+        ranked = sorted(leaders.values(), key=lambda leader: -leader[0])
+        return self.space.vary(ranked[min(generator.geometric(0.25), len(ranked)) - 1][1], generator)
+
+
+def _after(finding: Finding, tries: int) -> Finding:
+    return finding.model_copy(
+        update={"reason": f"on the hardest of {tries:,} problems tried, {finding.reason}"}
+    )
+
+
+def search_problems(
+    claim: Claim,
+    algorithm: Algorithm,
+    *,
+    seconds: float,
+    seed: int,
+    execution: Execution,
+    study: Setting | None = None,
+) -> AuditOutcome:
+    """Search for about `seconds` against each form of the claim. A refutation ends that form's search.
+
+    `study` is the setting in which a user's claim was made.
+    """
+    if claim.kind is not Kind.GUARANTEE and claim.form().name != "user":
+        raise InputError(f"--search takes a bound on a run, such as smd.thm3.10; audit {claim.id} without it")
+    began, total = time.monotonic(), round(10 * seconds * len(claim.forms))
+
+    def report() -> None:
+        if execution.progress is not None:
+            execution.progress(min(round(10 * (time.monotonic() - began)), total), total)
+
+    quiet, space = replace(execution, progress=None), Space.of(claim, algorithm, study)
+    findings = [
+        _Hunt(claim, form, algorithm, space, seed, quiet).search(seconds, report) for form in claim.forms
+    ]
+    # A search may miss a counterexample that exists, so only the refutation of a proved form is a surprise.
+    broken = [each for each in findings if each.verdict is Verdict.REFUTED and each.standing != "refuted"]
+    return AuditOutcome(findings, [], [], [f"{each.claim} ({each.form}) is refuted" for each in broken])

@@ -1,0 +1,115 @@
+"""One simulation of a problem, with every claim judged against it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from sgdbounds_bounds.claims.claim import Case, Claim, Kind
+from sgdbounds_bounds.claims.setting import Setting
+from sgdbounds_bounds.claims.symbols import N, auto
+from sgdbounds_bounds.errors import InputError
+from sgdbounds_verify.engine.run import Run, Simulation
+from sgdbounds_verify.engine.simulation import default_checkpoints
+from sgdbounds_verify.judging import charts, guarantees, statements
+from sgdbounds_verify.judging.consecutive import judge_steps
+from sgdbounds_verify.judging.evidence import Sample
+from sgdbounds_verify.judging.guarantees import Curve
+from sgdbounds_verify.judging.horizons import over_horizons
+from sgdbounds_verify.judging.observables import WORDS, failure_probability, main_measure, observed_for
+from sgdbounds_verify.judging.runs import Runner
+from sgdbounds_verify.results import Chart, Finding, ObservedCount, Verdict
+from sgdbounds_verify.workflows.observe import count_in_run
+
+
+@dataclass
+class Verification:
+    """`cases` are those that gave a bound."""
+
+    findings: list[Finding] = field(default_factory=list)
+    charts: list[Chart] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    cases: list[Case] = field(default_factory=list)
+    observed: list[ObservedCount] = field(default_factory=list)
+
+
+def verify_claims(runner: Runner, run: Run, claims: Sequence[Claim]) -> Verification:
+    """`runner.setting.step` is the step as the user wrote it, and `run.step` has `auto` filled in."""
+    setting = runner.setting
+    checkpoints = default_checkpoints(run.N)
+    fixed = guarantees.for_run(replace(setting, step=run.step), run.N)
+    curves = [guarantees.curve(claim, fixed, checkpoints) for claim in claims if claim.kind is Kind.GUARANTEE]
+    measured = {each.claim.id: observed_for(each.case).measure for each in curves if each.case is not None}
+    measures = list(dict.fromkeys(measured.values())) or [_fallback_measure(setting)]
+    simulation = runner.simulate(run, measures, checkpoints)
+    result = Verification(notes=shortfalls(simulation, run), cases=[c.case for c in curves if c.case])
+    samples = {measure: runner.sample(simulation, measure) for measure in measures}
+    for each in curves:
+        if each.case is None:
+            result.findings.append(guarantees.inapplicable(each))
+        elif simulation.diverged:
+            form, reason = each.claim.form(), "some runs diverged, so the rest are no fair sample"
+            result.findings.append(
+                statements.finding(each.claim, form, each.case, Verdict.INCONCLUSIVE, reason=reason)
+            )
+        else:
+            measure = measured[each.claim.id]
+            redraw = None if simulation.interrupted else runner.redraw(run, measure, checkpoints)
+            result.findings.append(guarantees.judge(each, samples[measure], redraw))
+    if simulation.diverged:
+        return result
+    if not simulation.interrupted:
+        result.findings += [
+            judge_steps(claim, runner, run) for claim in claims if claim.kind is Kind.PATHWISE
+        ]
+    for measure, sample in samples.items():
+        drawn = [each for each in curves if measured.get(each.claim.id) == measure]
+        result.charts += _charts(measure, sample, simulation, drawn, setting)
+    main = main_measure(setting)
+    if "epsilon" in setting.given and main.measure in samples and not main.from_above:
+        result.observed = count_in_run(samples[main.measure], checkpoints, setting, run.step)
+    if setting.step is not None and setting.step.has(N, auto) and not simulation.interrupted:
+        _add_horizons(result, runner, run, [each.claim for each in curves if each.case is not None])
+    return result
+
+
+def _fallback_measure(setting: Setting) -> str:
+    """What to show when no claim applies. The gap may then be unknown, as for a non-convex objective."""
+    measure = main_measure(setting).measure
+    return "objective" if measure == "gap" else measure
+
+
+def shortfalls(simulation: Simulation, run: Run) -> list[str]:
+    """What a reader must know about trials that are missing."""
+    if simulation.interrupted and not simulation.trials:
+        raise KeyboardInterrupt
+    if not simulation.trials:
+        raise InputError("every run reached a value that is not finite; check the objective and the step")
+    notes = []
+    if simulation.interrupted:
+        notes.append(f"The run was interrupted: {simulation.trials:,} of {run.trials:,} trials finished.")
+    if simulation.diverged:
+        notes.append(f"{simulation.diverged:,} of {run.trials:,} trials reached a value that is not finite.")
+    return notes
+
+
+def _charts(
+    measure: str, sample: Sample, simulation: Simulation, curves: Sequence[Curve], setting: Setting
+) -> list[Chart]:
+    words, steps = WORDS[measure], simulation.checkpoints.astype(float)
+    drawn = [
+        charts.over_steps(f"{measure}-bounds", words, steps, sample, curves, failure_probability(setting))
+    ]
+    tails = [each for each in curves if each.delta is not None]
+    if tails and not sample.exact:
+        drawn.append(charts.failure_rates(f"{measure}-failures", words, steps, sample, tails))
+    if not sample.exact:
+        drawn.append(charts.paths(f"{measure}-paths", words, steps, sample))
+    return drawn
+
+
+def _add_horizons(result: Verification, runner: Runner, run: Run, claims: Sequence[Claim]) -> None:
+    found, drawn = over_horizons(runner, runner.setting, run, claims)
+    result.charts += drawn
+    result.findings = [
+        each.model_copy(update={"rates": [*each.rates, found[each.claim]]}) if each.claim in found else each
+        for each in result.findings
+    ]

@@ -25,13 +25,13 @@ if TYPE_CHECKING:
     from sgdbounds.api.verify import verify as verify
     from sgdbounds_bounds.errors import InputError as InputError
     from sgdbounds_verify.inequalities import check as check
+    from sgdbounds_verify.problem import Problem as Problem
     from sgdbounds_verify.problems.noise import AR1 as AR1
     from sgdbounds_verify.problems.noise import Gaussian as Gaussian
     from sgdbounds_verify.problems.noise import Rademacher as Rademacher
     from sgdbounds_verify.problems.noise import StudentT as StudentT
     from sgdbounds_verify.problems.noise import Uniform as Uniform
     from sgdbounds_verify.problems.noise import ZerothOrder as ZerothOrder
-    from sgdbounds_verify.problems.problem import Problem as Problem
     from sgdbounds_verify.problems.sets import Ball as Ball
     from sgdbounds_verify.problems.sets import Box as Box
     from sgdbounds_verify.problems.sets import L1Ball as L1Ball
@@ -57,7 +57,7 @@ _NAMES = {
         "Uniform",
         "ZerothOrder",
     ),
-    "sgdbounds_verify.problems.problem": ("Problem",),
+    "sgdbounds_verify.problem": ("Problem",),
     "sgdbounds_verify.problems.sets": ("Ball", "Box", "L1Ball", "Simplex"),
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names}

@@ -22,7 +22,7 @@ from sgdbounds_bounds.schedules import parse_bias
 
 if TYPE_CHECKING:
     from sgdbounds_verify.engine.run import Run
-    from sgdbounds_verify.problems.problem import Problem
+    from sgdbounds_verify.problem import Problem
 
     Source = Study | Problem | str | PathLike[str]
 

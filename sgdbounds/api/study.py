@@ -16,7 +16,7 @@ from sgdbounds_bounds.errors import InputError, quote, suggest
 
 if TYPE_CHECKING:
     from sgdbounds.api.study_file import ProblemSection
-    from sgdbounds_verify.problems.problem import Problem
+    from sgdbounds_verify.problem import Problem
 
 _MOST_NESTING = 4
 
@@ -63,8 +63,8 @@ def load_study(path: str | PathLike[str]) -> Study:
 
 
 def _problem(section: "ProblemSection", folder: Path) -> "tuple[Problem, tuple[str, ...]]":
+    from sgdbounds_verify.problem import Problem
     from sgdbounds_verify.problems.noise import NOISES
-    from sgdbounds_verify.problems.problem import Problem
     from sgdbounds_verify.problems.sets import SETS
 
     shared = ("mirror", "start", "bias", "bias_direction", "convex", "optimum")

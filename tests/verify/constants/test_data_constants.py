@@ -3,7 +3,7 @@ import pytest
 
 from sgdbounds_bounds.claims.claim import Fact
 from sgdbounds_verify.constants.sampling import probes
-from sgdbounds_verify.problems.problem import Problem
+from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.sets import Ball, Box, L1Ball, Simplex
 
 GENERATOR = np.random.default_rng(3)

@@ -7,7 +7,7 @@ from sgdbounds_bounds.claims.setting import Constant
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.constants.base import Unknown
 from sgdbounds_verify.constants.sampling import probes
-from sgdbounds_verify.problems.problem import Problem
+from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.sets import Ball, Box, L1Ball, Simplex
 
 

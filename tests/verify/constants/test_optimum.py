@@ -3,7 +3,7 @@ import pytest
 from scipy.optimize import linprog, lsq_linear, minimize
 
 from sgdbounds_bounds.errors import InputError
-from sgdbounds_verify.problems.problem import Problem
+from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.sets import Ball, Box, L1Ball, Simplex
 
 GENERATOR = np.random.default_rng(5)

@@ -10,8 +10,8 @@ from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.schedules import parse_bias
 from sgdbounds_verify.constants.base import Unknown
 from sgdbounds_verify.constants.peak import peak
+from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.noise import AR1, Gaussian, Rademacher, StudentT, Uniform, ZerothOrder
-from sgdbounds_verify.problems.problem import Problem
 from sgdbounds_verify.problems.sets import Ball, Box, L1Ball, Simplex
 
 SMD, PSGD = Algorithm

@@ -14,8 +14,8 @@ from sgdbounds_bounds.schedules import parse_step
 from sgdbounds_verify.engine import pools, simulation
 from sgdbounds_verify.engine.run import Execution, Run
 from sgdbounds_verify.engine.simulation import simulate
+from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.noise import Gaussian
-from sgdbounds_verify.problems.problem import Problem
 from sgdbounds_verify.problems.sets import Ball
 
 OPTIONS = {"dimension": 3, "set": Ball(1), "noise": Gaussian(1)}

@@ -12,13 +12,13 @@ from llvmlite import binding
 from sgdbounds_verify.engine.compiler import cache, linker
 from sgdbounds_verify.engine.dynamics import Dynamics, Watch
 from sgdbounds_verify.engine.machines import Machine
-from sgdbounds_verify.problems.problem import Problem
+from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.sets import Simplex
 
 PROGRAM = """
 from sgdbounds_verify.engine.stepper import Stepper
 from sgdbounds_verify.problems.noise import Gaussian
-from sgdbounds_verify.problems.problem import Problem
+from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.sets import Ball
 stepper = Stepper(Problem.from_formula("sum(sin(x + 1e7))", dimension=2, set=Ball(1), noise=Gaussian(1)), 3)
 stepper.advance([0.1] * 9)

@@ -10,6 +10,7 @@ from sgdbounds_verify.engine.compiler import variates
 from sgdbounds_verify.engine.compiler.kernel import GIVEN, Kernel, Routine, Tiles
 from sgdbounds_verify.engine.compiler.trace import Layout
 from sgdbounds_verify.engine.stepper import Stepper
+from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.noise import (
     AR1,
     Gaussian,
@@ -19,7 +20,6 @@ from sgdbounds_verify.problems.noise import (
     Uniform,
     ZerothOrder,
 )
-from sgdbounds_verify.problems.problem import Problem
 from sgdbounds_verify.problems.sets import Ball
 
 

@@ -16,8 +16,8 @@ from sgdbounds_verify.engine.run import MEASURES, Execution, Run
 from sgdbounds_verify.engine.simulation import simulate
 from sgdbounds_verify.engine.stepper import Stepper
 from sgdbounds_verify.methods import stationarity
+from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.noise import Gaussian, Rademacher, ZerothOrder
-from sgdbounds_verify.problems.problem import Problem
 from sgdbounds_verify.problems.sets import Ball, Box, L1Ball, Simplex
 
 MIRROR, PROJECTED = Algorithm.MIRROR_DESCENT, Algorithm.PROJECTED_SGD

@@ -6,8 +6,8 @@ import pytest
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.engine.dynamics import Watch
 from sgdbounds_verify.engine.stepper import Scripted, Stepper
+from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.noise import AR1, Gaussian, NoNoise, Rademacher, StudentT, Uniform, ZerothOrder
-from sgdbounds_verify.problems.problem import Problem
 from sgdbounds_verify.problems.sets import Ball, Box, L1Ball, Simplex
 
 STEPS = 0.4 * np.arange(1.0, 41) ** -0.5

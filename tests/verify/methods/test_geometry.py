@@ -9,7 +9,7 @@ from scipy.optimize import minimize, nnls
 
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.methods import stationarity
-from sgdbounds_verify.methods.mirrors import MIRRORS
+from sgdbounds_verify.problems.mirrors import MIRRORS
 from sgdbounds_verify.problems.sets import Ball, Box, L1Ball, Simplex
 
 ANGLES = np.linspace(0, 2 * np.pi, 4000, endpoint=False)

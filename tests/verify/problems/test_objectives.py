@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from sgdbounds_bounds.errors import InputError
+from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.noise import Gaussian, MiniBatch
 from sgdbounds_verify.problems.objectives.data import DataObjective
 from sgdbounds_verify.problems.objectives.formula import FormulaObjective
-from sgdbounds_verify.problems.problem import Problem
 from sgdbounds_verify.problems.sets import Ball, Box, Simplex
 
 C = np.array([0.5, -1, 2])

@@ -13,7 +13,7 @@ from sgdbounds_verify.problems.noise import AdditiveNoise, MiniBatch, ZerothOrde
 from sgdbounds_verify.problems.objectives.data import DataObjective
 
 if TYPE_CHECKING:
-    from sgdbounds_verify.problems.problem import Problem
+    from sgdbounds_verify.problem import Problem
 
 _ALLOWANCE = 1e-6
 """A typed number may fall this short, relatively: less is rounding, whether ours or the user's."""

@@ -19,7 +19,7 @@ from sgdbounds_verify.problems.noise import AdditiveNoise, MiniBatch, ZerothOrde
 from sgdbounds_verify.problems.sets import L1Ball
 
 if TYPE_CHECKING:
-    from sgdbounds_verify.problems.problem import Problem
+    from sgdbounds_verify.problem import Problem
 
 _CORRELATED = Unknown("the noise is correlated, so its mean given the past is not 0")
 _HEAVY = Unknown("this noise has tails heavier than a Gaussian's")

@@ -9,9 +9,9 @@ from sgdbounds_bounds.errors import InputError, quote, suggest
 from sgdbounds_verify.engine import oracle
 from sgdbounds_verify.engine.run import MEASURES
 from sgdbounds_verify.methods import stationarity
+from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.noise import AdditiveNoise, Noise
 from sgdbounds_verify.problems.pieces import Array, assemble
-from sgdbounds_verify.problems.problem import Problem
 
 State = dict[str, Array]
 

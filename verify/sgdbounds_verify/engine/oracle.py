@@ -9,13 +9,13 @@ from sgdbounds_bounds.arithmetic.floats import FLOATS
 from sgdbounds_bounds.arithmetic.program import compute
 from sgdbounds_verify.engine.compiler import rows
 from sgdbounds_verify.engine.compiler.lanes import Lanes
+from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.noise import AdditiveNoise, MiniBatch, Noise, NoNoise
 from sgdbounds_verify.problems.objectives.base import Objective
 from sgdbounds_verify.problems.objectives.data import DataObjective
 from sgdbounds_verify.problems.objectives.formula import FormulaObjective
 from sgdbounds_verify.problems.objectives.losses import PREDICTION, RESPONSE
 from sgdbounds_verify.problems.pieces import Array, assemble
-from sgdbounds_verify.problems.problem import Problem
 
 
 def _is_traced(x: Array) -> bool:

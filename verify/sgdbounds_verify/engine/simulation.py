@@ -16,8 +16,8 @@ from sgdbounds_verify.engine.batches import CHUNK_SECONDS, Job, probe, run_batch
 from sgdbounds_verify.engine.dynamics import STATIONARITY, Dynamics, Watch
 from sgdbounds_verify.engine.machines import NARROW, USUAL, WIDE, Machine
 from sgdbounds_verify.engine.run import MEASURES, Execution, Run, Simulation
+from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.objectives.data import DataObjective
-from sgdbounds_verify.problems.problem import Problem
 
 CHECKPOINTS = 30
 MAX_VALUES = 60_000_000

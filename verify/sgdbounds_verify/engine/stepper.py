@@ -10,8 +10,8 @@ from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.schedules import Schedule
 from sgdbounds_verify.engine.dynamics import RECORDS, Dynamics, Watch
 from sgdbounds_verify.engine.machines import Machine
+from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.noise import AdditiveNoise, Noise, ZerothOrder
-from sgdbounds_verify.problems.problem import Problem
 
 Script = np.ndarray | Callable[[int, np.ndarray], np.ndarray]
 """Noise as an array [step, coordinate, trial], or as a function of k and x[coordinate, trial]."""

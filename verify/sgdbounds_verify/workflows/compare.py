@@ -21,7 +21,7 @@ from sgdbounds_verify.results import Chart, Finding, Verdict
 from sgdbounds_verify.workflows.verify import Verification
 
 if TYPE_CHECKING:
-    from sgdbounds_verify.problems.problem import Problem
+    from sgdbounds_verify.problem import Problem
 
 RISK = 0.05
 """The most chance that runs which keep a claim's hypotheses are said to exceed it."""

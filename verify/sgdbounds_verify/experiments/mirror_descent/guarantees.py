@@ -22,8 +22,8 @@ from sgdbounds_verify.judging.evidence import Sample
 from sgdbounds_verify.judging.experiment import Described, Experiment, Lab
 from sgdbounds_verify.judging.pathwise import Paths
 from sgdbounds_verify.judging.runs import finished
+from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.noise import NoNoise, Rademacher, ZerothOrder
-from sgdbounds_verify.problems.problem import Problem
 from sgdbounds_verify.problems.sets import Box, Simplex
 
 SUB_GAUSSIAN = ("smd.thm3.10", "smd.eq11", "smd.cor3")

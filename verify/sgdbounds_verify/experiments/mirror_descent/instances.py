@@ -12,8 +12,8 @@ from sgdbounds_bounds.claims.setting import Origin, Setting
 from sgdbounds_bounds.claims.symbols import Algorithm
 from sgdbounds_bounds.schedules import Schedule, parse_step
 from sgdbounds_verify.judging.experiment import Lab
+from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.noise import Gaussian, Rademacher, StudentT, ZerothOrder
-from sgdbounds_verify.problems.problem import Problem
 from sgdbounds_verify.problems.sets import Ball, Box, Simplex
 
 

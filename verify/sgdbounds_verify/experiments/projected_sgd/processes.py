@@ -15,8 +15,8 @@ from sgdbounds_bounds.schedules.windows import break_points
 from sgdbounds_verify.engine.dynamics import Watch
 from sgdbounds_verify.engine.stepper import Scripted, Stepper
 from sgdbounds_verify.experiments.projected_sgd.scenes import Scene
+from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.objectives.formula import FormulaObjective
-from sgdbounds_verify.problems.problem import Problem
 
 _WATCH = Watch(records=("x", "gradient", "noise"))
 

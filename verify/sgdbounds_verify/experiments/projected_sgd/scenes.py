@@ -12,8 +12,8 @@ from sgdbounds_bounds.claims.intake import number
 from sgdbounds_bounds.claims.setting import Constant, Setting
 from sgdbounds_bounds.claims.symbols import Algorithm
 from sgdbounds_bounds.schedules import Schedule, parse_step
+from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.noise import AR1, AdditiveNoise, Gaussian, NoNoise, Rademacher, StudentT
-from sgdbounds_verify.problems.problem import Problem
 from sgdbounds_verify.problems.sets import Ball, Box, ConvexSet, Simplex
 
 _CHOICES = {"delta": 0.05, "epsilon": 3.0, "radius": 0.125, "lambda": 0.5, "omega": 0.25}

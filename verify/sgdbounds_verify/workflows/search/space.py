@@ -15,8 +15,8 @@ from sgdbounds_bounds.claims.setting import Constant, Origin, Setting
 from sgdbounds_bounds.claims.symbols import Algorithm
 from sgdbounds_bounds.papers.mirror_descent.quantities import L2_MOMENTS
 from sgdbounds_bounds.schedules import parse_step
+from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.noise import NOISES
-from sgdbounds_verify.problems.problem import Problem
 from sgdbounds_verify.problems.sets import SETS
 
 _NOT_CONVEX = ("-c*sum(x^2)/2", "c*sum(cos(3*x))/(3*sqrt(n))")

@@ -21,7 +21,7 @@ from sgdbounds_verify.constants.formula import FormulaAnalysis
 from sgdbounds_verify.constants.optimum import Optimum, solve
 from sgdbounds_verify.constants.sampling import SampledAnalysis, Survey
 from sgdbounds_verify.constants.supply import problem_setting
-from sgdbounds_verify.methods.mirrors import MIRRORS, Mirror
+from sgdbounds_verify.problems.mirrors import MIRRORS, Mirror
 from sgdbounds_verify.problems.noise import MiniBatch, Noise, NoNoise
 from sgdbounds_verify.problems.objectives.base import Objective, fingerprint, finite_array, finite_vector
 from sgdbounds_verify.problems.objectives.data import DataObjective

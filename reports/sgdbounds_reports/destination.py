@@ -4,8 +4,12 @@ import hashlib
 import json
 import os
 import re
+import shutil
+import signal
 import tempfile
-from collections.abc import Iterable
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from sgdbounds_bounds.errors import InputError, quote
@@ -31,11 +35,17 @@ def replace(out: Path, files: dict[str, bytes]) -> None:
         ours = _ours(out)
         changed = {name: content for name, content in files.items() if not _holds(out / name, content)}
         _check(out, changed, ours)
-        # While the result is the same, its other formats are not stale.
-        kept = {} if RESULTS in changed else ours
+        # While the result is the same, its other formats are not stale, unless a rewrite was left unfinished.
+        kept = {} if RESULTS in changed or not ours.items() <= _listed(out).items() else ours
         listed = kept | {name: _fingerprint(content) for name, content in files.items()}
-        manifest = json.dumps(listed, indent=1, sort_keys=True).encode()
-        _swap(out, changed | {MANIFEST: manifest}, stale=ours.keys() - listed.keys())
+        # Meanwhile the list owns to both versions of each file, so that even a killed process leaves a folder
+        # that the next run accepts.
+        both = {name: f"{ours.get(name, '-')} {listed.get(name, '-')}" for name in ours | listed}
+        stale = [(name, None) for name in ours.keys() - listed.keys()]
+        with _signals_deferred():
+            _apply(
+                out, [(MANIFEST, _manifest(both)), *changed.items(), *stale, (MANIFEST, _manifest(listed))]
+            )
     except OSError as error:
         raise _unwritable(out, error) from None
 
@@ -52,18 +62,25 @@ def _holds(path: Path, content: bytes) -> bool:
     return path.is_file() and path.read_bytes() == content
 
 
-def _ours(out: Path) -> dict[str, str]:
-    """The files that we wrote and that nobody has changed since, with their fingerprints."""
+def _manifest(fingerprints: dict[str, str]) -> bytes:
+    return json.dumps(fingerprints, indent=1, sort_keys=True).encode()
+
+
+def _listed(out: Path) -> dict[str, object]:
     try:
-        listed = dict(json.loads((out / MANIFEST).read_bytes()))
+        return dict(json.loads((out / MANIFEST).read_bytes()))
     except (FileNotFoundError, NotADirectoryError, ValueError, TypeError):
         return {}
+
+
+def _ours(out: Path) -> dict[str, str]:
+    """The files that we wrote and that nobody has changed since, with their fingerprints."""
     return {
-        name: fingerprint
-        for name, fingerprint in listed.items()
+        name: found
+        for name, fingerprints in _listed(out).items()
         if _OUR_NAMES.fullmatch(str(name))
         and (out / name).is_file()
-        and _fingerprint((out / name).read_bytes()) == fingerprint
+        and (found := _fingerprint((out / name).read_bytes())) in str(fingerprints).split()
     }
 
 
@@ -85,27 +102,51 @@ def _check(out: Path, names: Iterable[str], ours: dict[str, str]) -> None:
             )
 
 
-def _swap(out: Path, files: dict[str, bytes], stale: Iterable[str]) -> None:
+@contextmanager
+def _signals_deferred() -> Iterator[None]:
+    """Ctrl-C, SIGTERM and SIGHUP take effect after the block. Only the main thread may arrange that."""
+    received: list[int] = []
+    try:
+        with ExitStack() as handlers:
+            for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+                number = getattr(signal, name, None)
+                if (
+                    number
+                    and signal.getsignal(number) is not None
+                    and threading.current_thread() is threading.main_thread()
+                ):
+                    previous = signal.signal(number, lambda caught, _: received.append(caught))
+                    handlers.callback(signal.signal, number, previous)
+            yield
+    finally:
+        for caught in received:
+            signal.raise_signal(caught)
+
+
+def _apply(out: Path, changes: list[tuple[str, bytes | None]]) -> None:
+    """Write each file in turn, or remove it if its content is None. No file is ever missing or half written."""
     out.mkdir(parents=True, exist_ok=True)
     # Staged inside the folder, since a rename is atomic only within one file system.
     with tempfile.TemporaryDirectory(dir=out, prefix=".sgdbounds-") as staging:
-        old = [out / name for name in (*files, *stale) if (out / name).exists()]
-        moves = [(path, Path(staging, f"old-{index}")) for index, path in enumerate(old)]
-        for index, (name, content) in enumerate(files.items()):
-            staged = Path(staging, f"new-{index}")
-            staged.write_bytes(content)
-            moves.append((staged, out / name))
-        _move_all(moves)
+        steps = []
+        for index, (name, content) in enumerate(changes):
+            old, new = Path(staging, f"old-{index}"), Path(staging, f"new-{index}")
+            if (out / name).exists():
+                shutil.copy2(out / name, old)
+            if content is not None:
+                new.write_bytes(content)
+            steps.append((out / name, old, new))
+        with ExitStack() as undo:
+            for path, old, new in steps:
+                undo.callback(_put, old, path)
+                _put(new, path)
+            undo.pop_all()
 
 
-def _move_all(moves: list[tuple[Path, Path]]) -> None:
-    done = 0
-    try:
-        for source, target in moves:
-            target.parent.mkdir(exist_ok=True)
-            source.replace(target)
-            done += 1
-    finally:
-        if done < len(moves):
-            for source, target in reversed(moves[:done]):
-                target.replace(source)
+def _put(staged: Path, path: Path) -> None:
+    """Move a staged file into place. Where none was staged, the place is left empty."""
+    if staged.exists():
+        path.parent.mkdir(exist_ok=True)
+        staged.replace(path)
+    else:
+        path.unlink(missing_ok=True)

@@ -9,7 +9,9 @@ from sgdbounds_verify.results import PlanRecord, Results
 def html(results: Results) -> str:
     """The report, with all but its answer and its rates folded away."""
     view = document(results)
-    return Renderer("html").render("notebook.html.j2", document=view, pictures=pictures(view, ["svg"]))
+    return Renderer("html").render(
+        "notebook.html.j2", document=view, pictures=pictures(view.figures, ["svg"])
+    )
 
 
 def plan_html(plan: PlanRecord) -> str:

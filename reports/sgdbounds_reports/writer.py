@@ -104,7 +104,7 @@ def _stored(results: Results, path: Path) -> bytes:
 def _drawn(results: Results, formats: list[str], templates: Path | None) -> dict[str, bytes]:
     view = document(results)
     pictures = figures.pictures(
-        view, sorted({"svg" if name in ("md", "html") else "pdf" for name in formats})
+        view.figures, sorted({"svg" if name in ("md", "html") else "pdf" for name in formats})
     )
     texts = {f"figures/{figure.name}.csv": to_csv(figure) for figure in view.figures}
     for language in (name for name in formats if name != "pdf"):

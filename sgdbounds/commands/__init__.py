@@ -55,7 +55,7 @@ def main(arguments: list[str] | None = None) -> int:
     try:
         status = int(app(arguments or ["--help"], prog_name="sgdbounds", standalone_mode=False) or 0)
         if status == _INTERRUPTED:
-            print("sgdbounds: interrupted before there was anything to report", file=sys.stderr)
+            print("sgdbounds: interrupted", file=sys.stderr)
         return status
     except InputError as error:
         message = str(error)

@@ -2,6 +2,8 @@
 
 import io
 import json
+import os
+import select
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -11,14 +13,18 @@ from typing import Any, TextIO
 class _Pipe(io.FileIO):
     def write(self, data: Any) -> int:
         try:
-            return super().write(data)
+            while (written := super().write(data)) is None:  # the pipe is full, and set not to block
+                select.select([], [self], [])
+            return written
         except BrokenPipeError:
             return len(data)
 
 
 def forgiving(stream: TextIO) -> TextIO:
     """The stream, such that no run is lost to a character it cannot encode or to a reader that has left."""
-    sink = stream.buffer if stream.isatty() else _Pipe(stream.fileno(), "w", closefd=False)
+    is_console = os.name == "nt" and stream.isatty()
+    # One write may take only a part of the data. The buffer writes the rest.
+    sink = stream.buffer if is_console else io.BufferedWriter(_Pipe(stream.fileno(), "w", closefd=False))
     return io.TextIOWrapper(sink, stream.encoding, errors="backslashreplace", line_buffering=True)
 
 

@@ -19,7 +19,7 @@ from sgdbounds.commands.options import (
     Templates,
     Workers,
 )
-from sgdbounds_bounds.errors import InputError
+from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_reports import numbers
 
 
@@ -120,6 +120,9 @@ def report(
     """Draw a stored result again."""
     results = sgdbounds.load_results(stored)
     folder = out or (stored if stored.is_dir() else stored.parent)
+    beside = folder / "results.json"
+    if out is None and beside.exists() and sgdbounds.load_results(beside) != results:
+        raise InputError(f"{quote(beside)} holds another result; choose a folder for this one with --out")
     summaries.write(results, Destination(folder, formats, templates), quiet=as_json)
     if as_json:
         terminal.print_json(results.model_dump(mode="json"))

@@ -1,12 +1,13 @@
 import csv
 import io
 import math
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import matplotlib
 import pytest
 
 from reports import records
+from sgdbounds_reports.figures import pictures
 from sgdbounds_reports.figures.data import to_csv
 from sgdbounds_reports.figures.drawing import draw
 from sgdbounds_reports.figures.scales import Axis, places
@@ -22,14 +23,25 @@ def test_a_figure_is_vector_at_column_width_without_type_3_fonts():
     assert b"/FontFile2" in files["pdf"]
 
 
-def test_threads_and_the_callers_settings_change_nothing():
+def test_a_thread_that_plots_meanwhile_neither_sees_nor_changes_the_settings():
     shown = figure(records.failure_chart())
-    expected = draw(shown, ["svg"])
-    with matplotlib.rc_context({"font.size": 30, "text.usetex": True, "pdf.fonttype": 3}):
-        before = matplotlib.rcParams.copy()
-        with ThreadPoolExecutor(3) as pool:
-            assert list(pool.map(draw, [shown] * 3, [["svg"]] * 3)) == [expected] * 3
-        assert dict.items(matplotlib.rcParams) == dict.items(before)
+    expected, seen = draw(shown, ["svg"])["svg"], set()
+    with matplotlib.rc_context({"font.size": 30, "pdf.fonttype": 3}), ThreadPoolExecutor(1) as pool:
+        assert draw(shown, ["svg"])["svg"] == expected
+        drawing = pool.submit(pictures, [shown], ["svg"])
+        while not wait([drawing], 0.005).done:
+            seen.add(matplotlib.rcParams["font.size"])
+            matplotlib.rcParams["axes.facecolor"] = "red"
+        assert (seen, matplotlib.rcParams["axes.facecolor"]) == ({30}, "red")
+    assert drawing.result() == {"figures/failures.svg": expected}
+
+
+@pytest.mark.parametrize("name", ["Theorem 1", "observed", "a very long name " * 12 + "indeed"])
+def test_an_unproved_claim_is_marked_whatever_its_id(name):
+    findings = [records.finding("Theorem"), records.finding(name, form="user", standing="unproved")]
+    shown = figure(records.chart(label=name), findings)
+    assert ["‡" in series.label for series in shown.chart.series] == [True, False, False, False]
+    assert "‡ -->" in draw(shown, ["svg"])["svg"].decode()
 
 
 def test_labels_stay_text():

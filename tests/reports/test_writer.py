@@ -3,6 +3,7 @@
 import errno
 import json
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -89,7 +90,7 @@ def test_the_list_of_files_reaches_nothing_outside_the_folder(tmp_path):
     assert (tmp_path / "copy.md").exists()
 
 
-@pytest.mark.parametrize("failing", [1, 3, 5])
+@pytest.mark.parametrize("failing", [1, 2, 3, 4])
 def test_a_failure_halfway_leaves_the_old_files_whole(tmp_path, monkeypatch, failing):
     write(FIRST, tmp_path, ["md"])
     before = contents(tmp_path)
@@ -105,6 +106,46 @@ def test_a_failure_halfway_leaves_the_old_files_whole(tmp_path, monkeypatch, fai
     with pytest.raises(InputError, match="No space left"):
         write(SECOND, tmp_path, ["md"])
     assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_after_any_rename_takes_effect_once_the_new_result_is_whole(tmp_path, monkeypatch, number):
+    write(SECOND, tmp_path / "expected", ["md"])
+    write(FIRST, tmp_path / "out", ["md", "tex"])
+    rename, seen = Path.replace, []
+    monkeypatch.setattr(Path, "replace", lambda *paths: (rename(*paths), signal.raise_signal(number)))
+    previous = signal.signal(number, lambda *_: seen.append(contents(tmp_path / "out")))
+    try:
+        write(SECOND, tmp_path / "out", ["md"])
+    finally:
+        signal.signal(number, previous)
+    assert seen[0] == contents(tmp_path / "expected")
+
+
+def test_a_process_killed_after_any_rename_leaves_a_result_and_a_usable_folder(tmp_path, monkeypatch):
+    write(FIRST, tmp_path / "out", ["md", "tex"])
+    rename, copies = Path.replace, []
+
+    def rename_and_copy(source, target):
+        rename(source, target)
+        left = shutil.ignore_patterns("old-*", "new-*")
+        copies.append(shutil.copytree(tmp_path / "out", tmp_path / str(len(copies)), ignore=left))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", rename_and_copy)
+        write(SECOND, tmp_path / "out", ["md"])
+    assert len(copies) == 4
+    for folder in copies:
+        assert read(folder) in (FIRST, SECOND)
+        write(SECOND, folder, ["md"])
+        assert contents(folder) == contents(tmp_path / "out")
+
+
+def test_drawing_a_copy_does_not_replace_the_result_beside_it(cli):
+    write(SECOND, Path("out"), ["md"])
+    Path("out/earlier.json").write_text(FIRST.model_dump_json())
+    assert cli("report", "out/earlier.json").status == 2
+    assert read(Path("out")) == SECOND
 
 
 def test_a_bad_destination_is_refused_early_and_a_good_one_is_not_created(tmp_path):

@@ -2,8 +2,9 @@
 
 import io
 import math
+import pickle
+import sys
 import textwrap
-import threading
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
@@ -50,8 +51,13 @@ _DASHES = ((), (5, 1.5), (1, 1.2), (5, 1.2, 1, 1.2), (2.5, 1.2))
 _MARKERS = "os^DvP<X"
 _POINT_MARKERS = "oXs^Dv"
 
-# matplotlib reads its settings from one table for the whole process, so figures are drawn one at a time.
-_SETTINGS_LOCK = threading.Lock()
+
+def draw_all(figures: Sequence[Figure], formats: Sequence[str]) -> dict[str, bytes]:
+    return {
+        f"figures/{figure.name}.{extension}": content
+        for figure in figures
+        for extension, content in draw(figure, formats).items()
+    }
 
 
 def draw(figure: Figure, formats: Sequence[str]) -> dict[str, bytes]:
@@ -59,7 +65,7 @@ def draw(figure: Figure, formats: Sequence[str]) -> dict[str, bytes]:
     defaults = {name: value for name, value in matplotlib.rcParamsDefault.items() if name != "backend"}
     settings: Any = defaults | _STYLE
     files = {}
-    with _SETTINGS_LOCK, matplotlib.rc_context(settings):
+    with matplotlib.rc_context(settings):
         canvas = _canvas(figure)
         for extension in formats:
             buffer = io.BytesIO()
@@ -232,11 +238,12 @@ def _add_legend(canvas: Canvas, entries: dict[str, Artist]) -> float:
 
 
 def _text(label: str, width: int, lines: int) -> str:
-    """A label cut to fit, with the code point of each character that the fonts lack."""
+    """A label cut to fit, with its footnote's sign, and the code point of each character that the fonts lack."""
     known = "".join(
         each if each.isascii() and each.isprintable() else _glyph(each) for each in " ".join(label.split())
     )
-    return textwrap.fill(known, width, max_lines=lines, placeholder="…")
+    signs = "".join(sign for sign in "★†‡" if sign in label)
+    return textwrap.fill(known, width, max_lines=lines, placeholder="…" + signs)
 
 
 def _glyph(character: str) -> str:
@@ -248,3 +255,7 @@ def _code_points() -> frozenset[int]:
     folder = Path(matplotlib.get_data_path(), "fonts", "ttf")
     fonts = (FT2Font(str(folder / name)) for name in ("STIXGeneral.ttf", "DejaVuSans.ttf"))
     return frozenset(point for font in fonts for point in font.get_charmap())
+
+
+if __name__ == "__main__":
+    pickle.dump(draw_all(*pickle.load(sys.stdin.buffer)), sys.stdout.buffer)

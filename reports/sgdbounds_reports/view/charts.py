@@ -32,11 +32,13 @@ def figure(chart: Chart, findings: Sequence[Finding] = ()) -> Figure:
     known = {claim: alike[0] for claim, alike in by_claim.items() if len({each.form for each in alike}) == 1}
     series, drawn = [], []
     for each in chart.series:
-        claim, space, rest = each.label.partition(" ")
-        if claim in known:
+        claim = max((name for name in known if f"{each.label} ".startswith(f"{name} ")), key=len, default="")
+        if claim and each.role != "path" and (each.role == "bound" or not each.label.startswith("observed")):
             drawn.append(known[claim])
             each = each.model_copy(
-                update={"label": plain(finding_views.label(known[claim], ())) + space + rest}
+                update={
+                    "label": plain(finding_views.label(known[claim], ())) + each.label.removeprefix(claim)
+                }
             )
         series.append(each)
     limits = chart.y_scale == "log" and any(0 in each.y for each in series if each.role == "rate")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 
@@ -138,3 +139,25 @@ def test_a_reader_that_leaves_costs_neither_the_report_nor_the_status(tmp_path):
     os.close(writer)
     assert (done.returncode, done.stderr) == (0, b"")
     assert (tmp_path / "kept/report.md").is_file()
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX pipes and signals")
+@pytest.mark.parametrize("blocking", [True, False])
+def test_a_full_pipe_and_a_stop_and_continue_cut_nothing(blocking):
+    script = (
+        "import sys; from sgdbounds.commands.terminal import forgiving;"
+        "sys.stdout = forgiving(sys.stdout); print('x' * 10**6)"
+    )
+    reader, writer = os.pipe()
+    os.set_blocking(writer, blocking)
+    with (
+        subprocess.Popen([sys.executable, "-c", script], stdout=writer) as child,
+        os.fdopen(reader, "rb") as pipe,
+    ):
+        os.close(writer)
+        first = pipe.read(1)
+        child.send_signal(signal.SIGSTOP)
+        os.waitpid(child.pid, os.WUNTRACED)
+        child.send_signal(signal.SIGCONT)
+        assert len(first + pipe.read()) == 10**6 + 1
+    assert child.returncode == 0

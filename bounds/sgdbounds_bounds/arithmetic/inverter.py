@@ -1,7 +1,6 @@
 """The one inverter: the least whole number at which something holds."""
 
 import math
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
@@ -10,6 +9,7 @@ from typing import NamedTuple, Protocol
 from flint import arb
 
 from sgdbounds_bounds.arithmetic.enclosure import precision
+from sgdbounds_bounds.arithmetic.time_limit import OutOfTimeError
 
 CEILING_EXPONENT = 2000
 CEILING = 10**CEILING_EXPONENT
@@ -117,7 +117,6 @@ class Outcome(Enum):
     NEVER = "never"  # it fails for every n
     BEYOND = "beyond"  # it fails up to the ceiling
     UNDECIDED = "undecided"
-    OUT_OF_TIME = "out of time"
 
 
 @dataclass(frozen=True)
@@ -126,40 +125,35 @@ class Count:
     n: int | None = None
 
 
-class _OutOfTimeError(Exception):
-    pass
-
-
 @dataclass
-class _Timed:
-    """A curve that ends the search at a deadline, and remembers the least n that it has proved."""
+class _Remembering:
+    """A curve that remembers the least n that it has proved, in case the time runs out."""
 
     curve: Curve
-    deadline: float
     best: int | None = None
 
     def probe(self, n: int) -> Probe:
         probe = self.curve.probe(n)
         if probe.holds:
             self.best = min(n, self.best or n)
-        if time.thread_time() > self.deadline:
-            raise _OutOfTimeError
         return probe
 
     def fails_on(self, low: int, high: int | None) -> bool:
         return self.curve.fails_on(low, high)
 
 
-def least(curve: Curve, guess: int = 1, effort: int = 600, deadline: float = math.inf) -> Count:
+def least(curve: Curve, guess: int = 1, effort: int = 600) -> Count:
     """The least n that holds. The curve need not be monotone: all below a crossing is ruled out, or searched.
 
-    After `effort` ranges, or once `time.thread_time()` passes the deadline, the best n so far is sufficient.
+    After `effort` ranges, or at the caller's `time_limit`, the best n so far is sufficient.
     """
-    timed = _Timed(curve, deadline)
+    search = _Remembering(curve)
     try:
-        return _least(timed, guess, effort)
-    except _OutOfTimeError:
-        return Count(Outcome.SUFFICIENT if timed.best else Outcome.OUT_OF_TIME, timed.best)
+        return _least(search, guess, effort)
+    except OutOfTimeError:
+        if search.best is None:
+            raise
+        return Count(Outcome.SUFFICIENT, search.best)
 
 
 def _least(curve: Curve, guess: int, effort: int) -> Count:

@@ -7,6 +7,7 @@ from typing import Any
 
 import sympy
 
+from sgdbounds_bounds.arithmetic.time_limit import check_time
 from sgdbounds_bounds.formulas.expressions import Named
 
 FUNCTIONS = frozenset(
@@ -41,6 +42,7 @@ class Program:
 
     def __call__(self, leaf: Callable[[sympy.Expr], Any], arithmetic: Arithmetic) -> list[Any]:
         """The value of each expression."""
+        check_time()
         values: list[Any] = []
         operations = arithmetic.operations
         for name, a, b in self._steps:

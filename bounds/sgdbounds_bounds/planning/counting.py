@@ -1,12 +1,13 @@
 """The number of steps after which a claim gives its target."""
 
-import time
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import sympy
 
 from sgdbounds_bounds.arithmetic.inverter import CEILING, CEILING_EXPONENT, Outcome, crossing, least
+from sgdbounds_bounds.arithmetic.time_limit import OutOfTimeError, time_limit
 from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.planning import floors, remarks
 from sgdbounds_bounds.planning.curve import Requirements
@@ -46,17 +47,22 @@ class _Tuned(NamedTuple):
 def best_attempt(instances: list[Instance], *, markov: bool) -> Attempt:
     """The fewest steps over the cases of one claim. With `auto`, the best case chooses the step for all."""
     jobs = [(instance, requirements(instance.case, markov=markov)) for instance in instances]
-    deadline = time.thread_time() + _SECONDS
-    if not instances[0].schedule.step.has(s.auto):
-        attempts = [_attempt(*job, deadline) for job in jobs]
-    else:
-        attempts = _with_tuned_step(jobs, deadline)
+    attempts: list[Attempt] = []
+    try:
+        with time_limit(_SECONDS):
+            tuned = instances[0].schedule.step.has(s.auto)
+            for attempt in _with_tuned_step(jobs) if tuned else (_attempt(*job) for job in jobs):
+                attempts.append(attempt)
+    except OutOfTimeError:
+        instance, margins = jobs[0]
+        reason = f"no count was found in {_SECONDS} s"
+        attempts.append(Attempt(instance, instance, margins, "undecided", reason=reason))
     best = min(attempts, key=lambda attempt: attempt.rank)
     settled = all(each.least or each.status in ("unreachable", "inapplicable") for each in attempts)
     return replace(best, least=best.least and settled)
 
 
-def _with_tuned_step(jobs: list[tuple[Instance, tuple[Margin, ...]]], deadline: float) -> list[Attempt]:
+def _with_tuned_step(jobs: list[tuple[Instance, tuple[Margin, ...]]]) -> Iterator[Attempt]:
     leader, tuned = jobs[0], _tune(*jobs[0], SAFETIES[0])
     for job in jobs[1:]:
         # Only a case that is ahead at the leader's count is worth a search of its own.
@@ -67,17 +73,16 @@ def _with_tuned_step(jobs: list[tuple[Instance, tuple[Margin, ...]]], deadline: 
             rival = _tune(*job, SAFETIES[0])
             if (rival.steps or CEILING + 1) < (tuned.steps or CEILING + 1):
                 leader, tuned = job, rival
-    first, others = _attempt(*leader, deadline, tuned), [job for job in jobs if job is not leader]
-    if first.status != "ok":
-        return [first, *(_attempt(*job, deadline, None if tuned.steps else tuned) for job in others)]
-    step = {"auto": first.instance.values["auto"]}
-    # At the step chosen, the other cases matter only to the proof that the count is least.
-    checks = [
-        replace(_attempt(each.having(step), margins, deadline), asked=each)
-        for each, margins in others
-        if first.least
-    ]
-    return [first, *checks]
+    first, others = _attempt(*leader, tuned), [job for job in jobs if job is not leader]
+    yield first
+    for instance, margins in others:
+        if first.status != "ok":
+            yield _attempt(instance, margins, None if tuned.steps else tuned)
+        elif (
+            first.least
+        ):  # at the step chosen, the other cases matter only to the proof that the count is least
+            chosen = instance.having({"auto": first.instance.values["auto"]})
+            yield replace(_attempt(chosen, margins), asked=instance)
 
 
 def _tune(instance: Instance, margins: tuple[Margin, ...], safety: float) -> _Tuned:
@@ -91,24 +96,18 @@ def _tune(instance: Instance, margins: tuple[Margin, ...], safety: float) -> _Tu
     return _Tuned(steps and allowed, tuner.rounded(estimate, {}, tuner.best(estimate, {}, _RESOLUTION), 0))
 
 
-def _attempt(
-    instance: Instance, margins: tuple[Margin, ...], deadline: float, tuned: _Tuned | None = None
-) -> Attempt:
+def _attempt(instance: Instance, margins: tuple[Margin, ...], tuned: _Tuned | None = None) -> Attempt:
     if not instance.is_open:
         # Each probe of unequal windows is costly, so the floats say where to start.
         costly = instance.has_windows and instance.schedule.step.has(s.k)
-        return _count(
-            instance, instance, margins, (costly and _tune(instance, margins, 0).steps) or 1, deadline
-        )
+        return _count(instance, instance, margins, (costly and _tune(instance, margins, 0).steps) or 1)
     for safety in SAFETIES:
         steps, values = tuned if tuned and not safety else _tune(instance, margins, safety)
         if steps is None:
             return _out_of_reach(instance, instance.having(values), margins)
-        attempt = _count(instance, instance.having(values), margins, steps, deadline)
+        attempt = _count(instance, instance.having(values), margins, steps)
         if attempt.status == "ok":
             return replace(attempt, least=attempt.least and not instance.tunables)
-        if time.thread_time() > deadline:
-            break
     if attempt.status == "inapplicable":
         return attempt
     return replace(
@@ -137,9 +136,7 @@ def _effort(instance: Instance, guess: int) -> int:
     return 80 if (step + instance.schedule.bias).has(s.N) else 600
 
 
-def _count(
-    asked: Instance, instance: Instance, margins: tuple[Margin, ...], guess: int, deadline: float
-) -> Attempt:
+def _count(asked: Instance, instance: Instance, margins: tuple[Margin, ...], guess: int) -> Attempt:
     curve = Requirements(instance, margins)
 
     def without_count(status: Status, reason: str) -> Attempt:
@@ -149,7 +146,7 @@ def _count(
         margin, holds = unmet
         status: Status = "undecided" if holds is None else "unreachable" if margin.goal else "inapplicable"
         return without_count(status, remarks.comparison(instance, 1, margin))
-    count = least(curve, guess, _effort(instance, guess), deadline)
+    count = least(curve, guess, _effort(instance, guess))
     if count.n is not None:
         return Attempt(asked, instance, margins, "ok", count.n, count.outcome is Outcome.LEAST)
     if count.outcome is Outcome.NEVER:
@@ -157,8 +154,6 @@ def _count(
     if count.outcome is Outcome.BEYOND:
         return without_count("undecided", f"it would take more than 1e{CEILING_EXPONENT} iterations")
     found = f"no count up to 1e{CEILING_EXPONENT} was found, though not all were ruled out"
-    if count.outcome is Outcome.OUT_OF_TIME:
-        found = f"no count was found in {_SECONDS} s"
     return without_count(
         "undecided", f"{found}; {floors.in_the_long_run(curve) or floors.estimated(instance, margins)}"
     )

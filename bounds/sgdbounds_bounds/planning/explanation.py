@@ -1,6 +1,7 @@
 """Why the best count is what it is: the largest term, how the count scales, and whether success lasts."""
 
 import math
+from contextlib import suppress
 from itertools import pairwise
 
 from flint import arb
@@ -8,6 +9,7 @@ from flint import arb
 from sgdbounds_bounds.arithmetic.enclosure import precision
 from sgdbounds_bounds.arithmetic.inverter import Probe, crossing
 from sgdbounds_bounds.arithmetic.logarithmic import from_number
+from sgdbounds_bounds.arithmetic.time_limit import OutOfTimeError, time_limit
 from sgdbounds_bounds.formulas.printing import text
 from sgdbounds_bounds.planning.counting import Attempt
 from sgdbounds_bounds.planning.curve import Requirements
@@ -17,17 +19,19 @@ from sgdbounds_bounds.planning.tuning import Tuner
 
 _NUDGE = 0.02
 _FEWEST_TO_SCALE = 10
+_SECONDS = 1
+"""The CPU time that an explanation may take. Sentences that need longer are left out."""
 
 
 def explain(attempt: Attempt, constants: list[str]) -> list[str]:
     """Sentences about an attempt that has a count. `constants` are the names whose effect is wanted."""
     steps = attempt.iterations or 1
     curve = Requirements(attempt.instance, attempt.margins)
-    sentences = [
-        _dominant(attempt, curve, steps),
-        *_scaling(attempt, steps, constants),
-        _relapse(curve, steps),
-    ]
+    sentences = []
+    with suppress(OutOfTimeError), time_limit(_SECONDS):
+        sentences.append(_dominant(attempt, curve, steps))
+        sentences += _scaling(attempt, steps, constants)
+        sentences.append(_relapse(curve, steps))
     return [sentence for sentence in sentences if sentence]
 
 

@@ -6,10 +6,11 @@ import sympy
 
 from sgdbounds_bounds.arithmetic.program import program
 from sgdbounds_bounds.claims import symbols as s
-from sgdbounds_bounds.claims.claim import Case, mean_bound
+from sgdbounds_bounds.claims.claim import Case, Condition, mean_bound
 from sgdbounds_bounds.claims.intake import canonical, number
 from sgdbounds_bounds.claims.setting import Origin
 from sgdbounds_bounds.errors import InputError, quote, suggest
+from sgdbounds_bounds.formulas.definedness import Definedness, refuse_cancelled
 from sgdbounds_bounds.formulas.grammar import Scope, parse
 from sgdbounds_bounds.formulas.printing import text as printed
 from sgdbounds_bounds.planning.counting import best_attempt
@@ -32,7 +33,7 @@ def plan_bound(text: str, values: Mapping[str, object], step: object = None, bia
     typed = {canonical(name): value for name, value in values.items() if value is not None}
     step, bias = typed.pop("step", step), typed.pop("bias", bias)
     typed.pop("N", None)
-    bound = _parse(text, typed)
+    bound, conditions = _parse(text, typed)
     if bound.has(s.step.func) != (step is not None):
         way_out = "give step=... as well" if step is None else "leave the step out"
         raise InputError(f"bound {quote(text)} and the values disagree on whether there is a step; {way_out}")
@@ -40,8 +41,8 @@ def plan_bound(text: str, values: Mapping[str, object], step: object = None, bia
         raise InputError(f"bound {quote(text)} does not use 'bias'; leave it out")
     schedule = Schedule(parse_step(1 if step is None else step), parse_bias(0 if bias is None else bias))
     require_valid_start(schedule)
-    numbers = _numbers(text, bound, typed)
-    case = Case(mean_bound(s.Observable("measure", real=True), bound))
+    numbers = _numbers(text, sympy.Tuple(bound, *(each.relation for each in conditions)), typed)
+    case = Case(mean_bound(s.Observable("measure", real=True), bound), conditions=conditions)
     instance = Instance(case, schedule, numbers)
     leaves = program(instance.bind(bound)).leaves
     if s.k in leaves:
@@ -65,7 +66,9 @@ def plan_bound(text: str, values: Mapping[str, object], step: object = None, bia
     return Plan(question, best, (best,), explanation=tuple(explain(attempt, list(numbers))))
 
 
-def _parse(text: str, typed: Mapping[str, object]) -> sympy.Expr:
+def _parse(text: str, typed: Mapping[str, object]) -> tuple[sympy.Expr, tuple[Condition, ...]]:
+    """The bound, and the conditions that its cancelled parts need."""
+
     def own(name: str) -> sympy.Expr:
         if name == "auto":
             raise InputError("auto belongs in the step; write step here, and give step=auto")
@@ -73,13 +76,16 @@ def _parse(text: str, typed: Mapping[str, object]) -> sympy.Expr:
 
     # A value named e or pi is the user's own.
     names = {name: own(name) for name in typed if name in ("e", "pi")} | _RESERVED
-    bound = parse(text, Scope(names, own, {"sum": lambda term: s.total(term)}), "bound")
+    as_typed = Definedness(Scope(names, own, {"sum": lambda term: s.total(term)}))
+    bound = parse(text, as_typed.scope, "bound")
+    cancelled = as_typed.cancelled(bound)
+    refuse_cancelled([each for each in cancelled if s.k in each.free_symbols], "bound", text)
     if not bound.has(s.N):
         raise InputError(f"bound {quote(text)} does not depend on N; write N for the number of steps")
-    return bound
+    return bound, tuple(Condition(each, f"the formula is defined: {printed(each)}") for each in cancelled)
 
 
-def _numbers(text: str, bound: sympy.Expr, typed: dict[str, object]) -> dict[str, sympy.Expr]:
+def _numbers(text: str, bound: sympy.Basic, typed: dict[str, object]) -> dict[str, sympy.Expr]:
     names = ["epsilon", *sorted(symbol.name for symbol in bound.free_symbols - {s.N, s.k, s.epsilon})]
     if "confidence" in typed and "confidence" not in names and "delta" in names and "delta" not in typed:
         typed["delta"] = 1 - number("confidence", typed.pop("confidence"), "probability")

@@ -12,6 +12,7 @@ from sgdbounds_bounds.arithmetic.interval import INTERVALS, Interval, around
 from sgdbounds_bounds.arithmetic.program import compute
 from sgdbounds_bounds.arithmetic.slopes import span
 from sgdbounds_bounds.claims.symbols import k
+from sgdbounds_bounds.formulas.expressions import unfold
 from sgdbounds_bounds.schedules.closed_forms import linear
 
 _JUMPS = (sympy.floor, sympy.ceiling, sympy.sign)
@@ -81,6 +82,20 @@ def smooth_piece(
     return term, values
 
 
+@lru_cache(maxsize=1024)
+def from_step(term: sympy.Expr, first: int) -> sympy.Expr:
+    """A term in k alone, less the kinks that lie before k = first. A step that ends becomes exactly 0."""
+    if not has_kinks(term):
+        return term
+    term = rebuilt(term, {part: from_step(part, first) for part in term.args})
+    later = {k: span(first, None)}
+    if isinstance(term, _JUMPS):
+        level = compute(term, later, INTERVALS)
+        return sympy.Integer(int(level.low.unique_fmpz())) if level.low == level.high else term
+    branch = _branch(term, later) if isinstance(term, _KINKS) else None
+    return term if branch is None else branch
+
+
 class Staircase(NamedTuple):
     """A term that equals `tread`, taken at floor((k + shift) / width) in place of k."""
 
@@ -111,7 +126,7 @@ def period(term: sympy.Expr) -> int | None:
     lengths, repeating = [], {}
     for node in term.atoms(sympy.sin, sympy.cos, sympy.floor, sympy.ceiling):
         jumps, line = isinstance(node, _JUMPS), linear(node.args[0])
-        if line and (length := (1 if jumps else 2 * sympy.pi) / line[0]).is_Rational:
+        if line and (length := (1 if jumps else 2 * sympy.pi) / unfold(line[0])).is_Rational:
             lengths.append(int(length.p))
             # A floor is its argument plus something that repeats.
             repeating[node] = sympy.Dummy(real=True) + (node.args[0] if jumps else 0)

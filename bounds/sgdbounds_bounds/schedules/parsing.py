@@ -5,14 +5,29 @@ import sympy
 from sgdbounds_bounds.arithmetic.enclosure import enclose, precision
 from sgdbounds_bounds.claims.symbols import N, auto, k
 from sgdbounds_bounds.errors import InputError, quote
+from sgdbounds_bounds.formulas.definedness import Definedness, refuse_cancelled
+from sgdbounds_bounds.formulas.expressions import named
 from sgdbounds_bounds.formulas.grammar import Scope, parse
+from sgdbounds_bounds.schedules.kinks import rebuilt
 
 _NAMES = {"k": k, "t": k, "N": N}
+_PI = named("pi", sympy.pi, r"\pi")  # SymPy would turn cos(pi*k) itself back into (-1)^k
+
+
+def _parse(value: object, scope: Scope, what: str) -> sympy.Expr:
+    as_typed = Definedness(scope)
+    formula = parse(str(value), as_typed.scope, what)
+    refuse_cancelled(as_typed.cancelled(formula), what, value)
+    # Sums and extremes are bounded between the whole numbers too, where (-1)^k has no value but a cosine has.
+    alternating = [each for each in formula.atoms(sympy.Pow) if each.base.is_negative and each.exp.is_integer]
+    return rebuilt(
+        formula, {each: (-each.base) ** each.exp * sympy.cos(_PI * each.exp) for each in alternating}
+    )
 
 
 def parse_step(value: object) -> sympy.Expr:
     """A step: a number, or a formula in k (or t), N and auto."""
-    step = parse(str(value), Scope(_NAMES | {"auto": auto}), "step")
+    step = _parse(value, Scope(_NAMES | {"auto": auto}), "step")
     with precision():
         if not step.free_symbols and not enclose(step) > 0:
             raise InputError(f"step {quote(value)} is not positive; give a step above 0")
@@ -21,7 +36,7 @@ def parse_step(value: object) -> sympy.Expr:
 
 def parse_bias(value: object, what: str = "bias") -> sympy.Expr:
     """A size that may be 0, such as a bias: a number, or a formula in k (or t) and N."""
-    bias = parse(str(value), Scope(_NAMES), what)
+    bias = _parse(value, Scope(_NAMES), what)
     with precision():
         if not bias.free_symbols and enclose(bias) < 0:
             raise InputError(f"{what} {quote(value)} is negative; give its size, which is at least 0")

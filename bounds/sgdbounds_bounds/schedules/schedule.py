@@ -14,6 +14,7 @@ from sgdbounds_bounds.arithmetic.program import Arithmetic, compute
 from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_bounds.formulas.printing import text
+from sgdbounds_bounds.schedules.kinks import from_step
 from sgdbounds_bounds.schedules.runs import ball_at, doubtful_index, peak
 
 # 49 * (1/49) falls just short of 1 in floats, which would move a jump by one step.
@@ -32,9 +33,10 @@ def converges(term: sympy.Expr) -> bool | None:
     with precision():
         for start in (2**16, 2**256):
             scale = Scale(start)
-            coefficient, order, _ = compute(term, {s.k: scale.variable}, scale.arithmetic)
+            tail = from_step(term, start)
+            coefficient, order, _ = compute(tail, {s.k: scale.variable}, scale.arithmetic)
             finite = coefficient.low.is_finite() and coefficient.high.is_finite()
-            if term == 0 or (order < HARMONIC and finite):
+            if tail == 0 or (order < HARMONIC and finite):
                 return True
             if order >= HARMONIC and (coefficient.low > 0 or coefficient.high < 0):
                 return False

@@ -17,7 +17,7 @@ from sgdbounds_bounds.arithmetic.slopes import MINUS_ONE, ONE, SLOPES, ZERO, Slo
 from sgdbounds_bounds.claims.symbols import N, k
 from sgdbounds_bounds.formulas.expressions import Node
 from sgdbounds_bounds.schedules import runs
-from sgdbounds_bounds.schedules.kinks import period, rebuilt
+from sgdbounds_bounds.schedules.kinks import from_step, period, rebuilt
 from sgdbounds_bounds.schedules.schedule import converges
 from sgdbounds_bounds.schedules.summation import certified_sum, depends_on_horizon
 
@@ -77,11 +77,15 @@ class Total(ScheduleLeaf):
     def exact(self, steps: int) -> sympy.Expr:
         return runs.exact_sum(self.shape, 1, steps, steps)
 
+    def _from(self, first: int, last: int | None) -> sympy.Expr:
+        """The term, simplified for an endless range, over which no rounding may be left in a 0."""
+        return from_step(self.shape, first) if last is None else self.shape
+
     def over(self, low: int, high: int | None) -> Sloped:
         if depends_on_horizon(self.shape):
             return _stretched_total(self, low, high, ctx.prec)
         first = around(self.ball(low))
-        terms = compute(self.shape, {k: span(low + 1, high)}, INTERVALS)
+        terms = compute(self._from(low + 1, high), {k: span(low + 1, high)}, INTERVALS)
         if high is not None and (terms.low >= 0 or runs.doubtful_index(self.shape, high) is None):
             return Sloped(hull(first, around(self.ball(high))), terms)
         if high is None and terms.low >= 0 and converges(self.shape):
@@ -98,7 +102,7 @@ class Total(ScheduleLeaf):
                 return scale.multiply(
                     scale.add(cycles, Growth(span(-1, 1))), Growth(around(self.ball(cycle)))
                 )
-            term = compute(self.shape, {k: scale.variable}, scale.arithmetic)
+            term = compute(self._from(scale.low, scale.high), {k: scale.variable}, scale.arithmetic)
             return scale.running_sum(around(self.ball(scale.low)), term)
         count = scale.add(
             scale.multiply(scale.variable, Growth(around(1 / arb(_SLICES)))), Growth(span(-1, 1))

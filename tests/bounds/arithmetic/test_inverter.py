@@ -7,6 +7,7 @@ from flint import arb
 
 from sgdbounds_bounds.arithmetic.enclosure import precision
 from sgdbounds_bounds.arithmetic.inverter import CEILING, Count, Outcome, Probe, crossing, least
+from sgdbounds_bounds.arithmetic.time_limit import OutOfTimeError
 
 
 class Stretches:
@@ -38,9 +39,18 @@ def test_a_power_law_takes_few_probes(n):
 
 
 def test_a_search_that_runs_out_of_time_claims_only_what_it_proved():
-    curve = Stretches((1000, math.inf), aim=1000)
-    assert least(curve, 5000, deadline=0) == Count(Outcome.SUFFICIENT, 5000)
-    assert least(curve, 5, deadline=0) == Count(Outcome.OUT_OF_TIME)
+    class OneProbe(Stretches):
+        spent = False
+
+        def probe(self, n):
+            if self.spent:
+                raise OutOfTimeError
+            self.spent = True
+            return super().probe(n)
+
+    assert least(OneProbe((1000, math.inf), aim=1000), 5000) == Count(Outcome.SUFFICIENT, 5000)
+    with pytest.raises(OutOfTimeError):
+        least(OneProbe((1000, math.inf), aim=1000), 10)
 
 
 @pytest.mark.parametrize("aim", [None, 5, 10**40])

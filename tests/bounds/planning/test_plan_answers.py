@@ -188,7 +188,8 @@ def test_a_window_may_hold_only_the_zero_that_ends_a_decay():
 
 def test_a_step_that_cannot_be_checked_is_not_called_unreachable():
     assert (
-        candidate("smd.sharp.tail", **RUN | {"step": "0.03/(2+(-1)^k)", "epsilon": 1}).status == "undecided"
+        candidate("smd.sharp.tail", **RUN | {"step": "0.03/(2+(-1)^((k^3-k)/3))", "epsilon": 1}).status
+        == "undecided"
     )
 
 

@@ -15,7 +15,7 @@ os.environ["XLA_FLAGS"] = "--xla_cpu_multi_thread_eigen=false " + (
     "--xla_cpu_max_isa=AVX2" if AVX2 else "--xla_cpu_prefer_vector_width=512"
 )
 if AVX2:
-    os.environ["NUMBA_CPU_NAME"] = "haswell"
+    os.environ["SGDBOUNDS_CPU"] = "haswell"
     os.environ["OPENBLAS_CORETYPE"] = "Haswell"
     os.environ["NPY_DISABLE_CPU_FEATURES"] = "X86_V4 AVX512_ICL AVX512_SPR"
 

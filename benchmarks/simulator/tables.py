@@ -105,7 +105,7 @@ def _machine(cores: int) -> str:
     processor = Path("/proc/cpuinfo").read_text()
     name = re.search(r"model name\s*: (.*)", processor)
     vectors = "AVX-512" if "avx512f" in processor else "no AVX-512"
-    versions = ", ".join(f"{package} {version(package)}" for package in ("numba", "numpy", "jax"))
+    versions = ", ".join(f"{package} {version(package)}" for package in ("llvmlite", "numpy", "jax"))
     return f"{name[1] if name else 'Unnamed processor'}, {cores} cores, {vectors}; {versions}."
 
 

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     Source = Study | Problem | str | PathLike[str]
 
 DEFAULT_TRIALS = 200
-_LIBRARIES = ("sympy", "python-flint", "numpy", "numba", "scipy")
+_LIBRARIES = ("sympy", "python-flint", "numpy", "llvmlite", "scipy")
 
 
 @dataclass(frozen=True)

@@ -220,6 +220,6 @@ def test_drawing_imports_neither_the_compiler_nor_sympy_nor_pyplot(tmp_path):
         "import pathlib, sys; from sgdbounds_reports.writer import read, write; here = pathlib.Path();"
         "write(read(here), here); print([name for name in sys.argv[1:] if name in sys.modules])"
     )
-    modules = ["numba", "sympy", "scipy", "matplotlib.pyplot", "matplotlib"]
+    modules = ["llvmlite", "sympy", "scipy", "matplotlib.pyplot", "matplotlib"]
     output = subprocess.check_output([sys.executable, "-c", script, *modules], cwd=tmp_path, text=True)
     assert output == "['matplotlib']\n"

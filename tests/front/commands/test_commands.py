@@ -168,7 +168,7 @@ def test_planning_needs_no_compiler_and_survives_a_users_modules_of_the_same_nam
         "import sys, sgdbounds as sb\n"
         "plan = sb.plan(claim='smd', D=2, nu=1.5, R_1=0.5, step='auto', epsilon=0.1, confidence=0.95)\n"
         "plan.write('out', ['md'])\n"
-        "print('numba' in sys.modules, callable(sb.verify), callable(sb.plan))"
+        "print('llvmlite' in sys.modules, callable(sb.verify), callable(sb.plan))"
     )
     assert run_python(code, tmp_path).split() == ["False", "True", "True"]
 

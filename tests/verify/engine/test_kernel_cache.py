@@ -26,9 +26,9 @@ print(stepper.x.tolist())
 """
 
 
-def outputs(folder, processes=1, then="", **variables):
+def outputs(folder, processes=1, **variables):
     environment = os.environ | {"SGDBOUNDS_CACHE": str(folder)} | variables
-    command = [sys.executable, "-W", "error", "-c", PROGRAM + then]
+    command = [sys.executable, "-W", "error", "-c", PROGRAM]
     running = [subprocess.Popen(command, env=environment, stdout=subprocess.PIPE) for _ in range(processes)]
     printed = {process.communicate(timeout=120)[0] for process in running}
     assert [process.returncode for process in running] == [0] * processes
@@ -39,8 +39,8 @@ def test_processes_share_reuse_and_repair_one_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("SGDBOUNDS_CACHE", str(tmp_path))
     first = outputs(tmp_path, processes=2)
     written = {stored: stored.stat().st_ino for stored in (tmp_path / "kernels").iterdir()}
-    assert len(first) == 1 and len(written) == 2  # the loop and the kernel
-    assert outputs(tmp_path, then="import sys; assert 'numba' not in sys.modules") == first
+    assert len(first) == 1 and len(written) == 1
+    assert outputs(tmp_path) == first
     assert {stored: stored.stat().st_ino for stored in written} == written
 
     for stored in written:
@@ -50,8 +50,8 @@ def test_processes_share_reuse_and_repair_one_folder(tmp_path, monkeypatch):
 
 
 def test_another_processor_gets_its_own_kernel_and_the_same_path(tmp_path):
-    (here,), (plain,) = outputs(tmp_path), outputs(tmp_path, NUMBA_CPU_NAME="generic")
-    assert len(list((tmp_path / "kernels").iterdir())) == 4
+    (here,), (plain,) = outputs(tmp_path), outputs(tmp_path, SGDBOUNDS_CPU="generic")
+    assert len(list((tmp_path / "kernels").iterdir())) == 2
     np.testing.assert_allclose(json.loads(plain), json.loads(here), rtol=1e-6)
 
 

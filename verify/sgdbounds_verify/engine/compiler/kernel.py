@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from sgdbounds_verify.engine.compiler import variates
+from sgdbounds_verify.engine.compiler import driver, variates
 from sgdbounds_verify.engine.compiler.lanes import Lanes
-from sgdbounds_verify.engine.compiler.linker import ARGUMENTS, compiled
+from sgdbounds_verify.engine.compiler.linker import compiled
 from sgdbounds_verify.engine.compiler.trace import REAL, SPARE_ROWS, Layout, Trace, Value
 from sgdbounds_verify.problems.noise import Variates
 
@@ -19,43 +19,13 @@ Step = Callable[[Arrays, list[Any], Any], tuple[Arrays, Arrays]]
 GIVEN = 3
 """How many numbers each step is given."""
 
-_POINTERS = ("numbers", "columns", "table", "scratch", "state", "given", "variates", "records")
-_SHARED = """
-define void @move.entry(i64 %to, i64 %from, i64 %size) alwaysinline {
-%target = inttoptr i64 %to to ptr
-%source = inttoptr i64 %from to ptr
-call void @llvm.memcpy.p0.p0.i64(ptr %target, ptr %source, i64 %size, i1 false)
-ret void
-}
-declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
-; Loops marked !0 are not unrolled, which keeps compilation short; branches marked !2 are rare.
-!0 = distinct !{!0, !1}
-!1 = !{!"llvm.loop.unroll.disable"}
-!2 = !{!"branch_weights", i32 1, i32 100000}
-"""
+_POINTERS = (*driver.SHARED, "state", "given", "variates", "records")
 
 
 def _function(name: str, pointers: tuple[str, ...], sizes: tuple[str, ...], body: str) -> str:
-    """The body with pointers that never overlap, and the entry through which numba passes their addresses."""
-    integers = [f"i64 %{size}" for size in sizes]
-    inner = ", ".join([f"ptr noalias %{pointer}" for pointer in pointers] + integers)
-    outer = ", ".join([f"i64 %{pointer}.address" for pointer in pointers] + integers)
-    casts = "\n".join(f"%{pointer} = inttoptr i64 %{pointer}.address to ptr" for pointer in pointers)
-    return (
-        f"define internal void @{name}({inner}) alwaysinline {{\n{body}\nret void\n}}\n"
-        f"define void @{name}.entry({outer}) alwaysinline {{\n{casts}\n"
-        f"call void @{name}({inner})\nret void\n}}"
-    )
-
-
-def _entry(width: int) -> str:
-    """The driver's loop, given the bytes in a row and in the part of it that one call of the sampler fills."""
-    arguments = ", ".join(f"i64 %a{index}" for index in range(ARGUMENTS))
-    return (
-        f"declare i64 @loop(i64, i64{', i64' * ARGUMENTS})\ndefine void @advance({arguments}) alignstack(64) {{\n"
-        f"call i64 @loop(i64 {8 * width}, i64 {8 * variates.sampled(width)}, {arguments}) alwaysinline\n"
-        "ret void\n}"
-    )
+    """A function of pointers that never overlap, and sizes."""
+    arguments = [*(f"ptr noalias %{pointer}" for pointer in pointers), *(f"i64 %{size}" for size in sizes)]
+    return f"define internal void @{name}({', '.join(arguments)}) alwaysinline {{\n{body}\nret void\n}}"
 
 
 def aligned(*shape: int) -> np.ndarray:
@@ -95,7 +65,7 @@ class Kernel:
         columns: list[np.ndarray] = []
         body, declarations = variates.sampler(drawn and drawn.law, layout.width)
         parts = [_function("sample", ("numbers", "generators", "variates"), (), body)]
-        parts += [_entry(layout.width), _SHARED]
+        parts.append(driver.loop(layout.width, GIVEN, random=drawn is not None))
         self.scratch_fields = 0
         for name, function in (("step", routine.step), ("observe", routine.observe)):
             trace = Trace(layout, numbers, columns)
@@ -103,7 +73,7 @@ class Kernel:
             trace.scratch_fields = self.scratch_fields
             if function is not None:
                 self._follow(trace, function)
-            parts.append(_function(name, _POINTERS, ("rows", "dimension"), trace.text()))
+            parts.append(_function(name, _POINTERS, driver.SIZES, trace.text()))
             declarations = declarations | trace.declarations
             self.scratch_fields = trace.scratch_fields
         self.source = "\n".join([*parts, *declarations])
@@ -162,12 +132,18 @@ class Tiles:
         for name, array in state.items():
             self._part(name)[...] = self._packed(array if array.ndim == 2 else array[None], array.ndim == 2)
         held = (kernel.numbers, kernel.columns, kernel.table, self._scratch)
-        tiles, size = self._tiles.ctypes.data, kernel.tile_rows * width * 8
-        self._arguments = (
-            *(array.ctypes.data for array in held),
-            *(kernel.rows, self._layout.dimension, tiles, size, tiles + count * size),
-            *(kernel.state_row * width * 8, kernel.draws),
-        )
+        self._arguments = {
+            name: array.ctypes.data for name, array in zip(driver.SHARED, held, strict=True)
+        } | {
+            "tiles": self._tiles.ctypes.data,
+            "tiles_end": self._tiles.ctypes.data + self._tiles.nbytes,
+            "rows": kernel.rows,
+            "dimension": self._layout.dimension,
+            "tile_rows": kernel.tile_rows,
+            "state_row": kernel.state_row,
+            "draws": kernel.draws,
+            "record_rows": len(kernel.recorded) * kernel.rows,
+        }
 
     def _part(self, name: str) -> np.ndarray:
         kernel = self._kernel
@@ -217,12 +193,14 @@ class Tiles:
                 np.broadcast_to(self._packed(script), (len(self._tiles), steps, *shape))
             )
         records = np.empty((len(self._tiles), steps, len(kernel.recorded), *shape))
-        self._advance(
-            *self._arguments,
-            -self._taken * kernel.draws % variates.GROUP,
-            *(given.ctypes.data, GIVEN * 8, steps),
-            0 if script is None else script.ctypes.data,
-            *(records.ctypes.data, len(kernel.recorded) * shape[0] * shape[1] * 8, int(observe)),
-        )
+        arguments = self._arguments | {
+            "unused": -self._taken * kernel.draws % variates.GROUP,
+            "given": given.ctypes.data,
+            "steps": steps,
+            "script": 0 if script is None else script.ctypes.data,
+            "records": records.ctypes.data,
+            "observing": observe,
+        }
+        self._advance(*map(arguments.get, driver.ARGUMENTS))
         self._taken += steps
         return {name: self._unpacked(records[:, :, slot]) for slot, name in enumerate(kernel.recorded)}

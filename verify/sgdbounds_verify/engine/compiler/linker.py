@@ -1,4 +1,4 @@
-"""From a kernel's LLVM text to a function that Python can call. A cached kernel does not import numba."""
+"""From a kernel's LLVM text to a function that Python can call."""
 
 import ctypes
 import hashlib
@@ -6,31 +6,28 @@ import os
 import threading
 from collections.abc import Callable
 from functools import lru_cache
-from importlib.metadata import version
 from pathlib import Path
 
 import llvmlite
 from llvmlite import binding
 
-from sgdbounds_verify.engine.compiler import cache
+from sgdbounds_verify.engine.compiler import cache, driver
 
-ARGUMENTS = 19
-"""How many integers a kernel's `advance` takes: those of the driver's loop, less its first two."""
-
-_SIGNATURE = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * ARGUMENTS)
+_TYPES = {"ptr": ctypes.c_void_p, "i64": ctypes.c_int64}
+_SIGNATURE = ctypes.CFUNCTYPE(None, *(_TYPES[kind] for kind in driver.ARGUMENTS.values()))
 _LOCK = threading.Lock()
 
 
 @lru_cache
 def _processor() -> tuple[str, str]:
-    """The name and features to compile for: this machine's, unless numba's variables name others."""
-    if name := os.environ.get("NUMBA_CPU_NAME"):
-        return name, os.environ.get("NUMBA_CPU_FEATURES", "")
+    """The name and features to compile for: this machine's, unless `SGDBOUNDS_CPU` names another."""
+    if name := os.environ.get("SGDBOUNDS_CPU"):
+        return name, ""
     try:
         features = binding.get_host_cpu_features().flatten()
     except RuntimeError:  # LLVM lists none on an Arm Mac, where the name implies them.
         features = ""
-    return binding.get_host_cpu_name(), os.environ.get("NUMBA_CPU_FEATURES", features)
+    return binding.get_host_cpu_name(), features
 
 
 def _machine() -> binding.TargetMachine:
@@ -44,39 +41,18 @@ def _machine() -> binding.TargetMachine:
 @lru_cache
 def _toolchain() -> tuple[object, ...]:
     """All that shapes machine code, besides a kernel's text and the processor."""
-    folder = Path(__file__).parent
-    sources = b"".join((folder / f"{name}.py").read_bytes() for name in ("driver", "linker", "variates"))
-    return (
-        version("numba"),
-        llvmlite.__version__,
-        binding.get_process_triple(),
-        hashlib.sha256(sources).digest(),
-    )
+    settings = hashlib.sha256(Path(__file__).read_bytes()).digest()
+    return llvmlite.__version__, binding.get_process_triple(), settings
 
 
 def _name(contents: str) -> str:
     return hashlib.sha256(repr((contents, _toolchain(), _processor())).encode()).hexdigest()[:32]
 
 
-@lru_cache
-def _loop() -> str:
-    if (stored := cache.read(name := _name("loop"))) is None:
-        from sgdbounds_verify.engine.compiler.driver import loop_text
-
-        cache.write(name, stored := loop_text().encode())
-    return stored.decode()
-
-
 def object_code(source: str, machine: binding.TargetMachine) -> bytes:
-    module = binding.parse_assembly(_loop())
+    module = binding.parse_assembly(source)
     module.triple, module.data_layout = machine.triple, str(machine.target_data)
-    kernel = binding.parse_assembly(source)
-    kernel.triple, kernel.data_layout = module.triple, module.data_layout
-    module.link_in(kernel)
     module.verify()
-    for function in module.functions:
-        if not function.is_declaration and function.name != "advance":
-            function.linkage = "internal"
     tuning = binding.create_pipeline_tuning_options(speed_level=2)
     tuning.loop_vectorization = tuning.slp_vectorization = False
     builder = binding.create_pass_builder(machine, tuning)

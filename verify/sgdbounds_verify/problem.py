@@ -1,27 +1,22 @@
 """A problem: an objective on a set, a mirror map, a start and a gradient oracle."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
-from functools import cached_property
+from dataclasses import fields
 from inspect import signature
 from typing import Any
 
 import numpy as np
-import sympy
 
 from sgdbounds_bounds.claims.setting import Constant, Origin, Setting
 from sgdbounds_bounds.claims.symbols import Algorithm
 from sgdbounds_bounds.errors import InputError, quote, suggest
 from sgdbounds_bounds.formulas.printing import text
 from sgdbounds_bounds.schedules import parse_bias
-from sgdbounds_verify.constants.base import EPSILON, Analysis, Bound, Unknown, measured, place
+from sgdbounds_verify.constants.analysed import AnalysedProblem
+from sgdbounds_verify.constants.base import place
 from sgdbounds_verify.constants.contradictions import contradicted
-from sgdbounds_verify.constants.data import DataAnalysis
-from sgdbounds_verify.constants.formula import FormulaAnalysis
-from sgdbounds_verify.constants.optimum import Optimum, solve
-from sgdbounds_verify.constants.sampling import SampledAnalysis, Survey
 from sgdbounds_verify.constants.supply import problem_setting
-from sgdbounds_verify.problems.mirrors import MIRRORS, Mirror
+from sgdbounds_verify.problems.mirrors import MIRRORS
 from sgdbounds_verify.problems.noise import MiniBatch, Noise, NoNoise
 from sgdbounds_verify.problems.objectives.base import Objective, fingerprint, finite_array, finite_vector
 from sgdbounds_verify.problems.objectives.data import DataObjective
@@ -30,22 +25,8 @@ from sgdbounds_verify.problems.objectives.function import FunctionObjective, Poi
 from sgdbounds_verify.problems.sets import ConvexSet
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Problem:
-    """`bias` is the dual norm of what is added to each gradient, as a formula in k.
-
-    `convex` and `given_optimum` are the user's word, and None where the user gave none.
-    """
-
-    objective: Objective
-    set: ConvexSet
-    mirror: Mirror
-    noise: Noise
-    start: np.ndarray
-    bias: sympy.Expr = sympy.S.Zero
-    bias_direction: np.ndarray | None = None
-    convex: bool | None = None
-    given_optimum: float | None = None
+class Problem(AnalysedProblem):
+    """An optimisation problem: an objective on a set, with a mirror map, a start and a gradient oracle."""
 
     @classmethod
     def from_formula(
@@ -123,7 +104,7 @@ class Problem:
         return problem
 
     def _require_defined(self) -> None:
-        points = np.column_stack([self.start, self.survey.points])
+        points = np.column_stack([self.start, self.samples.points])
         if self.mirror.norm == "l1":  # Entropic steps never reach the boundary.
             points = points + 1e-9 * (self.start[:, None] - points)
         with np.errstate(all="ignore"):
@@ -134,10 +115,6 @@ class Problem:
                 f"{place(points[:, undefined.argmax()])}, which is in the set; change one or the other"
             )
 
-    @property
-    def dimension(self) -> int:
-        return self.objective.dimension
-
     def setting(self, algorithm: Algorithm | str, typed: Mapping[str, Constant] | None = None) -> Setting:
         """The constants and facts, with no step. `typed` constants replace them, and others follow suit."""
         return problem_setting(self, Algorithm(algorithm), typed or {})
@@ -145,73 +122,10 @@ class Problem:
     def contradictions(self, algorithm: Algorithm | str, typed: Mapping[str, Constant]) -> list[str]:
         """A line for each typed constant, or stated convexity or optimum, that is shown to be false."""
         lines = list(contradicted(self, Algorithm(algorithm), typed).values())
-        if self.convexity is Origin.CONTRADICTED and (bulge := self.survey.bulge):
-            where = f"{bulge.size:.3g} above a chord at {place(bulge.point)}"
+        if self.convexity is Origin.CONTRADICTED and (witness := self.samples.above_chord):
+            where = f"{witness.size:.3g} above a chord at {place(witness.point)}"
             lines.append(f"convex = true is false: the objective lies {where}")
-        return [*lines, *filter(None, [self._false_optimum])]
-
-    @cached_property
-    def survey(self) -> Survey:
-        return Survey(self.objective, self.set)
-
-    @cached_property
-    def analysis(self) -> Analysis:
-        if isinstance(self.objective, DataObjective):
-            return DataAnalysis(self.objective, self.set)
-        if isinstance(self.objective, FormulaObjective):
-            return FormulaAnalysis(self.objective, self.set)
-        return SampledAnalysis(self.survey)
-
-    @cached_property
-    def convexity(self) -> Origin | Unknown:
-        if self.convex is False:
-            return Unknown("the problem says that the objective is not convex")
-        found = self.analysis.convexity()
-        if self.convex and isinstance(found, Unknown):
-            return Origin.GIVEN if self.survey.bulge is None else Origin.CONTRADICTED
-        return found
-
-    @cached_property
-    def excess(self) -> Bound:
-        """A bound on f(start) - f* that needs neither convexity nor a search."""
-        value, floor = self.objective.tangent(self.start)[0], self.analysis.floor()
-        error = self.analysis.rounding(self.start[:, None])[0] + 2 * EPSILON * (abs(value) + abs(floor))
-        return measured(value - floor + error, "the value at the start, less a bound on the least value")
-
-    @cached_property
-    def search(self) -> Optimum:
-        """What can be found out about f*, whatever the user says that it is."""
-        convexity = None if isinstance(self.convexity, Unknown) else self.convexity
-        return solve(self.objective, self.set, self.analysis, convexity)
-
-    @property
-    def _false_optimum(self) -> str:
-        given = self.given_optimum
-        if given is None:
-            return ""
-        found = self.search
-        slack = 1e-6 * max(abs(given), abs(self.objective.tangent(self.start)[0] - given))
-        if given > found.high + slack:
-            return f"optimum = {given:.9g} is too large: f is {found.high:.9g} at {place(found.point)}"
-        if given < found.low - slack and found.origin.trusted:
-            return f"optimum = {given:.9g} is too small: f never falls below {found.low:.9g}"
-        return ""
-
-    @property
-    def has_optimum(self) -> bool:
-        return self.given_optimum is not None or not isinstance(self.convexity, Unknown)
-
-    @cached_property
-    def optimum(self) -> Optimum:
-        if self.given_optimum is not None:
-            origin = Origin.CONTRADICTED if self._false_optimum else Origin.GIVEN
-            return Optimum(self.given_optimum, self.given_optimum, self.search.point, origin)
-        if isinstance(self.convexity, Unknown):
-            raise InputError(
-                f"the gap, and a bias without bias_direction, need the optimum, but {self.convexity.reason}; "
-                "or give the least value as optimum"
-            )
-        return self.search
+        return [*lines, *filter(None, [self.false_optimum])]
 
     def describe(self) -> dict[str, str]:
         words = {

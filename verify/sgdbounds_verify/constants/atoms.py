@@ -1,4 +1,4 @@
-"""A formula rewritten round norms and log-sum-exps, whose slopes intervals alone would overstate.
+"""A formula rewritten around norms and log-sum-exps, whose slopes intervals alone would overstate.
 
 x/|x| has length 1 and exp(x)/sum(exp(x)) has sum 1, but no interval sees that top and bottom move together.
 """

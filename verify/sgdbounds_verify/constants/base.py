@@ -19,6 +19,8 @@ EPSILON = 2.0**-52
 
 @dataclass(frozen=True)
 class Unknown:
+    """The absence of a constant or a fact, with the reason for it."""
+
     reason: str
 
 
@@ -56,7 +58,10 @@ def least(*bounds: Bound) -> Bound:
 
 
 class Analysis(ABC):
-    """A `norm` is the primal one, so "l1" measures a gradient by its largest coordinate."""
+    """Bounds on an objective over a set.
+
+    A `norm` is the primal one, so "l1" measures a gradient by its largest coordinate.
+    """
 
     @abstractmethod
     def gradient_bound(self, norm: str) -> Bound: ...

@@ -12,7 +12,7 @@ _CELLS_A_ROUND = 512
 
 
 class Cells(NamedTuple):
-    """Corners are [coordinate, cell]."""
+    """Axis-parallel boxes, by their corners. Each array is [coordinate, cell]."""
 
     low: np.ndarray
     high: np.ndarray
@@ -41,20 +41,20 @@ class Cells(NamedTuple):
         return ~(nearest > domain.support(normals.T) + slack)
 
 
-class Summit(NamedTuple):
-    """An upper bound, which is infinite if there is none, and the middle of the cell that gave it."""
+class UpperBound(NamedTuple):
+    """An upper bound on a function, infinite if there is none, and the middle of the cell that gave it."""
 
     height: float
     place: np.ndarray
 
 
-def summit(
+def maximum(
     bound: Callable[[Cells], np.ndarray],
     whole: Cells,
     domain: ConvexSet | None,
     rounds: int,
     ceiling: float | None = None,
-) -> Summit:
+) -> UpperBound:
     """The greatest value of a function that `bound` bounds on each cell, by branch and bound.
 
     Cells that miss the `domain` are dropped. With a `ceiling`, it is enough to learn which side of that the
@@ -83,4 +83,4 @@ def summit(
         points = cells.taken(np.argsort(-tops)[:16]).middles
         points = points if domain is None else domain.project(points)
         seen = max(seen, heights(Cells(points, points)).max())
-    return Summit(float(tops.max()), cells.middles[:, tops.argmax()])
+    return UpperBound(float(tops.max()), cells.middles[:, tops.argmax()])

@@ -18,7 +18,10 @@ _LARGEST_EXACT = 100
 
 
 class Composition:
-    """A `side` is 1 for convex and -1 for concave. A vector is so when each of its elements is."""
+    """A prover of convexity and concavity from a formula's structure.
+
+    A `side` is 1 for convex and -1 for concave. A vector is so when each of its elements is.
+    """
 
     def __init__(self, ranges: Ranges) -> None:
         self.ranges = ranges

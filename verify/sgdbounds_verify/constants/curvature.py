@@ -11,7 +11,7 @@ from sgdbounds_verify.constants.cells import Cells
 from sgdbounds_verify.constants.exact import exact_norm
 from sgdbounds_verify.constants.intervals import Span, above, meet, widened
 from sgdbounds_verify.constants.ranges import Lengths, Range, elements
-from sgdbounds_verify.constants.region import Ranges, Region
+from sgdbounds_verify.constants.region import Ranges, SetEnclosure
 from sgdbounds_verify.problems.objectives.derivatives import (
     JUMPS,
     Gradient,
@@ -32,9 +32,9 @@ def has_jump(expression: sympy.Expr) -> bool:
 
 
 class Curvature:
-    """The Hessian is held as its product with a direction w, a formula that does not grow with n."""
+    """A formula's Hessian, held as its product with a direction w, which does not grow with n."""
 
-    def __init__(self, expression: sympy.Expr, region: Region) -> None:
+    def __init__(self, expression: sympy.Expr, region: SetEnclosure) -> None:
         self.region, self.jumps = region, has_jump(expression)
         first = differentiate(expression, region.size)
         self.slopes = [_absorb_signs(slope) for slope in (first.vector, *first.coordinates.values())]

@@ -13,7 +13,10 @@ _LARGEST_GRAM = 3000
 
 
 class DataAnalysis(Analysis):
-    """Row i's loss has a slope of at most c_i on the set, and so a gradient of at most h_i = c_i |a_i|."""
+    """Bounds on the mean loss over data.
+
+    Row i's loss has a slope of at most c_i on the set, and so a gradient of at most h_i = c_i |a_i|.
+    """
 
     def __init__(self, objective: DataObjective, domain: ConvexSet) -> None:
         self.objective, self.domain = objective, domain
@@ -22,12 +25,12 @@ class DataAnalysis(Analysis):
         self.error = (self.count + width + 2000) * EPSILON
         extent = np.abs(domain.bounding_box(width)).max(axis=0)
         with np.errstate(over="ignore", invalid="ignore"):
-            parts = [self._survey(rows, y, extent) for rows, y in objective.blocks(width)]
+            parts = [self._row_bounds(rows, y, extent) for rows, y in objective.blocks(width)]
             columns = np.concatenate(parts, axis=1)
             self.slopes, self.lengths, peaks, self.reaches = columns
             self.sizes = {"l2": self.slopes * self.lengths, "l1": self.slopes * peaks}
 
-    def _survey(self, rows: np.ndarray, y: np.ndarray, extent: np.ndarray) -> np.ndarray:
+    def _row_bounds(self, rows: np.ndarray, y: np.ndarray, extent: np.ndarray) -> np.ndarray:
         magnitudes = np.abs(rows)
         reaches = magnitudes @ extent + np.abs(y)
         slack = (len(extent) + 8) * EPSILON * reaches

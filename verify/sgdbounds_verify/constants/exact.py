@@ -9,7 +9,7 @@ import sympy
 
 from sgdbounds_verify.constants.atoms import Length, Share, Softmax
 from sgdbounds_verify.constants.base import is_short
-from sgdbounds_verify.constants.region import Region
+from sgdbounds_verify.constants.region import SetEnclosure
 from sgdbounds_verify.problems.objectives.derivatives import Gradient, Leader, X, coordinate_index, varies
 from sgdbounds_verify.problems.quantities import decimals, exact, exactly
 from sgdbounds_verify.problems.sets import Ball
@@ -31,7 +31,7 @@ class _Size(NamedTuple):
 
 
 def exact_norm(
-    gradient: Gradient, region: Region, norm: str, directions: Iterable[sympy.Symbol] = ()
+    gradient: Gradient, region: SetEnclosure, norm: str, directions: Iterable[sympy.Symbol] = ()
 ) -> sympy.Expr:
     """A bound on the dual norm wherever it is defined, or infinity. `directions` lie between -1 and 1."""
     if gradient.size > _MOST_NODES:
@@ -47,9 +47,9 @@ def exact_norm(
 
 
 class _Sizes:
-    """The triangle inequality and Hölder's."""
+    """Exact bounds on the size of each part of a formula, by the triangle inequality and Hölder's."""
 
-    def __init__(self, region: Region, directions: set[sympy.Symbol]) -> None:
+    def __init__(self, region: SetEnclosure, directions: set[sympy.Symbol]) -> None:
         self.region, self.directions = region, directions
 
     def of(self, node: sympy.Expr) -> _Size:

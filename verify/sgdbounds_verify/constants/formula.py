@@ -10,13 +10,13 @@ from sgdbounds_bounds.claims.setting import Origin
 from sgdbounds_bounds.errors import quote
 from sgdbounds_verify.constants.atoms import Hypot, Length, canonical
 from sgdbounds_verify.constants.base import EPSILON, Analysis, Bound, Unknown, derived, measured, place
-from sgdbounds_verify.constants.cells import Cells, Summit, summit
+from sgdbounds_verify.constants.cells import Cells, UpperBound, maximum
 from sgdbounds_verify.constants.convexity import Composition, is_convex_quadratic, terms
 from sgdbounds_verify.constants.curvature import Curvature, has_jump
 from sgdbounds_verify.constants.exact import exact_norm
 from sgdbounds_verify.constants.intervals import Span
 from sgdbounds_verify.constants.ranges import elements, peak
-from sgdbounds_verify.constants.region import Ranges, Region
+from sgdbounds_verify.constants.region import Ranges, SetEnclosure
 from sgdbounds_verify.problems.objectives.derivatives import Gradient, X, differentiate
 from sgdbounds_verify.problems.objectives.formula import FormulaObjective
 from sgdbounds_verify.problems.sets import ConvexSet
@@ -29,9 +29,11 @@ _JUMPS = Unknown("the objective holds sign, floor or ceil, so it may jump")
 
 
 class FormulaAnalysis(Analysis):
+    """Bounds on a formula over a set, or over all of space."""
+
     def __init__(self, objective: FormulaObjective, domain: ConvexSet | None) -> None:
         self.objective, self.domain = objective, domain
-        self.region = Region(objective, domain)
+        self.region = SetEnclosure(objective, domain)
         self.expression = canonical(objective.expression, objective.values)
         self.gradient = differentiate(self.expression, objective.dimension)
         self._gradient_bounds: dict[str, Bound] = {}
@@ -47,15 +49,15 @@ class FormulaAnalysis(Analysis):
     def _curvature(self) -> Curvature:
         return Curvature(self.expression, self.region)
 
-    def _summit(
+    def _maximum(
         self, bound: Callable[[Cells], np.ndarray], cost: int, ceiling: float | None = None
-    ) -> Summit:
+    ) -> UpperBound:
         region = self.region
         splits = self.domain is not None and region.size <= _MOST_COORDINATES_SPLIT
         rounds = min(_OPERATIONS // (cost + self.objective.size), 30) if splits else 0
         domain = self.domain if region.size == self.objective.dimension else None
         with np.errstate(all="ignore"):
-            return summit(bound, region.whole, domain, rounds, ceiling)
+            return maximum(bound, region.whole, domain, rounds, ceiling)
 
     def _values(self, ranges: Ranges) -> Span:
         return Span(*(_by_cell(end, ranges) for end in ranges.of(self.expression).span))
@@ -64,7 +66,7 @@ class FormulaAnalysis(Analysis):
         size = self._values(ranges).size
         return np.where(np.isnan(size) if self.domain is None else ~np.isfinite(size), np.nan, heights)
 
-    def _bound(self, found: Summit, exact: sympy.Expr, what: str, names: str) -> Bound:
+    def _bound(self, found: UpperBound, exact: sympy.Expr, what: str, names: str) -> Bound:
         """Only a finite `found` proves that the formula is defined, as the `exact` bound assumes."""
         if np.isfinite(found.height):
             if float(exact) <= found.height * (1 + 1e-12):
@@ -103,7 +105,7 @@ class FormulaAnalysis(Analysis):
                 size = np.fmin(size, self._from_centre())
             return self._where_defined(size, ranges)
 
-        return self._bound(self._summit(sizes, self.gradient.size), exact, "gradient", "G or u")
+        return self._bound(self._maximum(sizes, self.gradient.size), exact, "gradient", "G or u")
 
     def _from_centre(self) -> float:
         """The gradient at the centre, plus as much as it can change on the way to the farthest point."""
@@ -132,7 +134,7 @@ class FormulaAnalysis(Analysis):
         def sizes(cells: Cells) -> np.ndarray:
             return self._where_defined(self._curvature.eigenvalues(cells).size, self.region.ranges(cells))
 
-        found = self._summit(sizes, self._curvature.cost)
+        found = self._maximum(sizes, self._curvature.cost)
         return self._bound(found, self._curvature.exact_size(), "Hessian", "ell")
 
     def convexity(self) -> Origin | Unknown:
@@ -144,7 +146,7 @@ class FormulaAnalysis(Analysis):
     @cached_property
     def _doubt(self) -> str | None:
         """What stands in the way of a proof of convexity."""
-        undefined = self._summit(
+        undefined = self._maximum(
             lambda cells: 0 * np.sign(self._values(self.region.ranges(cells)).low), 0, ceiling=0
         )
         if undefined.height > 0:
@@ -173,14 +175,14 @@ class FormulaAnalysis(Analysis):
             low, high = curvature.eigenvalues(cells)
             return np.where(np.isfinite(high), -low, np.nan)
 
-        return curvature.available and self._summit(deficit, curvature.cost, ceiling=0).height <= 0
+        return curvature.available and self._maximum(deficit, curvature.cost, ceiling=0).height <= 0
 
     def floor(self) -> float:
         return self._floor
 
     @cached_property
     def _floor(self) -> float:
-        return -self._summit(lambda cells: -self._values(self.region.ranges(cells)).low, 0).height
+        return -self._maximum(lambda cells: -self._values(self.region.ranges(cells)).low, 0).height
 
     def rounding(self, points: np.ndarray) -> np.ndarray:
         region, used = self.region, points[self.region.indices]

@@ -21,6 +21,8 @@ _LIBRARY = 2.0**-46
 
 
 class Span(NamedTuple):
+    """An array of intervals."""
+
     low: Any
     high: Any
 

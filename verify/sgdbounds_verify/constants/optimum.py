@@ -21,7 +21,7 @@ _WORK = 5e9
 
 @dataclass(frozen=True, eq=False)
 class Optimum:
-    """low <= f* <= high, and the objective is at most `high` at `point`, unless f* was given."""
+    """An enclosure low <= f* <= high. The objective is at most `high` at `point`, unless f* was given."""
 
     low: float
     high: float
@@ -37,7 +37,7 @@ class _Tangent:
 
 
 class _Search:
-    """Keeps the best point and the best mixture of tangents so far."""
+    """The state of a minimisation: the best point and the best mixture of tangents so far."""
 
     def __init__(self, objective: Objective, domain: ConvexSet, floor: float) -> None:
         self.objective, self.domain = objective, domain
@@ -179,6 +179,8 @@ class _Bundle:
 
 def _level_method(search: _Search, bundle: _Bundle) -> None:
     """Lemaréchal, Nemirovskii and Nesterov's method, with the set replaced by the faces met so far."""
+    # The level lies halfway down the enclosure. The search ends once a bundle's worth of rounds has not
+    # narrowed it by a tenth; a round that nearly halves it without a new tangent is simply repeated.
     idle, record, unpaid = 0, np.inf, 0
     while not search.done and idle < 30 + bundle.memory:
         gap = search.best.value - search.low

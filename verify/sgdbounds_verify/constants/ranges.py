@@ -18,12 +18,14 @@ _SHRINKING = ("Abs", "sin", "tanh", "atan")
 
 
 class Lengths(NamedTuple):
+    """Upper bounds on a vector's norms."""
+
     l1: Any
     l2: Any
 
 
 class Range(NamedTuple):
-    """`lengths` is None where nothing is known but the elements' intervals."""
+    """An interval for each element of a vector, and bounds on its `lengths` where more is known."""
 
     span: Span
     lengths: Lengths | None = None

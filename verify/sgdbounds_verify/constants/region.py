@@ -30,7 +30,7 @@ _OPERATIONS_ON_PIECES = 2**21
 _add, _mul, _exp, _log, _ipow = (SPANS.operations[name] for name in ("add", "mul", "exp", "log", "ipow"))
 
 
-class Region:
+class SetEnclosure:
     """The coordinates that a formula uses, and where they may lie. No `domain` means anywhere.
 
     `reach` is the greatest length of a point.
@@ -77,7 +77,7 @@ class Ranges:
 
     def __init__(
         self,
-        region: Region,
+        region: SetEnclosure,
         cells: Cells,
         extra: Mapping[sympy.Symbol, Range] | None = None,
         *,

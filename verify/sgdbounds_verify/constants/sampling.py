@@ -15,6 +15,8 @@ _HALVINGS = 24
 
 @dataclass(frozen=True)
 class Witness:
+    """A quantity's size, and the point at which it is reached."""
+
     size: float
     point: np.ndarray
 
@@ -32,8 +34,8 @@ def probes(domain: ConvexSet, n: int, count: int) -> np.ndarray:
     return np.where(depth == 1, rim, centre + depth * (rim - centre))
 
 
-class Survey:
-    """Values and gradients at the probes, with what they show."""
+class SampledPoints:
+    """The objective's values and gradients at a fixed sample of the set's points."""
 
     def __init__(self, objective: Objective, domain: ConvexSet) -> None:
         self.objective, self.domain = objective, domain
@@ -77,7 +79,7 @@ class Survey:
         return Witness(np.inf if jumps[best] else float(peaks[best]), ends[0, :, best])
 
     @cached_property
-    def bulge(self) -> Witness | None:
+    def above_chord(self) -> Witness | None:
         """A point at which the objective lies above a chord, as no convex function does."""
         others = np.roll(np.arange(len(self.values)), len(self.values) // 3)
         middles = (self.points + self.points[:, others]) / 2
@@ -89,22 +91,22 @@ class Survey:
 
 
 class SampledAnalysis(Analysis):
-    """Estimates for a Python function. A sample's maximum may lie below the true one."""
+    """Estimated constants of a Python function. A sample's maximum may lie below the true one."""
 
-    def __init__(self, survey: Survey) -> None:
-        self.survey = survey
+    def __init__(self, samples: SampledPoints) -> None:
+        self.samples = samples
 
     def _estimated(self, witness: Witness, failure: str) -> Bound:
         if not np.isfinite(witness.size):
             return Unknown(f"{failure} near {place(witness.point)}")
-        how = f"the largest found from {self.survey.points.shape[1]} sampled points"
+        how = f"the largest found from {self.samples.points.shape[1]} sampled points"
         return measured(witness.size, how, Origin.ESTIMATED)
 
     def gradient_bound(self, norm: str) -> Bound:
-        return self._estimated(self.survey.steepest(norm), "the gradient is not finite")
+        return self._estimated(self.samples.steepest(norm), "the gradient is not finite")
 
     def smoothness(self) -> Bound:
-        return self._estimated(self.survey.sharpest, "the gradient jumps")
+        return self._estimated(self.samples.sharpest, "the gradient jumps")
 
     def convexity(self) -> Unknown:
         return Unknown("a Python function cannot be proved convex; pass convex=True if it is")

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import sympy
 from sympy import sqrt
@@ -11,15 +10,13 @@ from sgdbounds_bounds.claims.claim import Fact
 from sgdbounds_bounds.claims.setting import Constant, Origin, Setting
 from sgdbounds_bounds.claims.symbols import Algorithm
 from sgdbounds_bounds.errors import InputError
+from sgdbounds_verify.constants.analysed import AnalysedProblem
 from sgdbounds_verify.constants.base import Bound, Unknown, derived, least, place
 from sgdbounds_verify.constants.contradictions import contradicted
 from sgdbounds_verify.constants.data import DataAnalysis
 from sgdbounds_verify.constants.peak import peak
 from sgdbounds_verify.problems.noise import AdditiveNoise, MiniBatch, ZerothOrder
 from sgdbounds_verify.problems.sets import L1Ball
-
-if TYPE_CHECKING:
-    from sgdbounds_verify.problem import Problem
 
 _CORRELATED = Unknown("the noise is correlated, so its mean given the past is not 0")
 _HEAVY = Unknown("this noise has tails heavier than a Gaussian's")
@@ -30,7 +27,7 @@ _ESTIMATOR = Unknown("the zeroth-order estimate is neither bounded nor sub-Gauss
 class _Ledger:
     """Collects a setting. The user's typed constants replace the problem's own."""
 
-    problem: "Problem"
+    problem: AnalysedProblem
     typed: Mapping[str, Constant]
 
     def __post_init__(self) -> None:
@@ -63,7 +60,7 @@ class _Ledger:
             self.facts[fact] = evidence if isinstance(evidence, Origin) else evidence.origin
 
 
-def problem_setting(problem: "Problem", algorithm: Algorithm, typed: Mapping[str, Constant]) -> Setting:
+def problem_setting(problem: AnalysedProblem, algorithm: Algorithm, typed: Mapping[str, Constant]) -> Setting:
     false = contradicted(problem, algorithm, typed)
     marked = {name: Constant(typed[name].value, Origin.CONTRADICTED, why) for name, why in false.items()}
     ledger = _Ledger(problem, {**typed, **marked})
@@ -210,7 +207,10 @@ def _projected_sgd(ledger: _Ledger) -> None:
     gradient = ledger.put("u", analysis.gradient_bound("l2"))
     how = "u times the distance from the start to the farthest point"
     ledger.put(
-        "osc", least(derived(how, lambda u: u * domain.farthest(problem.start), gradient), problem.excess)
+        "osc",
+        least(
+            derived(how, lambda u: u * domain.farthest(problem.start), gradient), problem.starting_gap_bound
+        ),
     )
     if problem.bias != 0 or isinstance(noise, ZerothOrder):
         cause = "the problem adds a bias" if problem.bias != 0 else "the zeroth-order estimate is biased"
@@ -233,8 +233,8 @@ def _smoothness(ledger: _Ledger) -> None:
     proved = isinstance(found, Constant) and found.origin is Origin.PROVED
     if proved or not {"ell", "ell_mean"} & ledger.typed.keys():
         ledger.state(Fact.SMOOTH, found)
-    elif problem.survey.sharpest.size == float("inf"):
-        ledger.lack(Unknown(f"the gradient jumps near {place(problem.survey.sharpest.point)}"), Fact.SMOOTH)
+    elif problem.samples.sharpest.size == float("inf"):
+        ledger.lack(Unknown(f"the gradient jumps near {place(problem.samples.sharpest.point)}"), Fact.SMOOTH)
     else:
         ledger.state(Fact.SMOOTH, Origin.GIVEN)
 

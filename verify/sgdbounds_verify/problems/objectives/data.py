@@ -17,7 +17,10 @@ _LARGEST_WHITENING = 300
 
 @dataclass(frozen=True, eq=False)
 class DataObjective(Objective):
-    """`rows[row, coordinate]` are the features as the model sees them; `preparation` says what was done."""
+    """A linear model's mean loss.
+
+    `rows[row, coordinate]` are the features as the model sees them; `preparation` says what was done to them.
+    """
 
     rows: np.ndarray
     responses: np.ndarray

@@ -45,7 +45,10 @@ OVER_ELEMENTS = {
 
 @dataclass(frozen=True, eq=False)
 class FormulaObjective(Objective):
-    """The user's values stand under generated symbols, s0, v1, ...; `names` has what the user calls them."""
+    """An objective given as a formula.
+
+    The user's values stand under generated symbols, s0, v1, ...; `names` has what the user calls them.
+    """
 
     expression: sympy.Expr
     dimension: int

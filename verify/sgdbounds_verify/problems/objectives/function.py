@@ -14,7 +14,7 @@ PointFunction = Callable[[np.ndarray], Any]
 
 
 class FunctionObjective(Objective):
-    """Both functions take one point, an array of `dimension` numbers."""
+    """An objective and its gradient as Python functions of one point, an array of `dimension` numbers."""
 
     def __init__(self, value: PointFunction, gradient: PointFunction, dimension: int) -> None:
         if not (callable(value) and callable(gradient)):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from sgdbounds.commands.options import Destination
 from sgdbounds.commands.terminal import print_json, table
-from sgdbounds_reports import numbers
+from sgdbounds_bounds.arithmetic import display
 
 if TYPE_CHECKING:
     from sgdbounds.api.results import Results
@@ -21,7 +21,7 @@ def print_plan(plan: "PlanRecord", *, explain: bool = True) -> None:
     print(plan.question)
     rows = [_candidate_row(each) for each in plan.candidates if each.status == "ok"]
     for count in plan.observed:
-        iterations = ("" if count.reached else "more than ") + numbers.count(count.iterations)
+        iterations = ("" if count.reached else "more than ") + display.count(count.iterations)
         rows.append(["observed", count.label, iterations, count.step, f"no guarantee; {count.note}"])
     if rows:
         table([["", "", "iterations", "step", ""], *rows], right=[2])
@@ -39,9 +39,9 @@ def print_plan(plan: "PlanRecord", *, explain: bool = True) -> None:
         ]
         table([[plan.sweep.name, "iterations", "best claim", "step"], *swept], right=[1])
     shown = [*plan.candidates, *(row.best for row in (plan.sweep.rows if plan.sweep else ()) if row.best)]
-    if any(numbers.is_rounded(each.iterations, _MOST_DIGITS) for each in shown):
+    if any(display.is_rounded(each.iterations, _MOST_DIGITS) for each in shown):
         print("A count is proved only at its exact value; --json has every digit.")
-    if plan.best and numbers.is_rounded(plan.best.iterations, _MOST_DIGITS):
+    if plan.best and display.is_rounded(plan.best.iterations, _MOST_DIGITS):
         print(f"The best count in full: {plan.best.iterations}")
     if explain:
         for note in plan.best.notes if plan.best else ():
@@ -53,8 +53,8 @@ def print_plan(plan: "PlanRecord", *, explain: bool = True) -> None:
 
 
 def _count(candidate: "CandidateRecord") -> str:
-    lead = "about " if numbers.is_rounded(candidate.iterations, _MOST_DIGITS) else ""
-    return lead + numbers.count(candidate.iterations, digits=_MOST_DIGITS)
+    lead = "about " if display.is_rounded(candidate.iterations, _MOST_DIGITS) else ""
+    return lead + display.count(candidate.iterations, digits=_MOST_DIGITS)
 
 
 def _candidate_row(candidate: "CandidateRecord") -> list[str]:
@@ -63,7 +63,7 @@ def _candidate_row(candidate: "CandidateRecord") -> list[str]:
         None if candidate.least else "sufficient, not proved least",
         None if candidate.origin in (None, "proved", "given") else f"a constant is {candidate.origin}",
         *(f"{name}={value}" for name, value in candidate.parameters.items()),
-        None if candidate.radius is None else f"radius {numbers.bound(candidate.radius)}",
+        None if candidate.radius is None else f"radius {display.bound(candidate.radius)}",
     ]
     label = "guaranteed" if candidate.guarantee else "no guarantee"
     count = _count(candidate)
@@ -74,7 +74,11 @@ def print_basis(results: "Results") -> None:
     """The constants by origin, and the notes."""
     constants = [constant for constant in results.constants if constant.how != "the default"]
     for origin in dict.fromkeys(constant.origin for constant in constants):
-        shown = (f"{c.name}={numbers.constant(c.name, c.value)}" for c in constants if c.origin == origin)
+        shown = (
+            f"{c.name}={display.bound(c.value, 5, up=c.name not in ('r', 'sigma_R'))}"
+            for c in constants
+            if c.origin == origin
+        )
         print(f"Constants, {origin}: {'  '.join(shown)}")
     for note in results.notes:
         print(note)
@@ -85,7 +89,7 @@ def _finding_row(finding: "Finding") -> list[str]:
     remark = _FORM_REMARKS.get(finding.form, "") if settled else finding.reason
     if finding.standing == "unproved":
         remark = "your claim, unproved" + ("" if settled else f"; {remark}")
-    return [finding.verdict, finding.claim, finding.form, numbers.measured(finding.tightness), remark]
+    return [finding.verdict, finding.claim, finding.form, display.measured(finding.tightness), remark]
 
 
 def print_findings(findings: "Sequence[Finding]") -> None:

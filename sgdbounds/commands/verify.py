@@ -19,8 +19,8 @@ from sgdbounds.commands.options import (
     Templates,
     Workers,
 )
+from sgdbounds_bounds.arithmetic import display
 from sgdbounds_bounds.errors import InputError, quote
-from sgdbounds_reports import numbers
 
 
 def simulate(
@@ -62,7 +62,7 @@ def simulate(
     print(f"{run.trials:,} trials at step {run.step}, in {run.seconds['run']:.2g} s")
     rows = [["steps", *(heading for name in columns for heading in (name, "stderr"))]]
     for index, steps in enumerate(run.checkpoints):
-        figures = (numbers.measured(part[index], 5) for each in columns.values() for part in each.values())
+        figures = (display.measured(part[index], 5) for each in columns.values() for part in each.values())
         rows.append([f"{steps:,}", *figures])
     terminal.table(rows, right=range(len(rows[0])))
     for note in run.notes:

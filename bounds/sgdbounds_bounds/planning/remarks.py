@@ -8,7 +8,7 @@ import sympy
 from flint import arb
 
 from sgdbounds_bounds.arithmetic.decimals import MAX_EXPONENT, round_down, round_up
-from sgdbounds_bounds.arithmetic.display import brief
+from sgdbounds_bounds.arithmetic.display import brief, nearest, terminating
 from sgdbounds_bounds.arithmetic.enclosure import enclose, precision
 from sgdbounds_bounds.arithmetic.exact import InexactError
 from sgdbounds_bounds.claims import symbols as s
@@ -47,7 +47,7 @@ def about(value: arb, digits: int = 4) -> str:
     with precision():
         if not value.is_finite():
             return "no finite value"
-        return brief(f"{Decimal(round_down(value.mid(), digits + 6)):.{digits - 1}e}", digits)
+        return nearest(Decimal(round_down(value.mid(), digits + 6)), digits)
 
 
 def listed(names: Iterable[str]) -> str:
@@ -65,11 +65,7 @@ def comparison(instance: Instance, steps: int, margin: Margin) -> str:
 
 def decimal(number: sympy.Expr) -> str:
     """As `text`, but halves and quarters are decimals too."""
-    return (
-        str(float(number))
-        if number.is_Rational and number.q in (2, 4) and abs(number) < 1e9
-        else text(number)
-    )
+    return (number.is_Rational and terminating(int(number.p), int(number.q))) or text(number)
 
 
 @lru_cache(maxsize=256)

@@ -12,8 +12,7 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from sgdbounds_reports import numbers
-from sgdbounds_reports.markup.mathematics import mantissa_and_power
+from sgdbounds_bounds.arithmetic import display
 
 Places = NDArray[np.float64]
 
@@ -67,5 +66,5 @@ class Axis:
 
 
 def _label(value: float) -> str:
-    mantissa, power = mantissa_and_power(numbers.measured(float(value) + 0.0, 10))
+    mantissa, power = display.mantissa_and_power(display.measured(float(value) + 0.0, 10))
     return mantissa.replace("-", "−") if power is None else rf"${mantissa}{{\times}}10^{{{power}}}$"

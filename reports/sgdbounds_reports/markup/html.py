@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element, tostring
 
 from markupsafe import Markup
 
+from sgdbounds_bounds.arithmetic import display
 from sgdbounds_reports.markup import mathematics
 from sgdbounds_reports.view.model import Badge, Code, Mark, Math, Number, Text
 
@@ -23,7 +24,7 @@ def text(span: Text) -> str:
             element = _mathml(span.latex)
             return text(Code(span.latex)) if element is None else _written(element)
         case Number():
-            mantissa, power = mathematics.mantissa_and_power(span.text)
+            mantissa, power = display.mantissa_and_power(span.text)
             number = text(mantissa) if power is None else f"{mantissa}×10<sup>{power}</sup>"
             return f'<span class="figure">{number.replace("-", "−")}</span>'
         case Mark():

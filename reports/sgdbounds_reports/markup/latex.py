@@ -9,6 +9,7 @@ from collections.abc import Iterable
 
 from markupsafe import Markup
 
+from sgdbounds_bounds.arithmetic import display
 from sgdbounds_reports.markup import mathematics
 from sgdbounds_reports.markup.latex_characters import ACCENTS, MATH, TEXT
 from sgdbounds_reports.view.model import Badge, Code, Mark, Math, Number, Table, Text, plain
@@ -80,7 +81,7 @@ def _character(character: str) -> str:
 
 
 def _number(number: str) -> str:
-    mantissa, power = mathematics.mantissa_and_power(number)
+    mantissa, power = display.mantissa_and_power(number)
     if not re.fullmatch(r"[-0-9.,/\[\] ]+", mantissa):
         return text(number)
     digits = re.sub(",(?! )", "{,}", mantissa)

@@ -4,6 +4,7 @@ import re
 
 from markupsafe import Markup
 
+from sgdbounds_bounds.arithmetic import display
 from sgdbounds_reports.markup import mathematics
 from sgdbounds_reports.view.model import Badge, Code, Mark, Math, Number, Text
 
@@ -27,7 +28,7 @@ def text(span: Text) -> str:
         case Math():
             return f"$`{_latex(span.latex)}`$" if mathematics.is_sound(span.latex) else _code(span.latex)
         case Number():
-            mantissa, power = mathematics.mantissa_and_power(span.text)
+            mantissa, power = display.mantissa_and_power(span.text)
             return text(mantissa.replace("-", "−")) + (
                 "" if power is None else "×10" + power.translate(_RAISED)
             )

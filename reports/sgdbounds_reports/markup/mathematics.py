@@ -31,12 +31,6 @@ _LONG_BRACKET = 150
 _LINE = 90  # characters of LaTeX that fit a phone's screen once set
 
 
-def mantissa_and_power(number: str) -> tuple[str, str | None]:
-    """('1.3', '-6') for '1.3e-6', with a true minus sign left to the caller."""
-    parts = re.fullmatch(r"(-?[0-9.]+)e(-?[0-9]+)", number)
-    return (parts[1], parts[2]) if parts else (number, None)
-
-
 def mathml(latex: str) -> Element | None:
     """The formula as MathML, or None unless it is made of known mathematical commands alone.
 

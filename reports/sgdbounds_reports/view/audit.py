@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from sgdbounds_bounds.arithmetic import display
 from sgdbounds_bounds.papers.errata import ERRATA
-from sgdbounds_reports import numbers
 from sgdbounds_reports.view import findings as finding_views
 from sgdbounds_reports.view import wording
 from sgdbounds_reports.view.model import (
@@ -137,7 +137,7 @@ def strength(findings: Sequence[Finding]) -> list[Block]:
 
 def _factor(finding: Finding) -> Text:
     if finding.refuted_when_shrunk is None:
-        return "none" if finding.weak else numbers.MISSING
+        return "none" if finding.weak else display.MISSING
     return wording.count(finding.refuted_when_shrunk)
 
 

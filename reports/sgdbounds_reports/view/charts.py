@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sgdbounds_reports import numbers
+from sgdbounds_bounds.arithmetic import display
 from sgdbounds_reports.view import findings as finding_views
 from sgdbounds_reports.view import plans, wording
 from sgdbounds_reports.view.model import Figure, plain
@@ -69,7 +69,7 @@ def sweep_figures(sweep: Sweep) -> list[Figure]:
     points = [
         (float(row.value), float(row.best.iterations), row.best)
         for row in sweep.rows
-        if row.best and row.best.iterations and all(map(numbers.is_decimal, (row.value, row.best.iterations)))
+        if row.best and row.best.iterations and all(map(display.is_decimal, (row.value, row.best.iterations)))
     ]
     points = sorted((each for each in points if math.isfinite(each[0] + each[1])), key=lambda each: each[0])
     if len(points) < 2:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sgdbounds_reports import numbers
+from sgdbounds_bounds.arithmetic import display
 from sgdbounds_reports.view import wording
 from sgdbounds_reports.view.model import (
     Block,
@@ -75,14 +75,14 @@ def level_cards(finding: Finding) -> tuple[Card, Card]:
     return (
         Card(
             "Guaranteed",
-            ("at most ", Number(numbers.bound(finding.bound))),
+            ("at most ", Number(display.bound(finding.bound))),
             joined([source, wording.form_note(finding), proviso], " "),
             "good",
         ),
         Card(
             "Observed",
             wording.measured(finding.observed),
-            (where(finding), runs, ". Its bound is ", Number(numbers.bound(finding.bound)), "."),
+            (where(finding), runs, ". Its bound is ", Number(display.bound(finding.bound)), "."),
         ),
     )
 
@@ -143,9 +143,9 @@ def _level_row(finding: Finding, among: Sequence[Finding]) -> list[Text]:
     return [
         label(finding, among),
         wording.badge(finding.verdict),
-        Number(numbers.bound(finding.bound)),
+        Number(display.bound(finding.bound)),
         wording.measured(finding.observed),
-        Number(numbers.upper_limit(finding.observed_upper)),
+        Number(display.upper_limit(finding.observed_upper)),
         wording.measured(finding.tightness),
     ]
 
@@ -180,7 +180,7 @@ def _fitted(finding: Finding, rate: Rate) -> Text:
 
 def exponent(rate: Rate) -> Text:
     if rate.exponent is None:
-        return numbers.MISSING
+        return display.MISSING
     if rate.log_power in (None, "0"):
         return Number(rate.exponent)
     power = "" if rate.log_power == "1" else f"^{{{rate.log_power}}}"
@@ -191,9 +191,9 @@ def _rate_row(finding: Finding, rate: Rate, among: Sequence[Finding]) -> list[Te
     return [
         label(finding, among),
         exponent(rate),
-        Number(numbers.slope(rate.bound_slope)),
-        Number(numbers.slope(rate.observed_slope)),
-        Number(numbers.interval(rate.interval)),
+        Number(display.slope(rate.bound_slope)),
+        Number(display.slope(rate.observed_slope)),
+        Number(display.interval(rate.interval)),
         wording.measured(rate.slack),
     ]
 

@@ -1,6 +1,6 @@
 """The headline numbers, for an author's own sentences. Only a guarantee gets a name that says so."""
 
-from sgdbounds_reports import numbers
+from sgdbounds_bounds.arithmetic import display
 from sgdbounds_reports.view import findings, plans, wording
 from sgdbounds_reports.view.model import Code, Macro, Number
 from sgdbounds_verify.results import Finding, PlanRecord, Results
@@ -24,7 +24,7 @@ def headline_numbers(results: Results) -> list[Macro]:
 
 def _of_plan(plan: PlanRecord) -> list[Macro]:
     macros = [
-        Macro(name, f"the target's {meaning}", Number(numbers.exact(value)))
+        Macro(name, f"the target's {meaning}", Number(display.exact(value)))
         for name, meaning, value in (
             ("Epsilon", "accuracy", plan.epsilon),
             ("Confidence", "confidence", plan.confidence),
@@ -35,9 +35,9 @@ def _of_plan(plan: PlanRecord) -> list[Macro]:
         best = plan.best
         macros += [
             Macro("GuaranteedIterations", "the least guaranteed count", plans.count(best)),
-            Macro("ExactIterations", "that count with every digit", best.iterations or numbers.MISSING),
+            Macro("ExactIterations", "that count with every digit", best.iterations or display.MISSING),
             Macro("GuaranteedClaim", f"its claim. {wording.form_note(best)}", Code(best.claim)),
-            Macro("GuaranteedStep", "its step", Code(best.step or numbers.MISSING)),
+            Macro("GuaranteedStep", "its step", Code(best.step or display.MISSING)),
         ]
     if plan.observed:
         first = plan.observed[0]
@@ -51,15 +51,15 @@ def _of_finding(finding: Finding) -> list[Macro]:
         Macro("Quantity", "what it bounds", finding.quantity),
         Macro("Steps", "after how many steps", wording.count(finding.steps)),
         Macro("Trials", "the number of runs", wording.count(finding.trials)),
-        Macro("Bound", "its value", Number(numbers.bound(finding.bound))),
+        Macro("Bound", "its value", Number(display.bound(finding.bound))),
         Macro("Observed", "the observed value", wording.measured(finding.observed)),
         Macro("Tightness", "the largest observed / bound", wording.measured(finding.tightness)),
     ]
     for rate in finding.rates[:1]:
         macros += [
             Macro("Exponent", f"its asymptotic exponent over the {rate.over}", findings.exponent(rate)),
-            Macro("BoundSlope", "its slope on the window", Number(numbers.slope(rate.bound_slope))),
-            Macro("ObservedSlope", "the observed slope", Number(numbers.slope(rate.observed_slope))),
-            Macro("SlopeInterval", "its 95% bootstrap interval", Number(numbers.interval(rate.interval))),
+            Macro("BoundSlope", "its slope on the window", Number(display.slope(rate.bound_slope))),
+            Macro("ObservedSlope", "the observed slope", Number(display.slope(rate.observed_slope))),
+            Macro("SlopeInterval", "its 95% bootstrap interval", Number(display.interval(rate.interval))),
         ]
     return macros

@@ -24,7 +24,7 @@ class Math:
 
 @dataclass(frozen=True)
 class Number:
-    """A number from `numbers`, to be set with a true minus sign and a power of ten."""
+    """A number from `display`, to be set with a true minus sign and a power of ten."""
 
     text: str
 

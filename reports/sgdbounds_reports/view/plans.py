@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from string import ascii_lowercase
 from textwrap import wrap
 
-from sgdbounds_reports import numbers
+from sgdbounds_bounds.arithmetic import display
 from sgdbounds_reports.view import wording
 from sgdbounds_reports.view.model import (
     Block,
@@ -43,19 +43,19 @@ def best_card(plan: PlanRecord) -> Card:
 
 
 def count(candidate: CandidateRecord) -> Text:
-    return ("about " if numbers.is_rounded(candidate.iterations) else "", wording.count(candidate.iterations))
+    return ("about " if display.is_rounded(candidate.iterations) else "", wording.count(candidate.iterations))
 
 
 def best_in_full(plan: PlanRecord) -> list[Block]:
     """Every digit of the best count, where its card rounds it."""
     digits = plan.best and plan.best.iterations
-    if not digits or not numbers.is_rounded(digits):
+    if not digits or not display.is_rounded(digits):
         return []
     return [Paragraph("The count is proved only at its exact value:"), Listing("\n".join(wrap(digits, 60)))]
 
 
 def _footnotes(candidates: Sequence[CandidateRecord]) -> tuple[Text, ...]:
-    is_needed = any(numbers.is_rounded(each.iterations) for each in candidates)
+    is_needed = any(display.is_rounded(each.iterations) for each in candidates)
     rounded = ("A rounded count is proved only at its exact value, which is in ", Code("results.json"), ".")
     return (*([rounded] if is_needed else []), *wording.footnotes(candidates))
 
@@ -77,7 +77,7 @@ def observed_card(observed: ObservedCount) -> Card:
 def observed_count(observed: ObservedCount) -> Text:
     if observed.reached:
         return wording.count(observed.iterations)
-    return ("more than ", Number(numbers.count(observed.iterations, up=False)))
+    return ("more than ", Number(display.count(observed.iterations, up=False)))
 
 
 def blocks(plan: PlanRecord) -> list[Block]:
@@ -124,7 +124,7 @@ def _notes(candidate: CandidateRecord) -> list[str]:
 
 def _count_row(candidate: CandidateRecord, keys: dict[str, str]) -> list[Text]:
     remarks: list[Text] = [
-        ("Radius ", Number(numbers.bound(candidate.radius)), ".") if candidate.radius else "",
+        ("Radius ", Number(display.bound(candidate.radius)), ".") if candidate.radius else "",
         ("With ", wording.assignments(candidate.parameters), ".") if candidate.parameters else "",
         *(keys.get(note) or wording.prose(note) for note in _notes(candidate)),
     ]
@@ -133,7 +133,7 @@ def _count_row(candidate: CandidateRecord, keys: dict[str, str]) -> list[Text]:
 
 def _step(candidate: CandidateRecord) -> Text:
     # A count holds for the step exactly as printed, so a step is never rounded.
-    return Code(candidate.step) if candidate.step else numbers.MISSING
+    return Code(candidate.step) if candidate.step else display.MISSING
 
 
 def _observed_row(observed: ObservedCount) -> list[Text]:
@@ -152,9 +152,9 @@ def _without_count(candidates: list[CandidateRecord]) -> Table:
 def sweep_table(sweep: Sweep) -> Table:
     rows: list[list[Text]] = []
     for row in sweep.rows:
-        value, best = Number(numbers.exact(row.value)), row.best
+        value, best = Number(display.exact(row.value)), row.best
         if best is None:
-            rows.append([value, numbers.MISSING, numbers.MISSING, "no claim gives a count"])
+            rows.append([value, display.MISSING, display.MISSING, "no claim gives a count"])
         else:
             name = (wording.claim_name(best), "" if is_guarantee(best) else " (no guarantee)")
             rows.append([value, count(best), _step(best), name])

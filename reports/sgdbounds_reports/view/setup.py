@@ -5,7 +5,7 @@ import re
 import textwrap
 from typing import Any
 
-from sgdbounds_reports import numbers
+from sgdbounds_bounds.arithmetic import display
 from sgdbounds_reports.view import wording
 from sgdbounds_reports.view.model import (
     Badge,
@@ -58,7 +58,7 @@ def _constant_row(constant: ConstantRecord) -> list[Text]:
     return [
         Math(constant.latex),
         Code(constant.name),
-        Number(numbers.constant(constant.name, constant.value)),
+        Number(display.bound(constant.value, 5, up=constant.name not in ("r", "sigma_R"))),
         Badge(constant.origin, _ORIGINS.get(constant.origin, "neutral")),
         joined([wording.prose(constant.meaning), wording.prose(constant.how)], " "),
     ]

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TypeVar
 
-from sgdbounds_reports import numbers
+from sgdbounds_bounds.arithmetic import display
 from sgdbounds_reports.view.model import Badge, Code, Mark, Number, Text, Tone, joined
 from sgdbounds_verify.results import CandidateRecord, Finding, PlanRecord, Verdict
 
@@ -104,11 +104,11 @@ def assignments(values: dict[str, str]) -> Text:
 
 
 def count(value: str | int | None) -> Number:
-    return Number(numbers.count(value))
+    return Number(display.count(value))
 
 
 def measured(value: float | None) -> Number:
-    text = numbers.measured(value)
+    text = display.measured(value)
     return count(text) if text.isdecimal() else Number(text)
 
 

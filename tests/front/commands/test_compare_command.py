@@ -136,3 +136,14 @@ def test_an_unclear_log_is_bad_input_and_writes_nothing(cli, study, tmp_path):
     outcome = cli("compare", "study.toml", "log.csv")
     assert (outcome.status, (tmp_path / "report").exists()) == (2, False)
     assert "'train', 'test'" in outcome.err
+
+
+def test_a_run_logged_after_a_checkpoint_is_held_to_the_bound_at_its_own_step():
+    def verdict(factor):
+        early = {"step": [1000], "gap": [factor * mean_bound(1000)]}
+        logs = [early, {**early, "step": [1100]}]
+        rows = pd.concat(map(pd.DataFrame, logs)).iloc[[0] + [1] * 1500].reset_index(drop=True)
+        return finding(sb.compare(None, rows.assign(run=rows.index), G=0.07, **CONSTANTS)).verdict
+
+    assert mean_bound(1100) < 0.985 * mean_bound(1000)
+    assert (verdict(0.9), verdict(0.985) == "consistent") == ("consistent", False)

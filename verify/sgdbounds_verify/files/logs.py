@@ -73,6 +73,10 @@ class Logs:
     metric: str
     notes: list[str]
 
+    @property
+    def diverged(self) -> list[str]:
+        return [run.name for run in self.runs if run.diverged]
+
     def describe(self) -> str:
         count, last = len(self.runs), max(run.steps[-1] for run in self.runs)
         return f"{count:,} run{'s' * (count > 1)} of {quote(self.metric)}, up to step {last:,.0f}"

@@ -32,6 +32,7 @@ _LOGGED_DIGITS = 1e-5
 """Logs are often in single precision, or printed to six digits."""
 
 _NEARBY = 1.1
+"""A run may stand for a checkpoint at a step up to this many times as large."""
 
 
 class _NoVerdict(Exception):
@@ -50,7 +51,7 @@ def compare_logs(
         _require_comparable(options, setting, claims)
         low, high, origin = (0.0, 0.0, Origin.PROVED) if options.value == "gap" else _optimum(problem)
         runs = [_as_gaps(run, low, high) for run in _within_horizon(logs.runs, setting, result.notes)]
-        steps, gaps = _aligned(runs, result.notes)
+        steps, latest, gaps = _aligned(runs, result.notes)
     except _NoVerdict as why:
         result.findings = [_without_verdict(claim, str(why)) for claim in claims]
         result.charts = [_as_logged(logs)]
@@ -62,6 +63,10 @@ def compare_logs(
     fixed = guarantees.for_run(setting, int(setting.value("N") or steps[-1]))
     curves = [guarantees.curve(claim, fixed, steps) for claim in claims if _bounds_the_gap(claim)]
     judged = {each.claim.id: _judge(each, sample, top, logs) for each in curves}
+    # A run logged after a checkpoint must also lie below the bound at its own, later step.
+    for claim in claims if (latest > steps).any() else ():
+        if claim.id in judged and judged[claim.id].verdict is Verdict.CONSISTENT:
+            judged[claim.id] = _judge(guarantees.curve(claim, fixed, latest), sample, top, logs)
     result.findings = [judged.get(claim.id) or _without_verdict(claim, "") for claim in claims]
     drawn = [each for each in curves if each.case is not None]
     result.cases = [each.case for each in drawn if each.case is not None]
@@ -102,6 +107,7 @@ def _require_comparable(options: LogOptions, setting: Setting, claims: Sequence[
 
 
 def _has_horizon(setting: Setting) -> bool:
+    """Whether the schedule is written with N, and so ends there."""
     return setting.bias.has(N) or (setting.step is not None and setting.step.has(N))
 
 
@@ -141,8 +147,8 @@ def _spread(steps: Floats, count: int) -> np.ndarray:
     )
 
 
-def _aligned(runs: list[LoggedRun], notes: list[str]) -> tuple[Floats, Floats]:
-    """Checkpoints, chosen without looking at the values, and values[checkpoint, run]."""
+def _aligned(runs: list[LoggedRun], notes: list[str]) -> tuple[Floats, Floats, Floats]:
+    """Checkpoints (chosen without looking at the values), the latest step taken for each, and the values."""
     steps = reduce(lambda a, b: np.intersect1d(a, b, assume_unique=True), (run.steps for run in runs))
     if len(steps) < min(_CHECKPOINTS, *(len(run.steps) for run in runs)):
         steps = runs[0].steps
@@ -158,7 +164,8 @@ def _aligned(runs: list[LoggedRun], notes: list[str]) -> tuple[Floats, Floats]:
     if steps[-1] < max(run.steps[-1] for run in runs):
         notes.append(f"The runs are judged up to step {steps[-1]:,.0f}, the last that all of them reach.")
     steps = steps[_spread(steps, _CHECKPOINTS)]
-    return steps, np.column_stack([run.values[np.searchsorted(run.steps, steps)] for run in runs])
+    latest = np.max([run.steps[np.searchsorted(run.steps, steps)] for run in runs], axis=0)
+    return steps, latest, np.column_stack([run.values[np.searchsorted(run.steps, steps)] for run in runs])
 
 
 def _judge(bound: Curve, sample: Sample, top: float, logs: Logs) -> Finding:
@@ -169,9 +176,9 @@ def _judge(bound: Curve, sample: Sample, top: float, logs: Logs) -> Finding:
         verdict, reason = Verdict.EXCEEDED, f"{excess}, so {culprit} or a hypothesis does not hold for them"
     elif verdict is Verdict.INCONCLUSIVE and (found.tightness or 0) > 1:
         reason = "the runs lie above the bound, but are too few to rule out chance; log more runs"
-    elif verdict is Verdict.CONSISTENT and (diverged := [run for run in logs.runs if run.diverged]):
+    elif verdict is Verdict.CONSISTENT and logs.diverged:
         verdict = Verdict.INCONCLUSIVE
-        reason = f"{diverged[0].name} has values that are not finite, so the rest are no fair sample"
+        reason = f"{logs.diverged[0]} has values that are not finite, so the rest are no fair sample"
     method = found.method.replace("Monte Carlo", "logged runs")
     return found.model_copy(update={"verdict": verdict, "reason": reason, "method": method})
 

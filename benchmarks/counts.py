@@ -4,8 +4,9 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-import sgdbounds as sb
 from sgdbounds_reports.numbers import count
+
+import sgdbounds as sb
 
 MIRROR = {"D": 2, "G": 1, "R_1": 0.5, "R_sup": 2, "nu1": 0.3, "n": 10, "H": 2}
 MIRROR_TARGET = {"algorithm": "mirror-descent", "step": "0.5*k^-0.6", "epsilon": 0.1, "confidence": 0.95}

@@ -47,7 +47,11 @@ def bind(expression: sympy.Expr, schedule: Schedule) -> sympy.Expr:
             *(bind(factor, schedule) * _total(term, schedule, endless) for factor, term in parts)
         )
     if isinstance(expression, Largest):
-        return _largest(_in_k(expression.args[0], schedule))
+        term = _in_k(expression.args[0], schedule)
+        if expression.args[0].is_nonnegative:
+            return _largest(term)
+        first = rebuilt(term, {s.k: sympy.S.One})  # A term of either sign: its first value and its rise.
+        return first + Peak(sympy.Max(term - first, 0, evaluate=False), s.N) if term.has(s.k) else term
     if expression.func in (s.step.func, s.bias.func):
         formula = schedule.step if expression.func == s.step.func else schedule.bias
         return rebuilt(formula, {s.k: expression.args[0]})

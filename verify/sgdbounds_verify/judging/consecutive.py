@@ -19,10 +19,11 @@ from sgdbounds_verify.judging import statements
 from sgdbounds_verify.judging.experiment import Judgement, Subject
 from sgdbounds_verify.judging.guarantees import blame
 from sgdbounds_verify.judging.pathwise import Paths
+from sgdbounds_verify.judging.rounding import UNIT, rounding_error
 from sgdbounds_verify.judging.runs import Runner
 from sgdbounds_verify.judging.values import key_of
+from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.objectives.formula import OVER_ELEMENTS
-from sgdbounds_verify.problems.problem import Problem
 from sgdbounds_verify.results import Finding, Verdict
 
 _MOST_TRIALS = 32
@@ -44,6 +45,7 @@ def judge_steps(claim: Claim, runner: Runner, run: Run) -> Finding:
     steps = int(min(run.N, max(_WORK // (size * trials), 100)))
     judgements = []
     for values in _chunks(case, runner, run, steps):
+        runner.check_time()
         judgements.append(_judge(Subject(claim, form, case), runner.problem, values))
         if judgements[-1].verdict is Verdict.REFUTED:
             break
@@ -97,8 +99,12 @@ def _judge(subject: Subject, problem: Problem, values: dict[Any, Any]) -> Judgem
     error = _change(case, values, {"f_star": problem.optimum.high}) if _uses(case, "f_star") else 0.0
     numbers = {name: value for name, value in values.items() if np.ndim(value) < 2}
     numbers |= {node: _value(node, values) for node in case.statement.atoms(Reduction)}
-    # A difference of nearby iterates carries the rounding error of the iterates themselves.
-    paths = Paths(numbers, scale=1e-6 * (1 + np.abs(values["x"]).max()), error=error)
+    errors = _input_errors(case, problem, values)
+    allowance = sum(rounding_error(side, values, errors) for side in case.statement.args)
+    # Where rounding hides what a step does, it can excuse nothing.
+    blurred = values["k"][0] == 1 and _blurred(case, values, errors)
+    error = error + allowance * blurred
+    paths = Paths(numbers, error=error, allowance=allowance * (not blurred))
     judgement = paths.judge(subject)
     if judgement.verdict is not Verdict.REFUTED or not _uses(case, "x_star"):
         return judgement
@@ -107,6 +113,31 @@ def _judge(subject: Subject, problem: Problem, values: dict[Any, Any]) -> Judgem
     if judgement.verdict is Verdict.REFUTED:
         return judgement
     return replace(judgement, reason="it fails, but by no more than the error in x_star could explain")
+
+
+def _input_errors(case: Case, problem: Problem, values: dict[Any, Any]) -> dict[str, Any]:
+    """The rounding errors of a step's values that are small differences of larger numbers."""
+    x, after, move = values["x"], values["x_next"], values["step"] * np.abs(values["g"]).max(axis=0)
+    size = np.abs(x).max(axis=0) + move + np.abs(problem.set.centre_point(problem.dimension)).max()
+    # The entropy map multiplies, so it keeps even a tiny coordinate to a relative error.
+    relative = 64 * (1 + move) * after if problem.mirror.name == "entropy" else size
+    errors = {"x": UNIT * np.minimum(relative, size), "x_next": UNIT * relative}
+    errors["noise"] = UNIT * (np.abs(values["g"]) + np.abs(values["gradient"]))
+    if _uses(case, "f", "f_next"):  # Its terms may cancel here, but hardly at half and twice the point too.
+        around = problem.objective.value(
+            problem.set.project(np.hstack([x[:, :1] / 2, 2 * x[:, :1], after[:, -1:] / 2]))
+        )
+        slope = size * np.abs(values["gradient"]).sum(axis=0)
+        errors["f"] = errors["f_next"] = UNIT * (np.abs(around[np.isfinite(around)]).max(initial=0) + slope)
+    return errors
+
+
+def _blurred(case: Case, values: dict[Any, Any], errors: dict[str, Any]) -> bool:
+    """Whether the steps change the iterate or the objective by hardly more than its rounding error."""
+    move = values["step"] * np.abs(values["g"])
+    changes = {"x_next": move, "f_next": (move * np.abs(values["gradient"])).sum(axis=0)}
+    used = [name for name in changes if _uses(case, name) and changes[name].any()]
+    return any((changes[name] < 1000 * errors[name]).all() for name in used)
 
 
 def _other_minimisers(problem: Problem, values: dict[Any, Any]) -> Iterator[np.ndarray]:

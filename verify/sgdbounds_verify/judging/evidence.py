@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -40,6 +40,15 @@ class Sample:
     def trials(self) -> int:
         return int(self.values.shape[1])
 
+    @property
+    def least(self) -> Floats:
+        """What the true values are at least."""
+        return self.values * (1 - ROUNDING) - np.reshape(self.error, (-1, 1))
+
+    def at(self, point: int) -> "Sample":
+        top, error = (np.broadcast_to(each, len(self.values))[[point]] for each in (self.top, self.error))
+        return replace(self, values=self.values[[point]], top=top, error=error)
+
     def summary(self, delta: float | None, risk: float = 0.05) -> tuple[Floats, Floats]:
         """At each point the mean, or the 1 − delta quantile, and its one-sided confidence bound."""
         if (delta, risk) not in self._summaries:
@@ -55,9 +64,9 @@ class Sample:
 
     def passes(self, levels: Floats, delta: float | None, risk: float) -> np.ndarray:
         """At each point, whether the true mean or quantile lies above the level, at this risk."""
-        least = self.values * (1 - ROUNDING) - np.reshape(self.error, (-1, 1))
+        least = self.least
         if self.exact:
-            return least[:, 0] > levels
+            return (least[:, 0] > levels) | (delta is not None and delta < 0)
         if delta is None:
             return statistics.mean_lower(least, risk) > levels
         return statistics.probability_lower((least > levels[:, None]).sum(1), self.trials, risk) > delta
@@ -84,11 +93,13 @@ Redraw = Callable[[int, int], Sample]
 """Given a point and a number of trials, a sample of that one point on fresh seeds."""
 
 
-def weigh(sample: Sample, levels: Floats, delta: float | None, redraw: Redraw | None = None) -> Evidence:
+def weigh(
+    sample: Sample, levels: Floats, delta: float | None, redraw: Redraw | None = None, *, strict: bool = False
+) -> Evidence:
     """Judge E[value] <= level, or P[value > level] <= delta, at every point whose level is not NaN.
 
     A violation counts only once `redraw` confirms it. Without `redraw`, as for a log, the sample itself must
-    show it, with the risk shared among its points.
+    show it, with the risk shared among its points. A `strict` level must not be reached.
     """
     observed, upper = sample.summary(delta)
     stated = ~np.isnan(levels)
@@ -96,14 +107,19 @@ def weigh(sample: Sample, levels: Floats, delta: float | None, redraw: Redraw | 
         ratios = np.where(stated, np.where(observed > 0, observed / np.maximum(levels, 0), 0.0), -np.inf)
     point = int(np.argmax(ratios))
     tightness = float(ratios[point]) if np.isfinite(ratios[point]) else None
-    if ratios[point] > 1:
-        broken = _violation(sample, levels, delta, redraw, ratios)
-        if broken is not None:
-            return Evidence(Verdict.REFUTED, broken[1], tightness, broken[0])
-    telling = stated & (levels < sample.top)
+    if (observed > levels).any():
+        suspects = sample.passes(levels, delta, _SUSPICION)
+        worst = int(np.argmax(np.where(suspects, ratios, -np.inf)))
+        if redraw is None:
+            worst = int(
+                np.argmax(np.where(sample.passes(levels, delta, FALSE_ALARM / levels.size), ratios, -1))
+            )
+        if how := violation(sample, worst, levels[worst], delta, redraw, FALSE_ALARM / levels.size):
+            return Evidence(Verdict.REFUTED, how, tightness, worst)
+    telling = stated & ((levels <= sample.top) if strict else (levels < sample.top))
     if not telling.any():
         return Evidence(Verdict.VACUOUS, "the bound is nowhere below the trivial one", tightness, point)
-    open_points = telling & ~(upper * (1 - ROUNDING) <= levels)
+    open_points = telling & ~(upper * (1 + ROUNDING) < levels if strict else upper * (1 - ROUNDING) <= levels)
     if not open_points.any():
         how = "the run has no randomness, and its value" if sample.exact else "the 95% confidence bound"
         return Evidence(Verdict.CONSISTENT, f"{how} lies below the claim's at every point", tightness, point)
@@ -111,26 +127,29 @@ def weigh(sample: Sample, levels: Floats, delta: float | None, redraw: Redraw | 
     return Evidence(Verdict.INCONCLUSIVE, _remedy(sample, levels, delta, open_points), tightness, point)
 
 
-def _violation(
-    sample: Sample, levels: Floats, delta: float | None, redraw: Redraw | None, ratios: Floats
-) -> tuple[int, str] | None:
-    alone = redraw is None or sample.exact
-    suspects = sample.passes(levels, delta, FALSE_ALARM / levels.size if alone else _SUSPICION)
-    if not suspects.any():
-        return None
-    point = int(np.argmax(np.where(suspects, ratios, -np.inf)))
+def violation(
+    sample: Sample, point: int, level: float, delta: float | None, redraw: Redraw | None, risk: float
+) -> str:
+    """How the bound at one point is shown to fail, or "". Without `redraw` the sample must show it at `risk`."""
+    row, levels = sample.at(point), np.array([level])
     if redraw is None or sample.exact:
-        return point, "the observed value lies above the bound, beyond rounding and chance"
+        shown = row.passes(levels, delta, risk)[0]
+        return "the observed value lies above the bound, beyond rounding and chance" if shown else ""
+    if not row.passes(levels, delta, _SUSPICION)[0]:
+        return ""
     # Ten times the evidence takes a suspicion at 1e-2 past 1e-10; a blatant violation needs no more trials.
-    blatant = sample.passes(levels, delta, FALSE_ALARM)[point]
+    blatant = row.passes(levels, delta, FALSE_ALARM)[0]
     trials = int(np.clip(sample.trials * (2 if blatant else 10), 100, _MOST_FRESH_TRIALS))
-    if not redraw(point, trials).passes(levels[point : point + 1], delta, FALSE_ALARM)[0]:
-        return None
-    return point, f"the observed side lies above the bound, confirmed on {trials:,} fresh trials"
+    confirmed = redraw(point, trials).passes(levels, delta, FALSE_ALARM)[0]
+    return (
+        f"the observed side lies above the bound, confirmed on {trials:,} fresh trials" if confirmed else ""
+    )
 
 
 def _remedy(sample: Sample, levels: Floats, delta: float | None, open_points: np.ndarray) -> str:
     """Roughly how many trials would confirm the bound, if the sample is typical."""
+    if sample.exact:
+        return "the run's value and the bound are closer than the error with which they are known"
     values, level = sample.values[open_points], levels[open_points]
     if delta is None:
         spread, room = values.var(1), level - values.mean(1)

@@ -1,5 +1,6 @@
 """Judges a bound on a measure's mean or tail against runs, whether simulated or logged."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,11 +12,11 @@ from sgdbounds_bounds.arithmetic.program import program
 from sgdbounds_bounds.claims.claim import Case, Claim, Form, Shape
 from sgdbounds_bounds.claims.intake import number
 from sgdbounds_bounds.claims.setting import Origin, Setting, weakest
-from sgdbounds_bounds.claims.symbols import N
+from sgdbounds_bounds.claims.symbols import N, auto, step
 from sgdbounds_bounds.formulas.expressions import Named, named
 from sgdbounds_bounds.formulas.printing import latex, number_latex
-from sgdbounds_verify.judging import rates, statements
-from sgdbounds_verify.judging.evidence import Redraw, Sample, weigh
+from sgdbounds_verify.judging import rates, statements, tails
+from sgdbounds_verify.judging.evidence import FALSE_ALARM, Redraw, Sample, violation, weigh
 from sgdbounds_verify.judging.observables import failure_probability, for_levels, observed_for
 from sgdbounds_verify.judging.statistics import Floats
 from sgdbounds_verify.results import Finding, Verdict
@@ -49,8 +50,21 @@ class Curve:
 
     @property
     def case(self) -> Case | None:
-        """The case that gives the last value, or None if there is no value at all."""
-        return next((each.case for each in reversed(self.evaluations) if each.value is not None), None)
+        """The case that gives the last value. A study's own tail bound applies without one, at other deltas."""
+        valued = (each.case for each in reversed(self.evaluations) if each.value is not None)
+        last = self.evaluations[-1].case
+        return next(valued, last if self.own and last and last.shape is not Shape.MEAN else None)
+
+    @property
+    def own(self) -> bool:
+        return self.claim.form(self.as_printed).name == "user"
+
+    def worst_tail(self, values: Floats) -> tails.TailPoint | None:
+        """For a study's own tail bound, where the runs pass it most clearly at any epsilon or delta."""
+        if not self.own or self.case is None:
+            return None
+        applies = [each.case is not None for each in self.evaluations]
+        return tails.worst_point(self.case, self.setting, np.where(applies, self.steps, np.nan), values)
 
     @property
     def delta(self) -> float | None:
@@ -64,6 +78,31 @@ def curve(claim: Claim, setting: Setting, steps: Floats, as_printed: bool = Fals
     return Curve(claim, as_printed, setting, np.asarray(steps, dtype=float), evaluations)
 
 
+def along_run(
+    claims: Iterable[Claim], setting: Setting, run_step: sympy.Expr | None, steps: Floats, horizon: int
+) -> list[Curve]:
+    """Each claim's bound at the checkpoints of one run. `run_step` is the setting's, with `auto` filled in.
+
+    Where the schedule is chosen for the horizon, a run's first steps are no shorter run of that schedule. A
+    bound that is written with N, or without the steps, then says nothing of them.
+    """
+    chosen = any(each is not None and each.has(N, auto) for each in (setting.step, setting.bias))
+    fixed = for_run(replace(setting, step=run_step), horizon)
+    curves = [curve(claim, fixed, steps) for claim in claims]
+    reason = f"it speaks only of the end of a run, at N = {horizon:,}"
+    for each in curves:
+        if chosen and each.own and each.case and not _holds_for_any_steps(each.case.bound):
+            early = planning.Evaluation(each.claim.id, "user", "inapplicable", reason=reason)
+            each.evaluations[:] = [
+                e if n == horizon else early for e, n in zip(each.evaluations, steps, strict=True)
+            ]
+    return curves
+
+
+def _holds_for_any_steps(bound: sympy.Expr) -> bool:
+    return bool(bound.has(step)) and not bound.replace(sympy.Sum, lambda term, _: term).has(N)
+
+
 def inapplicable(bound: Curve) -> Finding:
     form = bound.claim.form(bound.as_printed)
     return statements.finding(
@@ -71,27 +110,33 @@ def inapplicable(bound: Curve) -> Finding:
     )
 
 
-def judge(bound: Curve, sample: Sample, redraw: Redraw | None = None) -> Finding:
-    """The verdict on a curve that has a case. Without `redraw` the runs are the user's, and refute nothing."""
+def judge(bound: Curve, sample: Sample, redraw: Redraw | None = None, risk: float = FALSE_ALARM) -> Finding:
+    """The verdict on a curve that has a case. Without `redraw` the runs are the user's, and refute nothing.
+
+    They then exceed a study's own tail bound, at any epsilon or delta, with a false-alarm chance of `risk`.
+    """
     case, form, delta = bound.case, bound.claim.form(bound.as_printed), bound.delta
     if case is None:
         return inapplicable(bound)
     seen, origin = observed_for(case), weakest([bound.setting.origin(case), sample.origin])
     if seen.from_above:
         sample = replace(sample, error=np.inf)
-    evidence = weigh(sample, bound.levels, delta, redraw)
+    evidence = weigh(sample, bound.levels, delta, redraw, strict=bound.own and _is_strict(case))
     verdict, reason = evidence.verdict, evidence.reason
     if verdict is Verdict.REFUTED:
         verdict, reason = blame(form, origin, reason, repeatable=redraw is not None)
-    elif all(each.vacuous for each in bound.evaluations if each.value is not None):
+    elif not (bound.own and verdict is Verdict.INCONCLUSIVE) and all(
+        each.vacuous for each in bound.evaluations if each.value is not None
+    ):
         verdict, reason = Verdict.VACUOUS, "the bound says no more than the trivial one at any checkpoint"
+        reason += f", at {100 * (1 - delta):.10g}% confidence" if delta and bound.own else ""
     elif verdict is Verdict.INCONCLUSIVE and seen.from_above:
         reason = "its own radius is not simulated, and radius 0 does not confirm it; give a radius"
     shown = evidence.point if verdict in (Verdict.REFUTED, Verdict.EXCEEDED) else _last_stated(bound)
     observed, upper = sample.summary(delta)
     predicted = planning.asymptotic_rate(case, bound.setting)
     rate = rates.fit("steps", bound.steps, sample.values, bound.levels, delta, predicted)
-    return statements.finding(
+    found = statements.finding(
         bound.claim,
         form,
         case,
@@ -109,6 +154,32 @@ def judge(bound: Curve, sample: Sample, redraw: Redraw | None = None) -> Finding
         rates=[] if rate is None else [rate],
         method=_method(delta, sample),
     )
+    if evidence.verdict is Verdict.REFUTED or not (worst := bound.worst_tail(sample.least)):
+        return found
+    # The bound on the share of runs above a level holds for all levels at once if it holds for each rank.
+    shared = risk / sample.values.size
+    how = violation(sample, worst.checkpoint, worst.level, worst.probability, redraw, shared)
+    where = f"{worst.share:.1%} of the runs pass {worst.level:.4g}, where it allows a chance of {worst.probability:.4g}"
+    verdict, reason = Verdict.INCONCLUSIVE, f"{where}; more trials may settle it"
+    if how:
+        verdict, reason = blame(form, origin, f"{where}: {how}", repeatable=redraw is not None)
+    details = {
+        "quantity": f"chance that the {seen.words} passes {worst.level:.4g}",
+        "steps": int(bound.steps[worst.checkpoint]),
+        "bound": f"{worst.probability:.12g}",
+        "observed": worst.share,
+        "observed_upper": None,
+        "tightness": rates.finite(worst.share / worst.probability) if worst.probability > 0 else None,
+        "statement": statements.statement(case),
+    }
+    return found.model_copy(update={"verdict": verdict, "reason": reason, **details})
+
+
+def _is_strict(case: Case) -> bool:
+    """Whether a value on the level counts against the bound, as in E[gap] < 1 and P[gap >= 1] <= delta."""
+    if case.shape is Shape.MEAN:
+        return isinstance(case.statement, sympy.Lt)
+    return isinstance(case.statement.lhs.args[0], sympy.Ge)
 
 
 def blame(form: Form, origin: Origin, reason: str, *, repeatable: bool = True) -> tuple[Verdict, str]:
@@ -135,7 +206,7 @@ def _method(delta: float | None, sample: Sample) -> str:
 
 
 def _last_stated(bound: Curve) -> int:
-    return int(np.flatnonzero(~np.isnan(bound.levels))[-1])
+    return int(max(np.flatnonzero(~np.isnan(bound.levels)), default=-1))
 
 
 def _with_numbers(bound: Curve, point: int) -> str | None:

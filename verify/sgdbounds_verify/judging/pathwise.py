@@ -18,7 +18,8 @@ class Paths:
     """`values` broadcast together, and every place where the case's conditions hold is checked.
 
     The rounding allowance is ROUNDING times the size of the sides' terms plus `scale`, which is the size of
-    any numbers whose difference was supplied. `error` bounds a further error in left minus right, such as
+    any numbers whose difference was supplied, unless it is given as `allowance`. It counts against a strict
+    inequality. `error` bounds a further error in left minus right, such as
     that of a computed flow, and counts against either verdict. `schedule` and `weights` are `Valuation`'s.
     """
 
@@ -27,6 +28,7 @@ class Paths:
     error: Any = 0.0
     schedule: Schedule | None = None
     weights: Any = None
+    allowance: Any = None
 
     def judge(self, subject: Subject) -> Judgement:
         statement, value = subject.statement, Valuation(self.values, self.schedule, self.weights)
@@ -35,7 +37,9 @@ class Paths:
         size = sum(np.abs(value(term)) for side in sides for term in sympy.Add.make_args(side))
         left, right, allowance, admitted = np.broadcast_arrays(
             *(np.atleast_1d(value(side)) for side in sides),
-            ROUNDING * (np.where(np.isfinite(size), size, 0.0) + self.scale),
+            ROUNDING * (np.where(np.isfinite(size), size, 0.0) + self.scale)
+            if self.allowance is None
+            else self.allowance,
             value.admits(subject.case),
         )
         if not admitted.any():
@@ -44,6 +48,12 @@ class Paths:
             excess = np.where(admitted, np.abs(left - right) if identity else left - right, -np.inf)
             ratios = np.where(admitted & (right > 1000 * allowance), left / right, -np.inf)
         verdict, reason = self._decide(excess - allowance, int(admitted.sum()))
+        if (
+            verdict is Verdict.CONSISTENT
+            and statement.rel_op in "<>"
+            and (excess >= -allowance - self.error).any()
+        ):
+            verdict, reason = Verdict.INCONCLUSIVE, "it is strict, and the sides meet to within rounding"
         signed = identity or bool((admitted & (right < -allowance)).any()) or not np.isfinite(ratios.max())
         broken = verdict is Verdict.REFUTED
         ranking = np.nan_to_num(excess - allowance - self.error, nan=-np.inf) if broken or signed else ratios
@@ -66,6 +76,8 @@ class Paths:
     @property
     def _method(self) -> str:
         how = "pathwise" if self.weights is None else "summed over the noise's law"
+        if self.allowance is not None:
+            return f"{how}, allowing for the rounding error of each operation"
         return f"{how}, with a relative rounding allowance of {ROUNDING:g}"
 
     def _decide(self, excess: np.ndarray, places: int) -> tuple[Verdict, str]:

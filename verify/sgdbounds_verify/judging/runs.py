@@ -1,5 +1,7 @@
 """Simulated runs as samples for the checkers."""
 
+import math
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -11,8 +13,8 @@ from sgdbounds_verify.engine.run import Execution, Run, Simulation
 from sgdbounds_verify.engine.simulation import simulate
 from sgdbounds_verify.judging.evidence import Redraw, Sample
 from sgdbounds_verify.judging.observables import trivial_bound
+from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.noise import NoNoise
-from sgdbounds_verify.problems.problem import Problem
 
 Checkpoints = Sequence[int] | np.ndarray
 
@@ -24,13 +26,21 @@ def finished(simulation: Simulation) -> Simulation:
     return simulation
 
 
+class OutOfTime(Exception):
+    """A simulator's deadline has passed."""
+
+
 @dataclass(frozen=True)
 class Runner:
-    """A problem with the setting that gives its radius and ranges, ready to be run."""
+    """A problem with the setting that gives its radius and ranges, ready to be run.
+
+    A simulation that is under way at the `deadline`, by `time.monotonic`, ends in `OutOfTime`.
+    """
 
     problem: Problem
     setting: Setting
     execution: Execution
+    deadline: float = math.inf
 
     @property
     def noiseless(self) -> bool:
@@ -47,8 +57,18 @@ class Runner:
             checkpoints=checkpoints,
             radius=None if radius is None else float(radius),
             moreau_lambda=self._envelope() if "moreau" in measures else None,
-            execution=self.execution,
+            execution=replace(self.execution, progress=self._progress),
         )
+
+    def check_time(self) -> None:
+        if time.monotonic() > self.deadline:
+            raise OutOfTime
+
+    def _progress(self, done: int, total: int) -> None:
+        if self.execution.progress is not None:
+            self.execution.progress(done, total)
+        if done < total:
+            self.check_time()
 
     def _envelope(self) -> float:
         """The Moreau envelope's lambda: as given, or else half the largest at which the envelope is smooth."""

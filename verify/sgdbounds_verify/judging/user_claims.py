@@ -10,6 +10,7 @@ from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.claims.claim import Case, Claim, Form, Kind, Shape
 from sgdbounds_bounds.claims.intake import names_of
 from sgdbounds_bounds.errors import InputError, quote
+from sgdbounds_bounds.formulas.definedness import Definedness, refuse_cancelled
 from sgdbounds_bounds.formulas.expressions import Expectation, Largest, Probability, Vector, is_vector
 from sgdbounds_bounds.formulas.functions import BUILT_IN
 from sgdbounds_bounds.formulas.grammar import Scope, parse_chain
@@ -57,7 +58,11 @@ def _scope(algorithm: s.Algorithm) -> Scope:
         return BUILT_IN["sum"](term) if is_vector(term) else s.total(term)
 
     def largest(first: sympy.Expr, *rest: sympy.Expr) -> sympy.Expr:
-        return BUILT_IN["max"](first, *rest) if rest or is_vector(first) else Largest(first)
+        if rest or is_vector(first):
+            return BUILT_IN["max"](first, *rest)
+        if first.has(sympy.Sum, Largest):
+            raise InputError("a max over k cannot hold a sum or another max; move that outside")
+        return Largest(first)
 
     names = {name: s.PARAMETERS[name].symbol for name in names_of(algorithm) if name in s.PARAMETERS}
     names |= {"k": s.k, "step": s.step, "bias": s.bias, "confidence": 1 - s.delta}
@@ -65,16 +70,19 @@ def _scope(algorithm: s.Algorithm) -> Scope:
 
 
 def _case(algorithm: s.Algorithm, statement: str, what: str) -> tuple[Kind, Case]:
-    links = parse_chain(statement, _scope(algorithm), what)
+    as_typed = Definedness(_scope(algorithm))
+    links = parse_chain(statement, as_typed.scope, what)
+    refuse_cancelled(as_typed.cancelled(links[0]), what, statement)
     if len(links) > 1 or isinstance(links[0], sympy.Eq):
         raise InputError(f"{what} must be one inequality; write {_FORMS}")
-    relation = sympy.Le(links[0].lts, links[0].gts, evaluate=False)
+    order = sympy.Le if links[0].rel_op.endswith("=") else sympy.Lt
+    relation = order(links[0].lts, links[0].gts, evaluate=False)
     measures = tuple(_MEASURES.values())
     if not relation.has(Expectation, Probability, *measures):
         if relation.has(sympy.Sum, Largest) or not relation.has(*VECTORS.values(), *VALUES.values()):
             raise InputError(f"{what} is about no measure and no single step; write {_FORMS}")
         return Kind.PATHWISE, Case(relation)
-    case = Case(_measure_first(relation))
+    case = Case(_measure_first(sympy.Le(*relation.args, evaluate=False)))
     per_step = (*VECTORS.values(), *VALUES.values())
     if case.shape is Shape.OTHER or case.measure not in measures:
         raise InputError(f"{what} has a form that cannot be checked; write {_FORMS}")
@@ -93,7 +101,7 @@ def _measure_first(relation: sympy.Rel) -> sympy.Rel:
     left = relation.lhs
     if isinstance(left, Probability) and isinstance(event := left.args[0], sympy.Lt | sympy.Le):
         turned = event.reversed.func(event.rhs, event.lhs, evaluate=False)
-        return sympy.Le(Probability(turned), relation.rhs, evaluate=False)
+        return relation.func(Probability(turned), relation.rhs, evaluate=False)
     return relation
 
 

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,7 +17,7 @@ from sgdbounds_bounds.planning import step_text
 from sgdbounds_verify.engine.run import Run
 from sgdbounds_verify.judging.evidence import Sample, statistic
 from sgdbounds_verify.judging.observables import trivial_bound
-from sgdbounds_verify.judging.runs import Runner, finished
+from sgdbounds_verify.judging.runs import OutOfTime, Runner, finished
 from sgdbounds_verify.judging.statistics import Floats
 from sgdbounds_verify.results import ObservedCount
 
@@ -40,11 +41,11 @@ class _Search:
     measure: str
     epsilon: float
     delta: float | None
-    deadline: float
     used_trials: int = 0
     seconds_a_step: float = 0.0
 
     def sample(self, step: sympy.Expr, horizon: int, trials: int) -> tuple[Floats, Sample]:
+        self.runner.check_time()
         count = max(2, int(_POINTS_A_DECADE * math.log10(horizon)))
         checkpoints = np.unique(np.geomspace(1, horizon, count).round()).astype(int)
         run = replace(self.run, step=step, N=horizon, trials=trials, first_trial=self.used_trials)
@@ -60,7 +61,7 @@ class _Search:
         return 1 if self.runner.noiseless else _PILOT_TRIALS
 
     def affordable_steps(self) -> float:
-        return (self.deadline - time.monotonic()) / max(self.seconds_a_step, 1e-12)
+        return (self.runner.deadline - time.monotonic()) / max(self.seconds_a_step, 1e-12)
 
     def pilot(self, step: sympy.Expr, horizon: int) -> tuple[float, float]:
         """The count that a few runs suggest, infinite past the horizon, and where they end."""
@@ -70,19 +71,23 @@ class _Search:
 
     def fastest(self, steps: Sequence[sympy.Expr]) -> tuple[sympy.Expr, int, bool]:
         """The step that reaches the target first, with its count; or the nearest, with the horizon tried."""
-        horizon = _FIRST_HORIZON
-        while True:
-            in_time = (step for step in steps if step is steps[0] or self.affordable_steps() > 0)
-            outcomes = {step: self.pilot(step, horizon) for step in in_time}
-            steps = sorted(outcomes, key=outcomes.__getitem__)
-            count = outcomes[steps[0]][0]
-            if count <= horizon / 2:
-                return steps[0], int(count), True
-            if horizon >= 1000:  # longer runs favour smaller steps, so all of those stay
-                steps = [step for step in steps if _first(step) <= 4 * _first(steps[0])][:6]
-            if 2 * _GROWTH * horizon * self.pilot_trials * len(steps) > self.affordable_steps():
-                return (steps[0], int(count), True) if count < math.inf else (steps[0], horizon, False)
-            horizon *= _GROWTH
+        horizon, best = _FIRST_HORIZON, (steps[0], 0, False)
+        with suppress(OutOfTime):
+            while True:
+                outcomes = {}
+                for step in steps:
+                    outcomes[step] = self.pilot(step, horizon)
+                    leader = min(outcomes, key=outcomes.__getitem__)
+                    count = outcomes[leader][0]
+                    best = (leader, int(min(count, horizon)), count < math.inf)
+                steps = sorted(outcomes, key=outcomes.__getitem__)
+                if horizon >= 1000:  # longer runs favour smaller steps, so all of those stay
+                    steps = [step for step in steps if _first(step) <= 4 * _first(leader)][:6]
+                costly = 2 * _GROWTH * horizon * self.pilot_trials * len(steps) > self.affordable_steps()
+                if count <= (horizon if costly else horizon / 2):
+                    break
+                horizon, steps = horizon * _GROWTH, steps[:1] if costly else steps
+        return best
 
     def confirmed(self, label: str, step: sympy.Expr, guess: int, reached: bool) -> ObservedCount:
         def found(count: float, trials: int, note: str, reached: bool = False) -> ObservedCount:
@@ -96,10 +101,15 @@ class _Search:
         note = f"pilot runs suggest {guess:,}, but confirming that takes {needs}"
         best_known, horizon = found(guess // 2, self.pilot_trials, note), 2 * guess + 8
         for risk in _RISKS:
-            trials = int(min(self.affordable_steps() / horizon, wanted))
-            if trials < least:
+            # The speed is only a forecast, so half the time is held back, and the fewest trials get a chance.
+            affordable = self.affordable_steps() / horizon
+            if least > min(4 * affordable, wanted):
                 break
-            checkpoints, sample = self.sample(step, horizon, trials)
+            trials = math.ceil(np.clip(affordable / 2, least, wanted))
+            try:
+                checkpoints, sample = self.sample(step, horizon, trials)
+            except OutOfTime:
+                break
             observed, upper = sample.summary(self.delta, risk)
             # Testing from the last checkpoint back, until one fails, spends the risk only once.
             first = settled(checkpoints, upper <= self.epsilon)
@@ -166,22 +176,23 @@ def observe(
 
     Neither step may hold N or auto.
     """
-    setting = runner.setting
+    setting, deadline = runner.setting, time.monotonic() + seconds
     delta = setting.value("delta")
     epsilon = float(setting.given["epsilon"].value)
-    search = _Search(runner, run, measure, epsilon, None if delta is None else float(delta), math.inf)
-    search.sample(run.step, 2, search.pilot_trials)  # compiling is not charged to the budget
-    start, counts = time.monotonic(), []
+    search = _Search(runner, run, measure, epsilon, None if delta is None else float(delta))
+    search.sample(run.step, 2, search.pilot_trials)  # Compiling cannot be interrupted.
+    counts = []
     if guaranteed is not None:
-        search.deadline = start + seconds / 2
+        search.runner = replace(runner, deadline=(time.monotonic() + deadline) / 2)
         counts.append(search.confirmed("at the guaranteed step", *search.fastest([guaranteed])))
-    search.deadline = start + seconds
+    search.runner = replace(runner, deadline=deadline)
     unit = _natural_step(runner)
     ladder = [_scaled(run.step, unit * rung) for rung in _LADDER]
     best, count, reached = search.fastest(ladder)
     if reached and 8 * count * search.pilot_trials * 5 < search.affordable_steps():
         nearby = [_scaled(best, _first(best) * factor) for factor in (0.45, 0.67, 1, 1.5, 2.2)]
-        best = min(nearby, key=lambda step: search.pilot(step, 4 * count + 8))
+        with suppress(OutOfTime):
+            best = min(nearby, key=lambda step: search.pilot(step, 4 * count + 8))
     return [*counts, search.confirmed("best step tried", best, count, reached)]
 
 

@@ -1,7 +1,7 @@
 """One simulation of a problem, with every claim judged against it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from sgdbounds_bounds.claims.claim import Case, Claim, Kind
 from sgdbounds_bounds.claims.setting import Setting
@@ -35,8 +35,8 @@ def verify_claims(runner: Runner, run: Run, claims: Sequence[Claim]) -> Verifica
     """`runner.setting.step` is the step as the user wrote it, and `run.step` has `auto` filled in."""
     setting = runner.setting
     checkpoints = default_checkpoints(run.N)
-    fixed = guarantees.for_run(replace(setting, step=run.step), run.N)
-    curves = [guarantees.curve(claim, fixed, checkpoints) for claim in claims if claim.kind is Kind.GUARANTEE]
+    bounds = [claim for claim in claims if claim.kind is Kind.GUARANTEE]
+    curves = guarantees.along_run(bounds, setting, run.step, checkpoints, run.N)
     measured = {each.claim.id: observed_for(each.case).measure for each in curves if each.case is not None}
     measures = list(dict.fromkeys(measured.values())) or [_fallback_measure(setting)]
     simulation = runner.simulate(run, measures, checkpoints)

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,7 +17,7 @@ from sgdbounds_verify.judging import guarantees, statements
 from sgdbounds_verify.judging.consecutive import judge_steps
 from sgdbounds_verify.judging.evidence import statistic
 from sgdbounds_verify.judging.observables import observed_for
-from sgdbounds_verify.judging.runs import Runner, finished
+from sgdbounds_verify.judging.runs import OutOfTime, Runner, finished
 from sgdbounds_verify.results import Finding, Verdict
 from sgdbounds_verify.workflows.audit import AuditOutcome
 from sgdbounds_verify.workflows.search.space import Design, Space
@@ -35,11 +36,12 @@ class _Hunt:
     space: Space
     seed: int
     execution: Execution
+    deadline: float
 
     def prepare(self, design: Design, trials: int, first_trial: int) -> tuple[Runner, Run]:
         problem, setting = design.build(self.algorithm)
         run = Run(self.algorithm, setting.step, design.steps, trials, self.seed, first_trial)
-        return Runner(problem, setting.having({"N": design.steps}), self.execution), run
+        return Runner(problem, setting.having({"N": design.steps}), self.execution, self.deadline), run
 
     def curve(self, runner: Runner, run: Run) -> guarantees.Curve:
         steps = np.unique(np.geomspace(max(run.N / 30, 1), run.N, _CHECKPOINTS).round())
@@ -65,8 +67,11 @@ class _Hunt:
         if simulation.diverged:
             return -1.0
         # With so few trials the quantile is their maximum, which would reward luck.
-        observed = statistic(simulation.values[measure], None if bound.delta is None else 0.2) - least
-        return float(np.nanmax(observed / np.maximum(bound.levels, 1e-300)))
+        values = simulation.values[measure] - least
+        observed = statistic(values, None if bound.delta is None else 0.2)
+        ratio = float(np.nan_to_num(observed / np.maximum(bound.levels, 1e-300)).max())
+        worst = bound.worst_tail(values)
+        return max(ratio, 1 + worst.share - worst.probability) if worst else ratio
 
     def confirm(self, design: Design) -> Finding:
         runner, run = self.prepare(design, _CONFIRMING_TRIALS, _SCOUTING_TRIALS)
@@ -86,24 +91,31 @@ class _Hunt:
             update={"instance": instance, "witness": witness if refuted else None, "rates": []}
         )
 
-    def search(self, seconds: float, report: Callable[[], None]) -> Finding:
-        generator, began = np.random.default_rng(self.seed), time.monotonic()
+    def search(self, report: Callable[[], None]) -> Finding:
+        generator, seconds = np.random.default_rng(self.seed), self.deadline - time.monotonic()
         leaders: dict[tuple[object, ...], tuple[float, Design]] = {}
-        tries, confirmed_up_to = 0, 1.0
-        while time.monotonic() - began < seconds or not tries:
-            report()
-            design, tries = self._next(leaders, tries, generator), tries + 1
-            strain = self.strain(design)
-            if strain > leaders.get(design.niche, (-1.0, design))[0]:
-                leaders[design.niche] = (strain, design)
-            if strain > confirmed_up_to * 1.02:
-                confirmed_up_to, finding = strain, self.confirm(design)
-                if finding.verdict is Verdict.REFUTED:
-                    return _after(finding, tries)
-        if not leaders:
-            reason = f"none of the {tries:,} problems tried meets its hypotheses"
-            return statements.finding(self.claim, self.form, None, Verdict.INAPPLICABLE, reason=reason)
-        return _after(self.confirm(max(leaders.values(), key=lambda leader: leader[0])[1]), tries)
+        tries, confirmed_up_to, highest, reserve = 0, 1.0, -1.0, 0.0
+        reason = "the time ran out before it could be judged on fresh seeds; give more seconds"
+        finding = statements.finding(self.claim, self.form, None, Verdict.INCONCLUSIVE, reason=reason)
+        with suppress(OutOfTime):
+            while (began := time.monotonic()) < self.deadline - reserve or not tries:
+                report()
+                design = self._next(leaders, tries, generator)
+                strain, tries = self.strain(design), tries + 1
+                if strain > leaders.get(design.niche, (-1.0, design))[0]:
+                    leaders[design.niche] = (strain, design)
+                if strain > highest:  # Time is kept back to run it again, on more trials.
+                    highest, hardest = strain, design
+                    reserve = float(np.clip(10 * (time.monotonic() - began), seconds / 10, seconds / 2))
+                if strain > confirmed_up_to * 1.02:
+                    confirmed_up_to, finding = strain, self.confirm(design)
+                    if finding.verdict is Verdict.REFUTED:
+                        return _after(finding, tries)
+            if not leaders:
+                reason = f"none of the {tries:,} problems tried meets its hypotheses"
+                return statements.finding(self.claim, self.form, None, Verdict.INAPPLICABLE, reason=reason)
+            finding = self.confirm(hardest)
+        return _after(finding, tries)
 
     def _next(self, leaders: dict, tries: int, generator: np.random.Generator) -> Design:
         if tries < _OPENING_TRIES or not leaders or generator.random() < 0.15:
@@ -127,13 +139,13 @@ def search_problems(
     execution: Execution,
     study: Setting | None = None,
 ) -> AuditOutcome:
-    """Search for about `seconds` against each form of the claim. A refutation ends that form's search.
+    """Search against each form of the claim, for `seconds` in all. A refutation ends that form's search.
 
     `study` is the setting in which a user's claim was made.
     """
     if claim.kind is not Kind.GUARANTEE and claim.form().name != "user":
         raise InputError(f"--search takes a bound on a run, such as smd.thm3.10; audit {claim.id} without it")
-    began, total = time.monotonic(), round(10 * seconds * len(claim.forms))
+    began, total = time.monotonic(), round(10 * seconds)
 
     def report() -> None:
         if execution.progress is not None:
@@ -141,7 +153,10 @@ def search_problems(
 
     quiet, space = replace(execution, progress=None), Space.of(claim, algorithm, study)
     findings = [
-        _Hunt(claim, form, algorithm, space, seed, quiet).search(seconds, report) for form in claim.forms
+        _Hunt(claim, form, algorithm, space, seed, quiet, began + seconds * turn / len(claim.forms)).search(
+            report
+        )
+        for turn, form in enumerate(claim.forms, 1)
     ]
     # A search may miss a counterexample that exists, so only the refutation of a proved form is a surprise.
     broken = [each for each in findings if each.verdict is Verdict.REFUTED and each.standing != "refuted"]

@@ -1,0 +1,69 @@
+"""Tail bounds that are stated for every epsilon or for every delta, tried at many values of it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import sympy
+from scipy.special import expit, rel_entr
+
+from sgdbounds_bounds import planning
+from sgdbounds_bounds.claims import symbols as s
+from sgdbounds_bounds.claims.claim import Case, Shape
+from sgdbounds_bounds.claims.setting import Setting
+from sgdbounds_verify.judging.statistics import Floats
+
+_PROBABILITIES = expit([-28, -21, -14, -10, *np.arange(-8, 8, 0.5), 10, 21])
+"""From 1e-12 to 1 − 1e-9, most densely where a sample can tell."""
+
+_BEYOND = np.array([2, 1e2, 1e6, 1e12])
+
+
+@dataclass(frozen=True)
+class TailPoint:
+    """The claim P[value > level] <= probability at one checkpoint, and the share of runs that were above."""
+
+    checkpoint: int
+    level: float
+    probability: float
+    share: float
+
+
+def worst_point(case: Case, setting: Setting, steps: Floats, values: Floats) -> TailPoint | None:
+    """Where values[checkpoint, run] pass the bound by the most evidence, if they pass it anywhere.
+
+    A delta that stands on one side alone is the study's own, so that claim has no other values to try.
+    """
+    if case.shape is Shape.MEAN or (case.shape is Shape.ACCURACY and not case.bound.has(s.delta)):
+        return None
+    passed = []
+    for checkpoint in np.flatnonzero(~np.isnan(steps)):
+        row = values[checkpoint]
+        for level, probability in zip(
+            *_stated(case, setting.having({"N": int(steps[checkpoint])}), row), strict=True
+        ):
+            if isinstance(case.statement, sympy.Lt) and probability == 0:
+                probability = -np.finfo(float).tiny
+            if (share := float(np.mean(row > level))) > probability:
+                passed.append(TailPoint(int(checkpoint), level, probability, share))
+    return max(passed, key=_evidence, default=None)
+
+
+def _stated(case: Case, setting: Setting, values: Floats) -> tuple[Floats, Floats]:
+    """Levels, and the probability that the claim allows for passing each."""
+
+    def bounds(name: str, points: Floats) -> Floats:
+        settings = (setting.having({name: sympy.Rational(point)}) for point in points)
+        return np.array([float(planning.value_of(case.bound, each)) for each in settings])
+
+    if case.shape is Shape.ACCURACY:
+        return bounds("delta", _PROBABILITIES), _PROBABILITIES
+    # The observed tail is highest just below each observed value.
+    seen = np.unique(np.quantile(values, _PROBABILITIES, method="inverted_cdf")) * (1 - 1e-12)
+    seen = seen[seen > 0] if seen[-1] > 0 else np.ones(1)
+    levels = np.concatenate([seen[0] / _BEYOND, seen, seen[-1] * _BEYOND])
+    return levels, bounds("epsilon", levels)
+
+
+def _evidence(point: TailPoint) -> float:
+    """The exponent, for each run, of the chance of so large a share if the claim held."""
+    return float(rel_entr(point.share, point.probability) + rel_entr(1 - point.share, 1 - point.probability))

@@ -1,9 +1,10 @@
 """Results and plans as HTML for a notebook's cell. Their styles reach nothing outside it."""
 
+from sgdbounds_bounds.plans import Plan
 from sgdbounds_reports.figures import pictures
 from sgdbounds_reports.rendering import Renderer
 from sgdbounds_reports.view.document import document
-from sgdbounds_verify.results import PlanRecord, Results
+from sgdbounds_verify.results import Results
 
 
 def html(results: Results) -> str:
@@ -14,5 +15,5 @@ def html(results: Results) -> str:
     )
 
 
-def plan_html(plan: PlanRecord) -> str:
+def plan_html(plan: Plan) -> str:
     return html(Results(kind="plan", title="", plan=plan))

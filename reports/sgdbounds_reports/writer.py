@@ -12,7 +12,6 @@ from sgdbounds_reports.figures.data import to_csv
 from sgdbounds_reports.rendering import Renderer, check_overrides
 from sgdbounds_reports.view.document import document
 from sgdbounds_reports.view.model import Document
-from sgdbounds_reports.view.references import PAPERS
 from sgdbounds_verify.results import FORMAT, Results
 
 FORMATS = ("md", "html", "tex", "pdf")
@@ -58,13 +57,18 @@ def read(path: Path) -> Results:
             f"{quote(path)} is in format {version}, and this release reads up to {FORMAT}; upgrade sgdbounds"
         )
     try:
-        return Results.model_validate(stored)
+        results = Results.model_validate(stored)
     except pydantic.ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"]))
         raise InputError(
             f"{quote(path)} is damaged at {quote(place)}: {first['msg']}; run the command that wrote it again"
         ) from None
+    if version == 1:
+        from sgdbounds_verify.migration import from_format_1  # it loads the catalogue, and so SymPy
+
+        return from_format_1(results)
+    return results
 
 
 def _load(path: Path) -> object:
@@ -94,7 +98,7 @@ def _chosen(formats: Sequence[str]) -> list[str]:
 def _stored(results: Results, path: Path) -> bytes:
     """The bytes of results.json. A file that already says the same is left as it is, whoever wrote it."""
     try:
-        if dict(read(path)) == dict(results):
+        if read(path).model_dump(mode="json") == results.model_dump(mode="json"):
             return path.read_bytes()
     except (InputError, OSError):
         pass  # Whether it may be replaced is for `destination` to say.
@@ -128,6 +132,6 @@ def _fragments(view: Document, renderer: Renderer) -> dict[str, str]:
     }
     others = {
         "macros.tex": renderer.render("macros.tex.j2", macros=view.macros),
-        "references.bib": renderer.render("references.bib.j2", papers=PAPERS.values()),
+        "references.bib": renderer.render("references.bib.j2", papers=view.papers),
     }
     return {f"fragments/{name}": text for name, text in (tables | floats | others).items()}

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sgdbounds.api.question import Question, versions
-from sgdbounds_bounds import planning
+from sgdbounds_bounds import planning, plans
 from sgdbounds_bounds.claims import claim
 from sgdbounds_bounds.formulas.expressions import abbreviations
 from sgdbounds_bounds.formulas.printing import latex
@@ -15,7 +15,6 @@ from sgdbounds_reports import DEFAULT_FORMATS
 
 if TYPE_CHECKING:
     from sgdbounds.api.results import Results
-    from sgdbounds_verify.results import CandidateRecord, ObservedCount, PlanRecord
 
 
 def members(record: Any) -> dict[str, Any]:
@@ -52,44 +51,16 @@ class Evaluation(planning.Evaluation):
 
 
 @dataclass(frozen=True, repr=False)
-class Plan:
+class Plan(plans.Plan):
     """The iterations that each claim needs, best first. `best` is None if no claim reaches the target."""
 
-    question: str
-    best: planning.Candidate | None
-    candidates: Sequence[planning.Candidate]
-    assumptions: Sequence[str]
-    explanation: Sequence[str]
     asked: Question | None = None
     command: str | None = None
-    observed: "Sequence[ObservedCount]" = ()
-    sweep: tuple[str, dict[str, planning.Candidate | None]] | None = None
 
     @property
-    def record(self) -> "PlanRecord":
-        """The plan as `--json` prints it."""
-        from sgdbounds_verify.judging.statements import decimal
-        from sgdbounds_verify.results import PlanRecord, Sweep, SweepRow
-
-        setting = None if self.asked is None else self.asked.setting
-        epsilon, delta = (None if setting is None else setting.value(name) for name in ("epsilon", "delta"))
-        sweep = None
-        if self.sweep is not None:
-            rows = [
-                SweepRow(value=value, best=_record_or_none(best)) for value, best in self.sweep[1].items()
-            ]
-            sweep = Sweep(name=self.sweep[0], rows=rows)
-        return PlanRecord(
-            question=self.question,
-            epsilon=None if epsilon is None else decimal(epsilon),
-            confidence=None if delta is None else decimal(1 - delta, up=False),
-            best=_record_or_none(self.best),
-            candidates=[_record(candidate) for candidate in self.candidates],
-            assumptions=list(self.assumptions),
-            explanation=list(self.explanation),
-            observed=list(self.observed),
-            sweep=sweep,
-        )
+    def record(self) -> plans.Plan:
+        """The plan alone, as a result stores it."""
+        return plans.Plan(**{each.name: getattr(self, each.name) for each in fields(plans.Plan)})
 
     @property
     def results(self) -> "Results":
@@ -134,14 +105,3 @@ class Plan:
             return f"<Plan for {self.question!r}: no count>"
         step, doubt = f" at step {best.step}" if best.step else "", "" if best.guarantee else ", no guarantee"
         return f"<Plan for {self.question!r}: {best.iterations} iterations{step} by {best.claim}{doubt}>"
-
-
-def _record_or_none(candidate: planning.Candidate | None) -> "CandidateRecord | None":
-    return None if candidate is None else _record(candidate)
-
-
-def _record(candidate: planning.Candidate) -> "CandidateRecord":
-    from sgdbounds_verify.results import CandidateRecord
-
-    iterations = None if candidate.iterations is None else str(candidate.iterations)
-    return CandidateRecord.model_validate(members(candidate) | {"iterations": iterations})

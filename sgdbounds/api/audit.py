@@ -33,6 +33,7 @@ def audit(
     With `search`, look instead for the problem that strains one guarantee most, for about `seconds` a form. The
     guarantee may be one of a `study`'s own claims.
     """
+    from sgdbounds_verify.judging.statements import context
     from sgdbounds_verify.workflows import audit as runner
 
     claim, seed = None if claim is None else arguments.claim_id(claim), read_seed(seed)
@@ -64,9 +65,11 @@ def audit(
         scale = float(number("effort", effort, "positive"))
         outcome = runner.audit(claim, effort=scale, seed=seed, execution=execution)
         words += ["--effort", f"{scale:g}"]
+    judged = {each.claim for each in outcome.findings}
     return Results(
         kind="audit",
         title=f"{'Search for a counterexample to' if search else 'Audit of'} {claim or 'both papers'}",
+        search=search,
         versions=versions(),
         seed=seed,
         command=shlex.join([*words, "--seed", str(seed)]),
@@ -74,4 +77,5 @@ def audit(
         charts=outcome.charts,
         notes=[*outcome.unexpected, *outcome.notes],
         unexpected=outcome.unexpected,
+        **context(None, [each for each in catalog.everything() if each.id in judged]),
     )

@@ -16,11 +16,11 @@ from sgdbounds_bounds.claims import catalog, intake
 from sgdbounds_bounds.claims import claim as records
 from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_bounds.formulas.printing import text
+from sgdbounds_bounds.plans import ObservedCount, Sweep, SweepRow
 from sgdbounds_bounds.schedules import parse_step
 
 if TYPE_CHECKING:
     from sgdbounds.api.question import Source
-    from sgdbounds_verify.results import ObservedCount
 
 MAX_SWEEP = 200
 
@@ -111,12 +111,13 @@ def plan(
     result = replace(answer(values), command=command_line("plan", study, options, values))
     if swept is not None:
         name, points = swept
-        result = replace(result, sweep=(name, {str(p): answer({**values, name: p}).best for p in points}))
+        rows = {str(point): answer({**values, name: point}).best for point in points}
+        result = replace(result, sweep=Sweep(name, tuple(SweepRow(*row) for row in rows.items())))
     if observe and result.asked is not None:
         from sgdbounds_verify.engine.run import Execution
 
         counts = _observe(result, result.asked, Execution(workers, scheduler, progress), budget)
-        result = replace(result, observed=counts)
+        result = replace(result, observed=tuple(counts))
     return result
 
 
@@ -179,7 +180,7 @@ def _points(name: str, typed: str) -> list[str]:
     return [ends[0], *(brief(str(value.evalf(3))) for value in spaced), ends[1]]
 
 
-def _observe(result: Plan, question: Question, execution: Any, seconds: float) -> "list[ObservedCount]":
+def _observe(result: Plan, question: Question, execution: Any, seconds: float) -> list[ObservedCount]:
     from sgdbounds_bounds.claims.symbols import auto
     from sgdbounds_verify.engine.run import Run
     from sgdbounds_verify.judging.guarantees import with_horizon

@@ -71,7 +71,9 @@ class Question:
         return arguments.text("title", typed or self.study.title or default)
 
     def provenance(self, command: str, *words: str) -> dict[str, Any]:
-        """The fields of a stored result that say how to reproduce it."""
+        """The fields of a stored result that say what was asked, and how to reproduce it."""
+        from sgdbounds_verify.judging.statements import context
+
         study = self.study
         source = {"format": 1, "algorithm": str(study.algorithm), **study.source}
         if self.problem is not None:
@@ -85,6 +87,7 @@ class Question:
             "algorithm": str(study.algorithm),
             "study": source,
             "problem": described,
+            **context(study.algorithm, self.claims),
             "versions": versions(),
             "command": command_line(command, study, words, self.overrides),
         }

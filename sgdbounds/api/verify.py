@@ -1,7 +1,7 @@
 """Simulating a study, and verifying the claims on it."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from sgdbounds.api.answers import Plan
 from sgdbounds.api.plan import plan_for
 from sgdbounds.api.question import Question, as_study, ask, trials_and_seed
 from sgdbounds.api.results import Results
-from sgdbounds_bounds import planning
+from sgdbounds_bounds import planning, plans
 from sgdbounds_bounds.claims import catalog, intake
 from sgdbounds_bounds.claims.claim import Shape
 from sgdbounds_bounds.claims.symbols import Algorithm, auto
@@ -20,7 +20,6 @@ from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.schedules import parse_step
 from sgdbounds_verify.engine.run import Execution, Run
 from sgdbounds_verify.judging.statements import constant_records
-from sgdbounds_verify.results import CandidateRecord, PlanRecord
 
 if TYPE_CHECKING:
     from sgdbounds.api.question import Source
@@ -156,25 +155,22 @@ def _ask(source: "Source", algorithm: str | None, values: Mapping[str, Any]) -> 
     return question
 
 
-def _beside_the_run(plan: PlanRecord, verified: "Verification") -> PlanRecord:
+def _beside_the_run(plan: plans.Plan, verified: "Verification") -> plans.Plan:
     """The plan with the count that the run showed. A run that passes a proved bound withdraws every guarantee."""
-    changes: dict[str, Any] = {"observed": verified.observed}
     if any(
         each.standing == "proved" and each.verdict in ("refuted", "exceeded") for each in verified.findings
     ):
-        changes["candidates"] = [_withdrawn(each) for each in plan.candidates]
-        changes["best"] = plan.best and _withdrawn(plan.best)
-    return plan.model_copy(update=changes)
+        plan = replace(
+            plan, candidates=tuple(map(_withdrawn, plan.candidates)), best=plan.best and _withdrawn(plan.best)
+        )
+    return replace(plan, observed=tuple(verified.observed))
 
 
-def _withdrawn(candidate: CandidateRecord) -> CandidateRecord:
+def _withdrawn(candidate: plans.Candidate) -> plans.Candidate:
     if not candidate.guarantee:
         return candidate
-    notes = [
-        *candidate.notes,
-        "no guarantee: the runs lie above a proved bound",
-    ]
-    return candidate.model_copy(update={"guarantee": False, "notes": notes})
+    doubt = "no guarantee: the runs lie above a proved bound"
+    return replace(candidate, guarantee=False, notes=(*candidate.notes, doubt), doubts=(doubt,))
 
 
 def _checkpoints(given: object, steps: int) -> list[int]:

@@ -17,6 +17,7 @@ from sgdbounds.commands.options import (
     Words,
     Workers,
 )
+from sgdbounds_bounds import plans
 from sgdbounds_bounds.errors import InputError
 
 _QUANTITIES = {
@@ -69,9 +70,7 @@ def plan(
     results = answer.results
     if as_json:
         constants = [constant.model_dump(mode="json") for constant in results.constants]
-        terminal.print_json(
-            answer.record.model_dump(mode="json") | {"constants": constants, "notes": results.notes}
-        )
+        terminal.print_json(plans.as_json(answer.record) | {"constants": constants, "notes": results.notes})
     else:
         summaries.print_plan(answer.record)
         summaries.print_basis(results)

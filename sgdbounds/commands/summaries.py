@@ -10,14 +10,15 @@ from sgdbounds_bounds.arithmetic import display
 
 if TYPE_CHECKING:
     from sgdbounds.api.results import Results
-    from sgdbounds_verify.results import CandidateRecord, Finding, PlanRecord
+    from sgdbounds_bounds.plans import Candidate, Plan
+    from sgdbounds_verify.results import Finding
 
 _FORM_REMARKS = {"sharper": "our bound, not peer reviewed", "repaired": "our repair, not peer reviewed"}
 _MOST_ROWS = 20
 _MOST_DIGITS = 30
 
 
-def print_plan(plan: "PlanRecord", *, explain: bool = True) -> None:
+def print_plan(plan: "Plan", *, explain: bool = True) -> None:
     print(plan.question)
     rows = [_candidate_row(each) for each in plan.candidates if each.status == "ok"]
     for count in plan.observed:
@@ -52,12 +53,12 @@ def print_plan(plan: "PlanRecord", *, explain: bool = True) -> None:
             print("Assumes: " + "; ".join(plan.assumptions))
 
 
-def _count(candidate: "CandidateRecord") -> str:
+def _count(candidate: "Candidate") -> str:
     lead = "about " if display.is_rounded(candidate.iterations, _MOST_DIGITS) else ""
     return lead + display.count(candidate.iterations, digits=_MOST_DIGITS)
 
 
-def _candidate_row(candidate: "CandidateRecord") -> list[str]:
+def _candidate_row(candidate: "Candidate") -> list[str]:
     remarks = [
         "your claim, unproved" if candidate.form == "user" else _FORM_REMARKS.get(candidate.form),
         None if candidate.least else "sufficient, not proved least",
@@ -72,10 +73,10 @@ def _candidate_row(candidate: "CandidateRecord") -> list[str]:
 
 def print_basis(results: "Results") -> None:
     """The constants by origin, and the notes."""
-    constants = [constant for constant in results.constants if constant.how != "the default"]
+    constants = [constant for constant in results.constants if not constant.default]
     for origin in dict.fromkeys(constant.origin for constant in constants):
         shown = (
-            f"{c.name}={display.bound(c.value, 5, up=c.name not in ('r', 'sigma_R'))}"
+            f"{c.name}={display.bound(c.value, 5, up=c.rounds == 'up')}"
             for c in constants
             if c.origin == origin
         )
@@ -104,7 +105,7 @@ def print_audit(results: "Results") -> None:
     if len(findings) <= _MOST_ROWS:
         print_findings(findings)
         for each in findings:
-            _print_instance(each, searched=each.instance != "" and "--search" in (results.command or ""))
+            _print_instance(each, searched=each.instance != "" and results.search)
         return
     repairs = {each.claim: each.verdict for each in findings if each.form == "repaired"}
     rows = [
@@ -130,8 +131,8 @@ def _has_erratum(finding: "Finding") -> bool:
 def _audit_remark(finding: "Finding", repair: str | None) -> str:
     if finding.weak:
         return "a weak check, which would pass a bound ten times smaller"
-    if finding.verdict == "consistent":  # An experiment's own remark ends the reason.
-        return finding.reason.rpartition("; ")[2]
+    if finding.verdict == "consistent":
+        return finding.remark or finding.reason
     if finding.standing == "refuted" and finding.verdict == "refuted":
         return f"{finding.title}; its repair is {repair}"
     return finding.reason

@@ -5,20 +5,23 @@ from functools import cache
 import numpy as np
 
 from sgdbounds_bounds.claims import catalog
+from sgdbounds_bounds.plans import Candidate, ObservedCount, Plan, Sweep, SweepRow
 from sgdbounds_verify.judging import statements
 from sgdbounds_verify.results import (
-    CandidateRecord,
+    BestConstant,
+    Certificate,
     Chart,
+    CheckRecord,
     ConstantRecord,
+    Counterexample,
     Finding,
-    ObservedCount,
-    PlanRecord,
+    LinkRecord,
+    OptimumRecord,
+    ProofLine,
     Rate,
     Results,
     Series,
     Statement,
-    Sweep,
-    SweepRow,
 )
 
 AWKWARD = r"a_b_c 50% R&D #1 $x^2$ \emph{y} <b>z</b> p|q *w* `v` [u](t) ~ {é} Dvořák γΣ 中 --out"
@@ -36,7 +39,7 @@ STATEMENT = Statement(
 def power_law(label, role, scale, exponent, band=False):
     y = [scale * step**exponent for step in STEPS]
     ends = {"low": [each / 2 for each in y], "high": [each * 2 for each in y]} if band else {}
-    return Series(label=label, role=role, x=STEPS, y=y, **ends)
+    return Series(label=label, role=role, x=STEPS, y=y, claim=label if role == "bound" else None, **ends)
 
 
 def chart(name="gap", label="smd.sharp.mean", **fields):
@@ -95,7 +98,7 @@ def finding(claim="smd.sharp.mean", **fields):
 
 def candidate(claim="smd.sharp.bounded", iterations="1312345", **fields):
     given = {"status": "ok", "form": "sharper", "step": "0.000401", "guarantee": True, "origin": "proved"}
-    return CandidateRecord(claim=claim, iterations=iterations, **given | fields)
+    return Candidate(claim=claim, iterations=iterations and int(iterations), **given | fields)
 
 
 def plan(best=None, **fields):
@@ -105,8 +108,8 @@ def plan(best=None, **fields):
         candidate("smd.cor2", None, status="inapplicable", guarantee=False, reason="R_sup is infinite"),
     ]
     question = "Gap of the averaged iterate <= 0.01, with 95% confidence"
-    given = {"question": question, "epsilon": "0.01", "confidence": "0.95", "candidates": [best, *others]}
-    return PlanRecord(best=best, **given | fields)
+    given = {"question": question, "epsilon": "0.01", "confidence": "0.95", "candidates": (best, *others)}
+    return Plan(best=best, **given | fields)
 
 
 def verification(**fields):
@@ -122,7 +125,9 @@ def verification(**fields):
             ConstantRecord(
                 name="G", latex="G", value="2.00001", origin="proved", meaning="bound on gradients"
             ),
-            ConstantRecord(name="sigma_R", latex=r"\sigma_R", value="0.999999", origin="given"),
+            ConstantRecord(
+                name="sigma_R", latex=r"\sigma_R", value="0.999999", origin="given", rounds="down"
+            ),
         ],
         "plan": plan(),
         "findings": [
@@ -131,6 +136,7 @@ def verification(**fields):
             Finding(claim="smd.cor2", form="printed", verdict="inapplicable", reason="R_sup is infinite"),
         ],
         "charts": [],
+        **statements.context("mirror-descent", [catalog.find("smd.thm3.6")]),
     }
     return Results(kind="verify", **given | fields)
 
@@ -181,7 +187,11 @@ def audit(size=130):
     )
     repaired = finding("smd.lemma3.8", form="repaired", verdict="proved", **erratum)
     return Results(
-        kind="audit", title="Audit of both papers", seed=0, findings=[*ordinary, printed, repaired]
+        kind="audit",
+        title="Audit of both papers",
+        seed=0,
+        findings=[*ordinary, printed, repaired],
+        errata={"E1": "Jensen's inequality runs the other way."},
     )
 
 
@@ -226,3 +236,43 @@ def catalogue():
     first, *others = catalogue_formulas()
     statement = Statement(latex=first, definitions_latex=others)
     return Results(kind="verify", title="The catalogue", findings=[finding(statement=statement)])
+
+
+def certified_plan():
+    """A plan on data, with every kind of count."""
+    cost = {"gradient_evaluations": "6400", "epochs": "27.3"}
+    observed = (
+        ObservedCount("best step", "0.3", "400", True, 2000, certified=True, risk=1e-9, **cost),
+        ObservedCount("at the guaranteed step", "0.000401", "12842", True, 50, interval=("11000", "15000")),
+    )
+    best = candidate(gradient_evaluations="20997520", epochs="89352")
+    record = plan(best, observed=observed, sweep=Sweep("batch", (SweepRow("16", best, observed[:1]),)))
+    optimum = OptimumRecord(
+        low="0.25", high="0.2500001", origin="proved", start_gap="0.44312", constraint_active=False
+    )
+    return verification(plan=record, optimum=optimum, findings=[finding(approximate=True, crossing="250000")])
+
+
+def checked_proof():
+    lines = [ProofLine(text="(a - b)^2 >= 0", latex=r"(a - b)^2 \ge 0", multiplier="1/2")]
+    links = [
+        LinkRecord(
+            name="young",
+            statement="a*b <= (a^2 + b^2)/2",
+            latex=r"ab \le \frac{a^2 + b^2}{2}",
+            reading="for all real a and b",
+            verdict="proved",
+            certificate=Certificate(lines=lines, data={"multipliers": ["1/2"]}),
+        ),
+        LinkRecord(
+            name="slip",
+            statement="a*b <= a^2/2",
+            verdict="refuted",
+            counterexample=Counterexample(values={"a": "1", "b": "1"}, left="1", right="0.5"),
+            replay="sgdbounds check 'a*b <= a^2/2' --where 'a = 1; b = 1'",
+        ),
+    ]
+    best = BestConstant(name="c", proved="0.5", refuted="0.4996")
+    return Results(
+        kind="check", title="A proof", check=CheckRecord(verdict="refuted", links=links, best=best)
+    )

@@ -68,7 +68,7 @@ def test_rates_along_a_run_and_over_the_horizon_stand_apart():
 )
 @pytest.mark.parametrize("planned", [True, False])
 def test_what_is_no_guarantee_is_never_called_one(tmp_path, doubt, planned):
-    best = records.candidate(guarantee=False, **doubt)
+    best = records.candidate(guarantee=False, **{key: doubt[key] for key in doubt.keys() - {"standing"}})
     plan = records.plan(best, candidates=[best]) if planned else None
     write(
         records.verification(plan=plan, findings=[records.finding(**doubt)]), tmp_path, ["md", "html", "tex"]
@@ -175,7 +175,7 @@ def test_an_audit_puts_first_what_contradicts_the_catalogue(standing, verdict):
     odd = records.finding("smd.eq3", form="printed", standing=standing, verdict=verdict)
     results = Results(kind="audit", title="Audit", findings=[records.finding(), odd])
     assert cards(results)["Unexpected"] == "0 findings"  # A search may miss a counterexample.
-    results = results.model_copy(update={"unexpected": [f"smd.eq3 (printed) came out {verdict}"]})
+    results = results.model_copy(update={"findings": [odd.model_copy(update={"unexpected": True})]})
     assert cards(results)["Unexpected"] == "1 finding"
     (entry,) = document(results).sections[1].blocks
     assert isinstance(entry, Entry)

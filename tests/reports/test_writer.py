@@ -173,7 +173,7 @@ def test_without_pdflatex_the_tex_is_still_written(tmp_path, monkeypatch):
         (b"\x89PNG\xff", "is not JSON"),
         (b"[" * 100_000, "is not JSON"),
         (b"[1]", "has no format number"),
-        (b'{"format": 2, "kind": "new"}', "format 2.*upgrade sgdbounds"),
+        (b'{"format": 3, "kind": "new"}', "format 3.*upgrade sgdbounds"),
         (b'{"format": 1, "kind": "verify", "title": "", "findings": [{}]}', "damaged at 'findings.0.claim'"),
     ],
     ids=range(7),

@@ -8,9 +8,12 @@ every other string is plain text, which whoever shows it must escape.
 from enum import StrEnum
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_serializer, model_validator
 
-FORMAT = 1
+from sgdbounds_bounds.plans import Plan, as_json
+
+FORMAT = 2
+"""A release may add optional keys to a format. Any other change takes a new number and a step in `migration`."""
 
 
 class Record(BaseModel):
@@ -29,12 +32,16 @@ class Verdict(StrEnum):
 
 
 class ConstantRecord(Record):
+    """A constant of the problem. Rounded to the side `rounds`, it keeps every bound true."""
+
     name: str
     latex: str
     value: str
     origin: str
     meaning: str = ""
     how: str = ""
+    rounds: Literal["up", "down"] = "up"
+    default: bool = False  # neither given nor derived from the problem
 
 
 class Statement(Record):
@@ -61,27 +68,36 @@ class Rate(Record):
 
 
 class Finding(Record):
+    """The verdict on one form of one claim, with its evidence."""
+
     claim: str
     form: str
     verdict: Verdict
     tightness: float | None = None  # the largest observed / bound
     margin: float | None = None  # the least bound - observed, where the sides have no sign
     reason: str = ""
+    label: str = ""  # the claim as a reader calls it, such as "Theorem 3.6"
+    paper: str = ""  # the `subject` of its paper
     title: str = ""
     source: str = ""
     standing: str = ""
     case: str = ""
     origin: str | None = None
     statement: Statement | None = None
+    measure: str = ""  # the `name` of one of the result's measures
     quantity: str = ""  # what `bound` and `observed` are, such as "95% quantile of the gap"
     steps: int | None = None  # the N at which they are given
     bound: str | None = None
     observed: float | None = None
     observed_upper: float | None = None  # its one-sided 95% confidence bound
     trials: int | None = None
+    approximate: bool = False  # the verdict rests on a bootstrap interval
     rates: list[Rate] = []
+    crossing: str | None = None  # the N at which the observed slope would meet the bound
     method: str = ""  # how it was checked
     instance: str = ""  # on what, in an audit
+    remark: str = ""  # the experiment's own comment, with which `reason` ends
+    unexpected: bool = False  # the verdict contradicts the form's standing
     erratum: str | None = None
     refuted_when_shrunk: int | None = None  # the first of 2, 10, 100, ... that the check catches
     weak: bool | None = None
@@ -90,7 +106,7 @@ class Finding(Record):
 
 
 class Series(Record):
-    """`low` and `high` are a band or an interval round `y`. `points` are drawn unjoined."""
+    """One line of a chart. `low` and `high` are a band or an interval around `y`. `points` are drawn unjoined."""
 
     label: str
     role: Literal["bound", "mean", "quantile", "rate", "path", "curve", "points"]
@@ -98,6 +114,7 @@ class Series(Record):
     y: list[float | None]
     low: list[float | None] | None = None
     high: list[float | None] | None = None
+    claim: str | None = None  # the id of the claim whose bound this is
 
     @model_validator(mode="after")
     def _one_length(self) -> Self:
@@ -107,7 +124,7 @@ class Series(Record):
 
 
 class Chart(Record):
-    """`name` is a file name's stem, made of lower-case letters, digits and hyphens."""
+    """The data of one figure. `name` is a file name's stem, made of lower-case letters, digits and hyphens."""
 
     name: str
     title: str
@@ -119,67 +136,132 @@ class Chart(Record):
     series: list[Series]
 
 
-class CandidateRecord(Record):
-    claim: str
-    status: Literal["ok", "unreachable", "inapplicable", "undecided"]
-    form: str = ""
-    iterations: str | None = None
-    least: bool | None = None
-    step: str | None = None
-    reason: str | None = None
-    guarantee: bool = False  # false for a refuted or unproved form, and where a constant is estimated
-    origin: str | None = None
-    parameters: dict[str, str] = {}
-    radius: str | None = None
-    notes: list[str] = []
+class PaperRecord(Record):
+    """A paper of the catalogue. `key` is its name in BibTeX, and `cited` says that a claim here is from it."""
+
+    subject: str
+    key: str = Field(pattern=r"^[\w:.-]+$")
+    authors: list[str]
+    title: str
+    year: int
+    arxiv: str = ""
+    venue: str = ""
+    cited: bool = True
 
 
-class ObservedCount(Record):
-    """A simulated count, which is no guarantee. With `reached` false it reads "more than `iterations`"."""
+class MethodRecord(Record):
+    """The update rule that was run, with its formulas as a study file writes them."""
 
-    label: str
-    step: str
-    iterations: str
-    reached: bool
-    trials: int
-    note: str = ""
-
-
-class SweepRow(Record):
-    value: str
-    best: CandidateRecord | None
+    title: str
+    name: str = ""
+    update: str = ""
+    values: dict[str, str] = {}
+    state: dict[str, str] = {}
 
 
-class Sweep(Record):
+class MeasureRecord(Record):
+    """A bounded quantity, such as the `label` "gap at the last iterate", defined for a reader."""
+
     name: str
-    rows: list[SweepRow]
+    label: str
+    definition: str = ""
+    latex: str = ""
+    iterate: str = ""  # the point or the steps that it is taken at, in words
 
 
-class PlanRecord(Record):
-    question: str
-    epsilon: str | None = None
-    confidence: str | None = None
-    best: CandidateRecord | None
-    candidates: list[CandidateRecord]
-    assumptions: list[str] = []
-    explanation: list[str] = []
-    observed: list[ObservedCount] = []
-    sweep: Sweep | None = None
+class OptimumRecord(Record):
+    """`low` <= f* <= `high`. `start_gap` is f - f* at the start, rounded up."""
+
+    low: str
+    high: str
+    origin: str
+    start_gap: str | None = None
+    constraint_active: bool | None = None  # None where there is no constraint, or it is not known
+
+
+class ProofLine(Record):
+    """One line of a proof as a person would write it: an inequality that is used, or the square left over."""
+
+    text: str
+    latex: str = ""
+    multiplier: str = ""
+
+
+class Certificate(Record):
+    """A proof, as `lines` for a reader and as `data` for the exact checker."""
+
+    lines: list[ProofLine] = []
+    data: dict[str, Any] = {}
+
+
+class Counterexample(Record):
+    """Values at which a comparison fails, with its two sides. `description` gives any function or noise."""
+
+    values: dict[str, str]
+    left: str = ""
+    right: str = ""
+    description: str = ""
+
+
+class LinkRecord(Record):
+    """One comparison in a checked chain. `reading` is the statement as it was understood, in words."""
+
+    name: str
+    statement: str
+    verdict: Verdict
+    latex: str = ""
+    reading: str = ""
+    method: str = ""
+    notes: list[str] = []
+    certificate: Certificate | None = None
+    counterexample: Counterexample | None = None
+    replay: str | None = None
+
+
+class BestConstant(Record):
+    """The tightest value of a constant lies between one that is proved and one that is refuted."""
+
+    name: str
+    proved: str | None = None
+    refuted: str | None = None
+
+
+class CheckRecord(Record):
+    """What `check` found about an inequality or a chain of them."""
+
+    verdict: Verdict
+    links: list[LinkRecord]
+    reading: str = ""
+    best: BestConstant | None = None
 
 
 class Results(Record):
+    """Everything that one command found, and what is needed to repeat it."""
+
     format: int = FORMAT
-    kind: Literal["verify", "audit", "compare", "plan"]
+    kind: Literal["verify", "audit", "compare", "plan", "check"]
     title: str
     algorithm: str | None = None
+    claim: str | None = None  # the id or prefix that alone was asked for
+    search: bool = False  # an audit that looked for the hardest problem
     study: dict[str, Any] | None = None  # as given, with fingerprints for arrays and Python functions
     problem: dict[str, str] = {}  # the problem and the run in words, such as {"Set": "ball of radius 1"}
+    method: MethodRecord | None = None
+    measures: list[MeasureRecord] = []
+    optimum: OptimumRecord | None = None
     versions: dict[str, str] = {}
     seed: int | None = None
     command: str | None = None  # reproduces the result
     constants: list[ConstantRecord] = []
-    plan: PlanRecord | None = None
+    plan: Plan | None = None
     findings: list[Finding] = []
+    check: CheckRecord | None = None
     charts: list[Chart] = []
     notes: list[str] = []
-    unexpected: list[str] = []  # in an audit: each proved form that was refuted, or refuted one that was not
+    unexpected: list[str] = []  # in an audit: a line for each finding that is `unexpected`
+    papers: list[PaperRecord] = []
+    errata: dict[str, str] = {}  # the text of each finding's `erratum`
+
+    @field_serializer("plan")
+    def _plan_as_json(self, plan: Plan | None) -> Any:
+        return as_json(plan)

@@ -72,7 +72,7 @@ def count(value: str | int | None, *, up: bool = True, digits: int = _FULL_DIGIT
     return bound(text, up=up)
 
 
-def is_rounded(value: str | None, digits: int = _FULL_DIGITS) -> bool:
+def is_rounded(value: str | int | None, digits: int = _FULL_DIGITS) -> bool:
     """Whether `count` shortens it. A bound need not fall with N, so a shortened count is no guarantee."""
     return "e" in count(value, digits=digits)
 

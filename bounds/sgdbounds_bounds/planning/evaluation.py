@@ -110,7 +110,7 @@ def _evaluate(claim: Claim, setting: Setting, as_printed: bool, *, level: bool) 
         origin=origin,
         guarantee=form.standing == "proved" and origin.trusted,
         vacuous=bool(vacuous),
-        notes=(*remarks.notes(claim, form, instance, steps, origin), *filter(None, [vacuous])),
+        notes=(*remarks.notes(form, instance, steps, origin), *filter(None, [vacuous])),
     )
 
 

@@ -17,8 +17,8 @@ from sgdbounds_bounds.planning.counting import best_attempt
 from sgdbounds_bounds.planning.explanation import explain
 from sgdbounds_bounds.planning.instance import Instance
 from sgdbounds_bounds.planning.planner import require_valid_start
-from sgdbounds_bounds.planning.records import Candidate, Plan
 from sgdbounds_bounds.planning.remarks import decimal, step_text
+from sgdbounds_bounds.plans import Candidate, Plan
 from sgdbounds_bounds.schedules import Schedule, parse_bias, parse_step
 
 _CLAIM = "bound"

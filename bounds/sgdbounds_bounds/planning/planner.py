@@ -13,8 +13,9 @@ from sgdbounds_bounds.planning import remarks
 from sgdbounds_bounds.planning.applicability import Obstacle, missing_input, sort_out, uses_step
 from sgdbounds_bounds.planning.counting import Attempt, best_attempt
 from sgdbounds_bounds.planning.explanation import explain
-from sgdbounds_bounds.planning.records import RANKING, Candidate, Plan
+from sgdbounds_bounds.planning.records import RANKING
 from sgdbounds_bounds.planning.remarks import decimal
+from sgdbounds_bounds.plans import Candidate, Plan
 from sgdbounds_bounds.schedules import Schedule
 
 _NO_STEP = "No step was given, so each claim has its best constant step (step=auto)."
@@ -47,16 +48,27 @@ def plan(claims: Iterable[Claim], setting: Setting, as_printed: bool = False) ->
         else:
             attempts[claim.id] = best_attempt(each, markov="delta" in setting.given)
             candidates.append(_candidate(claim, form, attempts[claim.id], setting))
+    candidates = [
+        replace(each, label=remarks.label(claim)) for each, (claim, _) in zip(candidates, forms, strict=True)
+    ]
     candidates.sort(key=lambda each: (RANKING.index(each.status), not each.guarantee, each.iterations or 0))
     eligible = {claim.id for claim, form in forms if form.standing == "proved"} or set(attempts)
     best = next((each for each in candidates if each.status == "ok" and each.claim in eligible), None)
+    epsilon, delta = setting.given["epsilon"].value, setting.value("delta")
+    answer = Plan(
+        _question(setting),
+        best,
+        tuple(candidates),
+        epsilon=remarks.to_decimal(epsilon),
+        confidence=None if delta is None else remarks.to_decimal(1 - delta, up=False),
+    )
     if best is None:
-        return Plan(_question(setting), None, tuple(candidates), explanation=default)
+        return replace(answer, explanation=default)
     attempt = attempts[best.claim]
     case = attempt.instance.case
-    vacuous = [f"The best count is {note}." for note in best.notes if note.startswith("vacuous")]
+    vacuous = [f"The best count is {best.vacuity}."] if best.vacuity else []
     explanation = (*vacuous, *default, *explain(attempt, _adjustable(case, setting)))
-    return Plan(_question(setting), best, tuple(candidates), _assumptions(case, setting), explanation)
+    return replace(answer, assumptions=_assumptions(case, setting), explanation=explanation)
 
 
 def require_valid_start(schedule: Schedule) -> None:
@@ -76,10 +88,10 @@ def _candidate(claim: Claim, form: Form, attempt: Attempt, setting: Setting) -> 
     if steps is None:
         return Candidate(claim.id, form.name, attempt.status, reason=attempt.reason)
     origin, radius = setting.origin(instance.case), remarks.radius(instance, steps)
-    notes = remarks.notes(claim, form, instance, steps, origin)
+    notes = remarks.notes(form, instance, steps, origin)
     if instance.case.shape is Shape.MEAN and "delta" in setting.given:
         notes.append("a bound on the mean, turned into one on the tail by Markov's inequality")
-    notes += filter(None, [remarks.vacuity(instance, remarks.rounded_up(instance, 1, s.epsilon), radius)])
+    vacuity = remarks.vacuity(instance, remarks.rounded_up(instance, 1, s.epsilon), radius)
     return Candidate(
         claim.id,
         form.name,
@@ -91,7 +103,10 @@ def _candidate(claim: Claim, form: Form, attempt: Attempt, setting: Setting) -> 
         origin=origin,
         parameters=remarks.parameters(instance),
         radius=radius,
-        notes=tuple(notes),
+        notes=tuple(filter(None, [*notes, vacuity])),
+        credit=remarks.credit(form),
+        doubts=remarks.doubts(form, origin),
+        vacuity=vacuity,
     )
 
 

@@ -42,6 +42,12 @@ def rounded_up(instance: Instance, steps: int, expression: sympy.Expr) -> str:
         return round_up(value) if value.is_Rational else top
 
 
+def to_decimal(value: sympy.Expr, *, up: bool = True) -> str:
+    """An exact number as a decimal of 12 digits, rounded up unless told otherwise."""
+    with precision():
+        return (round_up if up else round_down)(value if value.is_Rational else enclose(value))
+
+
 def about(value: arb, digits: int = 4) -> str:
     """A number for a sentence, rounded to the nearest."""
     with precision():
@@ -135,15 +141,33 @@ def _has_endless_sum(case: Case) -> bool:
     return any(total.limits[0][2] is sympy.oo for each in case.expressions for total in each.atoms(sympy.Sum))
 
 
-def notes(claim: Claim, form: Form, instance: Instance, steps: int, origin: Origin) -> list[str]:
-    case, found = instance.case, []
-    if form.standing != "proved":
-        found.append(f"no guarantee: this form is {form.standing}")
-    elif claim.source == OURS or form.name == "repaired":
-        work = "repair" if form.name == "repaired" else "bound"
-        found.append(f"this project's {work}, not the paper's; not peer reviewed")
-    if not origin.trusted:
-        found.append(f"no guarantee: it rests on a constant that is {origin}")
+def label(claim: Claim) -> str:
+    """The claim as a reader calls it: by its number in its paper, or else by its title."""
+    if claim.form().name == "user":
+        return claim.id if claim.title == "Your claim" else claim.title
+    if claim.source == OURS:
+        return claim.title
+    return f"Equation {claim.source}" if claim.source.startswith("(") else claim.source
+
+
+def credit(form: Form) -> str:
+    """Whose result the form is, unless it is a paper's."""
+    return {
+        "sharper": "this project's bound, not the paper's; not peer reviewed",
+        "repaired": "this project's repair, not the paper's; not peer reviewed",
+        "user": "no guarantee: this form is unproved",
+    }.get(form.name, "")
+
+
+def doubts(form: Form, origin: Origin) -> tuple[str, ...]:
+    """What is wrong with the form or with its constants."""
+    refuted = ["no guarantee: this form is refuted"] if form.standing == "refuted" else []
+    return (*refuted, *([] if origin.trusted else [f"no guarantee: it rests on a constant that is {origin}"]))
+
+
+def notes(form: Form, instance: Instance, steps: int, origin: Origin) -> list[str]:
+    """Every remark on a value that holds after this many steps."""
+    case, found = instance.case, list(filter(None, [credit(form), *doubts(form, origin)]))
     if case.measure.has(s.deviation):
         found.append(
             "the radius is random, and the one given bounds its mean; give radius=... for a fixed one"

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from sgdbounds_bounds.arithmetic import display
-from sgdbounds_bounds.papers.errata import ERRATA
 from sgdbounds_reports.view import findings as finding_views
 from sgdbounds_reports.view import wording
 from sgdbounds_reports.view.model import (
@@ -18,17 +17,7 @@ from sgdbounds_reports.view.model import (
     Topic,
     joined,
 )
-from sgdbounds_reports.view.references import family
-from sgdbounds_verify.results import Finding, Results, Verdict
-
-
-def surprises(results: Results) -> list[Finding]:
-    """The findings that contradict the catalogue. Each line of `unexpected` starts with one's claim and form."""
-    return [
-        each
-        for each in results.findings
-        if any(line.startswith(f"{each.claim} ({each.form})") for line in results.unexpected)
-    ]
+from sgdbounds_verify.results import Finding, Verdict
 
 
 def summary(findings: Sequence[Finding], unexpected: Sequence[Finding]) -> list[Block]:
@@ -57,7 +46,7 @@ def summary(findings: Sequence[Finding], unexpected: Sequence[Finding]) -> list[
 def _tally(findings: Sequence[Finding]) -> Table:
     verdicts = [verdict for verdict, _ in wording.tally(findings)]
     groups = []
-    for name, members in wording.grouped(findings, lambda each: family(each.claim)).items():
+    for name, members in wording.grouped(findings, wording.family).items():
         rows: list[list[Text]] = []
         for form, alike in wording.grouped(members, lambda each: each.form).items():
             counts = dict(wording.tally(alike))
@@ -75,7 +64,7 @@ def in_full(chosen: Sequence[Finding], findings: Sequence[Finding]) -> list[Bloc
     return [finding_views.entry(each, findings) for each in chosen]
 
 
-def errata(findings: Sequence[Finding]) -> list[Block]:
+def errata(findings: Sequence[Finding], texts: dict[str, str]) -> list[Block]:
     """Every finding that concerns an erratum or refutes a claim, with its witness and its replay command."""
     chosen = sorted(
         filter(_is_erratum, findings),
@@ -88,7 +77,7 @@ def errata(findings: Sequence[Finding]) -> list[Block]:
     for key, members in wording.grouped(chosen, lambda each: each.erratum).items():
         heading = f"Erratum {key}" if key else "Other refutations"
         groups.append(Rows(heading, [_erratum_row(each, findings) for each in members]))
-        details += [Topic(heading, wording.prose(ERRATA.get(key or "", ""))), *in_full(members, findings)]
+        details += [Topic(heading, wording.prose(texts.get(key or "", ""))), *in_full(members, findings)]
     columns = [Column("Claim", "name"), Column("Verdict", "name"), Column("Statement", "prose")]
     caption = "The errata: each printed statement and its repair."
     return [Table("errata", caption, columns, groups, wording.footnotes(chosen)), *details]
@@ -161,7 +150,7 @@ def every_finding(findings: Sequence[Finding]) -> list[Block]:
             [Rows("", [_finding_row(each, members) for each in members])],
             (key, *wording.footnotes(members)),
         )
-        for name, members in wording.grouped(findings, lambda each: family(each.claim)).items()
+        for name, members in wording.grouped(findings, wording.family).items()
     ]
 
 

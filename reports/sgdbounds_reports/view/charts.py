@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from sgdbounds_bounds.arithmetic import display
+from sgdbounds_bounds.plans import Sweep
 from sgdbounds_reports.view import findings as finding_views
 from sgdbounds_reports.view import plans, wording
 from sgdbounds_reports.view.model import Figure, plain
-from sgdbounds_reports.view.references import family
-from sgdbounds_verify.results import Chart, Finding, Results, Series, Sweep
+from sgdbounds_verify.results import Chart, Finding, Results, Series
 
 _ROWS_TO_A_FIGURE = 48
 
@@ -32,14 +32,9 @@ def figure(chart: Chart, findings: Sequence[Finding] = ()) -> Figure:
     known = {claim: alike[0] for claim, alike in by_claim.items() if len({each.form for each in alike}) == 1}
     series, drawn = [], []
     for each in chart.series:
-        claim = max((name for name in known if f"{each.label} ".startswith(f"{name} ")), key=len, default="")
-        if claim and each.role != "path" and (each.role == "bound" or not each.label.startswith("observed")):
-            drawn.append(known[claim])
-            each = each.model_copy(
-                update={
-                    "label": plain(finding_views.label(known[claim], ())) + each.label.removeprefix(claim)
-                }
-            )
+        if each.claim in known:
+            drawn.append(known[each.claim])
+            each = each.model_copy(update={"label": plain(finding_views.label(drawn[-1], ()))})
         series.append(each)
     limits = chart.y_scale == "log" and any(0 in each.y for each in series if each.role == "rate")
     note = "Where no run failed, a triangle marks the upper confidence limit." if limits else ""
@@ -67,9 +62,9 @@ def with_distinct_name(new: Figure, taken: set[str]) -> Figure:
 def sweep_figures(sweep: Sweep) -> list[Figure]:
     """Counts against the swept value; nothing where fewer than two of them fit a double."""
     points = [
-        (float(row.value), float(row.best.iterations), row.best)
+        (float(row.value), float(str(row.best.iterations)), row.best)
         for row in sweep.rows
-        if row.best and row.best.iterations and all(map(display.is_decimal, (row.value, row.best.iterations)))
+        if row.best and row.best.iterations and display.is_decimal(row.value)
     ]
     points = sorted((each for each in points if math.isfinite(each[0] + each[1])), key=lambda each: each[0])
     if len(points) < 2:
@@ -99,7 +94,7 @@ def tightness_figures(findings: Sequence[Finding]) -> list[Figure]:
     """A row for each claim, at the largest observed / bound of all its checks, tightest first."""
     measured = [each for each in findings if each.tightness and 0 < each.tightness < math.inf]
     figures = []
-    for name, members in wording.grouped(measured, lambda each: family(each.claim)).items():
+    for name, members in wording.grouped(measured, wording.family).items():
         forms = wording.grouped(members, lambda each: (each.claim, each.form)).values()
         rows = sorted((max(alike, key=_tightness) for alike in forms), key=_tightness, reverse=True)
         size = math.ceil(len(rows) / math.ceil(len(rows) / _ROWS_TO_A_FIGURE))

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sgdbounds_reports.view import audit, charts, findings, macros, plans, references, setup, wording
+from sgdbounds_reports.view import audit, charts, findings, macros, plans, setup, wording
 from sgdbounds_reports.view.model import Block, Bullets, Card, Document, Figure, Headline, Paragraph, Section
 from sgdbounds_verify.results import Results, Verdict
 
@@ -11,25 +11,24 @@ _KINDS = {
     "audit": "Audit report",
     "compare": "Training logs against the bounds",
     "plan": "Iteration plan",
+    "check": "Check of a proof",
 }
-_ALGORITHMS = {"mirror-descent": "stochastic mirror descent", "projected-sgd": "projected SGD"}
 
 
 def document(results: Results) -> Document:
     body = _audit(results) if results.kind == "audit" else _study(results)
-    claims = [each.claim for each in (*results.findings, *(results.plan.candidates if results.plan else ()))]
-    cited = references.citations(claims)
+    cited = [setup.citation(paper) for paper in results.papers if paper.cited]
     sections = [
         *body,
         Section("reproduce", "How to reproduce it", setup.reproduction(results)),
         Section("references", "References", [Bullets([*cited])] if cited else []),
     ]
-    algorithm = _ALGORITHMS.get(results.algorithm or "", results.algorithm)
     return Document(
         results.title,
-        " · ".join(filter(None, (_KINDS[results.kind], algorithm))),
+        " · ".join(filter(None, (_KINDS[results.kind], results.method.title if results.method else None))),
         _with_distinct_figures([section for section in sections if section.blocks]),
         macros.headline_numbers(results),
+        results.papers,
     )
 
 
@@ -72,13 +71,13 @@ def _cards(results: Results) -> list[Card]:
 
 
 def _audit(results: Results) -> list[Section]:
-    found, unexpected = results.findings, audit.surprises(results)
+    found, unexpected = results.findings, [each for each in results.findings if each.unexpected]
     return [
         Section(
             "summary", "Summary", [*(audit.summary(found, unexpected) if found else []), *_notes(results)]
         ),
         Section("surprises", "Unexpected findings", audit.in_full(unexpected, found)),
-        Section("errata", "Errata", audit.errata(found)),
+        Section("errata", "Errata", audit.errata(found, results.errata)),
         Section(
             "strength", "Strength of the checks", [*audit.strength(found), *charts.tightness_figures(found)]
         ),
@@ -99,7 +98,7 @@ def _iterations(results: Results) -> list[Block]:
         for each in results.plan.candidates
         if each.status != "inapplicable" or each.claim not in explained
     ]
-    return plans.blocks(results.plan.model_copy(update={"candidates": kept}))
+    return plans.blocks(replace(results.plan, candidates=tuple(kept)))
 
 
 def _notes(results: Results) -> list[Block]:

@@ -200,11 +200,10 @@ def _rate_row(finding: Finding, rate: Rate, among: Sequence[Finding]) -> list[Te
 
 def entry(finding: Finding, among: Sequence[Finding]) -> Entry:
     """One claim in full: where it is from, its formula, the numbers put in, and the evidence."""
-    ownership = "" if "peer reviewed" in finding.source else wording.form_note(finding)
     about = [
-        finding.source and f"Source: {finding.source}",
+        finding.form != "sharper" and finding.source and f"Source: {finding.source}",
         finding.case and f"Case: {finding.case}",
-        ownership,
+        wording.form_note(finding),
     ]
     blocks: list[Block] = []
     if any(about):

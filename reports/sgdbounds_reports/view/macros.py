@@ -1,9 +1,10 @@
 """The headline numbers, for an author's own sentences. Only a guarantee gets a name that says so."""
 
 from sgdbounds_bounds.arithmetic import display
+from sgdbounds_bounds.plans import Plan
 from sgdbounds_reports.view import findings, plans, wording
 from sgdbounds_reports.view.model import Code, Macro, Number
-from sgdbounds_verify.results import Finding, PlanRecord, Results
+from sgdbounds_verify.results import Finding, Results
 
 
 def headline_numbers(results: Results) -> list[Macro]:
@@ -22,7 +23,7 @@ def headline_numbers(results: Results) -> list[Macro]:
     return macros
 
 
-def _of_plan(plan: PlanRecord) -> list[Macro]:
+def _of_plan(plan: Plan) -> list[Macro]:
     macros = [
         Macro(name, f"the target's {meaning}", Number(display.exact(value)))
         for name, meaning, value in (
@@ -35,7 +36,7 @@ def _of_plan(plan: PlanRecord) -> list[Macro]:
         best = plan.best
         macros += [
             Macro("GuaranteedIterations", "the least guaranteed count", plans.count(best)),
-            Macro("ExactIterations", "that count with every digit", best.iterations or display.MISSING),
+            Macro("ExactIterations", "that count with every digit", str(best.iterations)),
             Macro("GuaranteedClaim", f"its claim. {wording.form_note(best)}", Code(best.claim)),
             Macro("GuaranteedStep", "its step", Code(best.step or display.MISSING)),
         ]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Literal, TypeAlias
 
-from sgdbounds_verify.results import Chart
+from sgdbounds_verify.results import Chart, PaperRecord
 
 Tone = Literal["good", "bad", "caution", "neutral"]
 
@@ -214,6 +214,7 @@ class Document:
     subtitle: str
     sections: list[Section]
     macros: list[Macro]
+    papers: list[PaperRecord]
 
     @property
     def figures(self) -> list[Figure]:

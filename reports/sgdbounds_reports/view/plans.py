@@ -6,6 +6,7 @@ from string import ascii_lowercase
 from textwrap import wrap
 
 from sgdbounds_bounds.arithmetic import display
+from sgdbounds_bounds.plans import Candidate, ObservedCount, Plan, Sweep
 from sgdbounds_reports.view import wording
 from sgdbounds_reports.view.model import (
     Block,
@@ -22,39 +23,41 @@ from sgdbounds_reports.view.model import (
     Text,
     joined,
 )
-from sgdbounds_verify.results import CandidateRecord, ObservedCount, PlanRecord, Sweep
 
 
-def is_guarantee(candidate: CandidateRecord) -> bool:
+def is_guarantee(candidate: Candidate) -> bool:
     return candidate.guarantee and candidate.status == "ok"
 
 
-def best_card(plan: PlanRecord) -> Card:
+def best_card(plan: Plan) -> Card:
     best = plan.best
     if best is None or best.iterations is None:
         return Card("No guarantee", "No count", "No claim reaches this target.", "caution")
     value = (count(best), _unit(best.iterations))
     source = ("By ", Code(best.claim), (" at step ", Code(best.step)) if best.step else "", ".")
     if not is_guarantee(best):
-        doubts = [note for note in best.notes if note.startswith("no guarantee")] or best.notes
+        doubts = best.doubts or best.notes
         return Card("No guarantee", value, joined([source, *map(wording.prose, doubts)], " "), "caution")
     proviso = wording.PROVISO if best.origin == "given" else ""
     return Card("Guaranteed", value, joined([source, wording.form_note(best), proviso], " "), "good")
 
 
-def count(candidate: CandidateRecord) -> Text:
+def count(candidate: Candidate) -> Text:
     return ("about " if display.is_rounded(candidate.iterations) else "", wording.count(candidate.iterations))
 
 
-def best_in_full(plan: PlanRecord) -> list[Block]:
+def best_in_full(plan: Plan) -> list[Block]:
     """Every digit of the best count, where its card rounds it."""
     digits = plan.best and plan.best.iterations
     if not digits or not display.is_rounded(digits):
         return []
-    return [Paragraph("The count is proved only at its exact value:"), Listing("\n".join(wrap(digits, 60)))]
+    return [
+        Paragraph("The count is proved only at its exact value:"),
+        Listing("\n".join(wrap(str(digits), 60))),
+    ]
 
 
-def _footnotes(candidates: Sequence[CandidateRecord]) -> tuple[Text, ...]:
+def _footnotes(candidates: Sequence[Candidate]) -> tuple[Text, ...]:
     is_needed = any(display.is_rounded(each.iterations) for each in candidates)
     rounded = ("A rounded count is proved only at its exact value, which is in ", Code("results.json"), ".")
     return (*([rounded] if is_needed else []), *wording.footnotes(candidates))
@@ -80,7 +83,7 @@ def observed_count(observed: ObservedCount) -> Text:
     return ("more than ", Number(display.count(observed.iterations, up=False)))
 
 
-def blocks(plan: PlanRecord) -> list[Block]:
+def blocks(plan: Plan) -> list[Block]:
     """The counts, then why the other claims give none, the explanation and the assumptions."""
     shown: list[Block] = [_counts(plan)]
     if out := [candidate for candidate in plan.candidates if candidate.status != "ok"]:
@@ -92,7 +95,7 @@ def blocks(plan: PlanRecord) -> list[Block]:
     return shown
 
 
-def _counts(plan: PlanRecord) -> Block:
+def _counts(plan: Plan) -> Block:
     answered = [candidate for candidate in plan.candidates if candidate.status == "ok"]
     if not answered and not plan.observed:
         return Paragraph("No claim gives a count.")
@@ -116,13 +119,13 @@ def _counts(plan: PlanRecord) -> Block:
     ).without_empty_columns()
 
 
-def _notes(candidate: CandidateRecord) -> list[str]:
+def _notes(candidate: Candidate) -> list[str]:
     sufficient = ["Sufficient, and perhaps not the least."] if candidate.least is False else []
     # The sign after the claim's id already says whose result it is.
-    return sufficient + [note for note in candidate.notes if "peer reviewed" not in note]
+    return sufficient + [note for note in candidate.notes if note != candidate.credit]
 
 
-def _count_row(candidate: CandidateRecord, keys: dict[str, str]) -> list[Text]:
+def _count_row(candidate: Candidate, keys: dict[str, str]) -> list[Text]:
     remarks: list[Text] = [
         ("Radius ", Number(display.bound(candidate.radius)), ".") if candidate.radius else "",
         ("With ", wording.assignments(candidate.parameters), ".") if candidate.parameters else "",
@@ -131,7 +134,7 @@ def _count_row(candidate: CandidateRecord, keys: dict[str, str]) -> list[Text]:
     return [wording.claim_name(candidate), count(candidate), _step(candidate), joined(remarks, " ")]
 
 
-def _step(candidate: CandidateRecord) -> Text:
+def _step(candidate: Candidate) -> Text:
     # A count holds for the step exactly as printed, so a step is never rounded.
     return Code(candidate.step) if candidate.step else display.MISSING
 
@@ -141,7 +144,7 @@ def _observed_row(observed: ObservedCount) -> list[Text]:
     return [observed.label, observed_count(observed), Code(observed.step), remarks]
 
 
-def _without_count(candidates: list[CandidateRecord]) -> Table:
+def _without_count(candidates: list[Candidate]) -> Table:
     rows: list[list[Text]] = [
         [wording.claim_name(each), each.status, wording.prose(each.reason or "")] for each in candidates
     ]

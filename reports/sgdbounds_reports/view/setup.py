@@ -23,7 +23,7 @@ from sgdbounds_reports.view.model import (
     Tone,
     joined,
 )
-from sgdbounds_verify.results import ConstantRecord, Results
+from sgdbounds_verify.results import ConstantRecord, PaperRecord, Results
 
 _ORIGINS: dict[str, Tone] = {
     "proved": "good",
@@ -58,10 +58,15 @@ def _constant_row(constant: ConstantRecord) -> list[Text]:
     return [
         Math(constant.latex),
         Code(constant.name),
-        Number(display.bound(constant.value, 5, up=constant.name not in ("r", "sigma_R"))),
+        Number(display.bound(constant.value, 5, up=constant.rounds == "up")),
         Badge(constant.origin, _ORIGINS.get(constant.origin, "neutral")),
         joined([wording.prose(constant.meaning), wording.prose(constant.how)], " "),
     ]
+
+
+def citation(paper: PaperRecord) -> str:
+    place = f"arXiv:{paper.arxiv}" if paper.arxiv else paper.venue
+    return f"{', '.join(paper.authors)}. {paper.title}. {place}, {paper.year}."
 
 
 def reproduction(results: Results) -> list[Block]:

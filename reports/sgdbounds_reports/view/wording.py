@@ -6,8 +6,9 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TypeVar
 
 from sgdbounds_bounds.arithmetic import display
+from sgdbounds_bounds.plans import Candidate, Plan
 from sgdbounds_reports.view.model import Badge, Code, Mark, Number, Text, Tone, joined
-from sgdbounds_verify.results import CandidateRecord, Finding, PlanRecord, Verdict
+from sgdbounds_verify.results import Finding, Verdict
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
@@ -72,21 +73,25 @@ def is_guarantee(finding: Finding) -> bool:
     return applies and is_proved and finding.origin in (None, "proved", "given")
 
 
-def claim_name(record: Finding | CandidateRecord) -> Text:
+def claim_name(record: Finding | Candidate) -> Text:
     """The claim's id, with the sign of its form."""
     if record.form in _FORMS:
         return (Code(record.claim), Mark(_FORMS[record.form][0]))
     return Code(record.claim)
 
 
-def form_note(record: Finding | CandidateRecord) -> str:
+def form_note(record: Finding | Candidate) -> str:
     return _FORMS[record.form][1] if record.form in _FORMS else ""
 
 
-def footnotes(records: Iterable[Finding | CandidateRecord]) -> tuple[Text, ...]:
+def footnotes(records: Iterable[Finding | Candidate]) -> tuple[Text, ...]:
     """The meaning of each sign that `claim_name` gives these records."""
     forms = {record.form for record in records}
     return tuple((Mark(sign), " ", note) for form, (sign, note) in _FORMS.items() if form in forms)
+
+
+def family(finding: Finding) -> str:
+    return finding.paper or "Other claims"
 
 
 def tally(findings: Sequence[Finding]) -> list[tuple[Verdict, int]]:
@@ -140,7 +145,7 @@ def prose(text: str) -> Text:
     return with_formulas(sentence(text))
 
 
-def question(plan: PlanRecord) -> Text:
+def question(plan: Plan) -> Text:
     return prose(plan.question.replace(" <= ", " ≤ "))
 
 

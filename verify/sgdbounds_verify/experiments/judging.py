@@ -46,8 +46,8 @@ def judge_form(claim: Claim, form: Form, observed: Sequence[tuple[Experiment, Ob
     details: dict[str, Any] = vars(decisive.judgement) | {
         "instance": decisive.instance,
         "reason": _reason(decisive, trials),
+        "remark": "; ".join(_remarks(trials)),
     }
-    del details["remark"]
     if decisive.judgement.verdict is Verdict.CONSISTENT and claim.kind in _FINITE:
         details |= _sensitivity(by_case)
     return finding(claim, form, decisive.subject.case, **details)
@@ -79,8 +79,11 @@ def _reason(decisive: Trial, trials: list[Trial]) -> str:
         parts.append(f"of {len(trials)} checks, " + ", ".join(f"{n} {name}" for name, n in counts.items()))
     broken = dict.fromkeys(trial.instance for trial in trials if trial.judgement.verdict is Verdict.REFUTED)
     parts += [f"also refuted on {instance}" for instance in broken if instance != decisive.instance]
-    parts += dict.fromkeys(trial.judgement.remark for trial in trials if trial.judgement.remark)
-    return "; ".join(parts)
+    return "; ".join([*parts, *_remarks(trials)])
+
+
+def _remarks(trials: list[Trial]) -> list[str]:
+    return list(dict.fromkeys(trial.judgement.remark for trial in trials if trial.judgement.remark))
 
 
 def _sensitivity(by_case: list[list[Trial]]) -> dict[str, object]:

@@ -23,6 +23,10 @@ def series(label: str, role: Any, x: Iterable[float], y: Iterable[float], **band
     return Series(label=label, role=role, x=[float(value) for value in x], y=[finite(v) for v in y], **ends)
 
 
+def bound_series(claim: str, x: Iterable[float], y: Iterable[float]) -> Series:
+    return series(claim, "bound", x, y).model_copy(update={"claim": claim})
+
+
 def over_steps(
     name: str, words: str, steps: Floats, sample: Sample, curves: Sequence[Curve], delta: float
 ) -> Chart:
@@ -39,7 +43,7 @@ def over_steps(
         f"the level that it gives with {100 * (1 - delta):.10g}% confidence.",
         x_label="steps",
         y_label=words,
-        series=[*(series(each.claim.id, "bound", each.steps, each.levels) for each in curves), *observed],
+        series=[*(bound_series(each.claim.id, each.steps, each.levels) for each in curves), *observed],
     )
 
 
@@ -73,7 +77,7 @@ def _tail(bound: Curve, steps: int) -> Series:
         level = float(planning.accuracy(bound.claim, setting, bound.as_printed).value or "nan")
         if np.isfinite(level):
             points.append((level, float(delta)))
-    return series(bound.claim.id, "bound", (level for level, _ in points), (delta for _, delta in points))
+    return bound_series(bound.claim.id, (level for level, _ in points), (delta for _, delta in points))
 
 
 def paths(name: str, words: str, steps: Floats, sample: Sample) -> Chart:

@@ -13,7 +13,7 @@ from sgdbounds_bounds.claims.setting import Setting
 from sgdbounds_bounds.schedules import parse_step
 from sgdbounds_verify.engine.run import Run
 from sgdbounds_verify.judging import rates
-from sgdbounds_verify.judging.charts import series
+from sgdbounds_verify.judging.charts import bound_series, series
 from sgdbounds_verify.judging.evidence import statistic
 from sgdbounds_verify.judging.guarantees import Curve, curve, statistic_words
 from sgdbounds_verify.judging.observables import for_levels, main_measure, observed_for
@@ -61,7 +61,7 @@ def over_horizons(
 
 def _chart(shown: Sequence[tuple[Curve, Floats]], words: str) -> Chart:
     """Runs at one claim's step say nothing of another's bound, so only the least bounds' runs are drawn."""
-    drawn = [series(bound.claim.id, "bound", bound.steps, bound.levels) for bound, _ in shown]
+    drawn = [bound_series(bound.claim.id, bound.steps, bound.levels) for bound, _ in shown]
     for role, is_mean in (("mean", True), ("quantile", False)):
         if alike := [pair for pair in shown if (pair[0].delta is None) == is_mean]:
             bound, values = min(alike, key=lambda pair: pair[0].levels[-1])

@@ -28,12 +28,20 @@ _UNCHECKED = {
 
 @dataclass(frozen=True)
 class AuditOutcome:
-    """`unexpected` names each proved form that was refuted, and each refuted form that was not."""
+    """What an audit or a search found."""
 
     findings: list[Finding]
     charts: list[Chart]
     notes: list[str]
-    unexpected: list[str]
+
+    @property
+    def unexpected(self) -> list[str]:
+        """A line for each finding that contradicts its form's standing."""
+        return [
+            f"{each.claim} ({each.form}) is recorded as {each.standing}, but came out {each.verdict}"
+            for each in self.findings
+            if each.unexpected
+        ]
 
 
 def audit(
@@ -75,7 +83,8 @@ def examine(
             findings += examiner.findings(claim)
         charts += [figure.draw(examiner.lab) for figure in figures if figure.claim == claim.id]
     report(len(claims), len(claims))
-    return AuditOutcome(findings, charts, _notes(unchecked), _unexpected(findings))
+    findings = [each.model_copy(update={"unexpected": _is_unexpected(each)}) for each in findings]
+    return AuditOutcome(findings, charts, _notes(unchecked))
 
 
 class _Examiner:
@@ -120,10 +129,6 @@ def _notes(unchecked: list[Claim]) -> list[str]:
     ]
 
 
-def _unexpected(findings: list[Finding]) -> list[str]:
-    return [
-        f"{finding.claim} ({finding.form}) is recorded as {finding.standing}, but came out {finding.verdict}"
-        for finding in findings
-        if finding.standing != "unproved"
-        and (finding.standing == "refuted") != (finding.verdict is Verdict.REFUTED)
-    ]
+def _is_unexpected(finding: Finding) -> bool:
+    is_refuted = finding.verdict is Verdict.REFUTED
+    return finding.standing != "unproved" and (finding.standing == "refuted") != is_refuted

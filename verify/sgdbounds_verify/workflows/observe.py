@@ -14,12 +14,12 @@ from sgdbounds_bounds.arithmetic.floats import approximate
 from sgdbounds_bounds.claims.setting import Setting
 from sgdbounds_bounds.claims.symbols import k
 from sgdbounds_bounds.planning import step_text
+from sgdbounds_bounds.plans import ObservedCount
 from sgdbounds_verify.engine.run import Run
 from sgdbounds_verify.judging.evidence import Sample, statistic
 from sgdbounds_verify.judging.observables import trivial_bound
 from sgdbounds_verify.judging.runs import OutOfTime, Runner, finished
 from sgdbounds_verify.judging.statistics import Floats
-from sgdbounds_verify.results import ObservedCount
 
 _PILOT_TRIALS = 64
 _MOST_TRIALS = 50_000
@@ -91,8 +91,7 @@ class _Search:
 
     def confirmed(self, label: str, step: sympy.Expr, guess: int, reached: bool) -> ObservedCount:
         def found(count: float, trials: int, note: str, reached: bool = False) -> ObservedCount:
-            details = {"iterations": str(int(count)), "reached": reached, "trials": trials, "note": note}
-            return ObservedCount.model_validate({"label": label, "step": step_text(step), **details})
+            return ObservedCount(label, step_text(step), str(int(count)), reached, trials, note)
 
         if not reached:
             return found(guess, self.pilot_trials, "the time ran out first")

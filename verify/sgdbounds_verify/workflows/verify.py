@@ -7,6 +7,7 @@ from sgdbounds_bounds.claims.claim import Case, Claim, Kind
 from sgdbounds_bounds.claims.setting import Setting
 from sgdbounds_bounds.claims.symbols import N, auto
 from sgdbounds_bounds.errors import InputError
+from sgdbounds_bounds.plans import ObservedCount
 from sgdbounds_verify.engine.run import Run, Simulation
 from sgdbounds_verify.engine.simulation import default_checkpoints
 from sgdbounds_verify.judging import charts, guarantees, statements
@@ -16,7 +17,7 @@ from sgdbounds_verify.judging.guarantees import Curve
 from sgdbounds_verify.judging.horizons import over_horizons
 from sgdbounds_verify.judging.observables import WORDS, failure_probability, main_measure, observed_for
 from sgdbounds_verify.judging.runs import Runner
-from sgdbounds_verify.results import Chart, Finding, ObservedCount, Verdict
+from sgdbounds_verify.results import Chart, Finding, Verdict
 from sgdbounds_verify.workflows.observe import count_in_run
 
 

@@ -159,5 +159,5 @@ def search_problems(
         for turn, form in enumerate(claim.forms, 1)
     ]
     # A search may miss a counterexample that exists, so only the refutation of a proved form is a surprise.
-    broken = [each for each in findings if each.verdict is Verdict.REFUTED and each.standing != "refuted"]
-    return AuditOutcome(findings, [], [], [f"{each.claim} ({each.form}) is refuted" for each in broken])
+    surprises = ({"unexpected": f.verdict is Verdict.REFUTED and f.standing != "refuted"} for f in findings)
+    return AuditOutcome([f.model_copy(update=s) for f, s in zip(findings, surprises, strict=True)], [], [])

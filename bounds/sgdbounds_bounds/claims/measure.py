@@ -1,0 +1,128 @@
+"""Measures: what a guarantee bounds."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal, Self
+
+import sympy
+
+from sgdbounds_bounds.claims.symbols import D, G, n, radius, u
+from sgdbounds_bounds.formulas.expressions import Node
+from sgdbounds_bounds.formulas.letters import Observable
+
+Place = Literal["last", "average", "steps"]
+PLACES: dict[Place, str] = {
+    "last": "the last iterate",
+    "average": "the step-weighted average of the iterates",
+    "steps": "every iterate, and averaged with the steps as weights",
+}
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A quantity of a run after N steps, and where in the run it is taken.
+
+    `quantity` is a formula in the iterate `x`, or the name of one that the simulator knows, such as "gap".
+    `label` names it in sentences, and `meaning` defines it. It is proved to lie between 0 and each of the
+    `ceilings`, and in the l2 norm each of the `euclidean_ceilings` too. A measure that is taken at a radius
+    names, in `at_radius_0`, the one that bounds it at every radius.
+    """
+
+    name: str
+    quantity: str
+    at: Place = "last"
+    label: str = ""
+    latex: str = ""
+    meaning: str = ""
+    ceilings: tuple[sympy.Expr, ...] = ()
+    euclidean_ceilings: tuple[sympy.Expr, ...] = ()
+    at_radius_0: "Measure | None" = None
+
+    def __post_init__(self) -> None:
+        defaults = {"label": self.name, "latex": rf"\text{{{self.name.replace('_', ' ')}}}"}
+        for name, default in defaults.items():
+            object.__setattr__(self, name, getattr(self, name) or default)
+
+    @property
+    def symbol(self) -> sympy.Expr:
+        """What stands for it in a statement."""
+        return Goldstein(radius) if self == GOLDSTEIN else MeasureSymbol(self)
+
+    @property
+    def has_radius(self) -> bool:
+        return self.at_radius_0 is not None
+
+    @property
+    def definition(self) -> str:
+        return f"{self.meaning or self.quantity}, taken at {PLACES[self.at]}"
+
+    def _sympy_(self) -> sympy.Expr:
+        """SymPy takes a measure wherever it takes a symbol."""
+        return self.symbol
+
+
+class MeasureSymbol(Observable):
+    """A measure in a statement. The gaps at two iterates are different symbols with the same name."""
+
+    measure: Measure
+
+    def __new__(cls, measure: Measure) -> Self:
+        symbol = super().__new__(cls, measure.name.replace("-", "_"), measure.latex)
+        symbol.measure = measure
+        return symbol
+
+    def __getnewargs_ex__(self) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        return (self.measure,), {}
+
+    def _hashable_content(self) -> tuple[Any, ...]:
+        return (*super()._hashable_content(), repr(self.measure))
+
+
+def objective(at: Place) -> Measure:
+    return Measure("objective", "objective", at, meaning="f(x)")
+
+
+def gap(at: Place) -> Measure:
+    return Measure("gap", "gap", at, latex=r"\mathrm{gap}", meaning="f(x) - f*", ceilings=(G * D, u * D))
+
+
+def _stationarity(name: str, label: str, meaning: str, at_radius_0: Measure | None = None) -> Measure:
+    # These are Euclidean lengths, while in the l1 norm G bounds each coordinate of the gradient.
+    return Measure(name, name, "steps", label, "", meaning, (u**2, n * G**2), (G**2,), at_radius_0)
+
+
+AVERAGE_GAP, LAST_GAP = gap("average"), gap("last")
+NORMAL_CONE = _stationarity(
+    "normal-cone", "squared normal-cone measure", "the squared distance from -grad f(x) to the normal cone"
+)
+GOLDSTEIN = _stationarity(
+    "goldstein",
+    "squared Goldstein measure",
+    "the squared distance from -grad f(x) to the Goldstein subdifferential of the set's indicator",
+    NORMAL_CONE,
+)
+MOREAU = _stationarity("moreau", "squared Moreau measure", "the squared gradient of the Moreau envelope")
+STATIONARITY = (
+    GOLDSTEIN,
+    MOREAU,
+    _stationarity(
+        "gradient-mapping", "squared gradient mapping", "the squared speed of a projected gradient step"
+    ),
+    NORMAL_CONE,
+    _stationarity(
+        "tangent-cone",
+        "squared tangent-cone measure",
+        "the squared projection of -grad f(x) on the tangent cone",
+    ),
+)
+
+
+class Goldstein(Node):
+    """The Goldstein measure in a statement, at the radius that is its argument."""
+
+    measure: ClassVar[Measure] = GOLDSTEIN
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"goldstein({printer._print(self.args[0])})"
+
+    def _latex(self, printer: Any) -> str:
+        return rf"\mathcal{{M}}\left({printer._print(self.args[0])}\right)"

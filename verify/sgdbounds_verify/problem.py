@@ -1,11 +1,9 @@
 """A problem: an objective on a set, a mirror map, a start and a gradient oracle."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from inspect import signature
 from typing import Any
-
-import numpy as np
 
 from sgdbounds_bounds.claims.setting import Constant, Origin, Setting
 from sgdbounds_bounds.claims.symbols import Algorithm
@@ -45,13 +43,19 @@ class Problem(AnalysedProblem):
         batch: int = 1,
         standardize: bool = False,
         intercept: bool = False,
+        names: Sequence[str] | None = None,
         **options: Any,
     ) -> "Problem":
-        """A linear model's mean loss over the rows of X, with mini-batches. See `around` for `options`."""
+        """A linear model's mean loss over the rows of X, with mini-batches. See `around` for `options`.
+
+        `names` are the features' names, for messages. A data frame brings its own.
+        """
         if "noise" in options:
             raise InputError("a problem from data takes its noise from its mini-batches; give batch instead")
         noise = MiniBatch(batch)
-        objective = DataObjective.prepare(X, y, loss, standardize=standardize, intercept=intercept)
+        objective = DataObjective.prepare(
+            X, y, loss, standardize=standardize, intercept=intercept, names=names
+        )
         return cls.around(objective, noise=noise, **options)
 
     @classmethod
@@ -99,21 +103,8 @@ class Problem(AnalysedProblem):
         problem = cls(
             objective, set, MIRRORS[mirror], noise, point, parse_bias(bias), direction, convex, least
         )
-        if not isinstance(objective, DataObjective):
-            problem._require_defined()
+        problem.require_defined()
         return problem
-
-    def _require_defined(self) -> None:
-        points = np.column_stack([self.start, self.samples.points])
-        if self.mirror.norm == "l1":  # Entropic steps never reach the boundary.
-            points = points + 1e-9 * (self.start[:, None] - points)
-        with np.errstate(all="ignore"):
-            undefined = ~np.isfinite(self.objective.value(points))
-        if undefined.any():
-            raise InputError(
-                f"objective {quote(self.objective.describe())} is undefined or overflows at "
-                f"{place(points[:, undefined.argmax()])}, which is in the set; change one or the other"
-            )
 
     def setting(self, algorithm: Algorithm | str, typed: Mapping[str, Constant] | None = None) -> Setting:
         """The constants and facts, with no step. `typed` constants replace them, and others follow suit."""
@@ -126,6 +117,11 @@ class Problem(AnalysedProblem):
             where = f"{witness.size:.3g} above a chord at {place(witness.point)}"
             lines.append(f"convex = true is false: the objective lies {where}")
         return [*lines, *filter(None, [self.false_optimum])]
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What a user should know of how the problem was prepared."""
+        return self.objective.notes
 
     def describe(self) -> dict[str, str]:
         words = {

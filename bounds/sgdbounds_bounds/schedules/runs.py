@@ -50,10 +50,23 @@ def _derivative(term: sympy.Expr) -> sympy.Expr:
     return term.diff(k)
 
 
+@lru_cache(maxsize=256)
+def _divisors(term: sympy.Expr) -> tuple[sympy.Expr, ...]:
+    powers = (power for power in term.atoms(sympy.Pow) if not power.exp.is_nonnegative)
+    return tuple(power.base for power in powers if power.base.has(k) and not power.base.is_positive)
+
+
+def _ends_on_pole(term: sympy.Expr, first: int, last: int | None, steps: int) -> bool:
+    """Whether it divides by 0 at an end, which an interval takes for a limit, although k really gets there."""
+    return any(
+        ball_at(base, end, steps).is_zero() for base in _divisors(term) for end in {first, last or first}
+    )
+
+
 def _run(term: sympy.Expr, first: int, last: int | None, steps: int) -> Run:
     horizon = span(steps, steps)
     value, slope = compute(term, {k: Sloped(span(first, last), ONE), N: Sloped(horizon)}, SLOPES)
-    if not value.defined:
+    if not value.defined or _ends_on_pole(term, first, last, steps):
         return Run(first, last, False, False)
     if not (slope.high <= 0 or slope.low >= 0) and first > 1 and (last is None or last > 4 * first):
         # Over a wide range, intervals cannot weigh a power against a logarithm.
@@ -198,7 +211,8 @@ def doubtful_index(term: sympy.Expr, steps: int) -> int | None:
 
     def plainly_valid(run: Run) -> bool:
         values = _values(_factored(term), run, steps)
-        return bool(values.low >= 0 and values.high.is_finite())
+        pole = _ends_on_pole(term, run.first, run.last, steps)
+        return bool(values.low >= 0 and values.high.is_finite()) and not pole
 
     def wrong(index: int) -> Probe:
         return Probe(not _is_size_at(term, index, steps), arb.nan())

@@ -117,9 +117,8 @@ def test_a_bad_formula_problem_is_named(changes, message):
     [
         ({"y": [1, 2]}, "one response for each of the 3 rows"),
         ({"y": [1, 2, 3], "loss": "hinge"}, "two labels, and the response has 3"),
-        ({"X": [[1], [np.inf], [0]]}, r"index \[1, 0\]"),
-        ({"X": [[1], [1], [1]], "standardize": True}, "feature 1 is constant"),
-        ({"X": [["a"], ["b"], ["c"]]}, "real numbers only"),
+        ({"X": [[1], [np.inf], [0]]}, r"feature 1 .* index \[1\]"),
+        ({"X": [["a"], ["b"], ["c"]]}, "feature 1 holds text"),
         ({"loss": "square"}, "did you mean 'squared'"),
         ({"noise": Gaussian(1)}, "give batch instead"),
     ],
@@ -139,3 +138,19 @@ def test_a_function_of_the_wrong_shape_is_named():
 def test_a_norm_within_a_root_has_the_gradient_0_at_0():
     objective = Problem.from_formula("sqrt(x2^2 + 2*norm(x)^2)", dimension=3, set=Ball(1)).objective
     assert objective.tangent(np.zeros(3))[1].tolist() == [0, 0, 0]
+
+
+def test_a_column_that_is_constant_but_for_rounding_is_standardized_to_zero():
+    X = [[1e-200, 0.3, 7, 1e9], [2e-200, 0.1 + 0.2, 7, 1e9 + 1], [3e-200, 0.3, 7, 1e9 + 2]]
+    problem = Problem.from_data(X, [1, 2, 3], loss="squared", set=Ball(1), standardize=True, names="abcd")
+    assert problem.objective.rows == pytest.approx(np.outer([-1, 0, 1], [1, 0, 0, 1]) * 1.5**0.5)
+    assert problem.notes == ("Constant features are 0 once standardized: 'b', 'c'.",)
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"), [(["red", "blue"], "holds text"), ([1.0, None], "has a missing")]
+)
+def test_a_frames_column_at_fault_is_named(cells, cause):
+    frame = pytest.importorskip("pandas").DataFrame({"size": [1, 2], "colour": cells})
+    with pytest.raises(InputError, match=f"feature 'colour' {cause}"):
+        Problem.from_data(frame, [0, 1], loss="squared", set=Ball(1))

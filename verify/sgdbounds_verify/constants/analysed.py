@@ -7,17 +7,18 @@ import numpy as np
 import sympy
 
 from sgdbounds_bounds.claims.setting import Origin
-from sgdbounds_bounds.errors import InputError
+from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_verify.constants.base import EPSILON, Analysis, Bound, Unknown, measured, place
 from sgdbounds_verify.constants.data import DataAnalysis
 from sgdbounds_verify.constants.formula import FormulaAnalysis
-from sgdbounds_verify.constants.optimum import Optimum, solve
+from sgdbounds_verify.constants.optimum import Optimum, minimiser, solve
 from sgdbounds_verify.constants.sampling import SampledAnalysis, SampledPoints
 from sgdbounds_verify.problems.mirrors import Mirror
 from sgdbounds_verify.problems.noise import Noise
 from sgdbounds_verify.problems.objectives.base import Objective
 from sgdbounds_verify.problems.objectives.data import DataObjective
 from sgdbounds_verify.problems.objectives.formula import FormulaObjective
+from sgdbounds_verify.problems.objectives.penalised import Penalised
 from sgdbounds_verify.problems.sets import ConvexSet
 
 
@@ -45,7 +46,11 @@ class AnalysedProblem:
 
     @cached_property
     def samples(self) -> SampledPoints:
-        return SampledPoints(self.objective, self.set)
+        return SampledPoints(self.objective, self.set, self.start)
+
+    @cached_property
+    def samples_with_minimiser(self) -> SampledPoints:
+        return SampledPoints(self.objective, self.set, self.start, self.search.point)
 
     @cached_property
     def analysis(self) -> Analysis:
@@ -76,6 +81,54 @@ class AnalysedProblem:
         """What can be found out about f*, whatever the user says that it is."""
         convexity = None if isinstance(self.convexity, Unknown) else self.convexity
         return solve(self.objective, self.set, self.analysis, convexity)
+
+    def require_defined(self) -> None:
+        """Refuse an objective that is undefined on the set, or a gradient that is not the objective's."""
+        if isinstance(self.objective, DataObjective):
+            return
+        points, name = self.samples.points, f"objective {quote(self.objective.describe())}"
+        if self.mirror.norm == "l1":  # Entropic steps never reach the boundary.
+            points = points + 1e-9 * (self.start[:, None] - points)
+        with np.errstate(all="ignore"):
+            undefined = ~np.isfinite(self.objective.value(points))
+            sloped = ~np.isnan(self.objective.gradient((points + points[:, -1:]) / 2)).any(axis=0)
+        if undefined.any():
+            raise InputError(
+                f"{name} is undefined or overflows at {place(points[:, undefined.argmax()])}, "
+                "which is in the set; change one or the other"
+            )
+        if not sloped.any():
+            raise InputError(f"{name} has no gradient on the set; in a power such as a^x, a must be above 0")
+        if isinstance(self.objective, FormulaObjective):
+            for part, strict in self.objective.cancelled_parts():
+                floor = FormulaAnalysis(part, self.set).floor()
+                if not (floor > 0 if strict else floor >= 0):
+                    raise InputError(
+                        f"{name} may be undefined on the set, in a root, logarithm or division that cancels; "
+                        "write it without that part"
+                    )
+        elif wrong := self.samples.wrong_slope():
+            raise InputError(
+                f"the gradient is not that of the value: along a line through {place(wrong[0])} it gives the "
+                f"slope {wrong[1]:.4g}, where the values give {wrong[2]:.4g}; correct one of the two functions"
+            )
+
+    def least_divergence(self, excess: float = 0.0) -> float:
+        """How far from the start the points within `excess` of f* lie at least, by the searches for them.
+
+        For any weight w, such a point y has f* + excess + w D(y) >= f(y) + w D(y) >= min (f + w D).
+        """
+        best, start = self.search.point, self.start
+        value = self.objective.tangent(best)[0]
+        reach, gap = float(self.mirror.divergence(best, start)), self.objective.tangent(start)[0] - value
+        if not (0 < reach < np.inf and gap > excess):
+            return 0.0
+        level, floors = self.search.high + excess + 1e-8 * gap, [0.0]
+        for share in (1, 1e-1, 1e-2, 1e-3, 1e-5):
+            penalised = Penalised(self.objective, self.mirror, start, share * gap / reach)
+            point = minimiser(penalised, self.set, best)
+            floors.append((penalised.tangent(point)[0] - level) / penalised.weight)
+        return max(floors)
 
     @property
     def false_optimum(self) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 import sympy
 
 from sgdbounds_bounds.arithmetic.decimals import rational
+from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.formulas.expressions import Named, Reduction, VectorNorm, VectorSum
 from sgdbounds_bounds.formulas.functions import BUILT_IN, power
 from sgdbounds_verify.problems.objectives.derivatives import Differentiable, by_element, varies
@@ -63,6 +64,15 @@ def canonical(node: sympy.Expr, values: Mapping[sympy.Symbol, Any]) -> sympy.Exp
     if not node.args:
         return rational(values[node]) if node in values and not by_element(node) else node
     arguments = [canonical(argument, values) for argument in node.args]
+    result = _rebuilt(node, arguments)
+    if result.has(sympy.zoo, sympy.nan, sympy.I):
+        raise InputError(
+            "with these values the objective divides by zero, or is not a real number; change them"
+        )
+    return result
+
+
+def _rebuilt(node: sympy.Expr, arguments: list[sympy.Expr]) -> sympy.Expr:
     if isinstance(node, sympy.Max | sympy.Min):
         return node.func(*arguments, evaluate=False)
     if isinstance(node, VectorNorm):

@@ -27,9 +27,9 @@ def contradicted(
     """A line for each constant that is false, by its name."""
     values = {name: float(constant.value) for name, constant in typed.items()}
     found: dict[str, str] = {}
-    for name, floor, what in _floors(problem, algorithm, set(values)):
+    for name, floor, what in _floors(problem, algorithm, values):
         if name in values and values[name] < floor * (1 - _ALLOWANCE):
-            size = "unbounded" if floor == np.inf else f"{floor:.6g}"
+            size = "unbounded" if floor == np.inf else f"at least {floor:.6g}"
             found.setdefault(name, f"{name} = {values[name]:.6g} is too small: {what} is {size}")
     ceilings = {"sigma_R": (1.0, "the mirror map's strong convexity is")}
     if "r" in values:
@@ -40,9 +40,10 @@ def contradicted(
     return found
 
 
-def _floors(problem: AnalysedProblem, algorithm: Algorithm, names: set[str]) -> Floors:
+def _floors(problem: AnalysedProblem, algorithm: Algorithm, typed: Mapping[str, float]) -> Floors:
     """Only the names that were typed are worked for."""
-    n, mirror, samples = problem.dimension, problem.mirror, problem.samples
+    n, mirror, names = problem.dimension, problem.mirror, typed.keys()
+    samples = problem.samples_with_minimiser if names - {"D", "R_sup", "r"} else problem.samples
     if "D" in names:
         yield "D", float(problem.set.diameter(n, mirror.norm)), "the set's diameter"
     if "R_sup" in names:
@@ -61,41 +62,45 @@ def _floors(problem: AnalysedProblem, algorithm: Algorithm, names: set[str]) -> 
                 f"the gradient's rate of change near {place(samples.sharpest.point)}",
             )
     if "osc" in names:
-        drop = problem.objective.value(problem.start[:, None])[0] - np.nanmin(samples.values)
-        yield "osc", float(drop), "the fall from the start to a sampled point"
+        drop = problem.objective.tangent(problem.start)[0] - np.fmin(
+            np.nanmin(samples.values), problem.search.high
+        )
+        yield "osc", float(drop), "the fall from the start to the least value found"
     if "R_1" in names and not isinstance(problem.convexity, Unknown):
-        yield from _start_floor(problem)
+        nearby = problem.mirror.divergence(problem.search.point, problem.start) <= typed["R_1"]
+        yield (
+            "R_1",
+            0.0 if nearby else problem.least_divergence(),
+            "the divergence from the start to a minimiser",
+        )
     if names & _ORACLE:
         yield from _oracle_floors(problem)
 
 
-def _start_floor(problem: AnalysedProblem) -> Floors:
-    """Every minimiser lies as far from the start as the tangent there needs to fall to f*."""
-    value, gradient = problem.objective.tangent(problem.start)
-    slope = float(problem.mirror.dual_norm(gradient))
-    if 0 < slope < np.inf and value > problem.optimum.high:
-        distance = (value - problem.optimum.high) / slope
-        yield "R_1", distance * distance / 2, "the least divergence from the start to a minimiser"
-
-
 def _oracle_floors(problem: AnalysedProblem) -> Floors:
-    noise, objective, norm = problem.noise, problem.objective, problem.mirror.norm
+    noise, objective = problem.noise, problem.objective
     if isinstance(noise, AdditiveNoise):
         yield from _additive_floors(problem, noise)
     elif isinstance(noise, MiniBatch) and isinstance(objective, DataObjective):
-        slopes = objective.loss.slopes(objective.rows @ problem.start, objective.responses)
-        mean = objective.tangent(problem.start)[1]
-        squares = slopes**2 * np.einsum("ij,ij->i", objective.rows, objective.rows)
-        variance = max(squares.mean() - mean @ mean, 0) / noise.size
-        if problem.set.plane_dimension(problem.dimension) == problem.dimension:
-            yield "sigma", np.sqrt(variance), "the noise's root mean square at the start"
-            for name in ("nu1", "sigma_hat"):
-                yield name, np.sqrt(variance / problem.dimension), "a coordinate's deviation at the start"
-        if problem.bias == 0 and norm == "l2":
-            yield "nu", np.sqrt(mean @ mean + variance), "the oracle's root mean square at the start"
-            yield "H", np.sqrt(squares.max()), "one row's gradient at the start"
-    elif problem.samples.steepest("l2").size > 0:
+        yield from _batch_floors(problem, objective, noise, problem.start, "the start")
+        yield from _batch_floors(problem, objective, noise, problem.search.point, "the minimiser")
+    elif problem.samples_with_minimiser.steepest("l2").size > 0:
         yield "H", np.inf, "the zeroth-order estimate"
+
+
+def _batch_floors(
+    problem: AnalysedProblem, data: DataObjective, noise: MiniBatch, point: np.ndarray, where: str
+) -> Floors:
+    slopes, mean = data.loss.slopes(data.rows @ point, data.responses), data.tangent(point)[1]
+    squares = slopes**2 * np.einsum("ij,ij->i", data.rows, data.rows)
+    variance = max(squares.mean() - mean @ mean, 0) / noise.size
+    if problem.set.plane_dimension(problem.dimension) == problem.dimension:
+        yield "sigma", np.sqrt(variance), f"the noise's root mean square at {where}"
+        for name in ("nu1", "sigma_hat"):
+            yield name, np.sqrt(variance / problem.dimension), f"a coordinate's deviation at {where}"
+    if problem.bias == 0 and problem.mirror.norm == "l2":
+        yield "nu", np.sqrt(mean @ mean + variance), f"the oracle's root mean square at {where}"
+        yield "H", np.sqrt(squares.max()), f"one row's gradient at {where}"
 
 
 def _additive_floors(problem: AnalysedProblem, noise: AdditiveNoise) -> Floors:
@@ -107,7 +112,7 @@ def _additive_floors(problem: AnalysedProblem, noise: AdditiveNoise) -> Floors:
     for name in ("nu1", "sigma_hat"):
         yield name, scale, "the noise's standard deviation"
     # A bias may cancel the gradient. Outside l2, only the one coordinate that leads is counted.
-    mean = problem.samples.steepest(norm).size if problem.bias == 0 else 0.0
+    mean = problem.samples_with_minimiser.steepest(norm).size if problem.bias == 0 else 0.0
     moment = np.hypot(mean, scale * np.sqrt(n if norm == "l2" else 1))
     yield "nu", float(moment), "the oracle's root mean square at one point"
     sup = noise.sup(n, norm) if scale else sympy.S.Zero

@@ -9,7 +9,7 @@ from flint import fmpq, fmpq_mat
 from sgdbounds_bounds.arithmetic.program import compute
 from sgdbounds_bounds.formulas.expressions import VectorMax, VectorSum
 from sgdbounds_verify.constants.atoms import Hypot, Length, LogAddExp, LogSumExp, split_constant
-from sgdbounds_verify.constants.intervals import SPANS, Span
+from sgdbounds_verify.constants.intervals import SPANS, TINY, Span
 from sgdbounds_verify.constants.region import Ranges
 from sgdbounds_verify.problems.objectives.derivatives import JUMPS, by_element, differentiate, varies
 
@@ -77,7 +77,9 @@ class Composition:
             return False
         if node.is_Pow and not (node.exp if inner == node.base else node.base).is_number:
             return False
-        span = {_T: self._span(inner)}
+        low, high = self._span(inner)
+        # A root's derivatives have a pole at 0, but it is continuous there, and bends as it does beside it.
+        span = {_T: Span(np.minimum(high, TINY) if low == 0 and node.is_Pow else low, high)}
         slope, bend = (compute(outer.diff(_T, order), span, SPANS) for order in (1, 2))
         return bool(bend.low >= 0 if side == 1 else bend.high <= 0) and self._follows(inner, slope, side)
 

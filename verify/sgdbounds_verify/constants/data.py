@@ -7,9 +7,12 @@ import numpy as np
 from sgdbounds_bounds.claims.setting import Origin
 from sgdbounds_verify.constants.base import EPSILON, Analysis, Bound, Unknown, measured
 from sgdbounds_verify.problems.objectives.data import DataObjective
+from sgdbounds_verify.problems.quantities import norms
 from sgdbounds_verify.problems.sets import ConvexSet
 
 _LARGEST_GRAM = 3000
+_UNDERFLOW = 1e-300
+"""More than a sum loses by the terms that are too small for a double."""
 
 
 class DataAnalysis(Analysis):
@@ -33,30 +36,30 @@ class DataAnalysis(Analysis):
     def _row_bounds(self, rows: np.ndarray, y: np.ndarray, extent: np.ndarray) -> np.ndarray:
         magnitudes = np.abs(rows)
         reaches = magnitudes @ extent + np.abs(y)
-        slack = (len(extent) + 8) * EPSILON * reaches
+        slack = (len(extent) + 8) * EPSILON * reaches + _UNDERFLOW
         # The slope never falls, so it is steepest at an end of the prediction's range.
         ends = (-self.domain.support(-rows) - slack, self.domain.support(rows) + slack)
         slopes = np.abs([self.objective.loss.slopes(end, y) for end in ends]).max(axis=0) + 1e-100
-        lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows) + 1e-300)
+        lengths = norms(rows.T)
         return np.array([slopes, lengths, magnitudes.max(axis=1), reaches])
 
     def _proved(self, value: float, how: str) -> Bound:
-        return measured(float(value) * (1 + 4 * self.error), how)
+        return measured(float(value) * (1 + 4 * self.error) + _UNDERFLOW, how)
 
     @cached_property
     def _spectral_square(self) -> float:
         """A bound on the square of the largest singular value."""
         rows, frobenius = self.objective.rows, float(self.lengths @ self.lengths)
         if min(rows.shape) > _LARGEST_GRAM:
-            return frobenius
+            return frobenius + _UNDERFLOW
         gram = rows.T @ rows if len(rows) >= rows.shape[1] else rows @ rows.T
-        return float(np.linalg.eigvalsh(gram)[-1]) + 8 * self.error * frobenius
+        return float(np.linalg.eigvalsh(gram)[-1]) + 8 * self.error * frobenius + _UNDERFLOW
 
     def gradient_bound(self, norm: str) -> Bound:
         if norm == "l1":
             columns = np.einsum("i,ij->j", self.slopes, np.abs(self.objective.rows))
             return self._proved(columns.max() / self.count, "from the data: the largest mean of c_i |a_ij|")
-        spectral = np.sqrt(self._spectral_square) * np.linalg.norm(self.slopes) / self.count
+        spectral = np.sqrt(self._spectral_square) * norms(self.slopes) / self.count
         how = "from the data: the lesser of the rows' mean gradient bound and the spectral bound"
         return self._proved(min(self.sizes[norm].mean(), spectral), how)
 

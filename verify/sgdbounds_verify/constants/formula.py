@@ -14,7 +14,7 @@ from sgdbounds_verify.constants.cells import Cells, UpperBound, maximum
 from sgdbounds_verify.constants.convexity import Composition, is_convex_quadratic, terms
 from sgdbounds_verify.constants.curvature import Curvature, has_jump
 from sgdbounds_verify.constants.exact import exact_norm
-from sgdbounds_verify.constants.intervals import Span
+from sgdbounds_verify.constants.intervals import Span, widened
 from sgdbounds_verify.constants.ranges import elements, peak
 from sgdbounds_verify.constants.region import Ranges, SetEnclosure
 from sgdbounds_verify.problems.objectives.derivatives import Gradient, X, differentiate
@@ -112,7 +112,9 @@ class FormulaAnalysis(Analysis):
         if self.domain is None or not self.region.has_vectors or not self._curvature.available:
             return np.inf
         centre = self.domain.centre_point(self.objective.dimension)
-        gradient = Ranges(self.region, Cells(centre[:, None], centre[:, None])).of_gradient(self.gradient)
+        gradient = Ranges(self.region, Cells(*widened(centre[:, None], centre[:, None]))).of_gradient(
+            self.gradient
+        )
         change = self._curvature.eigenvalues(self.region.whole).size * float(self.domain.farthest(centre))
         return self.region.algebra.lengths(gradient).l2.item() + change.item()
 

@@ -1,8 +1,9 @@
 """Interval arithmetic on whole arrays of doubles, for vectors too long to take through Arb one by one.
 
 Every result is widened outwards, but never across 0, so a square stays non-negative. No end lies strictly
-between 0 and 2^-500 in size, so no product of ends underflows. NaN at both ends means undefined, and a pole
-at an end of a range counts as its limit. Callers silence NumPy's floating-point warnings.
+between 0 and 2^-500 in size, so no product of ends underflows. NaN at both ends means undefined. A range
+that ends on a pole may be a cell cut there, or a set whose points land there, so an odd pole gives the whole
+line: the function jumps, and either side's limit may be its value. Callers silence NumPy's warnings.
 """
 
 from collections.abc import Callable
@@ -14,7 +15,7 @@ import sympy
 from sgdbounds_bounds.arithmetic.floats import FLOATS
 from sgdbounds_bounds.arithmetic.program import Arithmetic
 
-_TINY, _HUGE = 2.0**-500, 2.0**1000
+TINY, _HUGE = 2.0**-500, 2.0**1000
 _ROUNDING = 2.0**-51
 _LIBRARY = 2.0**-46
 """The error allowed to NumPy's elementary functions: 64 units in the last place, where they promise 4."""
@@ -35,7 +36,7 @@ def above(value: Any, error: float = _ROUNDING) -> Any:
     """A little more than a value that was computed with this relative error."""
     value = np.maximum(value, -_HUGE)
     value = np.maximum(value * (1 + error), value * (1 - error))
-    return np.where(np.abs(value) < _TINY, (value > 0) * _TINY, value)
+    return np.where(np.abs(value) < TINY, (value > 0) * TINY, value)
 
 
 def widened(low: Any, high: Any, error: float = _ROUNDING) -> Span:
@@ -78,20 +79,22 @@ def _abs(a: Span) -> Span:
 
 
 def _reciprocal(a: Span) -> Span:
-    image = widened(np.where(a.high == 0, -np.inf, 1 / a.high), np.where(a.low == 0, np.inf, 1 / a.low))
+    pole = (a.low == 0) | (a.high == 0)
+    image = widened(np.where(pole, -np.inf, 1 / a.high), np.where(pole, np.inf, 1 / a.low))
     return _undefined_where(((a.low < 0) & (a.high > 0)) | (a.size == 0), image)
 
 
 def _ipow(a: Span, n: int) -> Span:
     if n < 0:
-        return _ipow(_reciprocal(a), -n)
+        image = _ipow(_reciprocal(a), -n)
+        return image if n % 2 else meet(image, Span(_ipow(_reciprocal(Span(a.size, a.size)), -n).low, np.inf))
     if n < 2:
         return a if n else _constant(sympy.S.One)
     low, high = a if n % 2 else _abs(a)
     power = widened(low**n, high**n, _LIBRARY)
     return Span(
-        np.minimum(power.low, np.where(low < 0, -_TINY, np.inf)),
-        np.maximum(power.high, np.where(high > 0, _TINY, -np.inf)),
+        np.minimum(power.low, np.where(low < 0, -TINY, np.inf)),
+        np.maximum(power.high, np.where(high > 0, TINY, -np.inf)),
     )
 
 
@@ -111,7 +114,7 @@ def _stepped(name: str) -> Callable[[Span], Span]:
 
 def _exp(a: Span) -> Span:
     low, high = _rising("exp")(a)
-    return Span(low, np.maximum(high, _TINY))
+    return Span(low, np.maximum(high, TINY))
 
 
 def _wave(function: Callable[[Any], Any], crest: float) -> Callable[[Span], Span]:

@@ -89,18 +89,31 @@ def solve(objective: Objective, domain: ConvexSet, analysis: Analysis, convexity
     """Without convexity the search is local, and `low` is only what the objective's range gives."""
     with np.errstate(all="ignore"):
         search = _Search(objective, domain, analysis.floor())
-        whitening = objective.whitening()
-        # The level method alone profits from whitening, so it then gets most of the calls.
-        tangents = _descend(search, search.calls_left // (2 if whitening is None else 8))
-        if convexity is not None:
-            with suppress(RuntimeError):  # NNLS may not converge, which only ends the search early.
-                _level_method(search, _Bundle(search, tangents, whitening))
+        _minimise(search, convex=convexity is not None)
         weights, tangents = search.mixture
         errors = _errors(search, analysis, [search.best, *tangents])
         low = search.bottom(weights, tangents) - weights @ errors[1:] if convexity is not None else -np.inf
     high = search.best.value + errors[0]
     low = np.fmax(low, analysis.floor())
     return Optimum(float(min(low, high)), float(high), search.best.point, convexity or Origin.PROVED)
+
+
+def minimiser(objective: Objective, domain: ConvexSet, guess: np.ndarray) -> np.ndarray:
+    """The best point found for a convex objective, which is no worse than the guess. Nothing is proved."""
+    with np.errstate(all="ignore"):
+        search = _Search(objective, domain, -np.inf)
+        search.visit(guess)
+        _minimise(search, convex=True)
+    return search.best.point
+
+
+def _minimise(search: _Search, *, convex: bool) -> None:
+    whitening = search.objective.whitening()
+    # The level method alone profits from whitening, so it then gets most of the calls.
+    tangents = _descend(search, search.calls_left // (2 if whitening is None else 8))
+    if convex:
+        with suppress(RuntimeError):  # NNLS may not converge, which only ends the search early.
+            _level_method(search, _Bundle(search, tangents, whitening))
 
 
 def _errors(search: _Search, analysis: Analysis, tangents: list[_Tangent]) -> np.ndarray:

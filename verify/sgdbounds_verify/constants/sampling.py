@@ -6,11 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from sgdbounds_bounds.claims.setting import Origin
-from sgdbounds_verify.constants.base import Analysis, Bound, Unknown, measured, place
+from sgdbounds_verify.constants.base import EPSILON, Analysis, Bound, Unknown, measured, place
 from sgdbounds_verify.problems.objectives.base import Objective
+from sgdbounds_verify.problems.quantities import norms
 from sgdbounds_verify.problems.sets import ConvexSet
 
 _HALVINGS = 24
+_DIFFERENCES = np.array([5e-3, 1e-3, 2e-4])
+"""Steps of the finite differences, as shares of a chord. Their disagreement measures their error."""
 
 
 @dataclass(frozen=True)
@@ -37,10 +40,10 @@ def probes(domain: ConvexSet, n: int, count: int) -> np.ndarray:
 class SampledPoints:
     """The objective's values and gradients at a fixed sample of the set's points."""
 
-    def __init__(self, objective: Objective, domain: ConvexSet) -> None:
+    def __init__(self, objective: Objective, domain: ConvexSet, *landmarks: np.ndarray) -> None:
         self.objective, self.domain = objective, domain
         count = int(np.clip(min(2**29 // objective.cost, 2**19 // objective.dimension), 8, 256))
-        self.points = probes(domain, objective.dimension, count)
+        self.points = np.column_stack([*landmarks, probes(domain, objective.dimension, count)])
 
     @cached_property
     def values(self) -> np.ndarray:
@@ -53,7 +56,7 @@ class SampledPoints:
     def steepest(self, norm: str, *, in_plane: bool = False) -> Witness:
         with np.errstate(all="ignore"):
             gradients = self.domain.in_plane(self.gradients) if in_plane else self.gradients
-            sizes = np.linalg.norm(gradients, np.inf if norm == "l1" else 2, axis=0)
+            sizes = np.abs(gradients).max(axis=0) if norm == "l1" else norms(gradients)
         best = np.argmax(np.where(np.isnan(sizes), np.inf, sizes))
         return Witness(float(np.nan_to_num(sizes[best], nan=np.inf, posinf=np.inf)), self.points[:, best])
 
@@ -66,8 +69,8 @@ class SampledPoints:
         noise, rates = 1e-12 * np.abs(slopes).max(), []
         with np.errstate(all="ignore"):
             for _ in range(_HALVINGS):
-                change = np.linalg.norm(self.domain.in_plane(slopes[0] - slopes[1]), axis=0) - noise
-                rates.append(np.nan_to_num(change / np.linalg.norm(ends[0] - ends[1], axis=0), neginf=0))
+                change = norms(self.domain.in_plane(slopes[0] - slopes[1])) - noise
+                rates.append(np.nan_to_num(change / norms(ends[0] - ends[1]), neginf=0))
                 middle = ends.mean(axis=0)
                 slope = self.objective.gradient(middle)
                 calmer = np.linalg.norm(slopes - slope, axis=1).argmin(axis=0)
@@ -88,6 +91,29 @@ class SampledPoints:
         best = np.argmax(excess)
         clear = excess[best] > 1e-9 * np.abs(self.values).max()
         return Witness(float(excess[best]), middles[:, best]) if clear else None
+
+    def wrong_slope(self) -> tuple[np.ndarray, float, float] | None:
+        """A point at which the gradient gives one slope, and differences of the values clearly give another."""
+        count = min(self.points.shape[1] // 2, 48)
+        # Within chords of the set, where no difference leaves it and a kink is not likely to be hit.
+        ends = self.points[:, :count], self.points[:, -count:]
+        chords = ends[1] - ends[0]
+        points = ends[0] + chords * np.random.default_rng(0).uniform(0.01, 0.99, count)
+        value, gradient = self.objective.value, self.objective.gradient
+        with np.errstate(all="ignore"):
+            sides = np.array([[value(points + h * chords), value(points - h * chords)] for h in _DIFFERENCES])
+            seen = (sides[:, 0] - sides[:, 1]) / (2 * _DIFFERENCES[:, None])
+            h = _DIFFERENCES[1]
+            claimed = np.array([(gradient(points + t * chords) * chords).sum(axis=0) for t in (-h, 0, h)])
+            precision = np.finfo(np.float32 if (sides == sides.astype(np.float32)).all() else float).eps
+            moved = EPSILON * (np.abs(gradient(points)) * np.abs(points)).sum(axis=0)
+            rounding = 8 * (precision * np.abs(sides).max(axis=(0, 1)) + moved) / h
+            allowed = 10 * np.ptp(seen, axis=0) + 1e-4 * np.abs(seen[1]) + rounding
+            wrong = np.maximum(claimed.min(axis=0) - seen[1], seen[1] - claimed.max(axis=0)) > allowed
+        if not wrong.any():
+            return None
+        at, length = wrong.argmax(), float(norms(chords[:, wrong.argmax()]))
+        return points[:, at], claimed[1, at] / length, seen[1, at] / length
 
 
 class SampledAnalysis(Analysis):

@@ -31,6 +31,10 @@ class Mirror(ABC):
         """The Bregman divergence D_R(x, y)."""
 
     @abstractmethod
+    def divergence_gradient(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """Its gradient in x, along the set."""
+
+    @abstractmethod
     def primal_norm(self, vector: np.ndarray) -> np.ndarray: ...
 
     @abstractmethod
@@ -68,6 +72,9 @@ class Euclidean(Mirror):
 
     def divergence(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         return squared_length(x - y) / 2
+
+    def divergence_gradient(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        return x - y
 
     def primal_norm(self, vector: np.ndarray) -> np.ndarray:
         return length(vector)
@@ -109,6 +116,9 @@ class Entropy(Mirror):
     def divergence(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         with np.errstate(divide="ignore", invalid="ignore"):
             return np.where(x > 0, x * (np.log(x) - np.log(y)), 0.0).sum(axis=0)
+
+    def divergence_gradient(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        return np.log(np.maximum(x, 1e-300) / y)
 
     def primal_norm(self, vector: np.ndarray) -> np.ndarray:
         return np.abs(vector).sum(axis=0)

@@ -40,6 +40,18 @@ def positive(value: object, name: str) -> np.float64:
     return result
 
 
+def norms(vectors: np.ndarray) -> np.ndarray:
+    """The Euclidean norm along the first axis, also where its square would underflow or overflow."""
+    with np.errstate(all="ignore"):
+        lengths = np.sqrt(np.einsum("i...,i...->...", vectors, vectors))
+    doubtful = ~((lengths > 1e-140) & (lengths < np.inf))
+    return (
+        np.where(doubtful, np.hypot.reduce(vectors, axis=0, initial=0.0), lengths)
+        if doubtful.any()
+        else lengths
+    )
+
+
 @contextmanager
 def exactly() -> Iterator[None]:
     """Decimal arithmetic with room for every digit of a sum of squared doubles."""

@@ -15,6 +15,7 @@ class Objective(ABC):
     """A function to minimise. Points are columns, x[coordinate, trial]."""
 
     dimension: int
+    notes: tuple[str, ...] = ()
 
     @abstractmethod
     def value(self, x: np.ndarray) -> np.ndarray:

@@ -1,18 +1,21 @@
 """The mean loss of a linear model over rows of data."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from sgdbounds_bounds.errors import InputError
+from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_verify.problems.objectives.base import Objective, checked_dimension, fingerprint, finite_array
 from sgdbounds_verify.problems.objectives.losses import Loss, find_loss
+from sgdbounds_verify.problems.quantities import norms
 
 MAX_MAGNITUDE = 1e50
 _BLOCK_CELLS = 2**18
 _LARGEST_WHITENING = 300
+_ROUNDING = 2.0**-46
+"""A column whose values differ by no more than this share of their size differs by rounding alone."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,15 +29,24 @@ class DataObjective(Objective):
     responses: np.ndarray
     loss: Loss
     preparation: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "dimension", checked_dimension(self.rows.shape[1]))
 
     @classmethod
     def prepare(
-        cls, X: Any, y: Any, loss: str, *, standardize: bool = False, intercept: bool = False
+        cls,
+        X: Any,
+        y: Any,
+        loss: str,
+        *,
+        standardize: bool = False,
+        intercept: bool = False,
+        names: Sequence[str] | None = None,
     ) -> "DataObjective":
-        chosen, rows = find_loss(loss), finite_array(X, "X")
+        names = getattr(X, "columns", None) if names is None else names
+        chosen, rows, notes = find_loss(loss), _features(X, names), []
         rows = rows[:, None] if rows.ndim == 1 else rows
         if rows.ndim != 2 or not rows.size:
             raise InputError("X must be a table with a row for each example and a column for each feature")
@@ -42,13 +54,18 @@ class DataObjective(Objective):
         if max(rows.max(), -rows.min(), np.abs(responses).max()) > MAX_MAGNITUDE:
             raise InputError(f"the data hold a number past the limit of {MAX_MAGNITUDE:g}; change its units")
         if standardize:
-            rows = _standardized(rows)
+            rows, constant = _standardized(rows)
+            if constant:
+                listed = ", ".join(_feature_name(column, names) for column in constant[:10])
+                notes.append(
+                    f"Constant features are 0 once standardized: {listed}{', ...' * (len(constant) > 10)}."
+                )
             preparation.append("features standardized")
         if intercept:
             rows = np.column_stack([rows, np.ones(len(rows))])
             preparation.append("intercept as the last coordinate")
         rows.flags.writeable = False
-        return cls(rows, responses, chosen, tuple(preparation))
+        return cls(rows, responses, chosen, tuple(preparation), tuple(notes))
 
     def blocks(self, width: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Rows and responses, few enough at a time that a table of this width stays in the cache."""
@@ -92,6 +109,27 @@ class DataObjective(Objective):
         return {"data": data, "loss": self.loss.name, "preparation": list(self.preparation)}
 
 
+def _feature_name(column: int, names: Sequence[str] | None) -> str:
+    return str(column + 1) if names is None else quote(str(list(names)[column]))
+
+
+def _features(X: Any, names: Sequence[str] | None) -> np.ndarray:
+    """The table in floats. An error names the first column at fault."""
+    try:
+        return finite_array(X, "X")
+    except InputError:
+        cells = np.array(X, dtype=object)
+        for column in range(cells.shape[1] if cells.ndim == 2 else 0):
+            what = f"feature {_feature_name(column, names)}"
+            if word := next((cell for cell in cells[:, column] if isinstance(cell, str)), None):
+                raise InputError(
+                    f"{what} holds text, such as {quote(word)}; leave it out, or encode it as numbers "
+                    "(pandas.get_dummies does)"
+                ) from None
+            finite_array(cells[:, column], what)
+        raise
+
+
 def _responses(y: Any, count: int, loss: Loss) -> tuple[np.ndarray, list[str]]:
     given = np.asarray(y)
     if given.shape not in ((count,), (count, 1)):
@@ -111,12 +149,10 @@ def _responses(y: Any, count: int, loss: Loss) -> tuple[np.ndarray, list[str]]:
     return finite_array(2 * position - 1, "y"), mapping
 
 
-def _standardized(rows: np.ndarray) -> np.ndarray:
-    constant = np.flatnonzero(rows.min(axis=0) == rows.max(axis=0))
-    if constant.size:
-        raise InputError(
-            f"feature {constant[0] + 1} is constant, so it cannot be standardized; drop it, or use intercept"
-        )
+def _standardized(rows: np.ndarray) -> tuple[np.ndarray, list[int]]:
+    """Columns with mean 0 and variance 1, and the indices of those that are constant, which become 0."""
+    low, high = rows.min(axis=0), rows.max(axis=0)
+    constant = high - low <= _ROUNDING * np.maximum(-low, high)
     centred = rows - rows.mean(axis=0)
-    centred /= np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(rows))
-    return centred
+    centred /= np.where(constant, np.inf, norms(centred) / np.sqrt(len(rows)))
+    return centred, np.flatnonzero(constant).tolist()

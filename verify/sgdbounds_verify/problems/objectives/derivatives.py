@@ -154,6 +154,8 @@ def _partial(node: sympy.Expr, index: int) -> sympy.Expr:
         return Leader(argument)
     if isinstance(node, VectorNorm):
         return argument / _above_zero(node)
+    if node.is_Pow and index == 1 and node.base.is_nonpositive:
+        raise InputError("the objective has no gradient: in a power such as a^x, a must be above 0")
     if node.is_Pow:
         return _power_partial(node) if index == 0 else node * sympy.log(node.base)
     return node.func(_ARGUMENT).diff(_ARGUMENT).xreplace({_ARGUMENT: argument})

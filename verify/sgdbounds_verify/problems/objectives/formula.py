@@ -1,8 +1,8 @@
 """An objective typed as a formula in the vector x and its coordinates x1, x2, ..."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +12,8 @@ import sympy
 from sgdbounds_bounds.arithmetic.floats import FLOATS
 from sgdbounds_bounds.arithmetic.program import program
 from sgdbounds_bounds.errors import InputError, quote, suggest
-from sgdbounds_bounds.formulas.expressions import Vector, VectorMax, VectorNorm, VectorSum
+from sgdbounds_bounds.formulas.definedness import Definedness
+from sgdbounds_bounds.formulas.expressions import Vector, VectorMax, VectorNorm, VectorSum, is_vector
 from sgdbounds_bounds.formulas.functions import BUILT_IN
 from sgdbounds_bounds.formulas.grammar import Scope, parse, plain_name
 from sgdbounds_verify.problems.objectives.base import (
@@ -55,6 +56,7 @@ class FormulaObjective(Objective):
     values: dict[sympy.Symbol, Any] = field(default_factory=dict)
     text: str = ""
     names: dict[sympy.Symbol, str] = field(default_factory=dict)
+    cancelled: tuple[sympy.Rel, ...] = ()
 
     @classmethod
     def read(cls, text: str, dimension: int, values: Mapping[str, Any] | None = None) -> "FormulaObjective":
@@ -69,14 +71,21 @@ class FormulaObjective(Objective):
             numbers[symbol] = finite_vector(array, dimension, what) if array.ndim else float(array)
             names[symbol] = _checked_name(name, list(names.values()))
         known = {"x": X, "n": sympy.Integer(dimension)} | {name: symbol for symbol, name in names.items()}
-        scope = Scope(known, lambda name: _coordinate_named(name, dimension, known))
-        objective = cls(parse(text, scope, "objective"), dimension, numbers, text, names)
+        needs = Definedness(Scope(known, lambda name: _coordinate_named(name, dimension, known)))
+        expression = parse(text, needs.scope, "objective")
+        objective = cls(expression, dimension, numbers, text, names, tuple(needs.cancelled(expression)))
         if objective.expression.atoms(Vector) and objective.size * dimension > MAX_OPERATIONS:
             raise InputError(
                 f"objective {quote(text)} takes more than the limit of {MAX_OPERATIONS:,} operations; "
                 "shorten it, or lower the dimension"
             )
         return objective
+
+    def cancelled_parts(self) -> Iterator[tuple["FormulaObjective", bool]]:
+        """What must be at least 0, or strictly above it, for the formula as typed to be defined."""
+        for condition in self.cancelled:
+            least = BUILT_IN["min"](condition.rhs) if is_vector(condition.rhs) else condition.rhs
+            yield replace(self, expression=least, cancelled=()), isinstance(condition, sympy.Lt)
 
     @cached_property
     def derivative(self) -> Gradient:

@@ -7,7 +7,7 @@ import sympy
 
 from sgdbounds_bounds.arithmetic.decimals import rational
 from sgdbounds_verify.problems.pieces import Array, column, length, squared_length
-from sgdbounds_verify.problems.quantities import decimals, exact, exactly, numbers, positive, shown
+from sgdbounds_verify.problems.quantities import decimals, exact, exactly, norms, numbers, positive, shown
 from sgdbounds_verify.problems.sets.base import ROUNDING, TOLERANCE, ConvexSet
 from sgdbounds_verify.problems.sets.box import Box
 
@@ -68,10 +68,16 @@ class Ball(ConvexSet):
         return np.full(n, self.centre)
 
     def bounding_box(self, n: int) -> tuple[np.ndarray, np.ndarray]:
-        return np.full(n, self.centre - self.radius), np.full(n, self.centre + self.radius)
+        low, high = np.full(n, self.centre - self.radius), np.full(n, self.centre + self.radius)
+        # A sum that was rounded is moved outwards: a small ball far from the origin must not become a point.
+        whole = (self.centre - low == self.radius) & (low + self.radius == self.centre)
+        whole &= (high - self.centre == self.radius) & (high - self.radius == self.centre)
+        return np.where(whole, low, np.nextafter(low, -np.inf)), np.where(
+            whole, high, np.nextafter(high, np.inf)
+        )
 
     def support(self, directions: np.ndarray) -> np.ndarray:
-        return (directions * self.centre).sum(axis=-1) + self.radius * length(directions.T)
+        return (directions * self.centre).sum(axis=-1) + self.radius * norms(directions.T)
 
     def describe(self) -> str:
         about = f" about {shown(self.centre)}" if self.centre.any() else ""

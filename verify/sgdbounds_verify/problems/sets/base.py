@@ -79,7 +79,7 @@ class ConvexSet(ABC):
 
     @abstractmethod
     def bounding_box(self, n: int) -> tuple[np.ndarray, np.ndarray]:
-        """The least and the greatest value of each coordinate, to the nearest float."""
+        """Bounds on each coordinate. No point of the set is outside them."""
 
     @abstractmethod
     def support(self, directions: np.ndarray) -> np.ndarray:

@@ -32,12 +32,12 @@ def test_a_root_stays_convex_up_to_its_pole():
 @pytest.mark.parametrize("pole", ["1/(k - 16)", "1/(1 - k)", "9/(k - 2)^3"])
 def test_a_step_with_a_pole_on_a_cut_is_refused(pole):
     with pytest.raises(sb.InputError, match="undefined at k = "):
-        sb.plan(
-            claim="smd.sharp.mean",
+        sb.evaluate(
+            "smd.sharp.mean",
             D=2,
             nu=1.5,
             R_1=0.5,
-            epsilon=0.2,
+            N=100,
             step=f"0.1 + 0.05*max(min({pole}, 1), -1)",
         )
 

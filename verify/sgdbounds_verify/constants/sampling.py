@@ -104,7 +104,11 @@ class SampledPoints:
             sides = np.array([[value(points + h * chords), value(points - h * chords)] for h in _DIFFERENCES])
             seen = (sides[:, 0] - sides[:, 1]) / (2 * _DIFFERENCES[:, None])
             h = _DIFFERENCES[1]
-            claimed = np.array([(gradient(points + t * chords) * chords).sum(axis=0) for t in (-h, 0, h)])
+            # A gradient that draws its own noise is judged by its mean.
+            shifts = [-h, 0, h] if np.array_equal(gradient(points), gradient(points), True) else [0] * 64
+            claimed = np.array([(gradient(points + t * chords) * chords).sum(axis=0) for t in shifts])
+            if len(shifts) > 3:
+                claimed = claimed.mean(axis=0) + np.array([[-1], [0], [1]]) * claimed.std(axis=0).max()
             precision = np.finfo(np.float32 if (sides == sides.astype(np.float32)).all() else float).eps
             moved = EPSILON * (np.abs(gradient(points)) * np.abs(points)).sum(axis=0)
             rounding = 8 * (precision * np.abs(sides).max(axis=(0, 1)) + moved) / h

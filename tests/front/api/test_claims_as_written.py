@@ -124,3 +124,13 @@ def test_the_search_tries_every_epsilon(study):
 def test_a_bound_that_would_be_misread_is_refused(study, statement):
     with pytest.raises(sb.InputError, match="mine0"):
         sb.load_study(study(statement))
+
+
+def test_logs_are_judged_at_every_epsilon(study, tmp_path):
+    rows = [f"{run},{step},{0.3 + run / 1000}" for run in range(40) for step in (10, 100, 300)]
+    (tmp_path / "runs.csv").write_text("\n".join(["run,step,gap", *rows]))
+    path = study(
+        "P[gap >= epsilon] <= 0.06*exp(-epsilon/8)", "P[gap >= epsilon] <= 0.5/epsilon", "f_next <= f"
+    )
+    findings = sb.compare(path, tmp_path / "runs.csv", value="gap", iterate="average").findings
+    assert [each.verdict for each in findings[-3:]] == ["exceeded", "vacuous", "inapplicable"]

@@ -13,7 +13,7 @@ from sgdbounds_bounds.claims.claim import Fact, Shape, accuracy_bound, mean_boun
 from sgdbounds_bounds.claims.symbols import Algorithm
 from sgdbounds_verify.engine.run import Execution, Run
 from sgdbounds_verify.judging.guarantees import shown_values
-from sgdbounds_verify.judging.runs import Runner
+from sgdbounds_verify.judging.runs import OutOfTime, Runner
 
 SMD, PSGD = Algorithm.MIRROR_DESCENT, Algorithm.PROJECTED_SGD
 
@@ -189,3 +189,10 @@ def test_a_guaranteed_count_comes_before_a_smaller_one_that_is_none():
     unsafe = [each.iterations for each in answer.candidates if each.status == "ok" and not each.guarantee]
     assert answer.best.guarantee
     assert min(unsafe) < answer.best.iterations
+
+
+def test_a_simulation_is_cut_short_at_its_deadline():
+    problem = slide(sb.Gaussian(1))
+    runner = Runner(problem, problem.setting(SMD), Execution(), deadline=0)
+    with pytest.raises(OutOfTime):
+        runner.simulate(Run(SMD, sympy.Rational(1, 100), 10**10, 64), ["gap"])

@@ -159,7 +159,7 @@ def judge(bound: Curve, sample: Sample, redraw: Redraw | None = None, risk: floa
     # The bound on the share of runs above a level holds for all levels at once if it holds for each rank.
     shared = risk / sample.values.size
     how = violation(sample, worst.checkpoint, worst.level, worst.probability, redraw, shared)
-    where = f"{worst.share:.1%} of the runs pass {worst.level:.4g}, where it allows a chance of {worst.probability:.4g}"
+    where = f"{worst.share:.1%} of the runs pass {worst.level:.4g}, where it allows {worst.probability:.4g}"
     verdict, reason = Verdict.INCONCLUSIVE, f"{where}; more trials may settle it"
     if how:
         verdict, reason = blame(form, origin, f"{where}: {how}", repeatable=redraw is not None)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import sympy
 
-from sgdbounds_bounds.claims.claim import Claim
+from sgdbounds_bounds.claims.claim import Claim, Kind
 from sgdbounds_bounds.claims.setting import Origin, Setting
 from sgdbounds_bounds.claims.symbols import Algorithm, N, auto
 from sgdbounds_verify.files.logs import LoggedRun, LogOptions, Logs
@@ -60,26 +60,30 @@ def compare_logs(
     top = trivial_bound("gap", setting) + high - low
     exact = problem is not None and problem.noise.kind == "none" and len(runs) == 1
     sample = Sample(gaps, top if gaps.max() <= top else np.inf, error, exact, origin)
-    fixed = guarantees.for_run(setting, int(setting.value("N") or steps[-1]))
-    curves = [guarantees.curve(claim, fixed, steps) for claim in claims if _bounds_the_gap(claim)]
+    horizon, bounds = int(setting.value("N") or steps[-1]), list(filter(_bounds_the_gap, claims))
+    curves = guarantees.along_run(bounds, setting, setting.step, steps, horizon)
     judged = {each.claim.id: _judge(each, sample, top, logs) for each in curves}
     # A run logged after a checkpoint must also lie below the bound at its own, later step.
-    for claim in claims if (latest > steps).any() else ():
-        if claim.id in judged and judged[claim.id].verdict is Verdict.CONSISTENT:
-            judged[claim.id] = _judge(guarantees.curve(claim, fixed, latest), sample, top, logs)
+    agreeing = [
+        claim for claim in bounds if judged[claim.id].verdict is Verdict.CONSISTENT and (latest > steps).any()
+    ]
+    later = guarantees.along_run(agreeing, setting, setting.step, latest, horizon)
+    judged |= {each.claim.id: _judge(each, sample, top, logs) for each in later}
     result.findings = [judged.get(claim.id) or _without_verdict(claim, "") for claim in claims]
     drawn = [each for each in curves if each.case is not None]
     result.cases = [each.case for each in drawn if each.case is not None]
-    result.charts = [_beside_bounds(steps, sample, drawn, failure_probability(fixed)), _as_logged(logs)]
+    result.charts = [_beside_bounds(steps, sample, drawn, failure_probability(setting)), _as_logged(logs)]
     return result
 
 
 def _bounds_the_gap(claim: Claim) -> bool:
-    return observed_for(claim.form().cases[0]).measure == "gap"
+    return claim.kind is Kind.GUARANTEE and observed_for(claim.form().cases[0]).measure == "gap"
 
 
 def _without_verdict(claim: Claim, reason: str) -> Finding:
-    if not _bounds_the_gap(claim):
+    if claim.kind is Kind.PATHWISE:
+        reason = "it speaks of single steps, and logs are judged on the gap only"
+    elif not _bounds_the_gap(claim):
         words = observed_for(claim.form().cases[0]).words
         words = "Goldstein measure" if claim.form().name != "user" else words
         reason = f"it bounds the {words}, and logs are judged on the gap only"
@@ -169,9 +173,11 @@ def _aligned(runs: list[LoggedRun], notes: list[str]) -> tuple[Floats, Floats, F
 
 
 def _judge(bound: Curve, sample: Sample, top: float, logs: Logs) -> Finding:
-    found = guarantees.judge(bound, sample)
+    # A study's own tail bound spends half the risk on its other values of epsilon or delta.
+    risk = RISK / 2 if bound.own and bound.delta else RISK
+    found = guarantees.judge(bound, sample, risk=risk)
     verdict, reason = found.verdict, found.reason
-    if verdict is Verdict.INCONCLUSIVE and (excess := _excess(bound, sample, top)):
+    if verdict is Verdict.INCONCLUSIVE and (excess := _excess(bound, sample, top, risk)):
         culprit = "the claim, a constant" if found.form == "user" else "a constant"
         verdict, reason = Verdict.EXCEEDED, f"{excess}, so {culprit} or a hypothesis does not hold for them"
     elif verdict is Verdict.INCONCLUSIVE and (found.tightness or 0) > 1:
@@ -183,13 +189,13 @@ def _judge(bound: Curve, sample: Sample, top: float, logs: Logs) -> Finding:
     return found.model_copy(update={"verdict": verdict, "reason": reason, "method": method})
 
 
-def _excess(bound: Curve, sample: Sample, top: float) -> str:
+def _excess(bound: Curve, sample: Sample, top: float, total_risk: float) -> str:
     """How the runs are too high for chance, if they are. Logs are few, so one run must be able to tell.
 
     Half the risk goes to the runs together at each checkpoint, and half to the test that suits a single run.
     """
     least, levels = sample.values - np.reshape(sample.error, (-1, 1)), bound.levels
-    highest, risk = least.max(axis=1), RISK / 2 / len(levels)
+    highest, risk = least.max(axis=1), total_risk / 2 / len(levels)
     if not (highest > levels).any():
         return ""
     tests = {
@@ -199,7 +205,7 @@ def _excess(bound: Curve, sample: Sample, top: float) -> str:
     if bound.delta is None:
         # By Markov's inequality, for the ratio to the bound averaged over the checkpoints.
         ratios = np.nan_to_num(least.mean(axis=1) / np.maximum(levels, 1e-100))
-        blatant = (ratios == ratios.max()) & (ratios.mean() > 2 / RISK)
+        blatant = (ratios == ratios.max()) & (ratios.mean() > 2 / total_risk)
     else:
         rare = sympy.Rational(1, int(np.ceil(sample.trials / risk)))
         blatant = (

@@ -1,13 +1,19 @@
 """Runs on a real Dask scheduler and two worker processes, all on loopback."""
 
+import json
+import os
+import shutil
 import socket
 import subprocess
 import sys
+import time
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
 from distributed import Client, LocalCluster
 
+import sgdbounds_verify
 from sgdbounds_bounds.claims.symbols import Algorithm
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.schedules import parse_step
@@ -33,24 +39,31 @@ def scheduler():
         yield cluster.scheduler_address
 
 
+@contextmanager
+def dask(program, *words, folder):
+    """A scheduler or a worker in a process of its own. Packages in the folder hide the installed ones."""
+    command = [sys.executable, "-m", f"distributed.cli.dask_{program}", *words]
+    command += ["--no-dashboard", "--host=127.0.0.1", "--dashboard-address=127.0.0.1:0"]
+    environment = os.environ | {"PYTHONPATH": str(folder)}
+    with subprocess.Popen(command, cwd=folder, env=environment, stderr=subprocess.DEVNULL) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def worker(scheduler, folder):
+    return dask(
+        "worker", scheduler, "--no-nanny", "--nthreads=1", f"--local-directory={folder}", folder=folder
+    )
+
+
 @pytest.fixture
 def workers(scheduler, tmp_path):
-    command = [sys.executable, "-m", "distributed.cli.dask_worker", scheduler, "--no-nanny", "--no-dashboard"]
-    command += [
-        "--nthreads=1",
-        "--host=127.0.0.1",
-        "--dashboard-address=127.0.0.1:0",
-        f"--local-directory={tmp_path}",
-    ]
-    processes = [subprocess.Popen(command, stderr=subprocess.DEVNULL) for _ in range(2)]
-    try:
+    with worker(scheduler, tmp_path) as first, worker(scheduler, tmp_path) as second:
         with Client(scheduler, set_as_default=False) as client:
             client.wait_for_workers(2, timeout=120)
-        yield processes
-    finally:
-        for process in processes:
-            process.kill()
-            process.wait()
+        yield first, second
 
 
 def assert_as_here(problem, run, execution):
@@ -59,7 +72,7 @@ def assert_as_here(problem, run, execution):
     assert np.array_equal(there.values["objective"], here.values["objective"])
 
 
-def test_a_cluster_gives_the_local_result_even_when_a_worker_is_killed(scheduler, workers, monkeypatch):
+def test_a_cluster_gives_the_local_result_until_its_last_worker_is_killed(scheduler, workers, monkeypatch):
     X = np.random.default_rng(0).normal(size=(40, 3))
     data = Problem.from_data(X, X[:, 0], loss="absolute", batch=4, set=Ball(1))
     function = Problem.from_function(lambda x: x @ x, lambda x: 2 * x, **OPTIONS)
@@ -77,6 +90,31 @@ def test_a_cluster_gives_the_local_result_even_when_a_worker_is_killed(scheduler
     assert_as_here(FORMULA, RUN, Execution(scheduler=scheduler, progress=kill_one))
     assert killed_at[0] < 0.6
     assert workers[0].wait() != 0
+
+    monkeypatch.setattr(pools, "WORKER_SECONDS", 0.2)
+    with pytest.raises(InputError, match="has lost them all"):
+        simulate(
+            FORMULA, RUN, ["objective"], execution=Execution(None, scheduler, lambda *_: workers[1].kill())
+        )
+
+
+def test_a_worker_with_other_code_is_an_error(scheduler, tmp_path):
+    copy = shutil.copytree(sgdbounds_verify.__path__[0], tmp_path / "sgdbounds_verify")
+    with (copy / "engine" / "batches.py").open("a") as module:
+        module.write("CHUNK_SECONDS = 1\n")
+    with worker(scheduler, tmp_path), pytest.raises(InputError, match=r"worker at .* lacks this version"):
+        simulate(FORMULA, RUN, ["objective"], execution=Execution(scheduler=scheduler))
+
+
+def test_a_scheduler_without_the_package_is_an_error(tmp_path):
+    (tmp_path / "sgdbounds_verify.py").touch()
+    card = tmp_path / "scheduler.json"
+    with dask("scheduler", "--port=0", f"--scheduler-file={card}", folder=tmp_path) as process:
+        while process.poll() is None and not (card.exists() and card.read_text().endswith("}")):
+            time.sleep(0.05)
+        execution = Execution(scheduler=json.loads(card.read_text())["address"])
+        with pytest.raises(InputError, match=r"scheduler at .* lacks this version"):
+            simulate(FORMULA, RUN, ["objective"], execution=execution)
 
 
 def test_a_scheduler_without_workers_is_an_error(scheduler, monkeypatch):

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from scipy.special import erf
 
-from sgdbounds_verify.engine.compiler.kernel import GIVEN, Kernel, Routine, Tiles
+from sgdbounds_verify.engine.compiler.checking import start
+from sgdbounds_verify.engine.compiler.kernel import Kernel, Routine
 from sgdbounds_verify.engine.compiler.trace import Layout
 
 SOURCE = np.random.default_rng(0)
@@ -42,9 +43,11 @@ ARGUMENTS = np.concatenate([ARGUMENTS, -ARGUMENTS])
 
 def compiled(function, *arguments):
     state = {f"argument {index}": argument for index, argument in enumerate(arguments)}
-    routine = Routine(dict.fromkeys(state, 1), lambda s, *_: ({"argument 0": function(*s.values())}, {}))
-    tiles = Tiles(Kernel(routine, Layout(1, 8, across=False)), state, len(arguments[0]), 0, 0)
-    tiles.advance(np.zeros((1, GIVEN)))
+    routine = Routine(
+        dict.fromkeys(state, np.ones(1)), lambda s, *_: ({"argument 0": function(*s.values())}, {})
+    )
+    tiles = start(Kernel(routine, Layout(1, 8, across=False)), state, len(arguments[0]))
+    tiles.advance(np.zeros((1, 0)))
     return tiles["argument 0"]
 
 

@@ -7,7 +7,9 @@ from scipy.special import ndtr, stdtr
 
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.engine.compiler import variates
-from sgdbounds_verify.engine.compiler.kernel import GIVEN, Kernel, Routine, Tiles
+from sgdbounds_verify.engine.compiler.kernel import Kernel, Routine
+from sgdbounds_verify.engine.compiler.linker import compiled
+from sgdbounds_verify.engine.compiler.tiles import Tiles
 from sgdbounds_verify.engine.compiler.trace import Layout
 from sgdbounds_verify.engine.stepper import Stepper
 from sgdbounds_verify.problem import Problem
@@ -83,11 +85,12 @@ def test_the_extreme_words_give_the_right_finite_variates(law):
     words = np.array([0, 1 << 12, 1 << 63, 2**64 - 2**13, 2**64 - 1], np.uint64)
 
     def step(state, given, drawn):
-        return dict(zip("ab", getattr(variates, law)(state["a"].bits, drawn.lift(2.5)), strict=True)), {}
+        return dict(zip("ab", getattr(variates, law)(state["a"].bits, state["a"].lift(2.5)), strict=True)), {}
 
-    kernel = Kernel(Routine({"a": 1, "b": 1}, step), Layout(1, 8, across=False))
-    tiles = Tiles(kernel, {"a": words.view(float)}, len(words), 0, 0)
-    tiles.advance(np.zeros((1, GIVEN)))
+    kernel = Kernel(Routine(dict.fromkeys("ab", np.ones(1)), step), Layout(1, 8, across=False))
+    code = compiled(kernel.source, check=lambda code: None)  # NumPy cannot run these pieces.
+    tiles = Tiles(kernel, code, {"a": words.view(float)}, len(words), 0, 0)
+    tiles.advance(np.zeros((1, 0)))
     level, a, b = (words >> np.uint64(12)) / 2.0**52, tiles["a"], tiles["b"]
     if law == "uniform":
         assert np.array_equal(a, level + 2.0**-53) and 0 < a.min() < a.max() < 1

@@ -11,7 +11,8 @@ import numpy as np
 from sgdbounds_bounds.claims.symbols import k
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.schedules import Schedule
-from sgdbounds_verify.engine.compiler.kernel import GIVEN, Tiles
+from sgdbounds_verify.engine.compiler.tiles import Tiles
+from sgdbounds_verify.engine.dynamics import GIVEN
 from sgdbounds_verify.engine.machines import Machine, Uncompiled
 from sgdbounds_verify.engine.run import Run
 from sgdbounds_verify.engine.stepper import smoothings
@@ -93,7 +94,7 @@ class Batch:
 
 
 def run_batch(
-    job: Job, first: int, count: int, chunk: int, stop: Flag, report: Callable[[int], None] | None = None
+    job: Job, stop: Flag, first: int, count: int, chunk: int, report: Callable[[int], None] | None = None
 ) -> Batch | None:
     """The trials' values, or None if asked to stop. `chunk` is a first guess at the steps in a chunk."""
     tiles, blocks = job.start(first, count), job.blocks()
@@ -130,7 +131,7 @@ def probe(job: Job, trials: int) -> tuple[float, float]:
         if spent > min(0.02, fastest * N * job.run.trials / trials / 500):
             break
     began = time.perf_counter()
-    tiles.advance(given[:0], observe=True)
+    tiles.advance(given[:1], observe=True)
     for name in job.outputs:
         job.read(tiles, name)
     return fastest, fastest * N + (time.perf_counter() - began) * len(job.checkpoints)

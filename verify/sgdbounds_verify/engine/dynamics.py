@@ -1,5 +1,6 @@
 """One step of either algorithm, and what is measured on the way. It runs compiled or as it stands."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +18,7 @@ State = dict[str, Array]
 
 RECORDS = ("x", "oracle", "gradient", "bias", "noise")
 STATIONARITY = MEASURES[2:]
+GIVEN = 3
 
 
 @dataclass(frozen=True)
@@ -59,13 +61,13 @@ class Dynamics:
             state["prox"] = starts
         return state
 
-    def step(self, state: State, given: list[Array], variates: Array) -> tuple[State, State]:
+    def step(self, state: State, given: list[Array], draw: Callable[[], Array]) -> tuple[State, State]:
         problem, watch, x = self.problem, self.watch, state["x"]
         size, bias_size, smoothing = given
         changes = {"time": state["time"] + size}
         if watch.average:
             changes["weighted sum"] = state["weighted sum"] + size * x
-        answer, memory = oracle.ask(problem.objective, self.noise, state, smoothing, variates)
+        answer, memory = oracle.ask(problem.objective, self.noise, state, smoothing, draw())
         bias = bias_size * oracle.bias_direction(problem, x) if self.biased else 0.0
         estimate = answer.estimate + bias if self.biased else answer.estimate
         # A projection can turn an infinite answer into a finite point, so the answers' sum keeps the trace.
@@ -106,5 +108,5 @@ class Dynamics:
         time = state["time"]
         return np.where(time > 0, state["weighted sum"] / np.maximum(time, 1e-300), state["x"])
 
-    def observe(self, state: State, given: list[Array], variates: Array) -> tuple[State, State]:
+    def observe(self, state: State, given: list[Array], draw: Callable[[], Array]) -> tuple[State, State]:
         return {"objective": oracle.value(self.problem.objective, self.reported(state))}, {}

@@ -34,7 +34,7 @@ def value(objective: Objective, x: Array) -> Array:
     return objective.value(x)
 
 
-def gradient(objective: Objective, x: Array, batch: tuple[int, Lanes] | None = None) -> Array:
+def gradient(objective: Objective, x: Array, batch: tuple[int, Array] | None = None) -> Array:
     """The true gradient, or that of a mini-batch of the data."""
     if isinstance(objective, FormulaObjective) and _is_traced(x):
         partials = objective.derivative.coordinates
@@ -42,7 +42,20 @@ def gradient(objective: Objective, x: Array, batch: tuple[int, Lanes] | None = N
         return assemble(x, common, dict(zip(partials, entries, strict=True)))
     if isinstance(objective, DataObjective) and _is_traced(x):
         return rows.mean(_term(objective.loss.slope), x, len(objective.rows), batch, along=True)
+    if isinstance(objective, DataObjective) and batch is not None:
+        return _batch_gradient(objective, x, batch[1])
     return objective.gradient(x)
+
+
+def _batch_gradient(objective: DataObjective, x: np.ndarray, variates: np.ndarray) -> np.ndarray:
+    """In NumPy, against which the compiled one is checked."""
+    result = np.empty(x.shape)
+    for trial, members in enumerate((variates.T * len(objective.rows)).astype(np.int64)):
+        chosen, counts = np.unique(members, return_counts=True)
+        features = objective.rows[chosen]
+        slopes = objective.loss.slopes(features @ x[:, trial], objective.responses[chosen])
+        result[:, trial] = (counts * slopes) @ features / len(members)
+    return result
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,20 @@
 """Where batches run: threads here, or the workers of a Dask cluster."""
 
+import hashlib
 import os
 import threading
-from collections.abc import Iterator
-from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
+import sgdbounds_bounds
+import sgdbounds_verify
 from sgdbounds_bounds.errors import InputError, quote
-from sgdbounds_verify.engine.batches import Flag, Job
+from sgdbounds_verify.engine.batches import Batch, Job, run_batch
 
 CONNECT_SECONDS = 5
 WORKER_SECONDS = 30
@@ -17,13 +22,14 @@ WORKER_SECONDS = 30
 
 @dataclass(frozen=True)
 class Pool:
-    """`job` is what to pass to a batch. Only `local` batches can report before they finish."""
+    """Workers that run batches of one job.
 
-    executor: Executor
+    `submit(first, count, chunk, report)` starts a batch. `watch` raises if no worker is left to finish them.
+    """
+
     workers: int
-    job: Any
-    stop: Flag
-    local: bool
+    submit: Callable[..., Future]
+    watch: Callable[[], None] = lambda: None
 
 
 def available_cores() -> int:
@@ -37,13 +43,56 @@ def threads(job: Job, workers: int | None) -> Iterator[Pool]:
     stop = threading.Event()
     with ThreadPoolExecutor(count) as executor:
         try:
-            yield Pool(executor, count, job, stop, local=True)
+            yield Pool(count, partial(executor.submit, run_batch, job, stop))
         finally:
             stop.set()
 
 
+@cache
+def fingerprint() -> str:
+    """A digest of the code that a batch runs. Two copies may differ although their version numbers agree."""
+    folders = [Path(package.__path__[0]) for package in (sgdbounds_bounds, sgdbounds_verify)]
+    texts = sorted(path.read_text("utf-8") for folder in folders for path in folder.rglob("*.py"))
+    return hashlib.sha256("".join(texts).encode()).hexdigest()
+
+
+def _lacking(who: str) -> InputError:
+    return InputError(
+        f"{who} lacks this version of sgdbounds; install the same one on the scheduler and on every worker"
+    )
+
+
 def _kept(job: Job) -> Job:
     return job
+
+
+def _remote_batch(expected: str, *arguments: Any) -> Batch | None:
+    """Every batch looks for itself, since a worker may join at any time."""
+    if fingerprint() != expected:
+        raise _lacking("a Dask worker")
+    return run_batch(*arguments)
+
+
+def _require_workers(client: Any, address: str) -> None:
+    try:
+        client.wait_for_workers(1, timeout=WORKER_SECONDS)
+    except TimeoutError:
+        raise InputError(
+            f"the scheduler at {quote(address)} has no workers, or has lost them all; start one with dask worker"
+        ) from None
+
+
+def _require_version(client: Any, address: str) -> None:
+    try:
+        found = client.run_on_scheduler(fingerprint)
+    except (ImportError, AttributeError):
+        found = None
+    if found != fingerprint():
+        raise _lacking(f"the Dask scheduler at {quote(address)}")
+    _require_workers(client, address)
+    for worker, found in client.run(fingerprint, on_error="return").items():
+        if found != fingerprint() and not isinstance(found, OSError):  # one that has just died does no harm
+            raise _lacking(f"the Dask worker at {quote(worker)}")
 
 
 @contextmanager
@@ -62,21 +111,26 @@ def cluster(job: Job, address: str) -> Iterator[Pool]:
             "or leave it out to run here"
         ) from None
     with client:
+        stop, executor = distributed.Event(client=client), client.get_executor(pure=False)
+
+        def submit(first: int, count: int, chunk: int, report: Any) -> Future:
+            """A batch on a cluster cannot report before it finishes."""
+            return executor.submit(_remote_batch, fingerprint(), held, stop, first, count, chunk)
+
         try:
-            client.wait_for_workers(1, timeout=WORKER_SECONDS)
-        except TimeoutError:
-            raise InputError(
-                f"the scheduler at {quote(address)} has no workers; start one with dask worker"
-            ) from None
-        stop = distributed.Event(client=client)
-        # As a task's result the job is sent once, and is made again if the worker that holds it dies.
-        held = client.submit(_kept, job, pure=False)
-        try:
+            _require_version(client, address)
+            # As a task's result the job is sent once, and is made again if the worker that holds it dies.
+            held = client.submit(_kept, job, pure=False)
             yield Pool(
-                client.get_executor(pure=False), sum(client.nthreads().values()), held, stop, local=False
+                max(1, sum(client.nthreads().values())), submit, partial(_require_workers, client, address)
             )
-        except (distributed.KilledWorker, CancelledError, OSError):
+        except ImportError as error:
+            raise InputError(
+                f"a Dask worker lacks the module {quote(error.name)}; install it there"
+            ) from None
+        except (distributed.KilledWorker, distributed.client.ClosedClientError, CancelledError, OSError):
             raise InputError(f"the cluster at {quote(address)} failed in mid-run; see its logs") from None
         finally:
             if client.status == "running" and client.scheduler is not None:
-                stop.set()
+                with suppress(OSError):
+                    stop.set()

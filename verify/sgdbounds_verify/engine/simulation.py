@@ -12,7 +12,7 @@ import numpy as np
 from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.errors import InputError, quote, suggest
 from sgdbounds_verify.engine import pools
-from sgdbounds_verify.engine.batches import CHUNK_SECONDS, Job, probe, run_batch
+from sgdbounds_verify.engine.batches import CHUNK_SECONDS, Job, probe
 from sgdbounds_verify.engine.dynamics import STATIONARITY, Dynamics, Watch
 from sgdbounds_verify.engine.machines import NARROW, USUAL, WIDE, Machine
 from sgdbounds_verify.engine.run import MEASURES, Execution, Run, Simulation
@@ -166,9 +166,11 @@ def _gather(
     try:
         while done < trials:
             for span in islice(waiting, 2 * pool.workers - len(running)):
-                report = partial(taken.__setitem__, span) if pool.local else None
-                running[pool.executor.submit(run_batch, pool.job, *span, chunk, pool.stop, report)] = span
-            for future in wait(running, 0.1, FIRST_COMPLETED).done:
+                running[pool.submit(*span, chunk, partial(taken.__setitem__, span))] = span
+            ready = wait(running, 0.1, FIRST_COMPLETED).done
+            if not ready:
+                pool.watch()
+            for future in ready:
                 batch, (first, count) = future.result(), running.pop(future)
                 part = slice(first, first + count)
                 values[..., part], finite[part], finished[part] = batch.values, batch.finite, True

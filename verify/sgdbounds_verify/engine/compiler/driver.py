@@ -9,12 +9,12 @@ from sgdbounds_verify.engine.compiler.variates import GROUP, STREAMS, sampled
 SHARED = ("numbers", "columns", "table", "scratch")
 """The addresses that are the same for every tile and step."""
 
-SIZES = ("rows", "dimension")
+SIZES = ("rows", "dimension", "draw_rows")
 
 ARGUMENTS = dict.fromkeys(
     (*SHARED, "tiles", "tiles_end", "given", "script", "records"), "ptr"
 ) | dict.fromkeys(
-    (*SIZES, "tile_rows", "state_row", "draws", "unused", "steps", "record_rows", "observing"), "i64"
+    (*SIZES, "tile_rows", "state_row", "step_rows", "unused", "steps", "record_rows", "observing"), "i64"
 )
 """The names and types of the arguments of `advance`, in order."""
 
@@ -50,7 +50,9 @@ observe.test:
   %wanted = icmp ne i64 %observing, 0
   br i1 %wanted, label %observe, label %tile.end
 observe:
-  call void @observe({shared}, ptr %state, ptr null, ptr null, ptr null, {sizes})
+  %last = sub i64 %steps, 1
+  %last.given = getelementptr [{given} x double], ptr %given, i64 %last
+  call void @observe({shared}, ptr %state, ptr %last.given, ptr null, ptr null, {sizes})
   br label %tile.end
 tile.end:
   %tile.next = getelementptr {row}, ptr %tile, i64 %tile_rows
@@ -119,7 +121,7 @@ def loop(width: int, given: int, *, random: bool) -> str:
         row=f"[{width} x double]",
         row_bytes=8 * width,
         given=given,
-        draws="%draws" if random else 0,
+        draws="%step_rows" if random else 0,
         variates="%drawn" if random else "%step.script",
         group=GROUP,
         sampled=sampled(width),

@@ -12,7 +12,6 @@ from fractions import Fraction
 import numpy as np
 from numpy.polynomial import polynomial
 
-from sgdbounds_verify.engine.compiler.lanes import OPERATIONS, Lanes
 from sgdbounds_verify.engine.compiler.trace import MASK, REAL, Trace, Value
 from sgdbounds_verify.problems.pieces import Array
 
@@ -79,7 +78,7 @@ def _library(name: str, x: Array, needed: Array, otherwise: Array) -> Array:
     choice = f"select {trace.type(MASK)} {mask}, {real} {trace.load(lanes, REAL, loop)}, {real} {usual}"
     trace.store(trace.assign(choice, loop), result, REAL, loop)
     trace.write(f"br label {end}\n{end[1:]}:", loop)
-    return Lanes(trace, Value(REAL, trace.load(result, REAL, loop), loop is not None, loop))
+    return type(x)(trace, Value(REAL, trace.load(result, REAL, loop), loop is not None, loop))
 
 
 def _wave(name: str, x: Array, rounded: Array, turns: Array) -> Array:
@@ -172,7 +171,7 @@ def _inline_at_first(name: str, function: Callable[..., Array]) -> Callable[...,
         real, places = trace.type(REAL), range(len(arguments))
         if name not in trace.outlined:
             inner = Trace(trace.layout, [], [])
-            result = function(*(Lanes(inner, Value(REAL, f"%a{place}")) for place in places))
+            result = function(*(type(arguments[0])(inner, Value(REAL, f"%a{place}")) for place in places))
             head = (
                 f"define internal {real} @lanes.{name}({', '.join(f'{real} %a{place}' for place in places)})"
             )
@@ -197,4 +196,4 @@ _FUNCTIONS: dict[str, Callable[..., Array]] = {
     "arctan": lambda x: _library("atan", x, x.lift(True), x),
     "erf": lambda x: _library("erf", x, x.lift(True), x),
 }
-OPERATIONS.update({name: _inline_at_first(name, function) for name, function in _FUNCTIONS.items()})
+FUNCTIONS = {name: _inline_at_first(name, function) for name, function in _FUNCTIONS.items()}

@@ -1,4 +1,7 @@
-"""The stand-in array on which a piece is called, so that its NumPy operations become vector instructions."""
+"""The stand-in array on which a piece is called, so that its NumPy operations become vector instructions.
+
+Whatever is not implemented here is refused, and never read as something else.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,12 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
+from sgdbounds_bounds.errors import InputError
+from sgdbounds_verify.engine.compiler import elementary
 from sgdbounds_verify.engine.compiler.trace import MASK, REAL, WORD, Trace, Value, Variable
 from sgdbounds_verify.problems import pieces
 from sgdbounds_verify.problems.pieces import Array
-
-OPERATIONS: dict[str, Callable[..., Array]] = {}
-"""By the name of the NumPy function that each stands for. All of their operands are `Lanes`."""
 
 _OR_UNDEFINED = "%nan = fcmp uno {t} %b, %b\n%c = or {m} %beats, %nan\n%r = select {m} %c, {t} %b, {t} %a"
 _COMBINE = {
@@ -20,6 +22,13 @@ _COMBINE = {
     "max": (-np.inf, "%beats = fcmp ogt {t} %b, %a\n" + _OR_UNDEFINED),
     "min": (np.inf, "%beats = fcmp olt {t} %b, %a\n" + _OR_UNDEFINED),
 }
+
+
+class Unsupported(InputError):
+    """A piece asked for an operation that the compiler does not implement."""
+
+    def __init__(self, action: str) -> None:
+        super().__init__(f"the compiler cannot {action}; see problems.pieces for what it can do")
 
 
 class Lanes(NDArrayOperatorsMixin):
@@ -38,20 +47,36 @@ class Lanes(NDArrayOperatorsMixin):
         return 2 if self.value.is_field else 1
 
     def __len__(self) -> int:
+        if not self.value.is_field:
+            raise Unsupported("take the length of a number")
         return self.trace.layout.dimension
 
     def __bool__(self) -> bool:
-        raise TypeError("a piece cannot branch on a value; use np.where")
+        raise Unsupported("branch on a value, except by np.where")
 
     def __array__(self, *_: Any, **__: Any) -> np.ndarray:
-        raise TypeError("a piece cannot use this NumPy function; see problems.pieces for those that it can")
+        raise Unsupported("turn a value into a NumPy array")
 
-    def __getitem__(self, index: int | str) -> "Lanes":
-        return Lanes(self.trace, self.trace.element(self.value, index))
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(name) if name.startswith("_") else Unsupported(f"use an array's {name}")
+
+    def __iter__(self) -> Any:
+        raise Unsupported("loop over the coordinates")
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        raise Unsupported("change a value in place")
+
+    def __getitem__(self, index: Any) -> "Lanes":
+        whole = isinstance(index, int | np.integer) and not isinstance(index, bool)
+        if not (whole and self.value.is_field and -len(self) <= index < len(self)):
+            raise Unsupported("use an index that is not the number of one of a vector's coordinates")
+        return Lanes(self.trace, self.trace.element(self.numeric().value, int(index) % len(self)))
 
     def __pow__(self, exponent: Any) -> Array:
         if not isinstance(exponent, int):
             return np.power(self, exponent)
+        if self.value.kind != REAL:
+            raise Unsupported("raise a condition to a power")
         if exponent < 0:
             return 1 / self ** (-exponent)
         if exponent < 2:
@@ -60,30 +85,57 @@ class Lanes(NDArrayOperatorsMixin):
         return half * half * self if exponent % 2 else half * half
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **options: Any) -> Any:
-        if (ufunc, method, options) == (np.fmax, "reduce", {"axis": 0}):
-            return self._reduce("fmax")
-        if method != "__call__" or options or ufunc.__name__ not in OPERATIONS:
-            return NotImplemented
-        return OPERATIONS[ufunc.__name__](*(self.lift(operand, self.value.kind) for operand in operands))
+        if (ufunc, method, len(options)) == (np.fmax, "reduce", 1):
+            return self._reduce("fmax", options.get("axis"))
+        return self._apply(ufunc.__name__ + ("" if method == "__call__" else f".{method}"), operands, options)
 
     def __array_function__(self, function: Callable, types: Any, operands: Any, options: Any) -> Any:
-        if function is np.linalg.norm and options == {"axis": 0}:
-            return np.sqrt(pieces.squared_length(self))
-        if options or function.__name__ not in OPERATIONS:
-            return NotImplemented
-        return OPERATIONS[function.__name__](*map(self.lift, operands))
+        if function is np.linalg.norm and len(operands) == 1 and options == {"axis": 0}:
+            return np.sqrt(pieces.squared_length(self.numeric()))
+        return self._apply(function.__name__, operands, options)
 
-    def lift(self, operand: Any, kind: str = REAL) -> "Lanes":
+    def _apply(self, name: str, operands: Any, options: dict[str, Any]) -> Array:
+        if options or name not in _ARITHMETIC.keys() | _LOGIC.keys() | {"where"}:
+            raise Unsupported(f"use np.{name}" + "".join(f" with {option}=" for option in options))
+        if name in ("where", "clip") and len(operands) != 3:
+            raise Unsupported(f"use np.{name} without three arguments")
+        lifted = [self.lift(operand, self.value.kind) for operand in operands]
+        if name == "where":
+            return _where(*lifted)
+        kinds = {operand.value.kind for operand in lifted}
+        if name in _LOGIC:
+            if kinds not in ({MASK}, {WORD}):
+                raise Unsupported(f"use np.{name} on anything but conditions")
+            return _LOGIC[name](*lifted)
+        if kinds == {MASK} and name not in ("multiply", "equal", "not_equal"):
+            raise Unsupported(f"use np.{name} on conditions alone")
+        return _ARITHMETIC[name](*(operand.numeric() for operand in lifted))
+
+    @staticmethod
+    def of(trace: Trace, operand: Any, kind: str = REAL) -> "Lanes":
         """Any operand as `Lanes`. A Python integer is a word among words, and otherwise a real."""
         if isinstance(operand, Lanes):
             return operand
-        if isinstance(operand, np.ndarray | np.generic):
-            array = np.asarray(operand, dtype=float)
-            value = self.trace.column(array[:, 0]) if array.ndim == 2 else self.trace.number(array.item())
-            data = Lanes(self.trace, value, fixed=not np.isnan(array).any())
+        if isinstance(operand, np.ndarray | np.generic) and operand.dtype.kind in "biuf":
+            array, n = np.asarray(operand, dtype=float), trace.layout.dimension
+            if array.shape not in ((), (1,), (1, 1), (n, 1)):
+                raise Unsupported(
+                    f"use a constant of shape {array.shape}, which is no number or column of {n}"
+                )
+            value = trace.column(np.resize(array, n)) if array.ndim == 2 else trace.number(array.item())
+            data = Lanes(trace, value, fixed=not np.isnan(array).any())
             return data != 0 if operand.dtype == bool else data
+        if not isinstance(operand, int if kind == WORD else int | float):
+            raise Unsupported(f"use a {type(operand).__name__} here")
         kind = MASK if isinstance(operand, bool) else WORD if kind == WORD else REAL
-        return Lanes(self.trace, self.trace.literal(operand, kind), fixed=operand == operand)
+        return Lanes(trace, trace.literal(operand, kind), fixed=operand == operand)
+
+    def lift(self, operand: Any, kind: str = REAL) -> "Lanes":
+        return Lanes.of(self.trace, operand, kind)
+
+    def numeric(self) -> "Lanes":
+        """A condition as 1 or 0, and anything else as it is."""
+        return _where(self, self.lift(1.0), self.lift(0.0)) if self.value.kind == MASK else self
 
     def emit(self, kind: str, template: str, *others: "Lanes") -> "Lanes":
         """One instruction. In the template, $T is this value's type and $R the result's."""
@@ -110,36 +162,34 @@ class Lanes(NDArrayOperatorsMixin):
     def real(self) -> "Lanes":
         return self.emit(REAL, "bitcast $T {} to $R")
 
-    def _reduce(self, how: str, times: "Lanes | None" = None) -> "Lanes":
+    def _reduce(self, how: str, axis: Any, times: "Lanes | None" = None) -> "Lanes":
+        if not (self.value.is_field and isinstance(axis, int) and axis == 0):
+            raise Unsupported(f"take a {how} except over a vector's coordinates, with axis=0")
         start, body = _COMBINE[how]
         real, name = self.trace.type(REAL), f"@{how}{self.trace.layout.width}"
         head = f"define internal {real} {name}({real} %b, {real} %a) alwaysinline"
         body = body.format(t=real, m=self.trace.type(MASK))
         self.trace.declarations[f"{head} {{\n{body}\nret {real} %r\n}}"] = None
-        values = [self.value] if times is None else [self.value, times.value]
+        values = [self.numeric().value] if times is None else [self.value, times.value]
         fold = name if times is None else self._declared("fmuladd", 3)
         return Lanes(self.trace, self.trace.reduce(values, start, fold, name))
 
     def dot(self, other: "Lanes") -> "Lanes":
         """In fewer instructions than a product's sum but a longer chain, so it pays when several run at once."""
-        return self._reduce("sum", other)
+        return self._reduce("sum", 0, other)
 
-    def sum(self, axis: int) -> "Lanes":
-        return self._reduce("sum")
+    def sum(self, axis: int | None = None) -> "Lanes":
+        return self._reduce("sum", axis)
 
-    def max(self, axis: int) -> "Lanes":
-        return self._reduce("max")
+    def max(self, axis: int | None = None) -> "Lanes":
+        return self._reduce("max", axis)
 
-    def min(self, axis: int) -> "Lanes":
-        return self._reduce("min")
+    def min(self, axis: int | None = None) -> "Lanes":
+        return self._reduce("min", axis)
 
-    def argmax(self, axis: int) -> Array:
+    def argmax(self, axis: int | None = None) -> Array:
         leads = (self == self.max(axis)) | (self != self)
         return np.where(leads, np.arange(len(self))[:, None], np.inf).min(axis)
-
-
-def _as_real(a: Lanes) -> Array:
-    return np.where(a, 1.0, 0.0) if a.value.kind == MASK else a
 
 
 def _add(a: Lanes, b: Lanes, *, subtract: bool = False) -> Lanes:
@@ -155,13 +205,16 @@ def _add(a: Lanes, b: Lanes, *, subtract: bool = False) -> Lanes:
 
 
 def _multiply(a: Lanes, b: Lanes) -> Lanes:
-    a, b = _as_real(a), _as_real(b)
     product = a.emit(REAL, "fmul $T {}, {}", b)
     product.factors = (a, b)
     return product
 
 
 def _where(mask: Lanes, a: Lanes, b: Lanes) -> Lanes:
+    if mask.value.kind != MASK:
+        mask = mask != 0
+    if a.value.kind != b.value.kind:
+        a, b = a.numeric(), b.numeric()
     return mask.emit(a.value.kind, "select $T {}, $R {}, $R {}", a, b)
 
 
@@ -182,7 +235,8 @@ def _comparison(real: str, word: str) -> Callable[[Lanes, Lanes], Lanes]:
     return lambda a, b: _binary(f"fcmp {real}" if a.value.kind == REAL else f"icmp {word}", MASK)(a, b)
 
 
-OPERATIONS.update(
+_ARITHMETIC: dict[str, Callable[..., Array]] = dict(
+    elementary.FUNCTIONS,
     add=_add,
     subtract=lambda a, b: _add(a, b, subtract=True),
     multiply=_multiply,
@@ -197,7 +251,6 @@ OPERATIONS.update(
     maximum=_extreme(np.greater),
     minimum=_extreme(np.less),
     clip=lambda a, low, high: np.minimum(np.maximum(a, low), high),
-    where=_where,
     isfinite=lambda a: abs(a) < np.inf,
     less=_comparison("olt", "slt"),
     less_equal=_comparison("ole", "sle"),
@@ -205,13 +258,17 @@ OPERATIONS.update(
     greater_equal=_comparison("oge", "sge"),
     equal=_comparison("oeq", "eq"),
     not_equal=_comparison("une", "ne"),
-    bitwise_and=_binary("and"),
-    bitwise_or=_binary("or"),
-    bitwise_xor=_binary("xor"),
-    invert=lambda a: a ^ True,
-    left_shift=_binary("shl"),
-    right_shift=_binary("lshr"),
 )
+"""By the name of the NumPy function that each stands for. All of their operands are `Lanes`."""
+
+_LOGIC: dict[str, Callable[..., Array]] = {
+    "bitwise_and": _binary("and"),
+    "bitwise_or": _binary("or"),
+    "bitwise_xor": _binary("xor"),
+    "invert": lambda a: a ^ (True if a.value.kind == MASK else -1),
+    "left_shift": _binary("shl"),
+    "right_shift": _binary("lshr"),
+}
 
 
 @pieces.repeat.register
@@ -221,6 +278,8 @@ def _repeat(active: Lanes, improve: Callable, value: Any, limit: int) -> Lanes:
     with trace.while_any(going):
         active, value, done = (Lanes(trace, variable.get()) for variable in (going, current, rounds))
         better, again = improve(value)
+        if active.ndim == 2 or active.lift(again).ndim == 2 or active.lift(better).ndim > value.ndim:
+            raise Unsupported("repeat with a condition for each coordinate, or make a vector of a number")
         failed = (done >= limit) & again
         current.set(_where(active, _where(failed, active.lift(np.nan), better), value).value)
         going.set((active & again & ~failed).value)
@@ -231,8 +290,11 @@ def _repeat(active: Lanes, improve: Callable, value: Any, limit: int) -> Lanes:
 @pieces.assemble.register
 def _assemble(like: Lanes, common: Any, entries: dict[int, Any]) -> Lanes:
     trace = like.trace
-    result = like.lift(common)
+    result = like.lift(common).numeric()
     if entries:
-        rest = Lanes(trace, trace.sparse({index: like.lift(entry).value for index, entry in entries.items()}))
+        values = {index: like.lift(entry).numeric().value for index, entry in entries.items()}
+        if any(value.is_field or index not in range(len(like)) for index, value in values.items()):
+            raise Unsupported("add anything but a number to a coordinate, counted from 0")
+        rest = Lanes(trace, trace.sparse(values))
         return rest + result if isinstance(common, Lanes) or np.any(common) else rest
     return result if result.ndim == 2 else Lanes(trace, trace.spread(result.value))

@@ -16,6 +16,8 @@ from sgdbounds_verify.engine.compiler import cache, driver
 _TYPES = {"ptr": ctypes.c_void_p, "i64": ctypes.c_int64}
 _SIGNATURE = ctypes.CFUNCTYPE(None, *(_TYPES[kind] for kind in driver.ARGUMENTS.values()))
 _LOCK = threading.Lock()
+_LOADED: dict[str, Callable[..., None]] = {}
+_MOST_LOADED = 1024
 
 
 @lru_cache
@@ -60,16 +62,27 @@ def object_code(source: str, machine: binding.TargetMachine) -> bytes:
     return machine.emit_object(module)
 
 
-@lru_cache(maxsize=1024)
-def compiled(source: str) -> Callable[..., None]:
-    """The kernel for these traced functions, from the cache if it is there. It releases the GIL."""
+def compiled(source: str, check: Callable[[Callable[..., None]], None]) -> Callable[..., None]:
+    """The function `advance` of this text, which releases the GIL. New code is kept only if `check` returns."""
     with _LOCK:
-        machine = _machine()
-        if (code := cache.read(name := _name(source))) is None:
-            cache.write(name, code := object_code(source, machine))
-        engine = binding.create_mcjit_compiler(binding.parse_assembly(""), machine)
-        engine.add_object_file(binding.ObjectFileRef.from_data(code))
-        engine.finalize_object()
-        function = _SIGNATURE(engine.get_function_address("advance"))
-        vars(function)["engine"] = engine  # It owns the memory that holds the code.
-        return function
+        if source not in _LOADED:
+            machine, name = _machine(), _name(source)
+            stored = cache.read(name)
+            code = stored or object_code(source, machine)
+            function = _function(code, machine)
+            if stored is None:
+                check(function)
+                cache.write(name, code)
+            if len(_LOADED) == _MOST_LOADED:
+                del _LOADED[next(iter(_LOADED))]
+            _LOADED[source] = function
+        return _LOADED[source]
+
+
+def _function(code: bytes, machine: binding.TargetMachine) -> Callable[..., None]:
+    engine = binding.create_mcjit_compiler(binding.parse_assembly(""), machine)
+    engine.add_object_file(binding.ObjectFileRef.from_data(code))
+    engine.finalize_object()
+    function = _SIGNATURE(engine.get_function_address("advance"))
+    vars(function)["engine"] = engine  # It owns the memory that holds the code.
+    return function

@@ -100,13 +100,13 @@ def _row_for_each_lane(trace: Trace, number: Callable[[int], str]) -> Row:
         for offset, vector in enumerate(_transposed(trace, blocks)):
             trace.store(vector, trace.offset(trace.offset(place, first, vectors=True), offset, vectors=True))
     features = Lanes(trace, Value(REAL, is_field=True, place=place))
-    return features, features["%dimension"]
+    return features, Lanes(trace, trace.element(features.value, "%dimension"))
 
 
 def _member(trace: Trace, index: str, rows: int, variates: Array) -> Row:
     if variates is None:
         return _same_row(trace, index)
-    number = _whole(variates[index] * np.float64(rows))
+    number = _whole(Lanes(trace, trace.element(variates.value, index)) * np.float64(rows))
     return _same_row(trace, number(0)) if trace.layout.across else _row_for_each_lane(trace, number)
 
 

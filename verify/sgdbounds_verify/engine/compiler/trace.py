@@ -211,14 +211,26 @@ class Trace:
         (name,), _ = self.operands(value)
         return Value(value.kind, name, True, self.open())
 
-    def store_field(self, value: Value, place: str, *, early: bool = False) -> None:
-        """`early` stores it in the loop that computed it, unless the place is read after that."""
-        if not (
-            early and value.is_field and value.loop and value.loop.position >= self._last_read.get(place, 0)
-        ):
-            value = self.spread(value)
+    def store_field(self, value: Value, place: str) -> None:
+        value = self.spread(value)
         assert value.loop is not None
         self._store_row(value.name, value.kind, place, value.loop)
+
+    def store_all(self, fields: dict[str, Value]) -> None:
+        """Store fields in their places as if all at once: each is read before any place is written.
+
+        A field is stored by the loop that computed it, unless its place is read after that.
+        """
+        fields = {
+            place: each if each.is_field and each.loop else self.spread(each)
+            for place, each in fields.items()
+        }
+        for place, value in fields.items():
+            assert value.loop is not None
+            if value.loop.position >= self._last_read.get(place, 0):
+                self._store_row(value.name, value.kind, place, value.loop)
+            else:
+                self.store_field(value, place)
 
     def element(self, value: Value, index: int | str) -> Value:
         """One coordinate of a field."""

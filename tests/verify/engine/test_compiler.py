@@ -1,0 +1,132 @@
+"""The compiler on pieces that nobody ships: it agrees with NumPy, or it refuses."""
+
+import random
+
+import numpy as np
+import pytest
+
+from sgdbounds_bounds.errors import InputError
+from sgdbounds_verify.engine.compiler import cache
+from sgdbounds_verify.engine.compiler.checking import start
+from sgdbounds_verify.engine.compiler.kernel import Kernel, Routine
+from sgdbounds_verify.engine.machines import layout_for
+from sgdbounds_verify.problems.sets import Ball, Box, Simplex
+
+DIMENSIONS = [3, 131]  # Lanes hold trials in the first, and coordinates in the second.
+VECTORS, NUMBERS = "xyz", "ab"
+
+
+def compare(rule, n, steps=6):
+    """Runs `rule(state) -> changes` compiled, with nothing recorded, and in NumPy."""
+    source = np.random.default_rng(n)
+    state = {name: source.normal(size=(n, 8)) for name in VECTORS}
+    state |= {name: source.normal(size=8) for name in NUMBERS}
+    tiles = start(Kernel(Routine(state, lambda state, *_: (rule(state), {})), layout_for(n)), state, 8)
+    tiles.advance(np.empty((steps, 0)))
+    for _ in range(steps):
+        state = state | {name: change + 0 * state[name] for name, change in rule(state).items()}
+    for name, expected in state.items():
+        np.testing.assert_allclose(tiles[name], expected, rtol=1e-7, atol=1e-9, err_msg=name)
+
+
+def random_rule(seed):
+    """Changes that share their parts, pass states to each other, and come in any order."""
+
+    def rule(state):
+        pick = random.Random(seed).choice
+        vectors, numbers = [state[name] for name in VECTORS], [state[name] for name in NUMBERS]
+        column = np.linspace(-1, 1, len(vectors[0]))[:, None]
+        makers = [
+            lambda u, v, c: vectors.append(0.5 * u - 0.3 * v),
+            lambda u, v, c: vectors.append(np.tanh(c) * u + column),
+            lambda u, v, c: vectors.append(np.where(u > 0.1, v, c)),
+            lambda u, v, c: vectors.append(u / np.sqrt(1 + v * v)),
+            lambda u, v, c: vectors.append(pick([Ball(1), Box(-1, 1), Simplex()]).project(u)),
+            lambda u, v, c: numbers.append(np.tanh((u * v).sum(axis=0) / len(u))),
+            lambda u, v, c: numbers.append(u.max(axis=0) / 2 + c / 3),
+            lambda u, v, c: numbers.append(u[pick([0, 1, -1])]),
+        ]
+        for _ in range(pick(range(9))):
+            pick(makers)(pick(vectors), pick(vectors), pick(numbers))
+        changes = {}
+        for _ in range(7):
+            name = pick(VECTORS + NUMBERS)
+            changes[name] = pick(numbers if name in NUMBERS else [*vectors, numbers[-1]])
+        return changes
+
+    return rule
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_random_update_rule_agrees_with_numpy(seed):
+    compare(random_rule(seed), DIMENSIONS[seed % 2])
+
+
+@pytest.mark.parametrize("n", DIMENSIONS)
+@pytest.mark.parametrize(
+    "rule",
+    [
+        lambda s: {"x": Ball(1).project(0.9 * s["x"] + 0.9 * (s["x"] - s["y"])), "y": s["x"]},
+        lambda s: {"x": s["y"], "y": s["z"], "z": s["x"], "a": s["b"], "b": s["a"]},
+        lambda s: {
+            "a": s["x"][-1] + (s["y"] > 0).sum(axis=0),
+            "b": (s["z"] > 0)[1],
+            "x": (s["x"] > 0) - s["y"],
+        },
+    ],
+    ids=["heavy ball", "rotation", "conditions as numbers"],
+)
+def test_changes_are_stored_all_at_once(rule, n):
+    compare(rule, n)
+
+
+@pytest.mark.parametrize(
+    "piece",
+    [
+        lambda x: x[3],
+        lambda x: x[-4],
+        lambda x: x[1:],
+        lambda x: x[0][0],
+        lambda x: x * np.ones((3, 8)),
+        lambda x: x * np.ones((2, 1)),
+        lambda x: x * np.ones(8),
+        lambda x: x * [1, 2, 3],
+        lambda x: x * 1j,
+        lambda x: x.sum(axis=1),
+        lambda x: x.max(),
+        lambda x: x[0].sum(axis=0),
+        lambda x: x.mean(axis=0),
+        lambda x: np.sum(x),
+        lambda x: np.linalg.norm(x, 1, axis=0),
+        lambda x: np.cumsum(x, axis=0),
+        lambda x: np.clip(x, None, 1),
+        lambda x: np.where(x > 0),
+        lambda x: (x > 0) + (x > 1),
+        lambda x: x & x,
+        lambda x: x % 2,
+        lambda x: sum(x),
+        lambda x: x if x[0] > 0 else -x,
+        lambda x: x.__iadd__(1),
+    ],
+)
+def test_what_is_not_implemented_is_refused(piece):
+    with pytest.raises(InputError, match="the compiler cannot"):
+        compare(lambda state: {"x": piece(state["x"])}, 3)
+
+
+@pytest.mark.parametrize("name", ["a", "unknown"])
+def test_a_vector_is_stored_only_in_a_vector(name):
+    with pytest.raises(InputError, match=f"cannot store this in '{name}'"):
+        compare(lambda state: {name: state["x"]}, 3)
+
+
+def test_a_kernel_that_differs_from_numpy_is_neither_run_nor_cached(tmp_path, monkeypatch):
+    monkeypatch.setenv("SGDBOUNDS_CACHE", str(tmp_path))
+
+    def two_faced(state):
+        return {"y": state["x"] * (1.0 if isinstance(state["x"], np.ndarray) else 1.00001)}
+
+    for _ in range(2):
+        with pytest.raises(InputError, match="disagree on 'y'"):
+            compare(two_faced, 3)
+    assert not cache.folder().exists()

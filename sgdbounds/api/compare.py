@@ -1,18 +1,22 @@
 """Setting a user's training logs against the bounds."""
 
-from dataclasses import asdict, fields
+from dataclasses import fields
 from os import PathLike, fspath
 from typing import TYPE_CHECKING, Any
 
 from sgdbounds.api.question import as_study, ask
 from sgdbounds.api.results import Results
 from sgdbounds_bounds.planning import step_text
-from sgdbounds_verify.files.logs import LogOptions, as_list, read_logs
+from sgdbounds_verify.files.log_options import LogOptions
+from sgdbounds_verify.files.logs import as_list, read_logs
 from sgdbounds_verify.judging.statements import constant_records
+from sgdbounds_verify.problems.noise.estimators import MiniBatch
+from sgdbounds_verify.problems.objectives.data import DataObjective
 from sgdbounds_verify.workflows.compare import compare_logs
 
 if TYPE_CHECKING:
     from sgdbounds.api.question import Source
+    from sgdbounds_verify.problem import Problem
 
 
 def compare(
@@ -23,24 +27,21 @@ def compare(
     title: str | None = None,
     **values: Any,
 ) -> Results:
-    """Judge every claim against logs: a CSV file or a data frame, or a list of them.
+    """Judge every claim against logs: a file or a data frame, or a list of them.
 
-    `step_column`, `value_column`, `iterate` and `value` override the study's [logs]. With no study, the
-    other `values` are the constants.
+    `values` override the study's keys, those of [logs] too. With no study, they give the constants.
     """
     typed = {each.name: values.pop(each.name) for each in fields(LogOptions) if each.name in values}
     question = ask(as_study(study, algorithm, None, values), values)
     options = LogOptions.read({**question.study.logs, **typed})
     sources = as_list(logs)
-    found = read_logs(sources, options)
+    found = read_logs(sources, options, _epoch_length(question.problem))
     compared = compare_logs(found, options, question.claims, question.setting, question.problem)
     paths = [fspath(source) for source in sources if isinstance(source, str | PathLike)]
     provenance = question.provenance("compare", *paths, *(f"{name}={value}" for name, value in typed.items()))
     if len(paths) < len(sources) or question.study.path is None:
         provenance["command"] = None
-    provenance["study"]["logs"] = {
-        name: value for name, value in asdict(options).items() if value is not None
-    }
+    provenance["study"]["logs"] = options.given()
     if question.setting.step is not None:
         provenance["problem"]["Step"] = step_text(question.setting.step)
     provenance["problem"]["Logs"] = found.describe()
@@ -53,3 +54,10 @@ def compare(
         notes=[*question.notes, *compared.notes],
         **provenance,
     )
+
+
+def _epoch_length(problem: "Problem | None") -> int | None:
+    """The mini-batches in one pass over the problem's data, a short last one included."""
+    if problem and isinstance(problem.objective, DataObjective) and isinstance(problem.noise, MiniBatch):
+        return -(-len(problem.objective.rows) // problem.noise.size)
+    return None

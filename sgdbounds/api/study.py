@@ -30,7 +30,7 @@ class Study:
     values: Mapping[str, Any] = field(default_factory=dict)
     title: str = ""
     claims: tuple[Claim, ...] = ()
-    logs: Mapping[str, str] = field(default_factory=dict)
+    logs: Mapping[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     path: Path | None = None
     source: Mapping[str, Any] = field(default_factory=dict, repr=False)
@@ -39,6 +39,7 @@ class Study:
 def load_study(path: str | PathLike[str]) -> Study:
     """Read a study file, with its data. Paths in it are relative to the file."""
     from sgdbounds.api.study_file import parse_study
+    from sgdbounds_verify.files.log_options import LogOptions
     from sgdbounds_verify.files.text import read_text
     from sgdbounds_verify.judging.user_claims import read_claims
 
@@ -46,10 +47,11 @@ def load_study(path: str | PathLike[str]) -> Study:
     text = read_text(path, "study")
     try:
         file = parse_study(text)
-        run, target, logs = (
+        run, target = (
             {} if section is None else section.model_dump(exclude_none=True)
-            for section in (file.run, file.target, file.logs)
+            for section in (file.run, file.target)
         )
+        logs = LogOptions.read(file.logs).given()
         constants = {canonical(name): value for name, value in file.constants.items()}
         if twice := sorted(constants.keys() & (run | target).keys()):
             raise InputError(f"{twice[0]} is given in two sections; keep one")

@@ -97,13 +97,6 @@ class ClaimSection(_Section):
     title: str = ""
 
 
-class LogsSection(_Section):
-    step_column: str | None = None
-    value_column: str | None = None
-    iterate: Annotated[Literal["average", "last"] | None, BeforeValidator(_word)] = None
-    value: Annotated[Literal["objective", "gap", "batch-loss"] | None, BeforeValidator(_word)] = None
-
-
 class StudyFile(_Section):
     format: Literal[1] = 1
     title: str = ""
@@ -113,7 +106,7 @@ class StudyFile(_Section):
     run: RunSection | None = None
     target: TargetSection | None = None
     claims: list[ClaimSection] = []
-    logs: LogsSection | None = None
+    logs: dict[str, Typed] = {}
 
     @model_validator(mode="after")
     def _has_a_subject(self) -> Self:

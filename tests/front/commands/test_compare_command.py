@@ -131,6 +131,13 @@ def test_runs_logged_at_different_steps_are_judged_together(study, honest):
     assert any("different steps" in note for note in results.notes)
 
 
+def test_an_epoch_has_as_many_steps_as_the_data_have_batches():
+    X = np.arange(1.0, 11)[:, None]
+    problem = sb.Problem.from_data(X, X[:, 0], loss="squared", set=sb.Ball(2), batch=4)
+    results = sb.compare(problem, {"epoch": [0, 1], "loss": [2, 1]}, algorithm="mirror-descent")
+    assert list(results.charts[0].series[0].x) == [3, 6]
+
+
 def test_an_unclear_log_is_bad_input_and_writes_nothing(cli, study, tmp_path):
     (tmp_path / "log.csv").write_text("step,train,test\n1,4,5\n")
     outcome = cli("compare", "study.toml", "log.csv")

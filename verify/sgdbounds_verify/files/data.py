@@ -1,7 +1,6 @@
-"""A data set from a CSV file: features, and a response to predict."""
+"""A data set from a file: features, and a response to predict."""
 
-import unicodedata
-from collections import Counter
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
@@ -9,13 +8,18 @@ from os import PathLike
 import numpy as np
 
 from sgdbounds_bounds.errors import InputError, quote
-from sgdbounds_verify.files.numerals import MISSING
-from sgdbounds_verify.files.table import TOTAL, Table, key, listed, read_table
+from sgdbounds_verify.files.delimited import read_table
+from sgdbounds_verify.files.table import Table, key, listed
+
+MAX_CATEGORIES = 1000
+
+_MISSING = ("na", "n/a", "#n/a", "<na>", "nan", "null", "?")
+_IDENTIFIER = re.compile(r"(?i:(.*[\W_])?id|index|row)|.*[a-z]I[dD]")
 
 
 @dataclass(frozen=True, eq=False)
 class Data:
-    """`notes` says what was chosen, and what was left out of the file."""
+    """The features X[row, feature] and the response y. `notes` says what was chosen and what was left out."""
 
     X: np.ndarray
     y: np.ndarray
@@ -24,85 +28,104 @@ class Data:
 
 
 def read_data(
-    path: str | PathLike[str], response: str, features: Sequence[str] | None = None, *, labels: bool
+    path: str | PathLike[str],
+    response: str,
+    features: Sequence[str] | None = None,
+    *,
+    labels: bool,
+    header: bool | None = None,
+    drop_missing: bool = False,
 ) -> Data:
-    """`features` defaults to every other numeric column. With `labels`, the response takes two values."""
-    table = read_table(path, "data file", lambda name: key(name) == key(response))
+    """The data set in a file. `features` defaults to the other numeric columns; `labels` asks for two classes."""
+    table = read_table(path, "data file", lambda name: key(name) == key(response), _MISSING, header)
     target = table.find(response, "response")
-    if features is None:
-        chosen = _numeric_columns(table, target)
-    else:
-        chosen = [table.find(name, "features") for name in features]
+    chosen = (
+        _numeric_columns(table, target)
+        if features is None
+        else [table.find(each, "features") for each in features]
+    )
     if not chosen:
-        raise InputError(f"{path} has no numeric feature beside {quote(response)}; check its separators")
+        raise InputError(f"{path} has no numeric feature beside {quote(response)}; name some in features")
     if target in chosen or len(set(chosen)) < len(chosen):
         raise InputError("features holds the response, or a column twice; name each feature once")
-    _refuse_subtotals(table, target)
-    columns = [_complete(table, column) for column in chosen]
-    in_words = labels and not table.is_numeric(target)
-    y = _words(table, target) if in_words else _complete(table, target)
-    table.refuse_unlabelled_total(columns if in_words else [*columns, y])
-    if labels:
-        _require_two(table, target, y)
-    return Data(np.column_stack(columns), y, [table.names[column] for column in chosen], table.notes)
+    blanks = np.array([table.blank(column) for column in (*chosen, target)])
+    if blanks.any() and not drop_missing:
+        row, place = np.argwhere(blanks.T)[0]
+        way_out = 'fill it in, list the other features, or set missing = "drop"'
+        raise table.error(row, (*chosen, target)[place], f"the cell is empty or marked as missing; {way_out}")
+    table.drop(np.logical_or.reduce(blanks), "a cell is missing")
+    numeric = [
+        each for each in (*chosen, target) if table.is_numeric(each) or (each == target and not labels)
+    ]
+    numbers = {column: _finite(table, column) for column in numeric}
+    table.refuse_summaries(list(numbers.values()))
+    encoded = [
+        feature
+        for column in chosen
+        for feature in (
+            [(table.names[column], numbers[column])] if column in numbers else _one_hot(table, column)
+        )
+    ]
+    y = _two_classes(table, target, numbers.get(target)) if labels else numbers[target]
+    X = np.ascontiguousarray(np.array([values for _, values in encoded], dtype=float).T)
+    return Data(X, y, [name for name, _ in encoded], table.notes)
 
 
 def _numeric_columns(table: Table, target: int) -> list[int]:
-    chosen, texts = [], []
+    """The default features."""
+    chosen, others = [], []
     for column, name in enumerate(table.names):
-        if column == target or (not name and table.blank(column).all()):
+        empty = table.blank(column).all()
+        if column == target or (empty and not name):
             continue
-        if table.is_unnamed(column) and column == 0:
-            table.notes.append(f"{table.source}: the unnamed first column is left out, as an index.")
-        elif not table.is_numeric(column):
-            texts.append(name)
+        index = _IDENTIFIER.fullmatch(name) and len(np.unique(table.columns[column])) == len(table.rows)
+        if index or (table.is_unnamed(column) and column == 0):
+            which = quote(name) if index else "the unnamed first column"
+            table.notes.append(f"{table.source}: {which} is left out, as an index.")
+        elif empty or not table.is_numeric(column):
+            others.append(name)
         elif table.is_unnamed(column):
             raise InputError(
                 f"{table.source}: column {column + 1} has no name; name it, or list the features"
             )
         else:
             chosen.append(column)
-    if len(chosen) > 1:  # An id or a date may be among them.
+    if len(chosen) > 1:
         names = listed(table.names[column] for column in chosen)
         table.notes.append(f"{table.source}: the features are all the other numeric columns: {names}.")
-    if texts:
-        table.notes.append(f"{table.source}: columns that are not numeric are left out: {listed(texts)}.")
+    if others:
+        table.notes.append(f"{table.source}: columns that are not numeric are left out: {listed(others)}.")
     return chosen
 
 
-def _refuse_subtotals(table: Table, target: int) -> None:
-    for column, cells in enumerate(table.columns):
-        if column != target and not table.is_numeric(column):
-            for row, cell in enumerate(cells.tolist()):
-                if "total" in cell.lower() and TOTAL.fullmatch(cell):
-                    raise table.error(
-                        row, column, f"{quote(cell)} marks a row of totals; remove or rename it"
-                    )
-
-
-def _complete(table: Table, column: int) -> np.ndarray:
+def _finite(table: Table, column: int) -> np.ndarray:
     values = table.numbers(column)
-    gaps = np.flatnonzero(~np.isfinite(values))
-    if gaps.size:
-        cell = table.columns[column][gaps[0]]
-        found = f"{quote(cell)} is not a finite number" if cell else "the cell is empty"
-        raise table.error(gaps[0], column, f"{found}; fill it in, remove the row, or list the other features")
+    if not (finite := np.isfinite(values)).all():
+        raise table.error(
+            int(finite.argmin()), column, "the number is not finite; correct it, or remove the row"
+        )
     return values
 
 
-def _words(table: Table, column: int) -> np.ndarray:
-    words = [unicodedata.normalize("NFKC", cell) for cell in table.columns[column]]
-    for row, word in enumerate(words):
-        if word.lower() in MISSING:
-            raise table.error(row, column, "the label is missing; fill it in, or remove the row")
-    return np.array(words, dtype=object)
-
-
-def _require_two(table: Table, column: int, y: np.ndarray) -> None:
-    common = [label for label, _ in Counter(y.tolist()).most_common(3)]
-    if len(common) > 2:
-        first, second, third = (
-            quote(f"{label:g}" if isinstance(label, float) else label, 30) for label in common
+def _one_hot(table: Table, column: int) -> list[tuple[str, np.ndarray]]:
+    """A feature of 0 and 1 for each value of a text column, in sorted order."""
+    name, (values, codes) = table.names[column], table.labels(column)
+    if len(values) > MAX_CATEGORIES:
+        raise InputError(
+            f"{table.source}: {quote(name)} has more categories than the limit of {MAX_CATEGORIES:,}"
         )
+    table.notes.append(f"{table.source}: {quote(name)} is one-hot encoded, as {listed(sorted(values))}.")
+    return [(f"{name}={value}", codes == values.index(value)) for value in sorted(values)]
+
+
+def _two_classes(table: Table, column: int, numbers: np.ndarray | None) -> np.ndarray:
+    """The labels, as numbers if they are such and otherwise as words."""
+    if numbers is not None:
+        table.columns[column] = numbers + 0.0  # This makes -0 into 0.
+    names, codes = table.labels(column)
+    if len(names) > 2:
+        common = np.argsort(-np.bincount(codes), kind="stable")[:3]
+        first, second, third = (quote(names[code], 30) for code in common)
         problem = f"{third} is a third label beside {first} and {second}; this loss needs exactly two"
-        raise table.error(int(np.argmax(y == common[2])), column, problem)
+        raise table.error(int(np.argmax(codes == common[2])), column, problem)
+    return np.array(names, dtype=object)[codes] if numbers is None else numbers

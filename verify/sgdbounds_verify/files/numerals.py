@@ -1,16 +1,20 @@
 """Numbers as spreadsheets write them: 1234.5, 1234,5, 1,234.5 and 1.234,5. Nothing ambiguous is guessed."""
 
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 
 from sgdbounds_bounds.errors import quote
 
-MISSING = ("", "na", "n/a", "#n/a", "nan", "null")
-
 _SAMPLE = 200
+_WORDS = {"": np.nan, "true": 1.0, "false": 0.0}
 _SPACES = " \u00a0\u202f\u2009'’"
-_NUMBER = re.compile(rf"[-+−]?(?:(?:\d[\d.,{_SPACES}]*|[.,]\d+)(?:e[-+]?\d+)?|inf|infinity)", re.IGNORECASE)
+_NUMBER = re.compile(
+    rf"[-+−]?(?:(?:\d[\d.,{_SPACES}]*|[.,]\d+)(?:e[-+]?\d+)?|inf|infinity|nan)|true|false", re.I
+)
+_TENSOR = re.compile(r"(?:tensor|tf\.Tensor|[aA]rray|np\.float\d+)\(\[?([^],)]+)]?(?:\)|, \w+=.*)")
 _WITH_UNIT = re.compile(r"[-+−(]?[$€£¥]?\s?-?\d[\d.,]*\s?(?:[%$€£¥)]|°?[^\W\d]{1,4})?")
 _DATE = re.compile(r"\d{1,4}\.\d\d?\.\d")
 _EITHER = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
@@ -29,15 +33,14 @@ class BadCell(ValueError):
 
 
 def is_number(cell: str) -> bool:
-    return bool(_NUMBER.fullmatch(cell))
+    """Whether a cell is a number, True or False, or a printed tensor of one number."""
+    return bool(_NUMBER.fullmatch(cell) or _TENSOR.fullmatch(cell))
 
 
 def mostly_numbers(cells: np.ndarray) -> bool:
-    """Numbers with units count, so that they are refused and not passed over as text."""
+    """Whether a column is one of numbers. Those with units count, so that they are refused, not passed over."""
     filled = cells[cells != ""]
-    sample = [
-        cell for cell in filled[:: len(filled) // _SAMPLE + 1] if cell.lower() not in (*MISSING, "-", "?")
-    ]
+    sample = [cell for cell in filled[:: len(filled) // _SAMPLE + 1] if cell != "-"]
     numeric = (is_number(cell) or _WITH_UNIT.fullmatch(cell) for cell in sample if not _DATE.match(cell))
     return 2 * sum(map(bool, numeric)) >= len(sample)
 
@@ -47,43 +50,40 @@ def holding(cells: np.ndarray, signs: str) -> np.ndarray:
     return np.flatnonzero(np.any([np.strings.find(cells, sign) >= 0 for sign in signs], axis=0))
 
 
-def decimal_mark(cells: np.ndarray) -> str | None:
-    """The mark shown by the first cell that can be read in one way only."""
+def decimal_marks(cells: np.ndarray) -> Iterator[str]:
+    """The mark of each cell that can be read in one way only."""
     for cell in cells[holding(cells, ".,")]:
         marks = [mark for mark, pattern in _WRITTEN_WITH.items() if pattern.fullmatch(cell)]
         if len(marks) == 1:
-            return marks[0]
-    return None
+            yield marks[0]
 
 
 def read(cells: np.ndarray, mark: str | None) -> np.ndarray:
-    """The cells as floats, with NaN for a blank. Without a `mark`, a cell such as 1,234 is refused."""
-    if mark is None:
-        for index in holding(cells, ".,"):
-            if _EITHER.fullmatch(cell := cells[index]):
-                readings = f"{re.sub('[.,]', '', cell)} or {cell.replace(',', '.')}0"
-                raise BadCell(index, f"{quote(cell)} may mean {readings}; write it in one of those ways")
+    """The cells as floats, with NaN for a blank. With no `mark` 1,234 is refused, and with None 1.234 too."""
+    for index in () if mark else holding(cells, ".," if mark is None else ","):
+        if _EITHER.fullmatch(cell := cells[index]):
+            readings = f"{re.sub('[.,]', '', cell)} or {cell.replace(',', '.')}0"
+            raise BadCell(index, f"{quote(cell)} may mean {readings}; write it in one of those ways")
     if mark != ",":
-        try:
+        with suppress(ValueError):
             return _floats(cells)
-        except ValueError:
-            mark = "."
-    plain, group = cells.copy(), ".,".replace(mark, "")
-    for index in holding(cells, group + _SPACES):
-        if _WRITTEN_WITH[mark].fullmatch(cells[index]):
-            plain[index] = re.sub(f"[{group}{_SPACES}]", "", cells[index])
-        elif is_number(cells[index]):
-            raise BadCell(
-                index, f"{quote(cells[index])} does not fit the decimal mark '{mark}' of the others; use one"
-            )
-    plain = np.strings.replace(np.strings.replace(plain, mark, "."), "−", "-")
-    try:
-        return _floats(plain)
-    except ValueError:
-        index = _first_failure(plain)
-        raise BadCell(
-            index, f"{quote(cells[index])} is not a number; correct it, or remove the row"
-        ) from None
+    return np.array([_value(index, cell, mark or ".") for index, cell in enumerate(cells.tolist())])
+
+
+def _value(index: int, cell: str, mark: str) -> float:
+    if cell.lower() in _WORDS:
+        return _WORDS[cell.lower()]
+    text = cell.replace("−", "-")
+    if tensor := _TENSOR.fullmatch(cell):
+        text, mark = tensor[1], "."
+    if _WRITTEN_WITH[mark].fullmatch(text):
+        text = re.sub(f"[{'.,'.replace(mark, '')}{_SPACES}]", "", text).replace(mark, ".")
+    elif is_number(text) and re.search("[.,]", text):
+        raise BadCell(index, f"{quote(cell)} does not fit the decimal mark '{mark}' of the others; use one")
+    with suppress(ValueError):
+        if is_number(text):
+            return float(text)
+    raise BadCell(index, f"{quote(cell)} is not a number; correct it, or remove the row")
 
 
 def _floats(cells: np.ndarray) -> np.ndarray:
@@ -91,15 +91,3 @@ def _floats(cells: np.ndarray) -> np.ndarray:
         raise ValueError
     with np.errstate(over="ignore"):
         return np.where(cells == "", "nan", cells).astype(float)
-
-
-def _first_failure(cells: np.ndarray) -> int:
-    first, last = 0, len(cells)
-    while last - first > 1:
-        middle = (first + last) // 2
-        try:
-            _floats(cells[first:middle])
-            first = middle
-        except ValueError:
-            last = middle
-    return first

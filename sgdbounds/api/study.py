@@ -83,7 +83,14 @@ def _problem(section: "ProblemSection", folder: Path) -> "tuple[Problem, tuple[s
     from sgdbounds_verify.problems.objectives.losses import find_loss
 
     loss = find_loss(section.loss or "")
-    data = read_data(folder / section.data, section.response or "", section.features, labels=loss.labels)
+    data = read_data(
+        folder / section.data,
+        section.response or "",
+        section.features,
+        labels=loss.labels,
+        header=section.header,
+        drop_missing=section.missing == "drop",
+    )
     problem = Problem.from_data(
         data.X,
         data.y,

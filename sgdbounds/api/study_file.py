@@ -50,6 +50,8 @@ class ProblemSection(_Section):
     data: str | None = None
     response: str | None = None
     features: list[str] | None = None
+    header: StrictBool | None = None
+    missing: Annotated[Literal["refuse", "drop"] | None, BeforeValidator(_word)] = None
     loss: Word | None = None
     batch: Typed = None
     standardize: StrictBool | None = None
@@ -64,7 +66,17 @@ class ProblemSection(_Section):
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
         formula = ("objective", "dimension", "values", "noise")
-        data = ("data", "response", "loss", "features", "batch", "standardize", "intercept")
+        data = (
+            "data",
+            "response",
+            "loss",
+            "features",
+            "header",
+            "missing",
+            "batch",
+            "standardize",
+            "intercept",
+        )
         needed, foreign = (formula[:2], data) if self.data is None else (data[:3], formula)
         for key in needed:
             if getattr(self, key) is None:

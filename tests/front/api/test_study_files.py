@@ -153,3 +153,14 @@ def test_no_odd_value_gets_past_the_loader_as_a_traceback(write, place, value):
         assert "\n" not in str(error)
     else:
         assert len(answer.candidates) == 1
+
+
+def test_a_data_file_may_have_no_header_missing_cells_and_categories(tmp_path):
+    (tmp_path / "data.csv").write_text("1,red,5\n2,,6\n3,blue,7\n")
+    (tmp_path / "study.toml").write_text(
+        'algorithm = "mirror-descent"\n[problem]\ndata = "data.csv"\nresponse = "3"\nfeatures = ["1", "2"]\n'
+        'header = false\nmissing = "drop"\nloss = "squared"\nset = { kind = "ball", radius = 1 }\n'
+    )
+    study = sb.load_study(tmp_path / "study.toml")
+    assert study.problem.objective.rows.tolist() == [[1, 0, 1], [3, 1, 0]]
+    assert "row 2 is left out, as a cell is missing" in study.notes[0]

@@ -1,16 +1,13 @@
 """`audit`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 import sgdbounds
-from sgdbounds.commands import options, summaries, terminal
+from sgdbounds.commands import options, terminal
 from sgdbounds.commands.options import Destination, Formats, Json, Out, Scheduler, Seed, Templates, Workers
-
-if TYPE_CHECKING:
-    pass
 
 
 def audit(
@@ -45,5 +42,5 @@ def audit(
             scheduler=scheduler,
             progress=progress,
         )
-    summaries.deliver(results, destination, as_json)
+    destination.deliver(results, as_json)
     return int(bool(results.unexpected))

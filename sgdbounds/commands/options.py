@@ -3,13 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from sgdbounds.api import arguments
+from sgdbounds.commands import terminal
 from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_reports import DEFAULT_FORMATS
+
+if TYPE_CHECKING:
+    from sgdbounds.api.results import Results
 
 Words = Annotated[
     list[str] | None,
@@ -67,7 +71,7 @@ def split(words: Sequence[str] | None) -> tuple[list[str], dict[str, Any]]:
         if not sign or Path(word[:255]).is_file():
             files.append(word)
         elif not name or not value:
-            raise InputError(f"{quote(word)} is incomplete; write NAME=VALUE with no spaces round the =")
+            raise InputError(f"{quote(word)} is incomplete; write NAME=VALUE with no spaces around the =")
         elif name in values:
             raise InputError(f"{quote(name)} is given twice; keep one")
         elif name in _RESERVED:
@@ -95,6 +99,8 @@ def required_study(words: Sequence[str]) -> tuple[str, dict[str, Any]]:
 
 @dataclass(frozen=True)
 class Destination:
+    """Where a command writes its report, and in which formats."""
+
     out: Path
     formats: str
     templates: Path | None
@@ -105,3 +111,19 @@ class Destination:
 
         check_destination(self.out, arguments.names("a format", self.formats), self.templates)
         return self
+
+    def deliver(self, results: "Results", as_json: bool) -> None:
+        """Print the answer, then write the report."""
+        from sgdbounds.commands.summaries import print_answer
+
+        if as_json:
+            terminal.print_json(results.model_dump(mode="json"))
+        else:
+            print(results.title + "\n")
+            print_answer(results)
+        self.write(results, quiet=as_json)
+
+    def write(self, results: "Results", quiet: bool) -> None:
+        paths = results.write(self.out, self.formats, self.templates)
+        if not quiet:
+            print("Wrote " + ", ".join(str(path) for path in paths if path.parent == paths[0].parent))

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import sgdbounds
-from sgdbounds.commands import options, summaries, terminal
+from sgdbounds.commands import options, terminal
 from sgdbounds.commands.options import (
     AsPrinted,
     Destination,
@@ -47,6 +47,8 @@ def plan(
     as_json: Json = False,
 ) -> int:
     """The iterations that each claim needs, best first."""
+    from sgdbounds.commands.summaries import print_answer
+
     study, values = options.study_and_values(words)
     name, sign, points = (sweep or "").partition("=")
     if sweep is not None and not sign:
@@ -72,10 +74,9 @@ def plan(
         constants = [constant.model_dump(mode="json") for constant in results.constants]
         terminal.print_json(plans.as_json(answer.record) | {"constants": constants, "notes": results.notes})
     else:
-        summaries.print_plan(answer.record)
-        summaries.print_basis(results)
+        print_answer(results)
     if destination is not None:
-        summaries.write(results, destination, quiet=as_json)
+        destination.write(results, quiet=as_json)
     return int(answer.best is None)
 
 

@@ -29,13 +29,16 @@ def forgiving(stream: TextIO) -> TextIO:
 
 
 def table(rows: Sequence[Sequence[str]], *, right: Sequence[int] = (), indent: str = "  ") -> None:
-    """Aligned columns. The last one may be long, and is never cut or folded, so that output can be searched."""
-    widths = [max(len(row[column]) for row in rows) for column in range(len(rows[0]))]
+    """Aligned columns, never cut or folded, so that output can be searched. A plain string is a heading."""
+    widths = [
+        max(map(len, column))
+        for column in zip(*(row for row in rows if not isinstance(row, str)), strict=True)
+    ]
     for row in rows:
         cells = (
             c.rjust(w) if i in right else c.ljust(w) for i, (c, w) in enumerate(zip(row, widths, strict=True))
         )
-        print((indent + "  ".join(cells)).rstrip())
+        print(row if isinstance(row, str) else (indent + "  ".join(cells)).rstrip())
 
 
 def print_json(document: Any) -> None:

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import sgdbounds
-from sgdbounds.commands import options, summaries, terminal
+from sgdbounds.commands import options, terminal
 from sgdbounds.commands.options import (
     AllowLong,
     Destination,
@@ -86,7 +86,7 @@ def verify(
         results = sgdbounds.verify(
             study, workers=workers, scheduler=scheduler, allow_long=allow_long, progress=progress, **values
         )
-    summaries.deliver(results, destination, as_json)
+    destination.deliver(results, as_json)
     verdicts = {finding.verdict for finding in results.findings}
     return int("refuted" in verdicts or verdicts <= {"inapplicable"})
 
@@ -105,7 +105,7 @@ def compare(
     if len(files) < 2:
         raise InputError("compare needs a study and at least one log: sgdbounds compare STUDY LOG...")
     destination = Destination(out, formats, templates).checked()
-    summaries.deliver(sgdbounds.compare(files[0], files[1:], **values), destination, as_json)
+    destination.deliver(sgdbounds.compare(files[0], files[1:], **values), as_json)
 
 
 def report(
@@ -123,6 +123,6 @@ def report(
     beside = folder / "results.json"
     if out is None and beside.exists() and sgdbounds.load_results(beside) != results:
         raise InputError(f"{quote(beside)} holds another result; choose a folder for this one with --out")
-    summaries.write(results, Destination(folder, formats, templates), quiet=as_json)
+    Destination(folder, formats, templates).write(results, quiet=as_json)
     if as_json:
         terminal.print_json(results.model_dump(mode="json"))

@@ -49,10 +49,10 @@ def test_rates_along_a_run_and_over_the_horizon_stand_apart():
     findings = [records.finding(), records.finding("psgd.cor7.tail", form="repaired", rates=[horizon])]
     assert table(records.verification(findings=findings), "rates") == {
         "Mean gap, along steps 100 to 5,000": [
-            ["smd.sharp.mean★", "-2/5", "-0.43", "-0.61", "[-0.66, -0.57]", "31.3"]
+            ["smd.sharp.mean★", "-2/5", "-0.43", "-0.61", "[-0.66, -0.57]"]
         ],
         "Mean gap, across runs of 1,000 to 1,000,000 steps": [
-            ["psgd.cor7.tail†", r"-1/5, with \log^{1/2} N", "–", "-0.50", "–", "–"]
+            ["psgd.cor7.tail†", r"-1/5, with \log^{1/2} N", "–", "-0.50", "–"]
         ],
     }
 
@@ -122,7 +122,7 @@ def test_each_fragment_says_when_a_result_is_our_own(form):
 def test_a_plan_keeps_observed_counts_apart_and_rounds_each_to_its_safe_side():
     counts = table(records.swept_plan(), "iterations")
     assert [row[1] for row in counts["Guaranteed"]] == ["1,312,345", "about 1.24e157"]
-    observed = counts["Observed in simulation, which is no guarantee"]
+    observed = counts["Observed"]
     assert [row[1] for row in observed] == ["12,842", "more than 1.99e21"]
 
 
@@ -150,7 +150,7 @@ def test_prose_marks_formulas_and_changes_no_name(text, expected):
 
 def test_a_sweep_gives_a_table_and_a_figure():
     results = records.swept_plan()
-    assert [row[1] for row in table(results, "sweep")[""]] == ["13,100", "1,310,000", "131,000,000", "–"]
+    assert [row[2] for row in table(results, "sweep")[""]] == ["13,100", "1,310,000", "131,000,000", "–"]
     ((series,),) = (figure.chart.series for figure in document(results).figures)
     assert (series.x, series.y) == ([0.001, 0.01, 0.1], [131e6, 131e4, 131e2])
 
@@ -196,7 +196,7 @@ def test_a_comparison_without_a_verdict_says_why(tmp_path):
     reason = "a mini-batch loss is not the objective"
     finding = records.finding(verdict="inapplicable", bound=None, observed=None, rates=[], reason=reason)
     text = markdown(Results(kind="compare", title="Logs", findings=[finding]), tmp_path)
-    assert "A mini-batch loss is not the objective." in text
+    assert "inapplicable; a mini-batch loss is not the objective." in text
     assert "Guaranteed" not in text
 
 

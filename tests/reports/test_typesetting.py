@@ -17,7 +17,7 @@ from sgdbounds_reports.writer import write
 SAMPLES = {
     "verify": lambda: records.verification(charts=[records.chart(), records.failure_chart()]),
     "plan": records.swept_plan,
-    "audit": records.audit,
+    "audit": lambda: records.audit().model_copy(update={"papers": records.verification().papers}),
     "awkward": records.awkward,
     "catalogue": records.catalogue,
 }

@@ -10,7 +10,7 @@ from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_FLOOR, Context, Dec
 
 MISSING = "–"
 
-_FULL_DIGITS = 18
+FULL_DIGITS = 18
 
 
 def brief(value: str, digits: int = 3, *, up: bool = True) -> str:
@@ -62,7 +62,7 @@ def bound(value: str | None, digits: int = 3, *, up: bool = True) -> str:
     return brief(value, digits, up=up) if is_decimal(value) else value
 
 
-def count(value: str | int | None, *, up: bool = True, digits: int = _FULL_DIGITS) -> str:
+def count(value: str | int | None, *, up: bool = True, digits: int = FULL_DIGITS) -> str:
     """A whole number: in full up to so many digits, and otherwise to three, rounded up."""
     if value is None:
         return MISSING
@@ -72,7 +72,7 @@ def count(value: str | int | None, *, up: bool = True, digits: int = _FULL_DIGIT
     return bound(text, up=up)
 
 
-def is_rounded(value: str | int | None, digits: int = _FULL_DIGITS) -> bool:
+def is_rounded(value: str | int | None, digits: int = FULL_DIGITS) -> bool:
     """Whether `count` shortens it. A bound need not fall with N, so a shortened count is no guarantee."""
     return "e" in count(value, digits=digits)
 

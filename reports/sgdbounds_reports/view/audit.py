@@ -15,7 +15,6 @@ from sgdbounds_reports.view.model import (
     Table,
     Text,
     Topic,
-    joined,
 )
 from sgdbounds_verify.results import Finding, Verdict
 
@@ -56,7 +55,7 @@ def _tally(findings: Sequence[Finding]) -> Table:
     note = f" Each repaired or sharper form is {wording.NOT_REVIEWED}." if own else ""
     columns = [Column("Form", "name"), *(Column(verdict.value.capitalize()) for verdict in verdicts)]
     return Table(
-        "summary", "The checks, by verdict.", columns, groups, (wording.verdict_key(findings) + note,)
+        "summary", "The checks, by verdict.", columns, groups, key=wording.verdict_key(findings) + note
     )
 
 
@@ -78,14 +77,13 @@ def errata(findings: Sequence[Finding], texts: dict[str, str]) -> list[Block]:
         heading = f"Erratum {key}" if key else "Other refutations"
         groups.append(Rows(heading, [_erratum_row(each, findings) for each in members]))
         details += [Topic(heading, wording.prose(texts.get(key or "", ""))), *in_full(members, findings)]
-    columns = [Column("Claim", "name"), Column("Verdict", "name"), Column("Statement", "prose")]
+    columns = [*wording.CLAIM_COLUMNS, Column("Verdict", "name"), Column("Statement", "prose")]
     caption = "The errata: each printed statement and its repair."
     return [Table("errata", caption, columns, groups, wording.footnotes(chosen)), *details]
 
 
 def _erratum_row(finding: Finding, among: Sequence[Finding]) -> list[Text]:
-    statement = joined([finding.source, finding.title], ": ")
-    return [finding_views.label(finding, among), wording.badge(finding.verdict), statement]
+    return [*finding_views.names(finding, among), wording.badge(finding.verdict), finding.title]
 
 
 def remaining_claims(findings: Sequence[Finding], unexpected: Sequence[Finding]) -> list[Block]:
@@ -111,11 +109,11 @@ def strength(findings: Sequence[Finding]) -> list[Block]:
     if not weak:
         return [introduction]
     rows = [
-        [finding_views.label(each, findings), wording.measured(each.tightness), _factor(each), each.instance]
+        [*finding_views.names(each, findings), wording.measured(each.tightness), _factor(each), each.instance]
         for each in weak
     ]
     columns = [
-        Column("Claim", "name"),
+        *wording.CLAIM_COLUMNS,
         Column("Tightness"),
         Column("Shrink factor"),
         Column("Instance", "prose"),
@@ -132,7 +130,7 @@ def _factor(finding: Finding) -> Text:
 
 def every_finding(findings: Sequence[Finding]) -> list[Block]:
     columns = [
-        Column("Claim", "name"),
+        *wording.CLAIM_COLUMNS,
         Column("Verdict", "name"),
         Column("Tightness"),
         Column("Shrink factor"),
@@ -148,7 +146,8 @@ def every_finding(findings: Sequence[Finding]) -> list[Block]:
             f"{name}.",
             columns,
             [Rows("", [_finding_row(each, members) for each in members])],
-            (key, *wording.footnotes(members)),
+            wording.footnotes(members),
+            key,
         )
         for name, members in wording.grouped(findings, wording.family).items()
     ]
@@ -156,7 +155,7 @@ def every_finding(findings: Sequence[Finding]) -> list[Block]:
 
 def _finding_row(finding: Finding, among: Sequence[Finding]) -> list[Text]:
     return [
-        finding_views.label(finding, among),
+        *finding_views.names(finding, among),
         wording.badge(finding.verdict),
         wording.measured(finding.tightness),
         (_factor(finding), " (weak)" if finding.weak else ""),

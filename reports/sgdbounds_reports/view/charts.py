@@ -130,7 +130,9 @@ def _tightness_figure(name: str, findings: list[Finding], *, continued: bool) ->
             for kind in ("not refuted", "refuted", "weak check")
         ],
     )
-    return replace(figure(chart), row_labels=tuple(plain(wording.claim_name(each)) for each in findings))
+    return replace(
+        figure(chart), row_labels=tuple(plain((each.claim, wording.sign(each))) for each in findings)
+    )
 
 
 def _kind(finding: Finding) -> str:

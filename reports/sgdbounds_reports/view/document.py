@@ -44,7 +44,11 @@ def _study(results: Results) -> list[Section]:
         Section(
             "rates", "Predicted against observed" if found else "Figures", [*rates, *charts.stored(results)]
         ),
-        Section("iterations", "Iterations needed", _iterations(results)),
+        Section(
+            "iterations",
+            "Iterations needed",
+            [*plans.counts(plan, found), *plans.explanation(plan)] if plan else [],
+        ),
         Section("sweep", "Sweep", sweep),
         Section("problem", "The problem", setup.problem(results)),
         Section("claims", "The claims", [findings.entry(each, found) for each in stated]),
@@ -86,19 +90,6 @@ def _audit(results: Results) -> list[Section]:
         Section("claims", "The other claims in full", audit.remaining_claims(found, unexpected)),
         Section("problem", "The problem", setup.problem(results)),
     ]
-
-
-def _iterations(results: Results) -> list[Block]:
-    if results.plan is None:
-        return []
-    # The answer has already said why these claims do not apply.
-    explained = {each.claim for each in results.findings if each.verdict is Verdict.INAPPLICABLE}
-    kept = [
-        each
-        for each in results.plan.candidates
-        if each.status != "inapplicable" or each.claim not in explained
-    ]
-    return plans.blocks(replace(results.plan, candidates=tuple(kept)))
 
 
 def _notes(results: Results) -> list[Block]:

@@ -8,7 +8,6 @@ from sgdbounds_reports.view.model import (
     Block,
     Bullets,
     Card,
-    Code,
     Column,
     Entry,
     Formula,
@@ -24,19 +23,24 @@ from sgdbounds_reports.view.model import (
 )
 from sgdbounds_verify.results import Finding, Rate, Results, Statement, Verdict
 
-_NEED_A_REASON = (Verdict.REFUTED, Verdict.EXCEEDED, Verdict.INCONCLUSIVE)
+SETTLED = (Verdict.PROVED, Verdict.CONSISTENT)
 
 
 def label(finding: Finding, among: Sequence[Finding]) -> Text:
     """The claim's name, with its case where that tells two findings apart, and any doubt about its bound."""
-    twins = [other for other in among if (other.claim, other.form) == (finding.claim, finding.form)]
+    cases = {other.case for other in among if (other.claim, other.form) == (finding.claim, finding.form)}
     remarks = [
-        finding.case if len({twin.case for twin in twins}) > 1 else "",
+        finding.case if len(cases) > 1 else "",
         "as printed" if finding.standing == "refuted" else "",
         finding.origin if finding.origin in wording.DOUBTS else "",
     ]
     remark = ", ".join(filter(None, remarks))
     return (wording.claim_name(finding), f" ({remark})" if remark else "")
+
+
+def names(finding: Finding, among: Sequence[Finding]) -> list[Text]:
+    """The cells under `wording.CLAIM_COLUMNS`."""
+    return [label(finding, among), wording.claim_id(finding)]
 
 
 def footnotes(findings: Sequence[Finding]) -> tuple[Text, ...]:
@@ -63,6 +67,8 @@ def leading(results: Results) -> Finding | None:
 
 def where(finding: Finding) -> Text:
     """What the finding's numbers are, such as 'Mean gap after 5,000 steps'."""
+    if not finding.quantity and finding.bound is None:
+        return "At the tightest step"
     after = (" after ", wording.count(finding.steps), " steps") if finding.steps else ""
     return (wording.capitalised(finding.quantity or "the bounded quantity"), after)
 
@@ -70,7 +76,7 @@ def where(finding: Finding) -> Text:
 def level_cards(finding: Finding) -> tuple[Card, Card]:
     """A guaranteed level and the observed one."""
     proviso = wording.PROVISO if finding.origin == "given" else ""
-    source = (where(finding), ", by ", Code(finding.claim), ".")
+    source = (where(finding), ", by ", wording.name_and_id(finding), ".")
     runs = f", over {wording.plural(finding.trials, 'run')}" if finding.trials else ""
     return (
         Card(
@@ -95,29 +101,31 @@ def verdicts_card(findings: Sequence[Finding]) -> Card:
 
 
 def verdicts(findings: Sequence[Finding]) -> list[Block]:
-    """A table of the findings that have numbers, and one of the reasons why the others have none."""
-    measured = [each for each in findings if each.bound is not None or each.observed is not None]
-    others = [each for each in findings if each.bound is None and each.observed is None]
-    shown: list[Block] = [_levels(measured)] if measured else []
-    open_questions = [each for each in measured if each.reason and each.verdict in _NEED_A_REASON]
-    if open_questions:
-        by_reason = wording.grouped(open_questions, _why).items()
-        shown.append(
-            Bullets(
-                [(joined([label(each, measured) for each in alike]), ": ", why) for why, alike in by_reason]
-            )
+    """A table of the findings that have numbers, and the reason for each verdict that is not plain from it."""
+    measured = [each for each in findings if (each.bound, each.observed, each.tightness) != (None,) * 3]
+    unexplained = [each for each in findings if each not in measured or each.verdict not in SETTLED]
+    crossings: list[Text] = [
+        (
+            wording.name_and_id(each),
+            ": at these slopes, the runs would meet the bound near N = ",
+            wording.count(each.crossing),
+            ".",
         )
-    if others:
-        rows = [[label(each, others), wording.badge(each.verdict), _why(each)] for each in others]
-        columns = [Column("Claim", "name"), Column("Verdict", "name"), Column("Why", "prose")]
-        shown.append(
-            Table("", "Claims that give no bound here.", columns, [Rows("", rows)], footnotes(others))
-        )
-    return shown
+        for each in findings
+        if each.crossing
+    ]
+    return [
+        *([_levels(measured)] if measured else []),
+        *wording.by_reason((each, each.verdict) for each in unexplained),
+        *([Bullets(crossings)] if crossings else []),
+    ]
 
 
-def _why(finding: Finding) -> Text:
-    return wording.prose(finding.reason)
+def tightness(finding: Finding) -> float | None:
+    """Observed over bound where the finding gives the two, so that the three numbers agree side by side."""
+    if finding.bound is None or finding.observed is None:
+        return finding.tightness
+    return finding.observed / float(finding.bound) if float(finding.bound) > 0 else None
 
 
 def _levels(findings: Sequence[Finding]) -> Table:
@@ -127,26 +135,27 @@ def _levels(findings: Sequence[Finding]) -> Table:
     ]
     headings = ("Bound", "Observed", "Upper limit", "Tightness")
     key = (
-        "Upper limit: one-sided 95% confidence limit of the observed value. "
-        "Tightness: the largest ratio of observed value to bound along the run. "
+        "Upper limit: one-sided 95% confidence limit of the observed value. Tightness: observed over bound. "
     )
+    rough = ["Approximate: the mean has no proved range, so the verdict rests on a bootstrap interval."]
     return Table(
         "verdicts",
         "Each bound against what was observed.",
-        [Column("Claim", "name"), Column("Verdict", "name"), *map(Column, headings)],
+        [*wording.CLAIM_COLUMNS, Column("Verdict", "name"), *map(Column, headings)],
         groups,
-        (key + wording.verdict_key(findings), *footnotes(findings)),
-    )
+        (*(rough if any(each.approximate for each in findings) else []), *footnotes(findings)),
+        key + wording.verdict_key(findings),
+    ).without_empty_columns()
 
 
 def _level_row(finding: Finding, among: Sequence[Finding]) -> list[Text]:
     return [
-        label(finding, among),
-        wording.badge(finding.verdict),
+        *names(finding, among),
+        (wording.badge(finding.verdict), " (approximate)" if finding.approximate else ""),
         Number(display.bound(finding.bound)),
         wording.measured(finding.observed),
         Number(display.upper_limit(finding.observed_upper)),
-        wording.measured(finding.tightness),
+        wording.measured(tightness(finding)),
     ]
 
 
@@ -160,14 +169,13 @@ def rates(findings: Sequence[Finding]) -> list[Block]:
         Rows(heading, [_rate_row(finding, rate, rated) for finding, rate in members])
         for heading, members in wording.grouped(pairs, lambda pair: _fitted(*pair)).items()
     ]
-    headings = ("Asymptotic exponent", "Bound's slope", "Observed slope", "95% interval", "Slack")
+    headings = ("Asymptotic exponent", "Bound's slope", "Observed slope", "95% interval")
     key = (
-        "Slopes are fitted on log-log axes over the window shown, and the interval is a bootstrap over the "
-        "runs. The exponent is derived from the bound's formula. Slack: bound over observed value at the "
-        "window's end. A bound is judged by its level, so the slopes may differ while it holds."
+        "Slopes are fitted on log-log axes over these steps, and the interval is a bootstrap over the runs. "
+        "The exponent is derived from the bound's formula. A bound may hold while the slopes differ."
     )
     columns = [Column("Claim", "name"), *map(Column, headings)]
-    return [Table("rates", "Predicted against observed rates.", columns, groups, (key, *footnotes(rated)))]
+    return [Table("rates", "Predicted against observed rates.", columns, groups, footnotes(rated), key)]
 
 
 def _fitted(finding: Finding, rate: Rate) -> Text:
@@ -194,14 +202,15 @@ def _rate_row(finding: Finding, rate: Rate, among: Sequence[Finding]) -> list[Te
         Number(display.slope(rate.bound_slope)),
         Number(display.slope(rate.observed_slope)),
         Number(display.interval(rate.interval)),
-        wording.measured(rate.slack),
     ]
 
 
 def entry(finding: Finding, among: Sequence[Finding]) -> Entry:
     """One claim in full: where it is from, its formula, the numbers put in, and the evidence."""
     about = [
-        finding.form != "sharper" and finding.source and f"Source: {finding.source}",
+        finding.form in ("printed", "repaired")
+        and finding.source not in finding.label
+        and f"Source: {finding.source}",
         finding.case and f"Case: {finding.case}",
         wording.form_note(finding),
     ]
@@ -214,7 +223,8 @@ def entry(finding: Finding, among: Sequence[Finding]) -> Entry:
         blocks.append(Pairs(evidence))
     if finding.replay:
         blocks += [Note("To replay it:"), Listing(finding.replay)]
-    return Entry(label(finding, among), finding.title, wording.badge(finding.verdict), blocks)
+    title = "" if finding.title == finding.label else finding.title
+    return Entry(joined(names(finding, among), " · "), title, wording.badge(finding.verdict), blocks)
 
 
 def formulas(statement: Statement) -> list[Block]:
@@ -233,7 +243,11 @@ def _evidence(finding: Finding) -> list[tuple[str, Text]]:
         ("Hypotheses", wording.prose("; ".join(facts))),
         ("Instance", wording.prose(finding.instance)),
         ("Check", wording.prose(finding.method)),
-        ("Result", _why(finding)),
+        ("Result", wording.prose(finding.reason)),
+        (
+            "At its tightest",
+            (wording.measured(finding.tightness), " of the bound.") if finding.tightness else "",
+        ),
         ("Margin", wording.measured(finding.margin) if finding.margin is not None else ""),
         ("Witness", wording.assignments(finding.witness or {})),
     ]

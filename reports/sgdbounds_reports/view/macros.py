@@ -42,7 +42,7 @@ def _of_plan(plan: Plan) -> list[Macro]:
         ]
     if plan.observed:
         first = plan.observed[0]
-        macros.append(Macro("ObservedIterations", f"simulated, {first.label}", plans.observed_count(first)))
+        macros.append(Macro("ObservedIterations", f"simulated, {first.label}", plans.count(first)))
     return macros
 
 

@@ -129,8 +129,10 @@ class Headline:
 
 @dataclass(frozen=True)
 class Column:
+    """A column of ids is for looking claims up, and is left out of a table for a paper."""
+
     heading: str
-    holds: Literal["name", "number", "prose"] = "number"
+    holds: Literal["name", "id", "number", "prose"] = "number"
 
 
 @dataclass(frozen=True)
@@ -143,24 +145,32 @@ class Rows:
 
 @dataclass(frozen=True)
 class Table:
-    """A table with a `name` is also written as a fragment of that name."""
+    """A table, whose `key` explains its columns. One with a `name` is also written as a fragment."""
 
     name: str
     caption: Text
     columns: list[Column]
     groups: list[Rows]
-    notes: tuple[Text, ...] = ()
+    footnotes: tuple[Text, ...] = ()
+    key: Text = ""
 
     @property
     def rows(self) -> list[list[Text]]:
         return [row for group in self.groups for row in group.rows]
 
-    def without_empty_columns(self) -> "Table":
-        used = [any(map(plain, cells)) for cells in zip(*self.rows, strict=True)]
+    @property
+    def notes(self) -> tuple[Text, ...]:
+        return tuple(filter(None, (self.key, *self.footnotes)))
+
+    def keeping(self, kept: list[bool]) -> "Table":
+        """The table with only some of its columns."""
         groups = [
-            Rows(each.heading, [list(compress(row, used)) for row in each.rows]) for each in self.groups
+            Rows(each.heading, [list(compress(row, kept)) for row in each.rows]) for each in self.groups
         ]
-        return replace(self, columns=list(compress(self.columns, used)), groups=groups)
+        return replace(self, columns=list(compress(self.columns, kept)), groups=groups)
+
+    def without_empty_columns(self) -> "Table":
+        return self.keeping([any(map(plain, cells)) for cells in zip(*self.rows, strict=True)])
 
 
 @dataclass(frozen=True)

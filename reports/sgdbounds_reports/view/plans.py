@@ -23,48 +23,54 @@ from sgdbounds_reports.view.model import (
     Text,
     joined,
 )
+from sgdbounds_verify.results import Finding, Verdict
+
+_COSTS = (Column("Iterations"), Column("Epochs"), Column("Gradient evaluations"), Column("Step", "name"))
 
 
 def is_guarantee(candidate: Candidate) -> bool:
     return candidate.guarantee and candidate.status == "ok"
 
 
+def kind(record: Candidate | ObservedCount) -> str:
+    """What a count is worth. Where an author reports on their own claim, its count is a prediction."""
+    if isinstance(record, ObservedCount):
+        return "Certified" if record.certified else "Observed"
+    if is_guarantee(record):
+        return "Guaranteed"
+    return "No guarantee" if record.doubts or record.form else "Predicted"
+
+
+def count(record: Candidate | ObservedCount, digits: int = display.FULL_DIGITS) -> Text:
+    if isinstance(record, ObservedCount) and not record.reached:
+        return ("more than ", Number(display.count(record.iterations, up=False)))
+    lead = "about " if display.is_rounded(record.iterations, digits) else ""
+    return (lead, Number(display.count(record.iterations, digits=digits)))
+
+
+def _in_words(record: Candidate | ObservedCount) -> Text:
+    return (count(record), " iteration" if str(record.iterations) == "1" else " iterations")
+
+
+def _costs(record: Candidate | ObservedCount, digits: int) -> list[Text]:
+    return [
+        count(record, digits),
+        wording.count(record.epochs) if record.epochs else "",
+        wording.count(record.gradient_evaluations) if record.gradient_evaluations else "",
+        Code(record.step)
+        if record.step
+        else "",  # never rounded, since a count holds for its step as printed
+    ]
+
+
 def best_card(plan: Plan) -> Card:
     best = plan.best
     if best is None or best.iterations is None:
         return Card("No guarantee", "No count", "No claim reaches this target.", "caution")
-    value = (count(best), _unit(best.iterations))
-    source = ("By ", Code(best.claim), (" at step ", Code(best.step)) if best.step else "", ".")
-    if not is_guarantee(best):
-        doubts = best.doubts or best.notes
-        return Card("No guarantee", value, joined([source, *map(wording.prose, doubts)], " "), "caution")
-    proviso = wording.PROVISO if best.origin == "given" else ""
-    return Card("Guaranteed", value, joined([source, wording.form_note(best), proviso], " "), "good")
-
-
-def count(candidate: Candidate) -> Text:
-    return ("about " if display.is_rounded(candidate.iterations) else "", wording.count(candidate.iterations))
-
-
-def best_in_full(plan: Plan) -> list[Block]:
-    """Every digit of the best count, where its card rounds it."""
-    digits = plan.best and plan.best.iterations
-    if not digits or not display.is_rounded(digits):
-        return []
-    return [
-        Paragraph("The count is proved only at its exact value:"),
-        Listing("\n".join(wrap(str(digits), 60))),
-    ]
-
-
-def _footnotes(candidates: Sequence[Candidate]) -> tuple[Text, ...]:
-    is_needed = any(display.is_rounded(each.iterations) for each in candidates)
-    rounded = ("A rounded count is proved only at its exact value, which is in ", Code("results.json"), ".")
-    return (*([rounded] if is_needed else []), *wording.footnotes(candidates))
-
-
-def _unit(iterations: str | int) -> str:
-    return " iteration" if str(iterations) == "1" else " iterations"
+    source = ("By ", wording.name_and_id(best), (" at step ", Code(best.step)) if best.step else "", ".")
+    proviso = wording.PROVISO if is_guarantee(best) and best.origin == "given" else ""
+    detail = joined([source, wording.form_note(best), *map(wording.prose, best.doubts), proviso], " ")
+    return Card(kind(best), _in_words(best), detail, "good" if is_guarantee(best) else "caution")
 
 
 def observed_card(observed: ObservedCount) -> Card:
@@ -72,99 +78,115 @@ def observed_card(observed: ObservedCount) -> Card:
         wording.capitalised(observed.label),
         ", with step ",
         Code(observed.step),
-        ". Simulated, so no guarantee.",
+        ". ",
+        _worth(observed),
     )
-    return Card("Observed", (observed_count(observed), _unit(observed.iterations)), detail)
+    return Card(kind(observed), _in_words(observed), detail, "good" if observed.certified else "neutral")
 
 
-def observed_count(observed: ObservedCount) -> Text:
-    if observed.reached:
-        return wording.count(observed.iterations)
-    return ("more than ", Number(display.count(observed.iterations, up=False)))
+def _worth(observed: ObservedCount) -> Text:
+    if observed.certified:
+        risk = Number(display.upper_limit(observed.risk))
+        return ("For this problem alone, and wrong with probability at most ", risk, ".")
+    if observed.interval is None:
+        return "Simulated, so no guarantee."
+    low, high = observed.interval
+    upper = (" to ", wording.count(high)) if high else " or more"
+    return ("Simulated, so no guarantee; 95% interval ", Number(display.count(low, up=False)), upper, ".")
 
 
-def blocks(plan: Plan) -> list[Block]:
-    """The counts, then why the other claims give none, the explanation and the assumptions."""
-    shown: list[Block] = [_counts(plan)]
-    if out := [candidate for candidate in plan.candidates if candidate.status != "ok"]:
-        shown.append(_without_count(out))
-    if plan.explanation:
-        shown.append(Bullets([wording.prose(line) for line in plan.explanation]))
-    if plan.assumptions:
-        shown.append(Pairs([("Assumed", wording.prose("; ".join(plan.assumptions)))]))
-    return shown
+def best_in_full(plan: Plan, digits: int = display.FULL_DIGITS) -> list[Block]:
+    """Every digit of the best count, where it is shown rounded."""
+    if plan.best is None or not display.is_rounded(plan.best.iterations, digits):
+        return []
+    exact = "\n".join(wrap(str(plan.best.iterations), 60))
+    return [Paragraph("The best count is proved only at its exact value:"), Listing(exact)]
 
 
-def _counts(plan: Plan) -> Block:
-    answered = [candidate for candidate in plan.candidates if candidate.status == "ok"]
+def _footnotes(candidates: Sequence[Candidate], digits: int) -> tuple[Text, ...]:
+    is_needed = any(display.is_rounded(each.iterations, digits) for each in candidates)
+    rounded = "A rounded count is proved only at its exact value, which the JSON has."
+    return (*([rounded] if is_needed else []), *wording.footnotes(candidates))
+
+
+def counts(plan: Plan, findings: Sequence[Finding] = (), digits: int = display.FULL_DIGITS) -> list[Block]:
+    """Every count, and why the other claims give none, unless a finding already says that they do not apply."""
+    explained = {each.claim for each in findings if each.verdict is Verdict.INAPPLICABLE}
+    answered = [each for each in plan.candidates if each.status == "ok"]
+    out = wording.by_reason(
+        (each, each.status)
+        for each in plan.candidates
+        if each.status != "ok" and not (each.status == "inapplicable" and each.claim in explained)
+    )
     if not answered and not plan.observed:
-        return Paragraph("No claim gives a count.")
+        return [Paragraph("No claim gives a count."), *out]
     # A note that several claims share is given once, under the table.
-    uses = Counter(note for each in answered for note in _notes(each))
-    shared = [note for note, times in uses.items() if times > 1]
-    keys = {note: f"({letter})" for note, letter in zip(shared, ascii_lowercase, strict=False)}
-    sure = [each for each in answered if is_guarantee(each)]
-    unsure = [each for each in answered if not is_guarantee(each)]
-    groups = [
-        Rows("Guaranteed", [_count_row(each, keys) for each in sure]),
-        Rows("No guarantee", [_count_row(each, keys) for each in unsure]),
-        Rows("Observed in simulation, which is no guarantee", list(map(_observed_row, plan.observed))),
+    shared = [
+        note for note, uses in Counter(n for each in answered for n in _notes(each)).items() if uses > 1
     ]
-    return Table(
+    keys = {note: f"({letter})" for note, letter in zip(shared, ascii_lowercase, strict=False)}
+    records: list[Candidate | ObservedCount] = [*answered, *plan.observed]
+    groups = [
+        Rows(heading, [[*_names(each), *_costs(each, digits), _remarks(each, keys)] for each in alike])
+        for heading, alike in wording.grouped(records, kind).items()
+    ]
+    table = Table(
         "iterations",
         ("Iterations needed. ", wording.question(plan)),
-        [Column("Claim", "name"), Column("Iterations"), Column("Step", "name"), Column("Remarks", "prose")],
-        [group for group in groups if group.rows],
-        (*((key, " ", wording.prose(note)) for note, key in keys.items()), *_footnotes(answered)),
-    ).without_empty_columns()
+        [*wording.CLAIM_COLUMNS, *_COSTS, Column("Remarks", "prose")],
+        groups,
+        (*((key, " ", wording.prose(note)) for note, key in keys.items()), *_footnotes(answered, digits)),
+    )
+    return [table.without_empty_columns(), *out]
+
+
+def explanation(plan: Plan) -> list[Block]:
+    """What the best count depends on, and what it assumes."""
+    lines: list[Block] = [Bullets(list(map(wording.prose, plan.explanation)))] if plan.explanation else []
+    return lines + (
+        [Pairs([("Assumed", wording.prose("; ".join(plan.assumptions)))])] if plan.assumptions else []
+    )
+
+
+def _names(record: Candidate | ObservedCount) -> list[Text]:
+    if isinstance(record, ObservedCount):
+        return [record.label, ""]
+    return [wording.claim_name(record), wording.claim_id(record)]
 
 
 def _notes(candidate: Candidate) -> list[str]:
-    sufficient = ["Sufficient, and perhaps not the least."] if candidate.least is False else []
-    # The sign after the claim's id already says whose result it is.
+    sufficient = ["sufficient, and perhaps not the least"] if candidate.least is False else []
+    # The sign after the claim's name already says whose result it is.
     return sufficient + [note for note in candidate.notes if note != candidate.credit]
 
 
-def _count_row(candidate: Candidate, keys: dict[str, str]) -> list[Text]:
+def _remarks(record: Candidate | ObservedCount, keys: dict[str, str]) -> Text:
+    if isinstance(record, ObservedCount):
+        return (
+            wording.prose(record.note or f"from {wording.plural(record.trials, 'run')}"),
+            " ",
+            _worth(record),
+        )
     remarks: list[Text] = [
-        ("Radius ", Number(display.bound(candidate.radius)), ".") if candidate.radius else "",
-        ("With ", wording.assignments(candidate.parameters), ".") if candidate.parameters else "",
-        *(keys.get(note) or wording.prose(note) for note in _notes(candidate)),
+        ("Radius ", Number(display.bound(record.radius)), ".") if record.radius else "",
+        ("With ", wording.assignments(record.parameters), ".") if record.parameters else "",
+        *(keys.get(note) or wording.prose(note) for note in _notes(record)),
     ]
-    return [wording.claim_name(candidate), count(candidate), _step(candidate), joined(remarks, " ")]
+    return joined(remarks, " ")
 
 
-def _step(candidate: Candidate) -> Text:
-    # A count holds for the step exactly as printed, so a step is never rounded.
-    return Code(candidate.step) if candidate.step else display.MISSING
-
-
-def _observed_row(observed: ObservedCount) -> list[Text]:
-    remarks = wording.prose(observed.note or f"From {wording.plural(observed.trials, 'run')}")
-    return [observed.label, observed_count(observed), Code(observed.step), remarks]
-
-
-def _without_count(candidates: list[Candidate]) -> Table:
-    rows: list[list[Text]] = [
-        [wording.claim_name(each), each.status, wording.prose(each.reason or "")] for each in candidates
-    ]
-    columns = [Column("Claim", "name"), Column("Status", "name"), Column("Why", "prose")]
-    return Table("", "Claims that give no count.", columns, [Rows("", rows)], wording.footnotes(candidates))
-
-
-def sweep_table(sweep: Sweep) -> Table:
+def sweep_table(sweep: Sweep, digits: int = display.FULL_DIGITS) -> Table:
     rows: list[list[Text]] = []
     for row in sweep.rows:
-        value, best = Number(display.exact(row.value)), row.best
-        if best is None:
-            rows.append([value, display.MISSING, display.MISSING, "no claim gives a count"])
-        else:
-            name = (wording.claim_name(best), "" if is_guarantee(best) else " (no guarantee)")
-            rows.append([value, count(best), _step(best), name])
+        value = Number(display.exact(row.value))
+        if row.best is None:
+            rows.append([value, "", display.MISSING, "", "", "", "no claim gives a count", ""])
+        records: list[Candidate | ObservedCount] = [*filter(None, [row.best]), *row.observed]
+        rows += [[value, kind(each).lower(), *_costs(each, digits), *_names(each)] for each in records]
     return Table(
         "sweep",
         ("The best count for each value of ", Code(sweep.name), "."),
-        [Column(sweep.name, "name"), Column("Iterations"), Column("Step", "name"), Column("Claim", "name")],
+        [Column(sweep.name, "name"), Column("Kind", "name"), *_COSTS, *wording.CLAIM_COLUMNS],
         [Rows("", rows)],
-        _footnotes([row.best for row in sweep.rows if row.best]),
-    )
+        _footnotes([row.best for row in sweep.rows if row.best], digits),
+    ).without_empty_columns()

@@ -5,7 +5,6 @@ import re
 import textwrap
 from typing import Any
 
-from sgdbounds_bounds.arithmetic import display
 from sgdbounds_reports.view import wording
 from sgdbounds_reports.view.model import (
     Badge,
@@ -14,7 +13,6 @@ from sgdbounds_reports.view.model import (
     Column,
     Listing,
     Math,
-    Number,
     Pairs,
     Paragraph,
     Rows,
@@ -47,10 +45,10 @@ def problem(results: Results) -> list[Block]:
         ]
         rows = Rows("", [_constant_row(constant) for constant in results.constants])
         key = (
-            "Proved: derived from the problem. Given: the user's word. Estimated: found by sampling, so that "
+            "Proved: derived from the problem. Given: assumed. Estimated: found by sampling, so that "
             "nothing resting on it is a guarantee. Values are rounded to the safe side."
         )
-        blocks.append(Table("constants", "The constants and their origins.", columns, [rows], (key,)))
+        blocks.append(Table("constants", "The constants and their origins.", columns, [rows], key=key))
     return blocks
 
 
@@ -58,7 +56,7 @@ def _constant_row(constant: ConstantRecord) -> list[Text]:
     return [
         Math(constant.latex),
         Code(constant.name),
-        Number(display.bound(constant.value, 5, up=constant.rounds == "up")),
+        wording.constant(constant),
         Badge(constant.origin, _ORIGINS.get(constant.origin, "neutral")),
         joined([wording.prose(constant.meaning), wording.prose(constant.how)], " "),
     ]

@@ -1,4 +1,4 @@
-"""What every part of a report must say alike: whose result it is, and whether it is a guarantee."""
+"""The words that every report and the terminal share: claims' names, whose they are, and what is guaranteed."""
 
 import re
 from collections import Counter
@@ -7,19 +7,20 @@ from typing import TypeVar
 
 from sgdbounds_bounds.arithmetic import display
 from sgdbounds_bounds.plans import Candidate, Plan
-from sgdbounds_reports.view.model import Badge, Code, Mark, Number, Text, Tone, joined
-from sgdbounds_verify.results import Finding, Verdict
+from sgdbounds_reports.view.model import Badge, Block, Bullets, Code, Column, Mark, Number, Text, Tone, joined
+from sgdbounds_verify.results import ConstantRecord, Finding, Verdict
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
 
+CLAIM_COLUMNS = (Column("Claim", "name"), Column("Id", "id"))
 NOT_REVIEWED = "sgdbounds' own result, not peer reviewed"
 
 # For each form that is not a paper's: its footnote's sign, and what the footnote says.
 _FORMS = {
     "sharper": ("★", f"Not in the original paper: {NOT_REVIEWED}."),
     "repaired": ("†", f"A repair of the printed statement: {NOT_REVIEWED}."),
-    "user": ("‡", "The user's own claim: unproved, so no guarantee."),
+    "user": ("‡", "A claim that is unproved here, so no guarantee."),
 }
 
 # The origins of a constant on which no guarantee can rest.
@@ -74,10 +75,31 @@ def is_guarantee(finding: Finding) -> bool:
 
 
 def claim_name(record: Finding | Candidate) -> Text:
-    """The claim's id, with the sign of its form."""
-    if record.form in _FORMS:
-        return (Code(record.claim), Mark(_FORMS[record.form][0]))
-    return Code(record.claim)
+    """The claim as a reader calls it, with the sign of its form."""
+    return (record.label or Code(record.claim), sign(record))
+
+
+def sign(record: Finding | Candidate) -> Text:
+    return Mark(_FORMS[record.form][0]) if record.form in _FORMS else ""
+
+
+def claim_id(record: Finding | Candidate) -> Text:
+    """The id, unless it is the claim's name as well."""
+    return "" if record.label in ("", record.claim) else Code(record.claim)
+
+
+def name_and_id(record: Finding | Candidate) -> Text:
+    return (claim_name(record), (" (", claim_id(record), ")") if claim_id(record) else "")
+
+
+def by_reason(outcomes: Iterable[tuple[Finding | Candidate, str]]) -> list[Block]:
+    """Why each claim has its verdict or its status, with one line for all that share a reason."""
+    shared = grouped(outcomes, lambda pair: (pair[1], pair[0].reason or ""))
+    lines: list[Text] = [
+        (joined([name_and_id(record) for record, _ in alike]), f": {outcome}; ", with_formulas(reason), ".")
+        for (outcome, reason), alike in shared.items()
+    ]
+    return [Bullets(lines)] if lines else []
 
 
 def form_note(record: Finding | Candidate) -> str:
@@ -110,6 +132,11 @@ def assignments(values: dict[str, str]) -> Text:
 
 def count(value: str | int | None) -> Number:
     return Number(display.count(value))
+
+
+def constant(record: ConstantRecord) -> Number:
+    """A constant to five digits, rounded to the side on which every bound stays true."""
+    return Number(display.bound(record.value, 5, up=record.rounds == "up"))
 
 
 def measured(value: float | None) -> Number:

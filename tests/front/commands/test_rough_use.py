@@ -91,7 +91,7 @@ def test_a_long_count_is_printed_in_full_or_called_rounded(cli):
     assert f" {10**24:,}" in cli("plan", "--bound", "1/N", "epsilon=1e-24").out
     shown = cli("plan", "--bound", "1/N", "epsilon=3e-40").out
     assert "about 3.34e39" in shown
-    assert f"in full: {10**40 // 3 + 1}" in shown
+    assert f"exact value:\n{10**40 // 3 + 1}" in shown
 
 
 def test_a_format_alone_writes_the_plan_with_the_command_that_repeats_it(cli, tmp_path):
@@ -116,7 +116,7 @@ def test_the_users_claims_are_listed_apart(cli, tmp_path):
     study = 'algorithm = "mirror-descent"\n[constants]\nD = 2\nnu = 1\nR_1 = 1\n'
     (tmp_path / "s.toml").write_text(study + '[[claims]]\nid = "mine"\nstatement = "E[gap] <= 1/N"')
     shown = cli("plan", "s.toml", "epsilon=0.1", "step=0.1").out
-    assert shown.index("smd.sharp.mean") < shown.index("mine") < shown.index("your claim, unproved")
+    assert shown.index("smd.sharp.mean") < shown.index("mine") < shown.index("unproved here")
 
 
 def program(words, folder, stdout, **environment):

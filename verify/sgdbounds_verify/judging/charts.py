@@ -19,7 +19,7 @@ _FAILURE_PROBABILITIES = ("1/2", "1/5", "1/20", "1/100", "1/1000", "1/10000")
 
 
 def series(label: str, role: Any, x: Iterable[float], y: Iterable[float], **band: Iterable[float]) -> Series:
-    ends = {name: [finite(value) for value in values] for name, values in band.items()}
+    ends: dict[str, Any] = {name: [finite(value) for value in values] for name, values in band.items()}
     return Series(label=label, role=role, x=[float(value) for value in x], y=[finite(v) for v in y], **ends)
 
 

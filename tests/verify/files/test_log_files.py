@@ -122,6 +122,7 @@ def test_what_is_not_data_is_left_out_with_a_note(read, rows, note):
         ("step,acc,loss\n1,1,3\nstep,loss\n2,2\n", {}, "row 3: the table has 3 columns"),
         ("step,loss\n10,0.9\nTotal,0.9\n", {}, "row 3, column 'step': 'Total'"),
         ("step,loss\n1,2\n", {"count_from": 2}, "count_from is"),
+        ("epoch,loss\n1,2\n", {"steps_per_epoch": 2.5}, "must be a whole number"),
         ("step,loss\n1,2\n2.5,1\n", {}, "row 3, column 'step': 2.5 is no count of steps"),
         ("step,loss\n1,2\n,2\n", {}, "row 3, column 'step': the step is missing"),
         ("step,loss\n1,3\n2,2\n4,1\n7,6\n", {}, "row 5: it sums up"),

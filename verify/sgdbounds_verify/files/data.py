@@ -67,7 +67,9 @@ def read_data(
         )
     ]
     y = _two_classes(table, target, numbers.get(target)) if labels else numbers[target]
-    X = np.ascontiguousarray(np.array([values for _, values in encoded], dtype=float).T)
+    X = np.empty((len(y), len(encoded)))
+    for start in range(0, len(y), 2000):  # Blocks that fit the cache are stacked faster.
+        X[start : start + 2000] = np.array([values[start : start + 2000] for _, values in encoded]).T
     return Data(X, y, [name for name, _ in encoded], table.notes)
 
 

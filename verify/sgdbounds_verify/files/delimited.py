@@ -14,10 +14,13 @@ from sgdbounds_verify.files.numerals import decimal_marks, is_number
 from sgdbounds_verify.files.table import Table, listed_rows, text_column
 from sgdbounds_verify.files.text import open_text
 
-MAX_MEGABYTES = 200
+MAX_MEGABYTES = 4000
 
 _OPENING_ROWS = 100
 """The first rows, in which the separator, the header and the decimal mark are looked for."""
+
+_LARGE_BYTES = 500_000
+"""From this size on, Arrow's parser repays the time that importing it takes."""
 
 
 class _Row(NamedTuple):
@@ -61,7 +64,9 @@ def read_table(
         mark = marks.pop() if len(marks) == 1 else None if marks or separator == ";" else ""
         if start == len(opening):
             raise InputError(f"{path} has no rows below its header; give a table with data in it")
-        body = _body(islice(_rows(file, separator, source), start, None), names, blanks, source)
+        body = _body_by_arrow(file, separator, mark, opening[start].number - 1, len(names), blanks)
+        if body is None:
+            body = _body(islice(_rows(file, separator, source), start, None), names, blanks, source)
     table = Table(source, names, *body, mark)
     if start > 1:
         above = listed_rows([row.number for row in opening[: start - 1]])
@@ -165,3 +170,48 @@ def _body(
     while len(block := text_column(islice(cells, 200_000), blanks)):
         blocks.append(block)
     return list(np.concatenate(blocks).reshape(-1, width).T), np.array(numbers, dtype=int)
+
+
+def _body_by_arrow(
+    file: TextIO, separator: str, mark: str | None, skipped: int, width: int, blanks: Collection[str]
+) -> tuple[list[np.ndarray], np.ndarray] | None:
+    """What `_body` gives, but with plain numbers parsed already. None for a small or an irregular file."""
+    data = file.buffer.getvalue()  # type: ignore[attr-defined]
+    if len(data) < _LARGE_BYTES:
+        return None
+    import pyarrow.csv
+
+    spellings = [case(word) for word in ("", *blanks) for case in (str.lower, str.upper)]
+    # While the decimal mark is open, only whole numbers are plain.
+    point = mark or ("." if separator == "," else "\x01")
+    try:
+        parsed = pyarrow.csv.read_csv(
+            pyarrow.BufferReader(data),
+            pyarrow.csv.ReadOptions(
+                skip_rows=skipped, column_names=list(map(str, range(width))), encoding=file.encoding
+            ),
+            pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+            pyarrow.csv.ConvertOptions(
+                null_values=spellings, true_values=[], false_values=[], decimal_point=point
+            ),
+        )
+    except ValueError:
+        return None
+    columns, filled = [], np.zeros(len(parsed), dtype=bool)
+    for column in parsed.columns:
+        if column.type in ("int64", "double"):
+            values, blank = column.to_numpy().astype(float, copy=False), column.is_null().to_numpy()
+            # NaN stands for a blank, so a NaN that was written is a blank only if `blanks` says so.
+            if "nan" not in blanks:
+                values = np.where(np.isnan(values) & ~blank, np.inf, values)
+        else:
+            coded = column.combine_chunks().dictionary_encode("encode")
+            words, codes = text_column(coded.dictionary.to_pylist(), blanks), coded.indices.to_numpy()
+            if np.strings.find(words, "\n").max() >= 0:  # A stray quotation mark may have swallowed rows.
+                return None
+            values, blank = words[codes], (words == "")[codes]
+        columns.append(values)
+        filled |= ~blank
+    return columns if filled.all() else [cells[filled] for cells in columns], skipped + 1 + np.flatnonzero(
+        filled
+    )

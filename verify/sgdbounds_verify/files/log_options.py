@@ -1,10 +1,10 @@
 """The keys of a study's [logs]."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
-from sgdbounds_bounds.claims.intake import number
 from sgdbounds_bounds.errors import InputError, quote, suggest
 
 _CHOICES = {
@@ -34,10 +34,9 @@ class LogOptions:
             word = str(value).strip().lower().replace("_", "-").replace(" ", "-")
             if name in _CHOICES and word not in _CHOICES[name]:
                 raise InputError(f"[logs] {name} is {quote(value)}; {suggest(word, _CHOICES[name])}")
-            if name in ("count_from", "steps_per_epoch"):
-                options[name] = int(word if name in _CHOICES else number(name, value, "count"))
-            else:
-                options[name] = word if name in _CHOICES else str(value)
+            if name == "steps_per_epoch" and not re.fullmatch("[1-9][0-9]{0,14}", word):
+                raise InputError(f"[logs] {name} is {quote(value)}, but must be a whole number from 1")
+            options[name] = str(value) if name.endswith("_column") else int(word) if word.isdigit() else word
         return cls(**options)
 
     def given(self) -> dict[str, Any]:

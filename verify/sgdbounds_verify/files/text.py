@@ -17,12 +17,10 @@ def open_text(path: str | PathLike[str], what: str, megabytes: int) -> TextIO:
     data = _read_bytes(Path(path), what, megabytes * 10**6)
     if data is None:
         raise InputError(f"the {what} {path} is larger than the limit of {megabytes:,} MB; use a part of it")
-    found = chardet.detect(
-        data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, no_match_encoding=None
-    )
+    found = chardet.detect(data, max_bytes=10**7, include_encodings=_ENCODINGS, no_match_encoding="utf-8")
     if found["encoding"] is None:
         raise InputError(f"the {what} {path} is not plain text in UTF-8, UTF-16 or Windows-1252; save it so")
-    return io.TextIOWrapper(io.BytesIO(data), found["encoding"], errors="replace", newline="")
+    return io.TextIOWrapper(io.BytesIO(data), found["encoding"], errors="backslashreplace", newline="")
 
 
 def read_text(path: str | PathLike[str], what: str, megabytes: int = 10) -> str:

@@ -7,10 +7,12 @@ from pathlib import Path
 import pydantic
 
 from sgdbounds_bounds.errors import InputError, quote, suggest
-from sgdbounds_reports import DEFAULT_FORMATS, destination, figures, pdf
+from sgdbounds_reports import DEFAULT_BOUNDS, DEFAULT_FORMATS, destination, figures, pdf
 from sgdbounds_reports.figures.data import to_csv
+from sgdbounds_reports.markup import latex
 from sgdbounds_reports.rendering import Renderer, check_overrides
 from sgdbounds_reports.view.document import document
+from sgdbounds_reports.view.fragments import for_a_paper
 from sgdbounds_reports.view.model import Document
 from sgdbounds_verify.results import FORMAT, Results
 
@@ -27,7 +29,11 @@ def check_destination(out: Path, formats: Sequence[str], templates: Path | None 
 
 
 def write(
-    results: Results, out: Path, formats: Sequence[str] = DEFAULT_FORMATS, templates: Path | None = None
+    results: Results,
+    out: Path,
+    formats: Sequence[str] = DEFAULT_FORMATS,
+    templates: Path | None = None,
+    bounds: int = DEFAULT_BOUNDS,
 ) -> list[Path]:
     """Write results.json, the reports, figures/ and fragments/, and give their paths in that order.
 
@@ -36,7 +42,7 @@ def write(
     chosen = _chosen(formats)
     check_overrides(templates)
     files = {destination.RESULTS: _stored(results, out / destination.RESULTS)}
-    files |= _drawn(results, chosen, templates)
+    files |= _drawn(results, chosen, templates, bounds)
     if "pdf" in chosen and pdf.is_available():
         files["report.pdf"] = pdf.compile_report(files)
     destination.replace(out, files)
@@ -105,8 +111,8 @@ def _stored(results: Results, path: Path) -> bytes:
     return results.model_dump_json(indent=1).encode() + b"\n"
 
 
-def _drawn(results: Results, formats: list[str], templates: Path | None) -> dict[str, bytes]:
-    view = document(results)
+def _drawn(results: Results, formats: list[str], templates: Path | None, bounds: int) -> dict[str, bytes]:
+    view = document(results, bounds)
     pictures = figures.pictures(
         view.figures, sorted({"svg" if name in ("md", "html") else "pdf" for name in formats})
     )
@@ -123,8 +129,10 @@ def _drawn(results: Results, formats: list[str], templates: Path | None) -> dict
 
 def _fragments(view: Document, renderer: Renderer) -> dict[str, str]:
     tables = {
-        f"table-{each.name}.tex": renderer.render("table.tex.j2", table=each)
-        for each in view.tables
+        f"table-{each.name}.tex": renderer.render(
+            "table.tex.j2", table=each, wide=not latex.fits_a_column(each)
+        )
+        for each in map(for_a_paper, view.tables)
         if each.name
     }
     floats = {

@@ -14,6 +14,8 @@ from sgdbounds_bounds.formulas.printing import latex
 from sgdbounds_reports import DEFAULT_FORMATS
 
 if TYPE_CHECKING:
+    import pandas
+
     from sgdbounds.api.results import Results
 
 
@@ -93,6 +95,12 @@ class Plan(plans.Plan):
     ) -> list[Path]:
         """Write the plan as a report."""
         return self.results.write(out, formats, templates)
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """A row for each claim and each simulated count. A sweep gives those of each of its values instead."""
+        from sgdbounds.api import frames
+
+        return frames.of_plan(self)
 
     def _repr_html_(self) -> str:
         from sgdbounds_reports import notebook

@@ -1,12 +1,18 @@
 """A result that can be written as a report and shown in a notebook."""
 
 from collections.abc import Sequence
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from sgdbounds.api import arguments
-from sgdbounds_reports import DEFAULT_FORMATS
+from sgdbounds.api import arguments, frames
+from sgdbounds_bounds.errors import InputError, quote
+from sgdbounds_reports import DEFAULT_BOUNDS, DEFAULT_FORMATS
 from sgdbounds_verify import results
+
+if TYPE_CHECKING:
+    import pandas
 
 
 class Results(results.Results):
@@ -17,12 +23,24 @@ class Results(results.Results):
         out: str | PathLike[str],
         formats: Sequence[str] = DEFAULT_FORMATS,
         templates: str | PathLike[str] | None = None,
+        bounds: int = DEFAULT_BOUNDS,
     ) -> list[Path]:
-        """Write results.json, the reports, their figures and the LaTeX fragments into a folder."""
+        """Write results.json, the reports, their figures and the LaTeX fragments into a folder.
+
+        A figure draws at most `bounds` claims.
+        """
         from sgdbounds_reports import writer
 
         overrides = None if templates is None else arguments.path("templates", templates)
-        return writer.write(self, arguments.path("out", out), arguments.names("a format", formats), overrides)
+        if not isinstance(bounds, Integral) or bounds < 1:
+            raise InputError(f"bounds is {quote(bounds)}, but must be a whole number, 1 or more")
+        return writer.write(
+            self, arguments.path("out", out), arguments.names("a format", formats), overrides, bounds
+        )
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """A row for each finding. A plan gives its counts, and a check its steps."""
+        return frames.of_results(self)
 
     def _repr_html_(self) -> str:
         from sgdbounds_reports import notebook

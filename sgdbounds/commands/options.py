@@ -10,7 +10,7 @@ from typer import Argument, Option
 from sgdbounds.api import arguments
 from sgdbounds.commands import terminal
 from sgdbounds_bounds.errors import InputError, quote
-from sgdbounds_reports import DEFAULT_FORMATS
+from sgdbounds_reports import DEFAULT_BOUNDS, DEFAULT_FORMATS
 
 if TYPE_CHECKING:
     from sgdbounds.api.results import Results
@@ -31,6 +31,7 @@ Formats = Annotated[str, Option("--format", metavar="LIST", help="Any of md, htm
 Templates = Annotated[
     Path | None, Option(metavar="DIR", help="Templates that replace those of the same name.")
 ]
+Bounds = Annotated[int, Option(metavar="N", min=1, help="The most bounds that a figure draws.")]
 Workers = Annotated[int | None, Option(metavar="N", help="Threads. [default: the cores available]")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to run the trials on.")]
 Seed = Annotated[int, Option(min=0, help="The seed of every random draw.")]
@@ -104,6 +105,7 @@ class Destination:
     out: Path
     formats: str
     templates: Path | None
+    bounds: int = DEFAULT_BOUNDS
 
     def checked(self) -> "Destination":
         """Fails now if writing would fail after the run."""
@@ -124,6 +126,6 @@ class Destination:
         self.write(results, quiet=as_json)
 
     def write(self, results: "Results", quiet: bool) -> None:
-        paths = results.write(self.out, self.formats, self.templates)
+        paths = results.write(self.out, self.formats, self.templates, self.bounds)
         if not quiet:
             print("Wrote " + ", ".join(str(path) for path in paths if path.parent == paths[0].parent))

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from sgdbounds.commands.terminal import table
-from sgdbounds_reports.view import findings, plans, wording
+from sgdbounds_reports.view import findings, plans, setup, wording
 from sgdbounds_reports.view.model import Block, Bullets, Listing, Pairs, Paragraph, Table, Text, plain
 from sgdbounds_verify.results import Finding, Verdict
 
@@ -63,6 +63,8 @@ def print_answer(results: "Results") -> None:
         else:
             _print(findings.verdicts(results.findings))
         print()
+    if results.optimum:
+        print(_text(setup.optimum(results.optimum)))
     constants = (each for each in results.constants if not each.default)
     for origin, alike in wording.grouped(constants, lambda each: each.origin).items():
         print(

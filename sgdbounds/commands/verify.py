@@ -10,6 +10,7 @@ import sgdbounds
 from sgdbounds.commands import options, terminal
 from sgdbounds.commands.options import (
     AllowLong,
+    Bounds,
     Destination,
     Formats,
     Json,
@@ -21,6 +22,7 @@ from sgdbounds.commands.options import (
 )
 from sgdbounds_bounds.arithmetic import display
 from sgdbounds_bounds.errors import InputError, quote
+from sgdbounds_reports import DEFAULT_BOUNDS
 
 
 def simulate(
@@ -74,6 +76,7 @@ def verify(
     out: Out = options.OUT,
     formats: Formats = options.FORMATS,
     templates: Templates = None,
+    bounds: Bounds = DEFAULT_BOUNDS,
     workers: Workers = None,
     scheduler: Scheduler = None,
     allow_long: AllowLong = False,
@@ -81,7 +84,7 @@ def verify(
 ) -> int:
     """Plan, simulate, judge every claim and write the report."""
     study, values = options.required_study(words)
-    destination = Destination(out, formats, templates).checked()
+    destination = Destination(out, formats, templates, bounds).checked()
     with terminal.progress("Simulating") as progress:
         results = sgdbounds.verify(
             study, workers=workers, scheduler=scheduler, allow_long=allow_long, progress=progress, **values
@@ -98,13 +101,14 @@ def compare(
     out: Out = options.OUT,
     formats: Formats = options.FORMATS,
     templates: Templates = None,
+    bounds: Bounds = DEFAULT_BOUNDS,
     as_json: Json = False,
 ) -> None:
     """Your training logs against the bounds."""
     files, values = options.split(words)
     if len(files) < 2:
         raise InputError("compare needs a study and at least one log: sgdbounds compare STUDY LOG...")
-    destination = Destination(out, formats, templates).checked()
+    destination = Destination(out, formats, templates, bounds).checked()
     destination.deliver(sgdbounds.compare(files[0], files[1:], **values), as_json)
 
 
@@ -115,6 +119,7 @@ def report(
     ] = None,
     formats: Formats = options.FORMATS,
     templates: Templates = None,
+    bounds: Bounds = DEFAULT_BOUNDS,
     as_json: Json = False,
 ) -> None:
     """Draw a stored result again."""
@@ -123,6 +128,6 @@ def report(
     beside = folder / "results.json"
     if out is None and beside.exists() and sgdbounds.load_results(beside) != results:
         raise InputError(f"{quote(beside)} holds another result; choose a folder for this one with --out")
-    Destination(folder, formats, templates).write(results, quiet=as_json)
+    Destination(folder, formats, templates, bounds).write(results, quiet=as_json)
     if as_json:
         terminal.print_json(results.model_dump(mode="json"))

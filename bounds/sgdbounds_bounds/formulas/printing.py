@@ -9,8 +9,9 @@ from sympy.printing.precedence import PRECEDENCE
 from sympy.printing.printer import Printer
 from sympy.printing.str import StrPrinter
 
+from sgdbounds_bounds.arithmetic.display import number_latex, terminating
 from sgdbounds_bounds.claims.symbols import LATEX
-from sgdbounds_bounds.formulas.expressions import Largest, Named, WindowMax, WindowSum
+from sgdbounds_bounds.formulas.expressions import Largest, Named, WindowMax, WindowSum, is_vector
 
 _OPERATORS = (Largest, WindowSum, WindowMax)
 
@@ -25,22 +26,9 @@ def text(expression: sympy.Basic) -> str:
     return str(_Text().doprint(expression)).replace("**", "^")
 
 
-def number_latex(decimal: str) -> str:
-    mantissa, _, exponent = decimal.partition("e")
-    return rf"{mantissa} \times 10^{{{int(exponent)}}}" if exponent else mantissa
-
-
 def _decimal(number: sympy.Rational) -> str | None:
     """The number as the decimal that it was typed as, where that reads better than a fraction."""
-    places = next((places for places in range(2001) if 10**places % number.q == 0), None)
-    if places is None or 1 < number.q <= 4:
-        return None
-    digits = str(abs(number.p) * 10**places // number.q)
-    exponent, sign = len(digits) - 1 - places, "-" if number < 0 else ""
-    if not -5 < exponent < 7:
-        return f"{sign}{digits[0]}.{digits[1:]}".rstrip("0").rstrip(".") + f"e{exponent}"
-    digits = digits.rjust(places + 1, "0")
-    return sign + (f"{digits[:-places]}.{digits[-places:]}" if places else digits)
+    return None if 1 < number.q <= 4 else terminating(int(number.p), int(number.q))
 
 
 def _opaque(expression: sympy.Expr) -> sympy.Expr:
@@ -126,7 +114,15 @@ class _Latex(_PositiveFirst, LatexPrinter):
         return f"{operator} {self.parenthesize(node.args[0], PRECEDENCE['Mul'], strict=True)}"
 
     def _print_VectorSum(self, node: sympy.Basic) -> str:
-        return self._call(r"\mathrm{sum}", node)
+        """An inner product is held as the sum of a product of two vectors."""
+        factors = sympy.Mul.make_args(node.args[0])
+        vectors = [each for each in factors if is_vector(each)]
+        if len(vectors) == 1 and vectors[0].is_Pow and vectors[0].exp == 2:
+            vectors = [vectors[0].base] * 2
+        if len(vectors) != 2:
+            return self._call(r"\mathrm{sum}", node)
+        left = sympy.Mul(*(each for each in factors if not is_vector(each)), vectors[0])
+        return rf"\left\langle {self._print(left)}, {self._print(vectors[1])}\right\rangle"
 
     def _print_VectorMax(self, node: sympy.Basic) -> str:
         return self._call(r"\max", node)

@@ -16,7 +16,7 @@ from sgdbounds_reports.view.model import Badge, Code, Mark, Math, Number, Table,
 
 _BREAK = r"\allowbreak{}"
 _LONGEST_WORD = 14
-_PAGE_EMS = 50.5
+_PAGE_EMS, _COLUMN_EMS = 50.5, 30
 
 
 def text(span: Text) -> str:
@@ -113,6 +113,12 @@ def cells(row: Iterable[Text]) -> Markup:
 def is_long(table: Table) -> bool:
     """Whether the table may need to break across pages."""
     return len(table.rows) > 18 or sum(len(plain(tuple(row))) for row in table.rows) > 2500
+
+
+def fits_a_column(table: Table) -> bool:
+    """Whether the table stays legible in one column of a two-column page."""
+    headings = (0.45 * len(plain(group.heading)) for group in table.groups)
+    return max(sum(width + 0.9 for width in column_widths(table)), *headings, 0) <= _COLUMN_EMS
 
 
 def column_widths(table: Table) -> list[float]:

@@ -8,16 +8,17 @@ from dataclasses import replace
 from sgdbounds_bounds.arithmetic import display
 from sgdbounds_bounds.plans import Sweep
 from sgdbounds_reports.view import findings as finding_views
-from sgdbounds_reports.view import plans, wording
-from sgdbounds_reports.view.model import Figure, plain
+from sgdbounds_reports.view import wording
+from sgdbounds_reports.view.model import Figure, joined, plain
 from sgdbounds_verify.results import Chart, Finding, Results, Series
 
 _ROWS_TO_A_FIGURE = 48
 
 
-def stored(results: Results) -> list[Figure]:
+def stored(results: Results, bounds: int) -> list[Figure]:
     """The result's own charts, in which a bound keeps its dashes and its marker from one to the next."""
-    figures = [figure(chart, results.findings) for chart in results.charts]
+    ranking = _ranking(results)
+    figures = [figure(_thinned(chart, ranking, bounds), results.findings) for chart in results.charts]
     labels = (
         each.label for shown in figures for each in shown.chart.series if each.role in ("bound", "curve")
     )
@@ -25,24 +26,43 @@ def stored(results: Results) -> list[Figure]:
     return [replace(each, style_order=order) for each in figures] if results.kind != "audit" else figures
 
 
+def _ranking(results: Results) -> list[str]:
+    """The claims, most telling first: broken ones, the study's own, the plan's best, and each form's tightest."""
+    best = results.plan.best.claim if results.plan and results.plan.best else None
+    tightest = sorted(results.findings, key=lambda each: -(finding_views.tightness(each) or 0))
+    alike = wording.grouped(tightest, lambda each: (each.form, each.quantity)).values()
+    ranks = {
+        each.claim: (not wording.is_broken(each), each.standing != "unproved", each.claim != best, place)
+        for members in alike
+        for place, each in enumerate(members)
+    }
+    return sorted(ranks, key=ranks.__getitem__)
+
+
+def _thinned(chart: Chart, ranking: list[str], bounds: int) -> Chart:
+    """The chart with at most so many claims' bounds."""
+    present = {each.claim for each in chart.series}
+    ranked = [claim for claim in ranking if claim in present]
+    if len(ranked) <= bounds:
+        return chart
+    series = [each for each in chart.series if each.claim not in ranked[bounds:]]
+    caption = f"{chart.caption} The figure shows {bounds} of the {len(ranked)} bounds.".strip()
+    return chart.model_copy(update={"series": series, "caption": caption})
+
+
 def figure(chart: Chart, findings: Sequence[Finding] = ()) -> Figure:
-    """A figure travels alone, so a series that is named after one of these findings carries its footnotes."""
-    by_claim = wording.grouped(findings, lambda each: each.claim)
-    # Where a claim was checked in two forms, its id alone does not say which one is drawn.
-    known = {claim: alike[0] for claim, alike in by_claim.items() if len({each.form for each in alike}) == 1}
-    series, drawn = [], []
-    for each in chart.series:
-        if each.claim in known:
-            drawn.append(known[each.claim])
-            each = each.model_copy(update={"label": plain(finding_views.label(drawn[-1], ()))})
-        series.append(each)
+    """A chart with its caption. A figure travels alone, so each claim's line carries that claim's footnotes."""
+    known = {each.claim: each for each in findings}
+    drawn = [known[each.claim] for each in chart.series if each.claim in known]
+    labels = {each.claim: plain(finding_views.label(each, drawn)) for each in drawn}
+    series = [
+        each.model_copy(update={"label": labels.get(each.claim or "", each.label)}) for each in chart.series
+    ]
     limits = chart.y_scale == "log" and any(0 in each.y for each in series if each.role == "rate")
     note = "Where no run failed, a triangle marks the upper confidence limit." if limits else ""
-    parts = (chart.title, chart.caption, note, *map(plain, finding_views.footnotes(drawn)))
-    caption = " ".join(wording.sentence(part) for part in parts if part)
-    return Figure(
-        _file_stem(chart.name), wording.with_formulas(caption), chart.model_copy(update={"series": series})
-    )
+    words = " ".join(wording.sentence(part) for part in (chart.title, chart.caption, note) if part)
+    caption = joined([wording.with_formulas(words), *finding_views.footnotes(drawn)], " ")
+    return Figure(_file_stem(chart.name), caption, chart.model_copy(update={"series": series}))
 
 
 def _file_stem(name: str) -> str:
@@ -71,9 +91,7 @@ def sweep_figures(sweep: Sweep) -> list[Figure]:
         return []
     labelled = wording.grouped(
         points,
-        lambda each: (
-            plain(wording.claim_name(each[2])) + ("" if plans.is_guarantee(each[2]) else " (no guarantee)")
-        ),
+        lambda each: plain(wording.claim_name(each[2])) + (" (no guarantee)" if each[2].doubts else ""),
     )
     chart = Chart(
         name="sweep",

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from sgdbounds_reports.view import audit, charts, findings, macros, plans, setup, wording
+from sgdbounds_reports import DEFAULT_BOUNDS
+from sgdbounds_reports.view import audit, charts, findings, macros, plans, proofs, setup, wording
 from sgdbounds_reports.view.model import Block, Bullets, Card, Document, Figure, Headline, Paragraph, Section
 from sgdbounds_verify.results import Results, Verdict
 
@@ -15,8 +16,14 @@ _KINDS = {
 }
 
 
-def document(results: Results) -> Document:
-    body = _audit(results) if results.kind == "audit" else _study(results)
+def document(results: Results, bounds: int = DEFAULT_BOUNDS) -> Document:
+    """The report of a result. A figure draws at most `bounds` claims."""
+    results = _for_its_author(results)
+    figures: list[Block] = [*charts.stored(results, bounds)]
+    if results.check:
+        body = proofs.sections(results.check)
+    else:
+        body = (_audit if results.kind == "audit" else _study)(results, figures)
     cited = [setup.citation(paper) for paper in results.papers if paper.cited]
     sections = [
         *body,
@@ -28,11 +35,27 @@ def document(results: Results) -> Document:
         " · ".join(filter(None, (_KINDS[results.kind], results.method.title if results.method else None))),
         _with_distinct_figures([section for section in sections if section.blocks]),
         macros.headline_numbers(results),
-        results.papers,
+        [paper for paper in results.papers if paper.cited or results.claim is None],
     )
 
 
-def _study(results: Results) -> list[Section]:
+def _for_its_author(results: Results) -> Results:
+    """A report on a study's own claim alone is for its author's paper. One note stands for all the footnotes."""
+    plan = results.plan
+    forms = {each.form for each in results.findings} | {
+        each.form for each in (plan.candidates if plan else ())
+    }
+    if results.claim is None or forms != {"user"}:
+        return results
+    if plan:
+        candidates = tuple(replace(each, form="") for each in plan.candidates)
+        plan = replace(plan, candidates=candidates, best=plan.best and replace(plan.best, form=""))
+    found = [each.model_copy(update={"form": ""}) for each in results.findings]
+    notes = [*results.notes, "Simulation can refute a claim, but does not prove it."]
+    return results.model_copy(update={"plan": plan, "findings": found, "notes": notes})
+
+
+def _study(results: Results, figures: list[Block]) -> list[Section]:
     found, plan = results.findings, results.plan
     rates = findings.rates(found)
     stated = [each for each in found if each.verdict is not Verdict.INAPPLICABLE]
@@ -41,9 +64,7 @@ def _study(results: Results) -> list[Section]:
         sweep = [plans.sweep_table(plan.sweep), *charts.sweep_figures(plan.sweep)]
     return [
         Section("answer", "The answer", _answer(results)),
-        Section(
-            "rates", "Predicted against observed" if found else "Figures", [*rates, *charts.stored(results)]
-        ),
+        Section("rates", "Predicted against observed" if found else "Figures", [*rates, *figures]),
         Section(
             "iterations",
             "Iterations needed",
@@ -61,20 +82,20 @@ def _answer(results: Results) -> list[Block]:
         blocks.append(Headline(cards))
     if results.plan:
         blocks += plans.best_in_full(results.plan)
-    return [*blocks, *findings.verdicts(results.findings), *_notes(results)]
+    return [*blocks, *setup.definitions(results), *findings.verdicts(results.findings), *_notes(results)]
 
 
 def _cards(results: Results) -> list[Card]:
     """What is guaranteed, what was observed, and the verdicts."""
     plan = results.plan
     closest = findings.leading(results)
-    levels = list(findings.level_cards(closest)) if closest else []
+    levels = findings.level_cards(closest) if closest else []
     guaranteed = [plans.best_card(plan)] if plan else levels[:1]
     observed = [plans.observed_card(each) for each in plan.observed] if plan and plan.observed else levels[1:]
     return [*guaranteed, *observed, *([findings.verdicts_card(results.findings)] if results.findings else [])]
 
 
-def _audit(results: Results) -> list[Section]:
+def _audit(results: Results, figures: list[Block]) -> list[Section]:
     found, unexpected = results.findings, [each for each in results.findings if each.unexpected]
     return [
         Section(
@@ -85,10 +106,10 @@ def _audit(results: Results) -> list[Section]:
         Section(
             "strength", "Strength of the checks", [*audit.strength(found), *charts.tightness_figures(found)]
         ),
-        Section("figures", "Figures", [*charts.stored(results)]),
+        Section("figures", "Figures", figures),
         Section("findings", "Every finding", audit.every_finding(found)),
         Section("claims", "The other claims in full", audit.remaining_claims(found, unexpected)),
-        Section("problem", "The problem", setup.problem(results)),
+        Section("measures", "What is measured", setup.definitions(results)),
     ]
 
 

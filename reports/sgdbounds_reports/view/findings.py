@@ -29,7 +29,9 @@ SETTLED = (Verdict.PROVED, Verdict.CONSISTENT)
 def label(finding: Finding, among: Sequence[Finding]) -> Text:
     """The claim's name, with its case where that tells two findings apart, and any doubt about its bound."""
     cases = {other.case for other in among if (other.claim, other.form) == (finding.claim, finding.form)}
+    is_shared = any(other.label == finding.label != "" and other.claim != finding.claim for other in among)
     remarks = [
+        finding.claim.rpartition(".")[2] if is_shared and finding.quantity else "",
         finding.case if len(cases) > 1 else "",
         "as printed" if finding.standing == "refuted" else "",
         finding.origin if finding.origin in wording.DOUBTS else "",
@@ -52,7 +54,10 @@ def footnotes(findings: Sequence[Finding]) -> tuple[Text, ...]:
 
 
 def leading(results: Results) -> Finding | None:
-    """The guarantee to put first: that of the plan's best claim, or else the closest to what was observed."""
+    """The finding to put first: that of the one claim asked for, or else the plan's best or tightest guarantee."""
+    asked = [each for each in results.findings if each.claim == results.claim or len(results.findings) == 1]
+    if results.claim and asked:
+        return asked[0]
     if any(wording.is_broken(each) and each.standing == "proved" for each in results.findings):
         return None  # A constant or a hypothesis fails, and the other bounds rest on it too.
     best = results.plan.best.claim if results.plan and results.plan.best else None
@@ -73,24 +78,30 @@ def where(finding: Finding) -> Text:
     return (wording.capitalised(finding.quantity or "the bounded quantity"), after)
 
 
-def level_cards(finding: Finding) -> tuple[Card, Card]:
-    """A guaranteed level and the observed one."""
-    proviso = wording.PROVISO if finding.origin == "given" else ""
-    source = (where(finding), ", by ", wording.name_and_id(finding), ".")
+def level_cards(finding: Finding) -> list[Card]:
+    """A bound and the observed level, where there are both."""
+    if finding.bound is None or finding.observed is None:
+        return []
+    is_sure, bound = wording.is_guarantee(finding), Number(display.bound(finding.bound))
+    proviso = wording.PROVISO if is_sure and finding.origin == "given" else ""
+    source = joined(
+        [(where(finding), ", by ", wording.name_and_id(finding), "."), wording.form_note(finding), proviso],
+        " ",
+    )
     runs = f", over {wording.plural(finding.trials, 'run')}" if finding.trials else ""
-    return (
+    return [
         Card(
-            "Guaranteed",
-            ("at most ", Number(display.bound(finding.bound))),
-            joined([source, wording.form_note(finding), proviso], " "),
-            "good",
+            "Guaranteed" if is_sure else "Claimed",
+            ("at most ", bound),
+            source,
+            "good" if is_sure else "neutral",
         ),
         Card(
             "Observed",
             wording.measured(finding.observed),
-            (where(finding), runs, ". Its bound is ", Number(display.bound(finding.bound)), "."),
+            (where(finding), runs, ". Its bound is ", bound, "."),
         ),
-    )
+    ]
 
 
 def verdicts_card(findings: Sequence[Finding]) -> Card:

@@ -5,6 +5,7 @@ import re
 import textwrap
 from typing import Any
 
+from sgdbounds_bounds.arithmetic import display
 from sgdbounds_reports.view import wording
 from sgdbounds_reports.view.model import (
     Badge,
@@ -13,6 +14,7 @@ from sgdbounds_reports.view.model import (
     Column,
     Listing,
     Math,
+    Number,
     Pairs,
     Paragraph,
     Rows,
@@ -21,33 +23,66 @@ from sgdbounds_reports.view.model import (
     Tone,
     joined,
 )
-from sgdbounds_verify.results import ConstantRecord, PaperRecord, Results
+from sgdbounds_verify.results import ConstantRecord, OptimumRecord, PaperRecord, Results
 
-_ORIGINS: dict[str, Tone] = {
-    "proved": "good",
-    "given": "neutral",
-    "estimated": "caution",
-    "contradicted": "bad",
+_ORIGINS: dict[str, tuple[Tone, str]] = {
+    "proved": ("good", "Proved: derived from the problem."),
+    "given": ("neutral", "Given: assumed."),
+    "estimated": ("caution", "Estimated: found by sampling, so that nothing resting on it is a guarantee."),
+    "contradicted": ("bad", "Contradicted: given, but false for this problem."),
 }
 _LONGEST_VALUE = 400
 
 
+def definitions(results: Results) -> list[Block]:
+    """What each measure is, and the iterate that it is taken at."""
+    items: list[tuple[str, Text]] = []
+    for each in results.measures:
+        meaning = joined([Math(each.latex) if each.latex else "", wording.with_formulas(each.definition)])
+        items.append(("Measure", (joined([wording.capitalised(each.label), meaning], ": "), ".")))
+        items += [("Iterate", wording.prose(each.iterate))] if each.iterate else []
+    return [Pairs(items)] if items else []
+
+
+def optimum(record: OptimumRecord) -> Text:
+    """f*, the gap at the start, and whether the constraint is active."""
+    low, high = display.bound(record.low, 6, up=False), display.bound(record.high, 6)
+    value = (
+        ("f* = ", Number(low)) if low == high else ("f* lies between ", Number(low), " and ", Number(high))
+    )
+    parts: list[Text] = [
+        (value, "" if record.origin == "proved" else f" ({record.origin})"),
+        ("the gap at the start is ", Number(display.bound(record.start_gap))) if record.start_gap else "",
+        {True: "the constraint is active", False: "the constraint is not active", None: ""}[
+            record.constraint_active
+        ],
+    ]
+    return (joined(parts, "; "), ".")
+
+
 def problem(results: Results) -> list[Block]:
     described = [(name, wording.with_formulas(text)) for name, text in results.problem.items()]
+    described += [("Optimum", optimum(results.optimum))] if results.optimum else []
     blocks: list[Block] = [Pairs(described)] if described else []
+    if (method := results.method) and method.update:
+        given = [
+            ("Method", method.title),
+            ("Values", wording.assignments(method.values)),
+            ("Starting with", wording.assignments(method.state)),
+        ]
+        blocks += [Pairs([pair for pair in given if pair[1]]), Listing(method.update.strip())]
     if results.constants:
         columns = [
             Column("Symbol", "name"),
-            Column("Name", "name"),
+            Column("Name", "id"),
             Column("Value"),
             Column("Origin", "name"),
             Column("Meaning", "prose"),
         ]
         rows = Rows("", [_constant_row(constant) for constant in results.constants])
-        key = (
-            "Proved: derived from the problem. Given: assumed. Estimated: found by sampling, so that "
-            "nothing resting on it is a guarantee. Values are rounded to the safe side."
-        )
+        origins = {constant.origin for constant in results.constants}
+        meanings = [meaning for origin, (_, meaning) in _ORIGINS.items() if origin in origins]
+        key = " ".join([*meanings, "Values are rounded to the safe side."])
         blocks.append(Table("constants", "The constants and their origins.", columns, [rows], key=key))
     return blocks
 
@@ -57,7 +92,7 @@ def _constant_row(constant: ConstantRecord) -> list[Text]:
         Math(constant.latex),
         Code(constant.name),
         wording.constant(constant),
-        Badge(constant.origin, _ORIGINS.get(constant.origin, "neutral")),
+        Badge(constant.origin, _ORIGINS.get(constant.origin, _ORIGINS["given"])[0]),
         joined([wording.prose(constant.meaning), wording.prose(constant.how)], " "),
     ]
 

@@ -67,11 +67,14 @@ def is_broken(finding: Finding) -> bool:
     return finding.verdict in (Verdict.REFUTED, Verdict.EXCEEDED)
 
 
-def is_guarantee(finding: Finding) -> bool:
-    """Whether its bound may be called one: proved, applicable, not contradicted, resting on no estimate."""
+def stands(finding: Finding) -> bool:
+    """Whether nothing speaks against its bound: it applies, is not broken, and rests on no estimate."""
     applies = finding.verdict is not Verdict.INAPPLICABLE and not is_broken(finding)
-    is_proved = finding.standing == "proved" and finding.form != "user"
-    return applies and is_proved and finding.origin in (None, "proved", "given")
+    return applies and finding.standing != "refuted" and finding.origin not in DOUBTS
+
+
+def is_guarantee(finding: Finding) -> bool:
+    return stands(finding) and finding.standing == "proved"
 
 
 def claim_name(record: Finding | Candidate) -> Text:

@@ -36,11 +36,12 @@ def over_steps(
         series("observed mean", "mean", steps, statistic(sample.values, None), low=low, high=high),
         series(f"observed {statistic_words(delta)}", "quantile", steps, statistic(sample.values, delta)),
     ]
+    tails = f" A tail bound is drawn as the level that it gives with {100 * (1 - delta):.10g}% confidence."
     return Chart(
         name=name,
         title=f"Bounds on the {words}, and what was observed",
-        caption=f"From {sample.trials:,} runs; the band holds the middle 80% of them. A tail bound is drawn as "
-        f"the level that it gives with {100 * (1 - delta):.10g}% confidence.",
+        caption=f"From {sample.trials:,} runs; the band holds the middle 80% of them."
+        + (tails if any(each.delta is not None for each in curves) else ""),
         x_label="steps",
         y_label=words,
         series=[*(bound_series(each.claim.id, each.steps, each.levels) for each in curves), *observed],

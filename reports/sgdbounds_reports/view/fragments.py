@@ -1,0 +1,21 @@
+"""A report's tables as they stand in someone's paper."""
+
+from dataclasses import replace
+
+from sgdbounds_reports.view.model import Rows, Table, joined, plain
+
+# For the tables that may be about one claim alone, the rest of a caption that starts with its name.
+_OF_ONE_CLAIM = {"verdicts": " against the runs.", "rates": ": predicted and observed rates."}
+# Many of an audit's claims share a name, such as "Theorem 4".
+_NEED_IDS = ("errata", "weak-checks")
+
+
+def for_a_paper(table: Table) -> Table:
+    """The table without its ids, and with a lone claim or a lone group's heading moved into the caption."""
+    if table.name in _OF_ONE_CLAIM and len({plain(row[0]) for row in table.rows}) == 1:
+        table = replace(table, caption=(table.rows[0][0], _OF_ONE_CLAIM[table.name]))
+        table = table.keeping([index > 0 for index in range(len(table.columns))])
+    if table.name in _OF_ONE_CLAIM and len(table.groups) == 1:
+        caption = joined([table.caption, (table.groups[0].heading, ".")], " ")
+        table = replace(table, caption=caption, groups=[Rows("", table.rows)])
+    return table.keeping([column.holds != "id" or table.name in _NEED_IDS for column in table.columns])

@@ -1,0 +1,98 @@
+"""What an author takes into a paper, and the kinds of result that a report can show."""
+
+from pathlib import Path
+
+import pytest
+
+import sgdbounds as sb
+from reports import records
+from reports.programs import latex_faults
+from sgdbounds_bounds.formulas.printing import latex
+from sgdbounds_reports.view.document import document
+from sgdbounds_reports.view.model import plain
+from sgdbounds_reports.writer import write
+
+
+def drawn(results, **options):
+    (figure,) = document(results, **options).figures
+    return [series.label for series in figure.chart.series]
+
+
+def test_a_figure_draws_four_bounds_and_never_drops_a_broken_or_an_own_one():
+    findings = [
+        records.finding(f"c{n}", label=f"Theorem {n}", form="printed", bound=str(n)) for n in range(1, 7)
+    ]
+    findings += [
+        records.finding("broken", label="Lemma 7", form="printed", bound="50", verdict="exceeded"),
+        records.finding("own", label="Theorem 8", form="user", standing="unproved", bound="60"),
+    ]
+    chart = records.chart(series=[records.power_law(each.claim, "bound", 1, -1) for each in findings])
+    results = records.verification(findings=findings, charts=[chart], plan=None)
+    assert drawn(results) == ["Theorem 1", "Theorem 2", "Lemma 7", "Theorem 8‡"]
+    assert "4 of the 8 bounds" in plain(document(results).figures[0].caption)
+    assert len(drawn(results, bounds=8)) == 8
+
+
+def test_the_columns_of_a_row_agree():
+    finding = records.finding(bound="1.25", observed=0.001, tightness=0.5)
+    view = document(records.verification(findings=[finding]))
+    (table,) = (each for each in view.tables if each.name == "verdicts")
+    row = {column.heading: plain(cell) for column, cell in zip(table.columns, table.rows[0], strict=True)}
+    assert (row["Bound"], row["Observed"], row["Tightness"]) == ("1.25", "0.001", "0.0008")
+    assert [plain(each.value) for each in view.macros if each.name == "Tightness"] == ["0.0008"]
+
+
+def test_claims_that_are_out_for_one_reason_share_a_line(cli):
+    out = cli("plan", "--claim", "smd", "D=2", "G=1", "nu=1.5", "R_1=0.5", "step=0.01", "epsilon=0.1").out
+    (line,) = (line for line in out.splitlines() if "Theorem 3.6 (smd.thm3.6)" in line)
+    assert "smd.sharp.tail" in line
+
+
+@pytest.mark.parametrize(
+    ("results", "expected"),
+    [
+        (
+            records.certified_plan,
+            [
+                "**Certified: 400 iterations.**",
+                "wrong with probability at most 1×10⁻⁹",
+                "95% interval 11,000 to 15,000",
+                "| 400 | 27.3 | 6,400 |",
+                "between 0.25 and 0.250001; the gap at the start is 0.444; the constraint is not active",
+                "consistent (approximate)",
+                "near N = 250,000",
+            ],
+        ),
+        (
+            records.checked_proof,
+            ["`c = 0.5`", "Refuted at `0.4996`", "`1/2` times", "`a=1`, `b=1`", "For all real"],
+        ),
+    ],
+)
+def test_certified_counts_and_checked_proofs_are_drawn(tmp_path, results, expected):
+    write(results(), tmp_path, ["md", "html", "tex"])
+    report = (tmp_path / "report.md").read_text("utf-8")
+    assert [part for part in expected if part not in report] == []
+    assert latex_faults(tmp_path) == []
+
+
+def test_frames_keep_every_digit_of_a_count():
+    frame = sb.plan(bound="1/N", sweep={"epsilon": [0.1, 3e-40]}).to_frame()
+    assert (list(frame.epsilon), list(frame.iterations)) == ([0.1, 3e-40], [10, 10**40 // 3 + 1])
+    stored = sb.load_results(Path(__file__).parents[1] / "stored/format-2/results.json")
+    row = stored.to_frame().set_index("claim").loc["smd.thm3.6"]
+    assert (row.label, row.verdict, row.steps, row.bound) == ("Theorem 3.6", "vacuous", 200, 21.910031227)
+    frame = sb.plan(claim="smd", D=2, nu=1.5, R_1=0.5, step=0.01, epsilon=0.1).to_frame()
+    assert (frame.kind[0], frame.iterations[0]) == ("guaranteed", 564)  # 0.5/(0.01 N) + 0.01125 <= 0.1
+    assert frame.iterations[1:].isna().all()
+
+
+def test_an_inner_product_is_typeset_as_one(cli):
+    statement = "2*dot(g, x - x_star) <= dot(x, x) + sum(abs(x)) + 100"
+    Path("s.toml").write_text(
+        f'algorithm = "mirror-descent"\n[constants]\nD = 2\n[[claims]]\nid = "a"\nstatement = "{statement}"'
+    )
+    (claim,) = sb.load_study("s.toml").claims
+    shown = latex(claim.form().cases[0].statement)
+    assert r"2 \left\langle \tilde{g}, x - x_\star\right\rangle" in shown
+    assert (shown.count(r"\langle"), shown.count("sum")) == (2, 1)

@@ -116,7 +116,7 @@ class _Latex(_PositiveFirst, LatexPrinter):
     def _print_VectorSum(self, node: sympy.Basic) -> str:
         """An inner product is held as the sum of a product of two vectors."""
         factors = sympy.Mul.make_args(node.args[0])
-        vectors = [each for each in factors if is_vector(each)]
+        vectors = sorted(filter(is_vector, factors), key=sympy.count_ops)
         if len(vectors) == 1 and vectors[0].is_Pow and vectors[0].exp == 2:
             vectors = [vectors[0].base] * 2
         if len(vectors) != 2:

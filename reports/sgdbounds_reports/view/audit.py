@@ -52,7 +52,7 @@ def _tally(findings: Sequence[Finding]) -> Table:
             rows.append([form, *(wording.count(counts.get(verdict)) for verdict in verdicts)])
         groups.append(Rows(name, rows))
     own = any(each.form in ("repaired", "sharper") for each in findings)
-    note = f" Each repaired or sharper form is {wording.NOT_REVIEWED}." if own else ""
+    note = " The repaired and sharper forms are sgdbounds' own, and not peer reviewed." if own else ""
     columns = [Column("Form", "name"), *(Column(verdict.value.capitalize()) for verdict in verdicts)]
     return Table(
         "summary", "The checks, by verdict.", columns, groups, key=wording.verdict_key(findings) + note

@@ -121,9 +121,10 @@ def reproduction(results: Results) -> list[Block]:
 
 def _study_text(study: dict[str, Any]) -> str:
     """The study laid out as its file is, with long values cut."""
-    tables = {name: value for name, value in study.items() if isinstance(value, dict)}
-    parts = [_lines({name: value for name, value in study.items() if name not in tables})]
-    parts += [f"[{name}]\n{lines}" for name, table in tables.items() if (lines := _lines(table))]
+    tables = [(f"[{name}]", value) for name, value in study.items() if isinstance(value, dict)]
+    tables += [("[[claims]]", claim) for claim in study.get("claims") or () if isinstance(claim, dict)]
+    top = {name: value for name, value in study.items() if name != "claims" and not isinstance(value, dict)}
+    parts = [_lines(top), *(f"{heading}\n{lines}" for heading, table in tables if (lines := _lines(table)))]
     return "\n\n".join(filter(None, parts))
 
 

@@ -14,12 +14,11 @@ Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
 
 CLAIM_COLUMNS = (Column("Claim", "name"), Column("Id", "id"))
-NOT_REVIEWED = "sgdbounds' own result, not peer reviewed"
 
 # For each form that is not a paper's: its footnote's sign, and what the footnote says.
 _FORMS = {
-    "sharper": ("★", f"Not in the original paper: {NOT_REVIEWED}."),
-    "repaired": ("†", f"A repair of the printed statement: {NOT_REVIEWED}."),
+    "sharper": ("★", "Derived for sgdbounds, and not peer reviewed."),
+    "repaired": ("†", "sgdbounds' repair of the printed statement, not peer reviewed."),
     "user": ("‡", "A claim that is unproved here, so no guarantee."),
 }
 
@@ -92,7 +91,8 @@ def claim_id(record: Finding | Candidate) -> Text:
 
 
 def name_and_id(record: Finding | Candidate) -> Text:
-    return (claim_name(record), (" (", claim_id(record), ")") if claim_id(record) else "")
+    """The claim in a sentence, where no footnote follows."""
+    return (record.label, " (", claim_id(record), ")") if claim_id(record) else Code(record.claim)
 
 
 def by_reason(outcomes: Iterable[tuple[Finding | Candidate, str]]) -> list[Block]:

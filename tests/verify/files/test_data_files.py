@@ -83,13 +83,15 @@ def test_an_ordinary_file_gives_the_clean_files_result_and_says_what_it_left_out
         ("a;food\n1.234;1\n2.500;2\n", "row 2, column 'a': '1.234' may mean 1234 or 1.2340"),
         ('a,food\n"1,234",1\n7,2\n', "row 2, column 'a': '1,234' may mean"),
         ("a,b,food\n1,5 kg,1\n2,6 kg,2\n", "row 2, column 'b': '5 kg' is not a number"),
-        (CLEAN + "6.375,3682.5,6.75\n", "row 6: it sums up the other rows"),
+        (CLEAN + "6.375,3682.5,6.75\n", "row 6: it sums up"),
+        ("k,a,food\np,1,2\nq,3,4\nTotal,4,6\nr,2,1\ns,5,1\nTotal,7,2\n", "row 7: it sums up"),
         ("name,a,food\nx,1,1\nSubtotal,1,1\ny,2,2\nSubtotal,2,2\n", "row 3, column 'name': 'Subtotal'"),
         ('a,food,note\n1,2,ok\n3,4,"big\n5,6,ok\n', "row 3: a quotation mark runs on"),
         ('a,food,note\n1,2,"\n3,4,ok\n5,6,"\n7,8,ok\n', "row 2: a quotation mark runs on"),
         ("name,a,food\np,1,2\nq,3,4\nMean,2,3\nSD,1.4,1.4\n", "row 4: it sums up"),
         (CLEAN + "Total (all),3682.5,6.75\n", "row 6, column 'größe'"),
         ("name,a,food\np,1,2\nq,3,4\nTotal,9,9\n", "row 4, column 'name': 'Total' marks a summary"),
+        ("k,a,food\nMean,2,3\np,1,2\nq,3,4\n", "row 2: it sums up"),
         ("8,2,1\n" + CLEAN, "row 1: it holds data above the header"),
         ("a,food\n1,0,5\n2,1,5\n", "row 2: the table has 2 columns and this row has 3"),
         ("+1 1:0.5 3:2\n-1 2:1e-3\n", "LIBSVM"),
@@ -135,6 +137,10 @@ def test_the_user_may_say_whether_there_is_a_header(read):
 @pytest.mark.parametrize("word", ["Average", "mean", "STD"])
 def test_a_category_that_sounds_like_a_summary_is_data(read, word):
     assert read(f"a,grade,food\n1,good,7\n4,poor,2\n2,good,3\n9,{word},1\n").y.tolist() == [7, 2, 3, 1]
+
+
+def test_a_category_named_total_is_data_if_it_recurs_and_sums_nothing(read):
+    assert len(read("a,knee,food\n1,Total,7\n4,Part,2\n2,Part,3\n9,Total,1\n").y) == 4
 
 
 def test_true_and_false_are_numbers_and_a_named_text_column_is_one_hot(read):

@@ -116,27 +116,29 @@ class Table:
 
     def refuse_summaries(self, columns: Sequence[np.ndarray]) -> None:
         """Stop at a row of totals or averages of these columns. A mere category named Average is data."""
-        suspects = {len(self.rows) - 1: ""}
+        data = np.ones(len(self.rows), dtype=bool)
+        suspects = [(0, len(data) - 1)]  # Each row comes with the start of its group, or 0 for all.
         for column, cells in enumerate(self.columns):
             for word in () if cells.dtype.kind == "f" else dict.fromkeys(cells.tolist()):
                 if (total := _TOTAL.fullmatch(word)) or _STATISTIC.fullmatch(word):
                     rows = np.flatnonzero(cells == word)
                     if self.is_numeric(column) or (total and (total[1] or len(rows) == 1)):
                         raise self.error(rows[0], column, f"{quote(word)} marks a summary; remove the row")
-                    suspects[rows[-1]] = word
-        for row, word in sorted(suspects.items()):
-            others = np.ones(len(self.rows), dtype=bool)
-            others[[each for each in suspects if suspects[each] or each == row]] = False
-            agreeing = sum(_summarises(values[row], values[others], bool(word)) for values in columns)
+                    data[rows] = False
+                    suspects += [(0, rows[-1]), *zip(rows[-2:-1], rows[-1:], strict=False)]
+        for first, row in sorted(suspects):
+            others = first + np.flatnonzero(data[first : row if first else None])
+            others = others[others != row]
+            agreeing = sum(_summarises(values[row], values[others], not data[row]) for values in columns)
             if agreeing >= 2 and agreeing > len(columns) / 2:
-                raise InputError(f"{self.source}, row {self.rows[row]}: it sums up the other rows; remove it")
+                raise InputError(f"{self.source}, row {self.rows[row]}: it sums up other rows; remove it")
 
 
 @np.errstate(all="ignore")
 def _summarises(value: float, others: np.ndarray, labelled: bool) -> bool:
     """Whether a value is the sum of the others or, in a labelled row, their mean, median or deviation."""
     others = others[np.isfinite(others)]
-    if np.count_nonzero(others) > 2 and abs(value - others.sum()) < 1e-3 * abs(value):
+    if np.count_nonzero(others) > (1 if labelled else 2) and abs(value - others.sum()) < 1e-3 * abs(value):
         return True
     if not labelled or len(others) < 2:
         return False

@@ -1,6 +1,7 @@
 """Reading a data file and a log, beside pandas.read_csv: python benchmarks/reading.py [--rows 1000000].
 
 Each reader runs in a fresh process. Its CPU time includes its imports, apart from NumPy, and all its threads.
+On Linux its peak memory is never less than this process's, so it is an upper bound.
 """
 
 import argparse
@@ -44,13 +45,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=300_000)
     rows, generator = parser.parse_args().rows, np.random.default_rng(0)
+    steps = np.arange(1_000_000)
+    log = {"run": np.strings.add("seed-", (steps % 100).astype(str)), "step": steps // 100 + 1}
+    compare("log, 1,000,000 rows of 100 runs", LOG, log | {"gap": generator.random(len(steps))})
     names = [*(f"x{column}" for column in range(FEATURES)), "y"]
     for count, decimals in ((200, 6), (rows, 6), (rows, 17)):
         columns = {name: generator.normal(size=count).round(decimals) for name in names}
         compare(f"data, {count:,} rows, {decimals} decimals", DATA, columns)
-    steps = np.arange(1_000_000)
-    log = {"run": np.strings.add("seed-", (steps % 100).astype(str)), "step": steps // 100 + 1}
-    compare("log, 1,000,000 rows of 100 runs", LOG, log | {"gap": generator.random(len(steps))})
 
 
 if __name__ == "__main__":

@@ -2,9 +2,8 @@
 
 import sgdbounds as sb
 from sgdbounds.api.answers import case_latex
-from sgdbounds_bounds.claims.catalog import PAPERS
 from sgdbounds_bounds.claims.claim import OURS, Kind
-from sgdbounds_bounds.claims.symbols import Algorithm
+from sgdbounds_bounds.papers import catalog
 
 INTRODUCTION = """# Catalogue
 
@@ -29,7 +28,7 @@ def guarantee(claim: sb.Claim) -> list[str]:
     lines = [f"### `{claim.id}`", f"{claim.title}.{source} Standing: {standing(claim)}. {claim.note}".strip()]
     lines += [
         f"```math\n{case_latex(cases[0])}\n```",
-        "Hypotheses: " + "; ".join(f.value for f in cases[0].facts) + ".",
+        "Hypotheses: " + "; ".join(f.words for f in cases[0].facts) + ".",
     ]
     if len(cases) > 1:
         lines.append(
@@ -40,9 +39,9 @@ def guarantee(claim: sb.Claim) -> list[str]:
 
 def page() -> str:
     blocks = [INTRODUCTION]
-    for algorithm in Algorithm:
-        claims = sb.claims(algorithm.prefix)
-        blocks += [f"## `{algorithm.prefix}`: {algorithm}", f"{PAPERS[algorithm]}."]
+    for paper in catalog.papers():
+        claims = [*paper.claims, *paper.lemmas]
+        blocks += [f"## `{'`, `'.join(paper.prefixes)}`: {paper.algorithm}", f"{paper.citation}."]
         rows = [["Id", "Source", "Kind", "Says", "Standing"], ["---"] * 5]
         for claim in claims:
             source = "★" if claim.source == OURS else claim.source

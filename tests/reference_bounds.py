@@ -7,8 +7,8 @@ import mpmath
 import numpy as np
 
 from sgdbounds_bounds import planning
-from sgdbounds_bounds.claims import catalog
-from sgdbounds_bounds.claims.intake import typed_setting
+from sgdbounds_bounds.papers import catalog
+from sgdbounds_bounds.planning.inputs import typed_setting
 
 MIRROR = {"D": 2, "G": 1, "R_1": 0.5, "R_sup": 2, "nu": 1.5, "nu1": 0.3, "n": 10, "H": 2}
 PROJECTED = {"D": 2, "r": 1, "u": 1, "ell": 1, "n": 10, "sigma_hat": 0.3}
@@ -18,7 +18,7 @@ MP = SimpleNamespace(exp=mpmath.exp, log=mpmath.log, sqrt=mpmath.sqrt, minimum=m
 
 def planned(prefix, as_printed=False, **values):
     algorithm = catalog.algorithm_of(prefix)
-    claims = catalog.select(prefix, catalog.guarantees(algorithm))
+    claims = catalog.select(prefix, algorithm.guarantees)
     return planning.plan(claims, typed_setting(algorithm, values, as_printed), as_printed)
 
 

@@ -10,7 +10,6 @@ import numpy as np
 import sgdbounds as sb
 from benchmarks.simulator.arrays import Array, Arrays
 from benchmarks.simulator.recipes import BIAS, SMOOTHING, Objective, linear_model
-from sgdbounds_bounds.claims.symbols import Algorithm
 
 STUDIES = Path(__file__).parent / "studies"
 
@@ -104,7 +103,7 @@ def yardsticks() -> Iterator[Workload]:
 
 
 def _study(problem: sb.Problem, measure: str, trials: int, N: int) -> sb.Study:
-    algorithm = Algorithm.MIRROR_DESCENT if measure == "average" else Algorithm.PROJECTED_SGD
+    algorithm = "mirror-descent" if measure == "average" else "projected-sgd"
     return sb.Study(algorithm, problem, {"step": "0.1/sqrt(k)", "N": N, "trials": trials})
 
 

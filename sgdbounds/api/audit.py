@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 from sgdbounds.api import arguments
 from sgdbounds.api.question import as_study, ask, read_seed, versions
 from sgdbounds.api.results import Results
-from sgdbounds_bounds.claims import catalog
-from sgdbounds_bounds.claims.intake import number
 from sgdbounds_bounds.errors import InputError
+from sgdbounds_bounds.formulas.values import number
+from sgdbounds_bounds.papers import catalog
 from sgdbounds_verify.engine.run import Execution
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def audit(
         mine = [each for each in (own.claims if own else ()) if each.id == claim]
         chosen = mine[0] if mine else catalog.find(claim)
         budget = float(number("seconds", seconds, "positive"))
-        algorithm = own.algorithm if own and mine else catalog.algorithm_of(claim)
+        algorithm = catalog.algorithm(own.algorithm) if own and mine else catalog.algorithm_of(claim)
         made_in = ask(own, {}).setting if own and mine else None
         outcome = search_problems(
             chosen, algorithm, seconds=budget, seed=seed, execution=execution, study=made_in

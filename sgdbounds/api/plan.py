@@ -12,10 +12,11 @@ from sgdbounds.api.question import Question, as_study, ask, command_line
 from sgdbounds.api.study import Study
 from sgdbounds_bounds import planning
 from sgdbounds_bounds.arithmetic.display import brief
-from sgdbounds_bounds.claims import catalog, intake
 from sgdbounds_bounds.claims import claim as records
 from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_bounds.formulas.printing import text
+from sgdbounds_bounds.formulas.values import canonical, number
+from sgdbounds_bounds.papers import catalog
 from sgdbounds_bounds.plans import ObservedCount, Sweep, SweepRow
 from sgdbounds_bounds.schedules import parse_step
 
@@ -49,13 +50,13 @@ def evaluate(
     if study is None:
         catalog.find(id)
     # A typed accuracy asks for the confidence, and the other way round, whatever the study's target is.
-    typed = {intake.canonical(name) for name in values}
+    typed = {canonical(name) for name in values}
     if ("epsilon" in typed) != bool(typed & {"confidence", "delta"}):
         values = {"confidence" if "epsilon" in typed else "epsilon": None, **values}
     question = ask(as_study(study, algorithm, id, values), values, as_printed)
     chosen = next((each for each in question.study.claims if each.id == id), None) or catalog.find(id)
     if chosen.kind is records.Kind.ASSUMPTION:
-        from sgdbounds_bounds.papers.deciding import DECIDERS, decide
+        from sgdbounds_bounds.papers.assumptions import DECIDERS, decide
 
         if id in DECIDERS:
             return Evaluation(**members(decide(id, question.setting)))
@@ -86,7 +87,7 @@ def plan(
     """
     claim = None if claim is None else arguments.claim_id(claim)
     swept = None if sweep is None else _swept(sweep)
-    budget = float(intake.number("seconds", seconds, "positive"))
+    budget = float(number("seconds", seconds, "positive"))
     study = None if study is None else as_study(study, algorithm, claim, values)
     if swept is not None and (study is None or swept[0] not in study.values):
         values = {swept[0]: swept[1][0], **values}
@@ -147,7 +148,7 @@ def _plan_bound(bound: str, study: Study | None, values: Mapping[str, Any]) -> P
         setting = ask(study, {}).setting
         known = {name: constant.value for name, constant in setting.constants.items()}
         known |= {"step": study.values.get("step"), "bias": text(setting.bias)}
-        used = {"epsilon", *map(intake.canonical, re.findall(r"\w+", bound))}
+        used = {"epsilon", *map(canonical, re.findall(r"\w+", bound))}
         lent = {name: value for name, value in known.items() if name in used}
     return Plan(**members(planning.plan_bound(bound, lent | dict(values))))
 
@@ -156,7 +157,7 @@ def _swept(sweep: Mapping[str, str | Iterable[Any]]) -> tuple[str, list[Any]]:
     if not isinstance(sweep, Mapping) or len(sweep) != 1:
         raise InputError("a sweep varies one name; write sweep={'epsilon': [0.1, 0.01]}")
     ((name, given),) = sweep.items()
-    name = intake.canonical(arguments.text("the swept name", name))
+    name = canonical(arguments.text("the swept name", name))
     if name in ("N", "trials", "seed"):
         raise InputError(f"a plan does not depend on {name}; sweep a constant, the step or the target")
     points = _points(name, given) if isinstance(given, str) else arguments.listed(given)
@@ -172,8 +173,8 @@ def _points(name: str, typed: str) -> list[str]:
     ends = typed.split(":")
     if len(ends) not in (2, 3):
         raise InputError(f"the sweep {quote(typed)} is neither A,B,C nor FIRST:LAST:COUNT")
-    first, last = (intake.number(name, end, "positive").evalf(20) for end in ends[:2])
-    count = int(intake.number("the sweep's count", ends[2] if len(ends) == 3 else 7, "count"))
+    first, last = (number(name, end, "positive").evalf(20) for end in ends[:2])
+    count = int(number("the sweep's count", ends[2] if len(ends) == 3 else 7, "count"))
     if not 2 <= count <= MAX_SWEEP:
         raise InputError(f"a sweep from FIRST to LAST takes from 2 to {MAX_SWEEP} values, not {count}")
     spaced = (first * (last / first) ** (index / (count - 1)) for index in range(1, count - 1))
@@ -197,5 +198,5 @@ def _observe(result: Plan, question: Question, execution: Any, seconds: float) -
         guaranteed = with_horizon(parse_step(result.best.step), horizon)
     shape = with_horizon((auto if setting.step is None else setting.step).subs(auto, 1), horizon)
     runner = Runner(replace(problem, bias=with_horizon(problem.bias, horizon)), setting, execution)
-    run = Run(question.study.algorithm, shape, 1, 1, question.seed)
+    run = Run(question.algorithm.method, shape, 1, 1, question.seed)
     return observe(runner, run, seen.measure, guaranteed, seconds)

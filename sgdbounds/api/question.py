@@ -13,11 +13,14 @@ import sympy
 from sgdbounds import __version__
 from sgdbounds.api import arguments
 from sgdbounds.api.study import Study, load_study, storable
-from sgdbounds_bounds.claims import catalog, intake
-from sgdbounds_bounds.claims.claim import Claim, Fact
+from sgdbounds_bounds.claims.algorithm import Algorithm
+from sgdbounds_bounds.claims.claim import Claim
+from sgdbounds_bounds.claims.facts import L1_NORM
 from sgdbounds_bounds.claims.setting import Setting
-from sgdbounds_bounds.claims.symbols import Algorithm
-from sgdbounds_bounds.errors import InputError, quote, suggest
+from sgdbounds_bounds.errors import InputError, quote
+from sgdbounds_bounds.formulas.values import canonical, number
+from sgdbounds_bounds.papers import catalog
+from sgdbounds_bounds.planning.inputs import Typed, read_values, typed_setting
 from sgdbounds_bounds.schedules import parse_bias
 
 if TYPE_CHECKING:
@@ -32,7 +35,7 @@ _LIBRARIES = ("sympy", "python-flint", "numpy", "llvmlite", "scipy")
 
 @dataclass(frozen=True)
 class Question:
-    """`problem` is the study's, with any typed bias in place."""
+    """A study with the user's overrides in place: what one command is asked. `problem` has any typed bias."""
 
     study: Study
     overrides: Mapping[str, Any]
@@ -42,8 +45,12 @@ class Question:
     seed: int
 
     @property
+    def algorithm(self) -> Algorithm:
+        return self.setting.algorithm
+
+    @property
     def claims(self) -> list[Claim]:
-        return [*catalog.guarantees(self.study.algorithm), *self.study.claims]
+        return [*self.algorithm.guarantees, *self.study.claims]
 
     @property
     def notes(self) -> list[str]:
@@ -52,7 +59,7 @@ class Question:
             return []
         given = self.setting.given
         typed = {name: given[name] for name in {**self.study.values, **self.overrides} if name in given}
-        return [*self.study.notes, *self.problem.contradictions(self.study.algorithm, typed)]
+        return [*self.study.notes, *self.problem.contradictions(typed)]
 
     def require_problem(self) -> "Problem":
         if self.problem is None:
@@ -65,7 +72,7 @@ class Question:
         steps = self.setting.value("N")
         if steps is None:
             raise InputError("N is missing; give the number of steps to simulate, such as N=10000")
-        return Run(self.study.algorithm, step, int(steps), self.trials, self.seed)
+        return Run(self.algorithm.method, step, int(steps), self.trials, self.seed)
 
     def title(self, typed: str | None, default: str) -> str:
         return arguments.text("title", typed or self.study.title or default)
@@ -75,19 +82,19 @@ class Question:
         from sgdbounds_verify.judging.statements import context
 
         study = self.study
-        source = {"format": 1, "algorithm": str(study.algorithm), **study.source}
+        source = {"format": 1, "algorithm": study.algorithm, **study.source}
         if self.problem is not None:
             source["fingerprint" if "problem" in source else "problem"] = self.problem.source()
         if self.overrides:
             source["overrides"] = storable(self.overrides)
         described = {} if self.problem is None else self.problem.describe()
-        if study.algorithm is Algorithm.PROJECTED_SGD:
+        if self.algorithm.method.euclidean:
             described.pop("Mirror map", None)
         return {
-            "algorithm": str(study.algorithm),
+            "algorithm": study.algorithm,
             "study": source,
             "problem": described,
-            **context(study.algorithm, self.claims),
+            **context(self.algorithm, self.claims),
             "versions": versions(),
             "command": command_line(command, study, words, self.overrides),
         }
@@ -114,33 +121,31 @@ def as_study(
     source: "Source | None", algorithm: str | None, prefix: str | None, names: Iterable[str]
 ) -> Study:
     """The study that a path, a problem or nothing but typed names stands for."""
-    wanted = _algorithm(algorithm, prefix)
+    if algorithm is not None:
+        algorithm = catalog.algorithm(arguments.text("algorithm", algorithm)).name
+    paper = catalog.paper_of(prefix or "")
     if isinstance(source, str | PathLike):
         source = load_study(source)
     if isinstance(source, Study):
-        if wanted not in (None, source.algorithm):
+        papers = catalog.algorithm(source.algorithm).papers
+        if algorithm not in (None, source.algorithm) or paper not in (None, *papers):
             raise InputError(f"the study is of {source.algorithm}, and {prefix or algorithm} is not")
         return source
+    wanted = algorithm or (paper.algorithm if paper else None)
     if source is None:
-        return Study(wanted or intake.guess_algorithm(names))
+        return Study(wanted or catalog.algorithm_using(map(canonical, names)))
     if not hasattr(source, "setting"):
         raise InputError(f"{quote(type(source).__name__)} is no study; give a path, a Study or a Problem")
     if wanted is None:
-        raise InputError("a problem needs algorithm='mirror-descent' or algorithm='projected-sgd'")
+        raise InputError(
+            "a problem needs " + " or ".join(f"algorithm='{name}'" for name in catalog.algorithms())
+        )
     return Study(wanted, source)
-
-
-def _algorithm(algorithm: str | None, prefix: str | None) -> Algorithm | None:
-    if algorithm is None:
-        return next((each for each in Algorithm if (prefix or "").split(".")[0] == each.prefix), None)
-    if arguments.text("algorithm", algorithm) not in list(Algorithm):
-        raise InputError(f"unknown algorithm {quote(algorithm)}; {suggest(algorithm, Algorithm)}")
-    return Algorithm(algorithm)
 
 
 def ask(study: Study, overrides: Mapping[str, Any], as_printed: bool = False) -> Question:
     """An override of None removes the study's value."""
-    overrides = {intake.canonical(name): value for name, value in overrides.items()}
+    overrides = {canonical(name): value for name, value in overrides.items()}
     if study.path is not None:
         _refuse_problem_keys(overrides)
     values = {**study.values, **overrides}
@@ -150,15 +155,13 @@ def ask(study: Study, overrides: Mapping[str, Any], as_printed: bool = False) ->
     trials, seed = trials_and_seed(values if simulated else {})
     if simulated:
         values = {name: value for name, value in values.items() if name not in ("trials", "seed")}
-    problem = study.problem
+    problem, algorithm = study.problem, catalog.algorithm(study.algorithm)
     if problem is None:
-        setting = intake.typed_setting(study.algorithm, values, as_printed)
+        setting = typed_setting(algorithm, values, as_printed)
     else:
         if (bias := values.pop("bias", None)) is not None:
             problem = replace(problem, bias=parse_bias(bias))
-        setting = _setting_of(
-            problem, study.algorithm, intake.read_values(study.algorithm, values, as_printed)
-        )
+        setting = _setting_of(problem, algorithm, read_values(algorithm, values, as_printed))
     shown = {
         name: "none" if value is None else value
         for name, value in overrides.items()
@@ -178,25 +181,25 @@ def _refuse_problem_keys(names: Iterable[str]) -> None:
 def trials_and_seed(values: Mapping[str, Any]) -> tuple[int, int]:
     trials, seed = values.get("trials"), values.get("seed")
     return (
-        DEFAULT_TRIALS if trials is None else int(intake.number("trials", trials, "count")),
+        DEFAULT_TRIALS if trials is None else int(number("trials", trials, "count")),
         0 if seed is None else read_seed(seed),
     )
 
 
 def read_seed(value: Any) -> int:
-    seed = intake.number("seed", value, "nonnegative")
+    seed = number("seed", value, "nonnegative")
     if not seed.is_Integer:
         raise InputError(f"seed is {quote(value)}, but must be a whole number, 0 or more")
     return int(seed)
 
 
-def _setting_of(problem: "Problem", algorithm: Algorithm, typed: intake.Typed) -> Setting:
+def _setting_of(problem: "Problem", algorithm: Algorithm, typed: Typed) -> Setting:
     constants = dict(typed.constants)
     dimension = constants.pop("n", None)
     setting = problem.setting(algorithm, constants)
     if dimension is not None and dimension.value not in (problem.dimension, setting.value("n")):
         raise InputError(f"n is {dimension.value}, but the problem has {problem.dimension}; leave n out")
-    norm = "l1" if Fact.L1 in setting.facts else "l2"
+    norm = "l1" if L1_NORM in setting.facts else "l2"
     if typed.norm not in (None, norm):
         raise InputError(f"norm is {typed.norm}, but the problem's mirror map has {norm}; leave norm out")
     return replace(setting, step=typed.step)

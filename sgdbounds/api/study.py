@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 from sgdbounds.api import arguments
 from sgdbounds_bounds.claims.claim import Claim
-from sgdbounds_bounds.claims.intake import canonical, number
-from sgdbounds_bounds.claims.symbols import Algorithm
 from sgdbounds_bounds.errors import InputError, quote, suggest
+from sgdbounds_bounds.formulas.values import canonical, number
+from sgdbounds_bounds.papers import catalog
 
 if TYPE_CHECKING:
     from sgdbounds.api.study_file import ProblemSection
@@ -23,9 +23,9 @@ _MOST_NESTING = 4
 
 @dataclass(frozen=True)
 class Study:
-    """`values` holds the constants, the run and the target by name, as they were typed."""
+    """What a study file says. `values` holds the constants, the run and the target by name, as they were typed."""
 
-    algorithm: Algorithm
+    algorithm: str
     problem: "Problem | None" = None
     values: Mapping[str, Any] = field(default_factory=dict)
     title: str = ""
@@ -57,7 +57,9 @@ def load_study(path: str | PathLike[str]) -> Study:
             raise InputError(f"{twice[0]} is given in two sections; keep one")
         source = storable(file.model_dump(exclude_none=True, exclude_defaults=True))
         problem, notes = (None, ()) if file.problem is None else _problem(file.problem, path.parent)
-        claims = read_claims(file.algorithm, [(each.id, each.statement, each.title) for each in file.claims])
+        claims = read_claims(
+            catalog.algorithm(file.algorithm), [(each.id, each.statement, each.title) for each in file.claims]
+        )
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     values = constants | run | target

@@ -6,7 +6,6 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, StrictBool, ValidationError, model_validator
 
-from sgdbounds_bounds.claims.symbols import Algorithm
 from sgdbounds_bounds.errors import InputError, quote, suggest
 
 FORMAT = 1
@@ -112,7 +111,7 @@ class ClaimSection(_Section):
 class StudyFile(_Section):
     format: Literal[1] = 1
     title: str = ""
-    algorithm: Annotated[Algorithm, BeforeValidator(_word)]
+    algorithm: Word
     problem: ProblemSection | None = None
     constants: dict[str, Typed] = {}
     run: RunSection | None = None

@@ -13,10 +13,11 @@ from sgdbounds.api.plan import plan_for
 from sgdbounds.api.question import Question, as_study, ask, trials_and_seed
 from sgdbounds.api.results import Results
 from sgdbounds_bounds import planning, plans
-from sgdbounds_bounds.claims import catalog, intake
 from sgdbounds_bounds.claims.claim import Shape
-from sgdbounds_bounds.claims.symbols import Algorithm, auto
+from sgdbounds_bounds.claims.symbols import auto
 from sgdbounds_bounds.errors import InputError
+from sgdbounds_bounds.formulas.values import number
+from sgdbounds_bounds.papers import catalog
 from sgdbounds_bounds.schedules import parse_step
 from sgdbounds_verify.engine.run import Execution, Run
 from sgdbounds_verify.judging.statements import constant_records
@@ -27,8 +28,8 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Measure:
-    """`values[checkpoint, trial]`, with its mean and the mean's standard error at each checkpoint."""
+class MeasureValues:
+    """One measure's `values[checkpoint, trial]`, with the mean and its standard error at each checkpoint."""
 
     values: np.ndarray
 
@@ -47,10 +48,10 @@ class Measure:
 
 @dataclass(frozen=True)
 class Simulation:
-    """`trials` counts those that finished; `notes` says what became of the others."""
+    """The measures of many runs. `trials` counts those that finished, and `notes` tells of the rest."""
 
     checkpoints: np.ndarray
-    measures: dict[str, Measure]
+    measures: dict[str, MeasureValues]
     seconds: dict[str, float]
     step: str
     trials: int
@@ -82,10 +83,11 @@ def simulate(
     tuned = question.setting.step is not None and question.setting.step.has(auto)
     run = question.run(_step(question, _plan(question) if tuned else None))
     names = arguments.names("a measure", measures) or _default_measures(question)
-    done = runner.simulate(run, names, None if checkpoints is None else _checkpoints(checkpoints, run.N))
+    chosen = [question.algorithm.measure_named(name) for name in names]
+    done = runner.simulate(run, chosen, None if checkpoints is None else _checkpoints(checkpoints, run.N))
     return Simulation(
         done.checkpoints,
-        {name: Measure(rows) for name, rows in done.values.items()},
+        {name: MeasureValues(rows) for name, rows in done.values.items()},
         {"compile": done.compile_seconds, "run": done.run_seconds},
         planning.step_text(run.step),
         done.trials,
@@ -146,7 +148,12 @@ def _ask(source: "Source", algorithm: str | None, values: Mapping[str, Any]) -> 
         raise InputError("the study is missing; give a path, a Study or a Problem")
     study = as_study(source, algorithm, None, values)
     # Too many trials are refused before the problem is analysed, which can take a second.
-    Run(study.algorithm, sympy.S.One, 1, *trials_and_seed({**study.values, **values}))
+    Run(
+        catalog.algorithm(study.algorithm).method,
+        sympy.S.One,
+        1,
+        *trials_and_seed({**study.values, **values}),
+    )
     question = ask(study, values)
     question.require_problem()
     if question.setting.step is None:
@@ -174,7 +181,7 @@ def _withdrawn(candidate: plans.Candidate) -> plans.Candidate:
 
 
 def _checkpoints(given: object, steps: int) -> list[int]:
-    marks = [int(intake.number("a checkpoint", each, "count")) for each in arguments.listed(given)]
+    marks = [int(number("a checkpoint", each, "count")) for each in arguments.listed(given)]
     if max(marks, default=0) > steps:
         raise InputError(f"checkpoints must lie between 1 and N = {steps:,}")
     return marks
@@ -184,8 +191,9 @@ def _default_measures(question: Question) -> list[str]:
     problem, names = question.require_problem(), ["objective"]
     if problem.has_optimum:
         names.append("gap")
-    if question.study.algorithm is Algorithm.PROJECTED_SGD and "radius" in question.setting.given:
-        names.append("goldstein")
+    target = question.algorithm.measure
+    if target.quantity != "gap" and ("radius" in question.setting.given or not target.has_radius):
+        names.append(target.name)
     return names
 
 
@@ -200,7 +208,7 @@ def _step(question: Question, plan: Plan | None) -> sympy.Expr:
         return setting.step
     if plan is not None and plan.best is not None:
         return parse_step(plan.best.step)
-    evaluations = [planning.accuracy(each, setting) for each in catalog.guarantees(question.study.algorithm)]
+    evaluations = [planning.accuracy(each, setting) for each in question.algorithm.guarantees]
     bounds = [each for each in evaluations if each.value is not None and each.case is not None]
     tails = [each for each in bounds if each.case is not None and each.case.shape is not Shape.MEAN]
     if not bounds:

@@ -44,14 +44,14 @@ def show(
 ) -> None:
     """One claim: statement, hypotheses, source, standing and erratum."""
     from sgdbounds.api.answers import case_latex
-    from sgdbounds_bounds.claims.catalog import PAPERS
     from sgdbounds_bounds.claims.claim import OURS
-    from sgdbounds_bounds.papers.errata import ERRATA
+    from sgdbounds_bounds.papers.catalog import paper_of
 
     claim = sgdbounds.claim(claim_id)
     form = claim.form(as_printed)
     cases = _with_values(claim, form.cases, words, as_printed)
-    erratum = claim.erratum and f"{claim.erratum}. {ERRATA[claim.erratum]}"
+    paper = paper_of(claim.id)
+    erratum = f"{claim.erratum}. {paper.errata[claim.erratum]}" if paper and claim.erratum else None
     if as_json:
         shown = [_described(case) | {"latex": case_latex(case)} for case in cases]
         details = {"form": form.name, "standing": form.standing, "note": claim.note, "erratum": erratum}
@@ -60,8 +60,8 @@ def show(
         warning = ["% Refuted as printed: no guarantee"] if form.standing == "refuted" else []
         print("\n".join(warning + [(f"% {c.label}\n" if c.label else "") + case_latex(c) for c in cases]))
     else:
-        paper = "" if claim.source == OURS or claim.algorithm is None else f" of {PAPERS[claim.algorithm]}"
-        print(f"{claim.id}: {claim.title}\nSource: {claim.source}{paper}\nStanding: {_standings(claim)}")
+        cited = f" of {paper.citation}" if paper and paper.citation and claim.source != OURS else ""
+        print(f"{claim.id}: {claim.title}\nSource: {claim.source}{cited}\nStanding: {_standings(claim)}")
         if form.standing == "refuted":
             print("Shown as printed. This form is refuted, and is no guarantee.")
         elif form.name == "repaired":
@@ -95,14 +95,14 @@ def _described(case: "Case") -> dict[str, Any]:
     return {
         "label": case.label,
         "statement": text(case.statement),
-        "hypotheses": [*(fact.value for fact in case.facts), *conditions],
+        "hypotheses": [*(fact.words for fact in case.facts), *conditions],
         "where": [f"{node.name} = {text(node.definition)}" for node in abbreviations(*case.expressions)],
     }
 
 
 def _key(cases: "list[Case]") -> dict[str, str]:
-    from sgdbounds_bounds.claims.glossary import glossary
     from sgdbounds_bounds.formulas.expressions import abbreviations
+    from sgdbounds_bounds.papers.glossary import glossary
 
     expressions = [expression for case in cases for expression in case.expressions]
     return glossary([*expressions, *(node.definition for node in abbreviations(*expressions))])

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from sgdbounds_bounds.claims import catalog
+from sgdbounds_bounds.papers import catalog
 from sgdbounds_bounds.plans import Candidate, ObservedCount, Plan, Sweep, SweepRow
 from sgdbounds_verify.judging import statements
 from sgdbounds_verify.results import (
@@ -136,7 +136,7 @@ def verification(**fields):
             Finding(claim="smd.cor2", form="printed", verdict="inapplicable", reason="R_sup is infinite"),
         ],
         "charts": [],
-        **statements.context("mirror-descent", [catalog.find("smd.thm3.6")]),
+        **statements.context(catalog.algorithm("mirror-descent"), [catalog.find("smd.thm3.6")]),
     }
     return Results(kind="verify", **given | fields)
 

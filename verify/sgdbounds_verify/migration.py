@@ -6,8 +6,8 @@ of a sentence; those sentences can no longer change, and this is the one place t
 
 from dataclasses import replace
 
-from sgdbounds_bounds.claims import catalog
 from sgdbounds_bounds.claims.claim import Claim
+from sgdbounds_bounds.papers import catalog
 from sgdbounds_bounds.plans import Candidate, Plan
 from sgdbounds_verify.judging import statements
 from sgdbounds_verify.results import Chart, Finding, Results
@@ -17,7 +17,7 @@ def from_format_1(old: Results) -> Results:
     named = {each.claim for each in (*old.findings, *(old.plan.candidates if old.plan else ()))}
     claims = {claim.id: claim for claim in catalog.everything() if claim.id in named}
     findings = [_finding(each, claims.get(each.claim), old.unexpected) for each in old.findings]
-    labels = {each.id: statements.label(each) for each in claims.values()}
+    labels = {each.id: each.label for each in claims.values()}
     labels |= {each.claim: each.label for each in findings}
     constants = [
         each.model_copy(
@@ -28,6 +28,7 @@ def from_format_1(old: Results) -> Results:
         )
         for each in old.constants
     ]
+    algorithm = catalog.algorithm(old.algorithm) if old.algorithm in catalog.algorithms() else None
     added = {
         "format": 2,
         "search": old.kind == "audit" and "--search" in (old.command or ""),
@@ -36,7 +37,7 @@ def from_format_1(old: Results) -> Results:
         "findings": findings,
         "charts": [_chart(each, named) for each in old.charts],
     }
-    return old.model_copy(update=added | statements.context(old.algorithm, list(claims.values())))
+    return old.model_copy(update=added | statements.context(algorithm, list(claims.values())))
 
 
 def _finding(old: Finding, claim: Claim | None, unexpected: list[str]) -> Finding:

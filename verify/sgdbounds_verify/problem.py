@@ -5,10 +5,11 @@ from dataclasses import fields
 from inspect import signature
 from typing import Any
 
+from sgdbounds_bounds.claims.algorithm import Algorithm
 from sgdbounds_bounds.claims.setting import Constant, Origin, Setting
-from sgdbounds_bounds.claims.symbols import Algorithm
 from sgdbounds_bounds.errors import InputError, quote, suggest
 from sgdbounds_bounds.formulas.printing import text
+from sgdbounds_bounds.papers import catalog
 from sgdbounds_bounds.schedules import parse_bias
 from sgdbounds_verify.constants.analysed import AnalysedProblem
 from sgdbounds_verify.constants.base import place
@@ -108,11 +109,12 @@ class Problem(AnalysedProblem):
 
     def setting(self, algorithm: Algorithm | str, typed: Mapping[str, Constant] | None = None) -> Setting:
         """The constants and facts, with no step. `typed` constants replace them, and others follow suit."""
-        return problem_setting(self, Algorithm(algorithm), typed or {})
+        named = catalog.algorithm(algorithm) if isinstance(algorithm, str) else algorithm
+        return problem_setting(self, named, typed or {})
 
-    def contradictions(self, algorithm: Algorithm | str, typed: Mapping[str, Constant]) -> list[str]:
+    def contradictions(self, typed: Mapping[str, Constant]) -> list[str]:
         """A line for each typed constant, or stated convexity or optimum, that is shown to be false."""
-        lines = list(contradicted(self, Algorithm(algorithm), typed).values())
+        lines = list(contradicted(self, typed).values())
         if self.convexity is Origin.CONTRADICTED and (witness := self.samples.above_chord):
             where = f"{witness.size:.3g} above a chord at {place(witness.point)}"
             lines.append(f"convex = true is false: the objective lies {where}")

@@ -8,7 +8,6 @@ from typing import Any
 import sympy
 
 from sgdbounds_bounds.arithmetic.time_limit import check_time
-from sgdbounds_bounds.formulas.expressions import Named
 
 FUNCTIONS = frozenset(
     {"exp", "log", "sin", "cos", "tanh", "sinh", "cosh", "atan", "erf", "Abs", "sign", "floor", "ceiling"}
@@ -68,7 +67,7 @@ class Program:
         return self._slots[node]
 
     def _translate(self, node: sympy.Expr) -> int:
-        if isinstance(node, Named):
+        if hasattr(node, "definition"):  # an abbreviation
             return self._add(node.definition)
         if node.is_Number or node.is_NumberSymbol:
             return self._emit("constant", node)

@@ -1,1 +1,1 @@
-"""The records that claims are written in, and the catalogue that holds them."""
+"""The records that the catalogue is made of: claims, papers, methods, measures, parameters and facts."""

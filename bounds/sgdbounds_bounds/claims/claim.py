@@ -1,33 +1,18 @@
-"""A claim is data: its number, its LaTeX and its check all come from one SymPy statement."""
+"""Claims: statements with their hypotheses. The number, the LaTeX and the check all come from the statement."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from enum import Enum, StrEnum
+from enum import StrEnum
 from functools import cached_property
 from typing import Literal
 
 import sympy
 
-from sgdbounds_bounds.claims.symbols import PARAMETERS, Algorithm, delta, epsilon
+from sgdbounds_bounds.claims.facts import Fact
+from sgdbounds_bounds.claims.measure import Measure
+from sgdbounds_bounds.claims.parameter import Parameter
+from sgdbounds_bounds.claims.symbols import delta, epsilon
 from sgdbounds_bounds.formulas.expressions import Expectation, Probability, unfold
-
-
-class Fact(Enum):
-    """A hypothesis that is a property of the problem or the question, not an inequality."""
-
-    CONVEX = "the objective is convex"
-    BIAS_BOUND = "the oracle's mean is a subgradient plus a bias of at most B_k"
-    SMOOTHED = "the oracle's mean is the gradient of a smoothing within B_k of the objective"
-    SUB_GAUSSIAN = "the noise is sub-Gaussian given the past"
-    L2 = "the norm is l2"
-    L1 = "the norm is l1"
-    SMOOTH = "the gradient is Lipschitz"
-    UNBIASED = "the gradient oracle is unbiased"
-    INDEPENDENT = "the noise is independent from step to step"
-    ADDITIVE = "the noise is added to the gradient and identically distributed"
-    MIXING = "the noise is L-mixing"
-    CONSTANT_STEP = "the step is constant"
-    FREE_RADIUS = "no Goldstein radius is asked for"
 
 
 @dataclass(frozen=True)
@@ -42,7 +27,7 @@ class Condition:
 class Tunable:
     """A free parameter with the range in which to look for its best value. The conditions still decide."""
 
-    symbol: sympy.Symbol
+    symbol: Parameter
     low: sympy.Expr
     high: sympy.Expr
 
@@ -78,7 +63,7 @@ class Case:
         statement = self.statement
         if isinstance(statement, sympy.Eq):
             return Shape.CONSTANT if statement.lhs.is_Symbol else Shape.OTHER
-        if not isinstance(statement, sympy.Le):
+        if not isinstance(statement, sympy.Le | sympy.Lt):
             return Shape.OTHER
         if isinstance(statement.lhs, Expectation):
             return Shape.MEAN
@@ -94,11 +79,16 @@ class Case:
         return self.statement.lhs.args[0]
 
     @property
-    def measure(self) -> sympy.Expr:
-        """The quantity that the statement bounds."""
+    def quantity(self) -> sympy.Expr:
+        """The expression that the statement bounds."""
         if self.shape in (Shape.CONSTANT, Shape.OTHER):
             return self.statement.lhs
         return self._event if self.shape is Shape.MEAN else self._event.lhs
+
+    @property
+    def measure(self) -> Measure | None:
+        """The measure that the statement bounds. A lemma about anything else has none."""
+        return getattr(self.quantity, "measure", None)
 
     @property
     def bound(self) -> sympy.Expr:
@@ -111,14 +101,19 @@ class Case:
         return (self.statement, *(condition.relation for condition in self.conditions), *radius)
 
     @cached_property
-    def names(self) -> frozenset[str]:
+    def parameters(self) -> frozenset[Parameter]:
         """The parameters that the case mentions."""
-        symbols = set().union(*(expression.atoms(sympy.Symbol) for expression in self.expressions))
-        return frozenset(symbol.name for symbol in symbols if symbol.name in PARAMETERS)
+        return frozenset().union(*(expression.atoms(Parameter) for expression in self.expressions))
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        return frozenset(parameter.name for parameter in self.parameters)
 
 
 OURS = "this project (not peer reviewed)"
-"""The source of a claim that is in neither paper."""
+"""The source of a claim that is in no published paper."""
+
+UNTITLED = "Your claim"
 
 FormName = Literal["printed", "repaired", "sharper", "user"]
 Standing = Literal["proved", "refuted", "unproved"]
@@ -150,7 +145,10 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True)
 class Claim:
-    """`source` is the number in the paper, and `erratum` the key of the erratum that concerns it."""
+    """A theorem, lemma, assumption or numbered line, in each form in which it is recorded.
+
+    `source` is its number in the paper, and `erratum` the key of the paper's erratum that concerns it.
+    """
 
     id: str
     title: str
@@ -161,8 +159,17 @@ class Claim:
     erratum: str | None = None
 
     @property
-    def algorithm(self) -> Algorithm | None:
-        return next((each for each in Algorithm if self.id.startswith(each.prefix + ".")), None)
+    def label(self) -> str:
+        """The claim as a reader calls it: by its number in its paper, or else by its title."""
+        if self.form().name == "user":
+            return self.id if self.title == UNTITLED else self.title
+        if self.source == OURS:
+            return self.title
+        return f"Equation {self.source}" if self.source.startswith("(") else self.source
+
+    @property
+    def measure(self) -> Measure | None:
+        return self.form().cases[0].measure
 
     def form(self, as_printed: bool = False) -> Form:
         """The form that the id alone means, which is never a refuted one, or else the printed one."""
@@ -173,7 +180,13 @@ class Claim:
     @property
     def bound(self) -> sympy.Expr:
         """The first case's bound, written out in the constants that users type."""
-        return unfold(self.form().cases[0].bound)
+        bound = unfold(self.form().cases[0].bound)
+        return bound.xreplace({x: sympy.Symbol(x.name, **x.assumptions0) for x in bound.atoms(Parameter)})
+
+
+def theorem(id: str, title: str, source: str, *cases: Case, standing: Standing = "unproved") -> Claim:
+    """A paper's bound on a measure after N steps. Its counts are guarantees only if its standing is "proved"."""
+    return Claim(id, title, source, Kind.GUARANTEE, (Form("printed", standing, cases),))
 
 
 def only(name: FormName, *cases: Case) -> tuple[Form, ...]:
@@ -194,13 +207,16 @@ def equal(left: sympy.Expr, right: sympy.Expr | int) -> sympy.Rel:
     return sympy.Eq(left, right, evaluate=False)
 
 
-def mean_bound(measure: sympy.Expr, bound: sympy.Expr) -> sympy.Rel:
+def mean_bound(measure: Measure | sympy.Expr, bound: sympy.Expr) -> sympy.Rel:
+    """E[measure] <= bound."""
     return at_most(Expectation(measure), bound)
 
 
-def accuracy_bound(measure: sympy.Expr, bound: sympy.Expr) -> sympy.Rel:
+def accuracy_bound(measure: Measure | sympy.Expr, bound: sympy.Expr) -> sympy.Rel:
+    """P[measure > bound] <= delta."""
     return at_most(Probability(sympy.Gt(measure, bound, evaluate=False)), delta)
 
 
-def failure_bound(measure: sympy.Expr, bound: sympy.Expr) -> sympy.Rel:
+def failure_bound(measure: Measure | sympy.Expr, bound: sympy.Expr) -> sympy.Rel:
+    """P[measure >= epsilon] <= bound."""
     return at_most(Probability(sympy.Ge(measure, epsilon, evaluate=False)), bound)

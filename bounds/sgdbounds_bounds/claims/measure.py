@@ -1,19 +1,22 @@
 """Measures: what a guarantee bounds."""
 
+import re
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Self
 
 import sympy
 
 from sgdbounds_bounds.claims.symbols import D, G, n, radius, u
+from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_bounds.formulas.expressions import Node
 from sgdbounds_bounds.formulas.letters import Observable
 
-Place = Literal["last", "average", "steps"]
+Place = Literal["last", "average", "steps", "least"]
 PLACES: dict[Place, str] = {
     "last": "the last iterate",
     "average": "the step-weighted average of the iterates",
-    "steps": "every iterate, and averaged with the steps as weights",
+    "steps": "every iterate, in a mean weighted by the steps",
+    "least": "the iterate at which it is least",
 }
 
 
@@ -22,9 +25,9 @@ class Measure:
     """A quantity of a run after N steps, and where in the run it is taken.
 
     `quantity` is a formula in the iterate `x`, or the name of one that the simulator knows, such as "gap".
-    `label` names it in sentences, and `meaning` defines it. It is proved to lie between 0 and each of the
-    `ceilings`, and in the l2 norm each of the `euclidean_ceilings` too. A measure that is taken at a radius
-    names, in `at_radius_0`, the one that bounds it at every radius.
+    `label` names it in sentences and `latex` in statements; `meaning` and `meaning_latex` define it. It is proved
+    to lie between 0 and each of the `ceilings`, and in the l2 norm each of the `euclidean_ceilings` too. A
+    measure that is taken at a radius names, in `at_radius_0`, the one that bounds it at every radius.
     """
 
     name: str
@@ -33,12 +36,17 @@ class Measure:
     label: str = ""
     latex: str = ""
     meaning: str = ""
+    meaning_latex: str = ""
     ceilings: tuple[sympy.Expr, ...] = ()
     euclidean_ceilings: tuple[sympy.Expr, ...] = ()
     at_radius_0: "Measure | None" = None
+    weights: str = "step"  # of the iterates in a mean, as a formula in k, N and step
 
     def __post_init__(self) -> None:
-        defaults = {"label": self.name, "latex": rf"\text{{{self.name.replace('_', ' ')}}}"}
+        if not re.fullmatch(r"[a-z][a-z0-9-]*", self.name) or self.at not in PLACES:
+            rule = f"a name of small letters, digits and hyphens, and `at` among {', '.join(PLACES)}"
+            raise InputError(f"the measure {quote(self.name)} needs {rule}")
+        defaults = {"label": self.name, "latex": rf"\text{{{self.name}}}", "meaning": self.quantity}
         for name, default in defaults.items():
             object.__setattr__(self, name, getattr(self, name) or default)
 
@@ -53,7 +61,7 @@ class Measure:
 
     @property
     def definition(self) -> str:
-        return f"{self.meaning or self.quantity}, taken at {PLACES[self.at]}"
+        return f"{self.meaning}, taken at {PLACES[self.at]}"
 
     def _sympy_(self) -> sympy.Expr:
         """SymPy takes a measure wherever it takes a symbol."""
@@ -78,26 +86,36 @@ class MeasureSymbol(Observable):
 
 
 def objective(at: Place) -> Measure:
-    return Measure("objective", "objective", at, meaning="f(x)")
+    return Measure("objective", "objective", at, meaning="the objective's value")
 
 
 def gap(at: Place) -> Measure:
-    return Measure("gap", "gap", at, latex=r"\mathrm{gap}", meaning="f(x) - f*", ceilings=(G * D, u * D))
+    return Measure(
+        "gap",
+        "gap",
+        at,
+        latex=r"\mathrm{gap}",
+        meaning="the objective's excess over its least value on the set",
+        meaning_latex=rf"f({'z_N' if at == 'average' else 'x_{N+1}'}) - f^\star",
+        ceilings=(G * D, u * D),
+    )
 
 
 def _stationarity(name: str, label: str, meaning: str, at_radius_0: Measure | None = None) -> Measure:
     # These are Euclidean lengths, while in the l1 norm G bounds each coordinate of the gradient.
-    return Measure(name, name, "steps", label, "", meaning, (u**2, n * G**2), (G**2,), at_radius_0)
+    return Measure(name, name, "steps", label, "", meaning, "", (u**2, n * G**2), (G**2,), at_radius_0)
 
 
 AVERAGE_GAP, LAST_GAP = gap("average"), gap("last")
 NORMAL_CONE = _stationarity(
-    "normal-cone", "squared normal-cone measure", "the squared distance from -grad f(x) to the normal cone"
+    "normal-cone",
+    "squared normal-cone measure",
+    "the squared distance from the negative gradient to the normal cone",
 )
 GOLDSTEIN = _stationarity(
     "goldstein",
     "squared Goldstein measure",
-    "the squared distance from -grad f(x) to the Goldstein subdifferential of the set's indicator",
+    "the squared distance from the negative gradient to the set's Goldstein subdifferential",
     NORMAL_CONE,
 )
 MOREAU = _stationarity("moreau", "squared Moreau measure", "the squared gradient of the Moreau envelope")
@@ -111,7 +129,7 @@ STATIONARITY = (
     _stationarity(
         "tangent-cone",
         "squared tangent-cone measure",
-        "the squared projection of -grad f(x) on the tangent cone",
+        "the squared projection of the negative gradient on the tangent cone",
     ),
 )
 

@@ -16,6 +16,7 @@ class Method:
     update: str
     state: Mapping[str, object] = field(default_factory=dict, hash=False)
     values: Mapping[str, object] = field(default_factory=dict, hash=False)
+    sampling: str = "replacement"  # how a data set's rows are drawn
     name: str = field(default="own", compare=False)
     title: str = field(default="your method", compare=False)
     special_case_of: "Method | None" = field(default=None, compare=False)
@@ -27,7 +28,7 @@ class Method:
     @property
     def euclidean(self) -> bool:
         """Whether it needs the Euclidean geometry. Only the mirror step follows the problem's mirror map."""
-        return self != MIRROR_STEP
+        return self.update != MIRROR_STEP.update
 
 
 MIRROR_STEP = Method("x_next = mirror(x, step*g)", name="mirror", title="stochastic mirror descent")

@@ -8,7 +8,9 @@ from functools import cached_property
 import sympy
 
 from sgdbounds_bounds.claims import symbols as s
-from sgdbounds_bounds.claims.claim import Case, Fact
+from sgdbounds_bounds.claims.algorithm import Algorithm
+from sgdbounds_bounds.claims.claim import Case
+from sgdbounds_bounds.claims.facts import CONSTANT_STEP, FREE_RADIUS, Fact
 
 
 class Origin(StrEnum):
@@ -31,36 +33,28 @@ def weakest(origins: Iterable[Origin]) -> Origin:
 
 @dataclass(frozen=True)
 class Constant:
-    """An exact SymPy number, already rounded to the side on which every bound stays true."""
+    """A parameter's value: an exact number, already rounded to the side on which every bound stays true.
+
+    `how` says in words where it comes from, and `default` that nobody gave it or anything that it rests on.
+    """
 
     value: sympy.Expr
     origin: Origin = Origin.GIVEN
     how: str = ""
-
-
-STAND_INS: dict[str, sympy.Expr] = {
-    "sigma_R": sympy.S.One,
-    "kappa1": sympy.Integer(3),
-    "a": sympy.S.Zero,  # the printed Lemma 3.8 gives it no value; 0 skips the step condition
-    "R_1": s.R_sup,
-    "nu": s.H,
-    "nu1": s.H,
-    "osc": s.D * s.u,
-    "ell_mean": s.ell,
-    "sigma": sympy.sqrt(s.n) * s.sigma_hat,
-}
-"""What takes the place of a constant that is not given."""
+    default: bool = False
 
 
 @dataclass(frozen=True)
 class Setting:
-    """`given` holds the target (N, epsilon, delta, radius) and any fixed free parameters too.
+    """The numbers and facts in which claims are evaluated, whether typed or proved of a problem.
+
+    `given` holds the target (N, epsilon, delta, radius) and any fixed free parameters too.
 
     `step` and `bias` are expressions in k and N; `step` may hold `auto`. `reasons` says, for a fact or a
     constant that the problem lacks, why. `bias_origin` says how we know that `bias` bounds the bias.
     """
 
-    algorithm: s.Algorithm | None
+    algorithm: Algorithm
     given: Mapping[str, Constant]
     stated: Mapping[Fact, Origin]
     step: sympy.Expr | None = None
@@ -72,13 +66,16 @@ class Setting:
     def constants(self) -> dict[str, Constant]:
         """The given constants and their stand-ins."""
         constants = dict(self.given)
-        for name, formula in STAND_INS.items():
+        for name, parameter in self.algorithm.parameters.items():
+            if (formula := parameter.stand_in) is None:
+                continue
             sources = {symbol: self.given.get(symbol.name) for symbol in formula.free_symbols}
             known = {symbol: source for symbol, source in sources.items() if source is not None}
             if name not in constants and len(known) == len(sources):
                 value = formula.xreplace({symbol: source.value for symbol, source in known.items()})
                 origin = weakest(source.origin for source in known.values())
-                constants[name] = Constant(value, origin, f"taken as {formula}" if known else "the default")
+                how = f"taken as {formula}" if known else "the default"
+                constants[name] = Constant(value, origin, how, default=not known)
         return constants
 
     @cached_property
@@ -86,9 +83,9 @@ class Setting:
         """The stated facts and those that the question itself settles."""
         facts = dict(self.stated)
         if self.step is not None and not self.step.has(s.k):
-            facts[Fact.CONSTANT_STEP] = Origin.PROVED
+            facts[CONSTANT_STEP] = Origin.PROVED
         if "radius" not in self.given:
-            facts[Fact.FREE_RADIUS] = Origin.PROVED
+            facts[FREE_RADIUS] = Origin.PROVED
         return facts
 
     def value(self, name: str) -> sympy.Expr | None:
@@ -107,21 +104,16 @@ class Setting:
 
     def missing(self, case: Case) -> list[str]:
         """The problem's constants that the case needs and this setting lacks."""
-        needed = (name for name in s.PARAMETERS if name in case.names and name not in self.constants)
-        return [name for name in needed if s.PARAMETERS[name].role == "problem"]
+        needed = (
+            each for each in case.parameters if each.role == "problem" and each.name not in self.constants
+        )
+        return [each.name for each in self.algorithm.in_order(needed)]
 
     def origin(self, case: Case) -> Origin:
         """The weakest origin among the constants and facts that the case rests on."""
-        names = (name for name in case.names if s.PARAMETERS[name].role == "problem")
+        names = (each.name for each in case.parameters if each.role == "problem")
         return weakest(
             [self.constants[name].origin for name in names if name in self.constants]
             + [self.facts[fact] for fact in case.facts if fact in self.facts]
             + [self.bias_origin for expression in case.expressions if expression.has(s.bias)]
         )
-
-
-def asserted_facts(norm: str = "l2") -> dict[Fact, Origin]:
-    """What typed constants assert when no problem stands behind them: the algorithms' assumptions."""
-    settled_elsewhere = {Fact.SMOOTHED, Fact.CONSTANT_STEP, Fact.FREE_RADIUS}
-    settled_elsewhere.add(Fact.L1 if norm == "l2" else Fact.L2)
-    return {fact: Origin.GIVEN for fact in Fact if fact not in settled_elsewhere}

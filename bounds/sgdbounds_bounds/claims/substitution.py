@@ -24,9 +24,8 @@ def _ruled_out(case: Case) -> bool:
 
 
 def _put_in(case: Case, setting: Setting) -> Case:
-    values: dict[sympy.Basic, sympy.Expr] = {
-        s.PARAMETERS[name].symbol: constant.value for name, constant in setting.given.items()
-    }
+    given = (each for each in case.parameters if each.name in setting.given)
+    values: dict[sympy.Basic, sympy.Expr] = {each: setting.given[each.name].value for each in given}
     if setting.step is not None:
         values[s.step] = setting.step
     if setting.step is not None or setting.bias != 0:

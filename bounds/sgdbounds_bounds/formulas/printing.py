@@ -10,10 +10,11 @@ from sympy.printing.printer import Printer
 from sympy.printing.str import StrPrinter
 
 from sgdbounds_bounds.arithmetic.display import number_latex, terminating
-from sgdbounds_bounds.claims.symbols import LATEX
 from sgdbounds_bounds.formulas.expressions import Largest, Named, WindowMax, WindowSum, is_vector
+from sgdbounds_bounds.formulas.letters import Letter
 
 _OPERATORS = (Largest, WindowSum, WindowMax)
+_SCHEDULES = {"step": r"\alpha", "bias": "B"}
 
 
 def latex(expression: sympy.Basic, values: Mapping[sympy.Basic, str] | None = None) -> str:
@@ -54,8 +55,8 @@ class _Latex(_PositiveFirst, LatexPrinter):
         if expr in self.values:
             shown = number_latex(self.values[expr])
             shown = rf"\left({shown}\right)" if "times" in shown or shown.startswith("-") else shown
-        elif expr in LATEX:
-            shown = LATEX[expr]
+        elif isinstance(expr, Letter):
+            shown = expr.latex
         else:
             return str(super()._print(expr, **options))
         return f"{shown}^{{{options['exp']}}}" if "exp" in options else shown
@@ -85,10 +86,11 @@ class _Latex(_PositiveFirst, LatexPrinter):
         return str(super()._print_Rational(number)) if decimal is None else number_latex(decimal)
 
     def _print_Function(self, expr: sympy.Function, exp: str | None = None) -> str:
-        letter = {"step": r"\alpha", "bias": "B"}.get(expr.func.__name__)
+        letter = _SCHEDULES.get(expr.func.__name__)
         if letter is None:
             return str(super()._print_Function(expr, exp))
-        return f"{letter}_{{{self._print(expr.args[0])}}}" + (f"^{{{exp}}}" if exp else "")
+        index = self._print(expr.args[0])
+        return (f"{letter}_k" if index == "k" else f"{letter}_{{{index}}}") + (f"^{{{exp}}}" if exp else "")
 
     def _print_ExpBase(self, expr: sympy.exp, exp: str | None = None) -> str:
         if sympy.count_ops(_opaque(expr.args[0])) < 3:
@@ -103,9 +105,6 @@ class _Latex(_PositiveFirst, LatexPrinter):
 
     def _print_Probability(self, node: sympy.Basic) -> str:
         return self._call(r"\mathbb{P}", node)
-
-    def _print_Goldstein(self, node: sympy.Basic) -> str:
-        return self._call(r"\mathcal{M}", node)
 
     def _print_VectorNorm(self, node: sympy.Basic) -> str:
         return self._call("", node, r"\|", r"\|")
@@ -149,7 +148,6 @@ _CALLED = {
     "Largest": "max_k",
     "WindowSum": "sum_windows",
     "WindowMax": "max_windows",
-    "Goldstein": "goldstein",
 }
 
 
@@ -183,7 +181,7 @@ class _Text(_PositiveFirst, StrPrinter):
         return "e"
 
     def _print_Function(self, expr: sympy.Function) -> str:
-        if expr in LATEX:
+        if expr.func.__name__ in _SCHEDULES and str(expr.args[0]) == "k":
             return str(expr.func.__name__)
         return str(super()._print_Function(expr))
 

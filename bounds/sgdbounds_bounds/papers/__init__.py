@@ -1,1 +1,1 @@
-"""The catalogue's papers, one folder each."""
+"""The catalogue, and its papers, one folder each."""

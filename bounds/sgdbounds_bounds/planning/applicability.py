@@ -7,7 +7,8 @@ from functools import lru_cache
 import sympy
 
 from sgdbounds_bounds.claims import symbols as s
-from sgdbounds_bounds.claims.claim import Case, Fact, Form, Shape
+from sgdbounds_bounds.claims.claim import Case, Form, Shape
+from sgdbounds_bounds.claims.facts import CONSTANT_STEP
 from sgdbounds_bounds.claims.setting import Setting
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.planning.curve import Requirements
@@ -48,10 +49,10 @@ def _failure(case: Case, setting: Setting) -> Obstacle | None:
     """A hypothesis that no further value would mend."""
     if case.shape is Shape.OTHER:
         return Obstacle("it bounds neither a mean nor a tail", 1)
-    facts = [f for f in setting.failed_facts(case) if setting.step is not None or f is not Fact.CONSTANT_STEP]
+    facts = [f for f in setting.failed_facts(case) if setting.step is not None or f is not CONSTANT_STEP]
     if facts:
         but = f", but {setting.reasons[facts[0]]}" if facts[0] in setting.reasons else ""
-        return Obstacle(f"it applies only if {facts[0].value}{but}", len(facts))
+        return Obstacle(f"it applies only if {facts[0].words}{but}", len(facts))
     settled = tuple(
         margin
         for margin in conditions(case)
@@ -85,11 +86,11 @@ def sort_out(
     return instances or min((each for _, each in obstacles if each), key=lambda each: each.distance)
 
 
-def missing_input(obstacles: dict[str, Obstacle]) -> InputError:
+def missing_input(obstacles: dict[str, Obstacle], setting: Setting) -> InputError:
     """The error for when values that nobody gave leave no claim. It asks for as few as it can."""
     claim, obstacle = min(obstacles.items(), key=lambda item: item[1].distance)
     meanings = {"step": "a number, a formula in k, or auto", "confidence": "such as 0.95"}
-    meanings |= {name: parameter.meaning for name, parameter in s.PARAMETERS.items()}
+    meanings |= {name: parameter.meaning for name, parameter in setting.algorithm.parameters.items()}
     wanted = listed([f"{name}=... ({meanings[name]})" for name in obstacle.missing])
     start = (
         f"{claim} cannot be computed"

@@ -6,12 +6,12 @@ import sympy
 from flint import arb
 
 from sgdbounds_bounds.arithmetic.enclosure import precision
-from sgdbounds_bounds.arithmetic.exact import InexactError, is_defined, sign
 from sgdbounds_bounds.arithmetic.growth import Growth, Scale
 from sgdbounds_bounds.arithmetic.interval import INTERVALS, Interval, around
 from sgdbounds_bounds.arithmetic.inverter import Probe
 from sgdbounds_bounds.arithmetic.slopes import MINUS_ONE, span
 from sgdbounds_bounds.claims import symbols as s
+from sgdbounds_bounds.formulas.exact import InexactError, is_defined, sign
 from sgdbounds_bounds.planning.instance import Instance, window_lengths
 from sgdbounds_bounds.planning.margins import Margin, terms, written_out
 from sgdbounds_bounds.schedules.binding import varies

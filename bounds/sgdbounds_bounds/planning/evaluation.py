@@ -83,7 +83,7 @@ def _evaluate(claim: Claim, setting: Setting, as_printed: bool, *, level: bool) 
     found = sort_out(form, setting, lambda case: _targets(case, setting))
     if isinstance(found, Obstacle):
         if found.missing and not level:
-            raise missing_input({claim.id: found})
+            raise missing_input({claim.id: found}, setting)
         return Evaluation(claim.id, form.name, "inapplicable", reason=found.reason)
     steps = int(setting.value("N") or 1)
     if not found[0].schedule.step.has(s.auto):

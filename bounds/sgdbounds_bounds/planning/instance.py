@@ -9,13 +9,13 @@ import sympy
 from flint import arb
 
 from sgdbounds_bounds.arithmetic.enclosure import BALLS, enclose
-from sgdbounds_bounds.arithmetic.exact import InexactError, exactly
 from sgdbounds_bounds.arithmetic.growth import Growth, Scale
 from sgdbounds_bounds.arithmetic.interval import EVERYTHING, INTERVALS, Interval, around, between
 from sgdbounds_bounds.arithmetic.program import Arithmetic, compute, program
 from sgdbounds_bounds.arithmetic.slopes import ONE, SLOPES, Sloped, span
 from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.claims.claim import Case, Tunable
+from sgdbounds_bounds.formulas.exact import InexactError, exactly
 from sgdbounds_bounds.formulas.expressions import WindowCount, WindowMax
 from sgdbounds_bounds.schedules import Schedule, windows
 from sgdbounds_bounds.schedules.binding import WINDOW_NODES, bind

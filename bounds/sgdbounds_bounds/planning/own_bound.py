@@ -7,12 +7,12 @@ import sympy
 from sgdbounds_bounds.arithmetic.program import program
 from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.claims.claim import Case, Condition, mean_bound
-from sgdbounds_bounds.claims.intake import canonical, number
 from sgdbounds_bounds.claims.setting import Origin
 from sgdbounds_bounds.errors import InputError, quote, suggest
 from sgdbounds_bounds.formulas.definedness import Definedness, refuse_cancelled
 from sgdbounds_bounds.formulas.grammar import Scope, parse
 from sgdbounds_bounds.formulas.printing import text as printed
+from sgdbounds_bounds.formulas.values import canonical, number
 from sgdbounds_bounds.planning.counting import best_attempt
 from sgdbounds_bounds.planning.explanation import explain
 from sgdbounds_bounds.planning.instance import Instance
@@ -42,7 +42,7 @@ def plan_bound(text: str, values: Mapping[str, object], step: object = None, bia
     schedule = Schedule(parse_step(1 if step is None else step), parse_bias(0 if bias is None else bias))
     require_valid_start(schedule)
     numbers = _numbers(text, sympy.Tuple(bound, *(each.relation for each in conditions)), typed)
-    case = Case(mean_bound(s.Observable("measure", real=True), bound), conditions=conditions)
+    case = Case(mean_bound(sympy.Symbol("measure", real=True), bound), conditions=conditions)
     instance = Instance(case, schedule, numbers)
     leaves = program(instance.bind(bound)).leaves
     if s.k in leaves:

@@ -6,7 +6,8 @@ from dataclasses import replace
 import sympy
 
 from sgdbounds_bounds.claims import symbols as s
-from sgdbounds_bounds.claims.claim import Case, Claim, Fact, Form, Shape
+from sgdbounds_bounds.claims.claim import Case, Claim, Form, Shape
+from sgdbounds_bounds.claims.facts import CONSTANT_STEP, FREE_RADIUS
 from sgdbounds_bounds.claims.setting import Origin, Setting
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.planning import remarks
@@ -19,6 +20,12 @@ from sgdbounds_bounds.plans import Candidate, Plan
 from sgdbounds_bounds.schedules import Schedule
 
 _NO_STEP = "No step was given, so each claim has its best constant step (step=auto)."
+_TAKEN_AT = {
+    "last": " of the last iterate",
+    "average": " of the averaged iterate",
+    "steps": ", averaged over the iterates,",
+    "least": ", at its least over the iterates,",
+}
 
 
 def plan(claims: Iterable[Claim], setting: Setting, as_printed: bool = False) -> Plan:
@@ -39,7 +46,7 @@ def plan(claims: Iterable[Claim], setting: Setting, as_printed: bool = False) ->
         if isinstance(each, Obstacle) and each.missing
     }
     if lacking and all(isinstance(each, Obstacle) for each in found):
-        raise missing_input(lacking)
+        raise missing_input(lacking, setting)
 
     candidates, attempts = [], {}
     for (claim, form), each in zip(forms, found, strict=True):
@@ -49,7 +56,7 @@ def plan(claims: Iterable[Claim], setting: Setting, as_printed: bool = False) ->
             attempts[claim.id] = best_attempt(each, markov="delta" in setting.given)
             candidates.append(_candidate(claim, form, attempts[claim.id], setting))
     candidates = [
-        replace(each, label=remarks.label(claim)) for each, (claim, _) in zip(candidates, forms, strict=True)
+        replace(each, label=claim.label) for each, (claim, _) in zip(candidates, forms, strict=True)
     ]
     candidates.sort(key=lambda each: (RANKING.index(each.status), not each.guarantee, each.iterations or 0))
     eligible = {claim.id for claim, form in forms if form.standing == "proved"} or set(attempts)
@@ -112,24 +119,24 @@ def _candidate(claim: Claim, form: Form, attempt: Attempt, setting: Setting) -> 
 
 def _question(setting: Setting) -> str:
     values = {name: constant.value for name, constant in setting.given.items()}
-    measure = "Gap of the averaged iterate"
-    if setting.algorithm is s.Algorithm.PROJECTED_SGD:
-        where = f"radius {decimal(values['radius'])}" if "radius" in values else "each claim's own radius"
-        measure = f"Squared Goldstein measure at {where}, averaged over the iterates,"
+    measure = setting.algorithm.measure
+    words = measure.label[0].upper() + measure.label[1:]
+    if measure.has_radius:
+        words += (
+            f" at radius {decimal(values['radius'])}" if "radius" in values else " at each claim's own radius"
+        )
     sense = f"with {decimal(100 * (1 - values['delta']))}% confidence" if "delta" in values else "in the mean"
-    return f"{measure} <= {decimal(values['epsilon'])}, {sense}"
+    return f"{words}{_TAKEN_AT[measure.at]} <= {decimal(values['epsilon'])}, {sense}"
 
 
 def _adjustable(case: Case, setting: Setting) -> list[str]:
     """The targets and constants that bear on the count, but for defaults."""
-    names = ["epsilon", "delta", *(name for name in s.PARAMETERS if name in case.names)]
+    names = ["epsilon", "delta", *(each.name for each in setting.algorithm.in_order(case.parameters))]
     constants = setting.constants
-    return [
-        name for name in dict.fromkeys(names) if name in constants and constants[name].how != "the default"
-    ]
+    return [name for name in dict.fromkeys(names) if name in constants and not constants[name].default]
 
 
 def _assumptions(case: Case, setting: Setting) -> tuple[str, ...]:
     """The facts behind the best count that rest on the user's word."""
-    settled = (Fact.CONSTANT_STEP, Fact.FREE_RADIUS)
-    return tuple(f.value for f in case.facts if f not in settled and setting.facts[f] is not Origin.PROVED)
+    settled = (CONSTANT_STEP, FREE_RADIUS)
+    return tuple(f.words for f in case.facts if f not in settled and setting.facts[f] is not Origin.PROVED)

@@ -10,10 +10,11 @@ from flint import arb
 from sgdbounds_bounds.arithmetic.decimals import MAX_EXPONENT, round_down, round_up
 from sgdbounds_bounds.arithmetic.display import brief, nearest, terminating
 from sgdbounds_bounds.arithmetic.enclosure import enclose, precision
-from sgdbounds_bounds.arithmetic.exact import InexactError
 from sgdbounds_bounds.claims import symbols as s
-from sgdbounds_bounds.claims.claim import OURS, Case, Claim, Form
+from sgdbounds_bounds.claims.claim import Case, Form
 from sgdbounds_bounds.claims.setting import Origin, Setting
+from sgdbounds_bounds.formulas.exact import InexactError
+from sgdbounds_bounds.formulas.letters import Observable
 from sgdbounds_bounds.formulas.printing import text
 from sgdbounds_bounds.planning.instance import Instance
 from sgdbounds_bounds.planning.margins import Margin
@@ -106,13 +107,16 @@ def radius(instance: Instance, steps: int) -> str | None:
 def vacuity(instance: Instance, level: str, own_radius: str | None) -> str:
     """Why this level and radius say nothing that was not plain beforehand, or "" if they do say something."""
     measure = instance.case.measure
-    if measure == s.gap:
-        return _reaches(instance, level, s.G * s.D, "vacuous: the gap is never above")
-    if not isinstance(measure, s.Goldstein):
+    if measure is None:
         return ""
-    return _reaches(instance, level, s.u**2, "vacuous: the measure is never above") or _reaches(
-        instance, own_radius or "0", s.D, "vacuous: its radius covers the whole set, whose diameter is"
-    )
+    reasons = [
+        _reaches(instance, level, ceiling, f"vacuous: the {measure.label} is never above")
+        for ceiling in measure.ceilings
+    ]
+    if measure.has_radius:
+        words = "vacuous: its radius covers the whole set, whose diameter is"
+        reasons.append(_reaches(instance, own_radius or "0", s.D, words))
+    return next(filter(None, reasons), "")
 
 
 def _reaches(instance: Instance, value: str, trivial: sympy.Expr, words: str) -> str:
@@ -141,15 +145,6 @@ def _has_endless_sum(case: Case) -> bool:
     return any(total.limits[0][2] is sympy.oo for each in case.expressions for total in each.atoms(sympy.Sum))
 
 
-def label(claim: Claim) -> str:
-    """The claim as a reader calls it: by its number in its paper, or else by its title."""
-    if claim.form().name == "user":
-        return claim.id if claim.title == "Your claim" else claim.title
-    if claim.source == OURS:
-        return claim.title
-    return f"Equation {claim.source}" if claim.source.startswith("(") else claim.source
-
-
 def credit(form: Form) -> str:
     """Whose result the form is, unless it is a paper's."""
     return {
@@ -161,14 +156,18 @@ def credit(form: Form) -> str:
 
 def doubts(form: Form, origin: Origin) -> tuple[str, ...]:
     """What is wrong with the form or with its constants."""
-    refuted = ["no guarantee: this form is refuted"] if form.standing == "refuted" else []
-    return (*refuted, *([] if origin.trusted else [f"no guarantee: it rests on a constant that is {origin}"]))
+    unsound = form.standing != "proved" and form.name != "user"  # `credit` says it of a study's own claim
+    standing = [f"no guarantee: this form is {form.standing}"] if unsound else []
+    return (
+        *standing,
+        *([] if origin.trusted else [f"no guarantee: it rests on a constant that is {origin}"]),
+    )
 
 
 def notes(form: Form, instance: Instance, steps: int, origin: Origin) -> list[str]:
     """Every remark on a value that holds after this many steps."""
     case, found = instance.case, list(filter(None, [credit(form), *doubts(form, origin)]))
-    if case.measure.has(s.deviation):
+    if case.radius is not None and case.quantity.has(Observable):
         found.append(
             "the radius is random, and the one given bounds its mean; give radius=... for a fixed one"
         )

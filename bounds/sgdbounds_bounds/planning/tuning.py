@@ -54,6 +54,7 @@ class Tuner:
             each.symbol.name: (bind(each.low), bind(each.high)) for each in self.instance.tunables
         }
         self.names = ["auto"] * self.instance.schedule.step.has(s.auto) + list(self._ranges)
+        self._counts = {each.symbol.name for each in self.instance.tunables if each.symbol.range == "count"}
         self._last: tuple[np.ndarray, float] | None = None
 
     @classmethod
@@ -125,10 +126,10 @@ class Tuner:
                     x.log for x in estimate(point, *self._ranges[name], self.instance.bind(s.alpha_max))
                 )
                 # A number of steps is sought as a length of time, which stays put as the step changes.
-                wanted = wanted - step if _is_count(name) else wanted
+                wanted = wanted - step if name in self._counts else wanted
                 point[name] = np.fmax(np.fmin(wanted, high), low)
                 grid[:, axis] += (point[name] - wanted)[:, 0]
-            if _is_count(name):
+            if name in self._counts:
                 point[name] = np.where(
                     point[name] < 3, np.log(np.rint(np.exp(np.minimum(point[name], 3)))), point[name]
                 )
@@ -151,7 +152,8 @@ class Tuner:
     ) -> dict[str, sympy.Expr]:
         """The shortest decimals near the choice whose excess is at most `allowed`."""
         for digits in range(2, 13):
-            options = list(product(*(_neighbours(name, choice.point[name], digits) for name in self.names)))
+            near = (_neighbours(choice.point[name], digits, name in self._counts) for name in self.names)
+            options = list(product(*near))
             logs = np.array([[math.log(m) + e * math.log(10) for m, e in option] for option in options])
             point = fixed | {name: logs[:, axis, None] for axis, name in enumerate(self.names)}
             index, excess = self._pick(estimate, point, len(options))
@@ -162,10 +164,6 @@ class Tuner:
         }
 
 
-def _is_count(name: str) -> bool:
-    return name in s.PARAMETERS and s.PARAMETERS[name].domain == "count"
-
-
 @cache
 def _grid(dimension: int, points: int, cells: float) -> tuple[np.ndarray, float]:
     """Offsets in [-1, 1], nearest the centre first, and the factor by which the next grid is smaller."""
@@ -174,10 +172,10 @@ def _grid(dimension: int, points: int, cells: float) -> tuple[np.ndarray, float]
     return offsets[np.argsort(np.abs(offsets).sum(axis=1), kind="stable")], 2 * cells / (points - 1)
 
 
-def _neighbours(name: str, logarithm: float, digits: int) -> list[tuple[int, int]]:
+def _neighbours(logarithm: float, digits: int, whole: bool) -> list[tuple[int, int]]:
     """The decimals just below and above, as a whole number and a power of ten."""
     power = max(-1900.0, min(logarithm / math.log(10), 1900.0))
     exponent = math.floor(power) - digits + 1
-    exponent = max(exponent, 0) if _is_count(name) else exponent
+    exponent = max(exponent, 0) if whole else exponent
     below = max(1, math.floor(10 ** (power - exponent)))
     return [(below, exponent), (below + 1, exponent)]

@@ -8,13 +8,13 @@ import sympy
 from flint import arb
 
 from sgdbounds_bounds.arithmetic.enclosure import precision
-from sgdbounds_bounds.arithmetic.exact import EXACT, InexactError, exactly, is_defined, sign
 from sgdbounds_bounds.arithmetic.growth import Growth, Scale
 from sgdbounds_bounds.arithmetic.interval import INTERVALS, Interval
 from sgdbounds_bounds.arithmetic.inverter import Probe, crossing, middle
 from sgdbounds_bounds.arithmetic.program import compute
 from sgdbounds_bounds.arithmetic.slopes import ONE, SLOPES, Sloped, span
 from sgdbounds_bounds.claims.symbols import N, k
+from sgdbounds_bounds.formulas.exact import EXACT, InexactError, exactly, is_defined, sign
 from sgdbounds_bounds.schedules.kinks import has_kinks, period, smooth_piece
 from sgdbounds_bounds.schedules.summation import depends_on_horizon, point_value, to_ball
 

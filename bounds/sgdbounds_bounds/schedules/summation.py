@@ -14,16 +14,16 @@ import sympy
 from flint import arb, ctx
 
 from sgdbounds_bounds.arithmetic.enclosure import enclose, precision
-from sgdbounds_bounds.arithmetic.exact import InexactError, exactly, is_defined
 from sgdbounds_bounds.arithmetic.growth import Growth, Scale
 from sgdbounds_bounds.arithmetic.interval import INTERVALS, Interval, around
 from sgdbounds_bounds.arithmetic.inverter import CEILING, roundest
 from sgdbounds_bounds.arithmetic.program import compute
 from sgdbounds_bounds.arithmetic.slopes import span
-from sgdbounds_bounds.arithmetic.taylor import taylor_sum
 from sgdbounds_bounds.claims.symbols import N, k
+from sgdbounds_bounds.formulas.exact import InexactError, exactly, is_defined
 from sgdbounds_bounds.schedules.closed_forms import closed_form
 from sgdbounds_bounds.schedules.kinks import has_jumps, period, smooth_piece, staircase
+from sgdbounds_bounds.schedules.taylor import taylor_sum
 
 _ADDED_DIRECTLY = 32
 _MAX_CUTS = 1024

@@ -9,12 +9,12 @@ from itertools import pairwise
 import sympy
 from flint import arb, ctx
 
-from sgdbounds_bounds.arithmetic.exact import InexactError
 from sgdbounds_bounds.arithmetic.growth import Growth, Scale
 from sgdbounds_bounds.arithmetic.interval import EVERYTHING, INTERVALS, Interval, around, hull
 from sgdbounds_bounds.arithmetic.program import compute
 from sgdbounds_bounds.arithmetic.slopes import MINUS_ONE, ONE, SLOPES, ZERO, Sloped, span
 from sgdbounds_bounds.claims.symbols import N, k
+from sgdbounds_bounds.formulas.exact import InexactError
 from sgdbounds_bounds.formulas.expressions import Node
 from sgdbounds_bounds.schedules import runs
 from sgdbounds_bounds.schedules.kinks import from_step, period, rebuilt

@@ -13,10 +13,10 @@ import sympy
 from flint import arb, ctx
 
 from sgdbounds_bounds.arithmetic.enclosure import enclose, precision
-from sgdbounds_bounds.arithmetic.exact import InexactError, sign
 from sgdbounds_bounds.arithmetic.inverter import Probe, crossing
 from sgdbounds_bounds.claims.symbols import N, k, window_squares, window_step, window_time
 from sgdbounds_bounds.errors import InputError
+from sgdbounds_bounds.formulas.exact import InexactError, sign
 from sgdbounds_bounds.formulas.expressions import Named
 from sgdbounds_bounds.schedules import Schedule, runs
 from sgdbounds_bounds.schedules.kinks import rebuilt

@@ -10,15 +10,17 @@ import sympy
 
 from reference_bounds import MIRROR, PROJECTED, candidate, evaluated, planned
 from sgdbounds_bounds import planning
-from sgdbounds_bounds.claims import catalog
 from sgdbounds_bounds.claims import symbols as s
-from sgdbounds_bounds.claims.claim import Case, Claim, Fact, Form, Kind, mean_bound
-from sgdbounds_bounds.claims.intake import typed_setting
+from sgdbounds_bounds.claims.claim import Case, Claim, Form, Kind, mean_bound
+from sgdbounds_bounds.claims.facts import CONVEX
 from sgdbounds_bounds.claims.setting import Constant, Origin
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.formulas.expressions import WindowCount
+from sgdbounds_bounds.papers import catalog
+from sgdbounds_bounds.papers.mirror_descent.observables import gap
+from sgdbounds_bounds.planning.inputs import typed_setting
 
-SMD = s.Algorithm.MIRROR_DESCENT
+SMD = catalog.algorithm("mirror-descent")
 RUN = MIRROR | {"step": "0.5*k^-0.6", "epsilon": 0.1, "confidence": 0.95}
 PROJECTED_RUN = PROJECTED | {"step": 1e-13, "epsilon": 0.05, "confidence": 0.95}
 
@@ -32,7 +34,7 @@ def test_candidates_come_fewest_first_and_say_why_they_are_out():
     assert reasons["smd.thm3.6"][0] == "unreachable"
     assert "floor of 0.3375" in reasons["smd.thm3.6"][1]  # 3·nu²·step / (2·epsilon)
     assert "the step is constant" in reasons["smd.thm3.6"][1]
-    assert Fact.CONVEX.value in plan.assumptions
+    assert CONVEX.words in plan.assumptions
 
 
 def test_a_mean_competes_through_markov():
@@ -226,14 +228,14 @@ def test_only_proved_forms_on_trusted_constants_are_guarantees():
     assert plan.best.guarantee
 
     mine = Claim(
-        "mine", "", "", Kind.GUARANTEE, (Form("user", "unproved", (Case(mean_bound(s.gap, 1 / s.A)),)),)
+        "mine", "", "", Kind.GUARANTEE, (Form("user", "unproved", (Case(mean_bound(gap, 1 / s.A)),)),)
     )
     setting = typed_setting(SMD, RUN | {"confidence": None})
-    assert planning.plan([mine, *catalog.guarantees(SMD)], setting).best.claim == "smd.sharp.mean"
+    assert planning.plan([mine, *SMD.guarantees], setting).best.claim == "smd.sharp.mean"
     assert not planning.plan([mine], setting).best.guarantee
 
     sampled = replace(setting, given={**setting.given, "nu": Constant(sympy.S.One, Origin.ESTIMATED)})
-    best = planning.plan(catalog.guarantees(SMD), sampled).best
+    best = planning.plan(SMD.guarantees, sampled).best
     assert (best.guarantee, best.origin) == (False, Origin.ESTIMATED)
 
 
@@ -258,7 +260,7 @@ def test_the_largest_term_is_named():
 
 
 def test_parts_of_a_claim_take_the_settings_step():
-    setting = typed_setting(s.Algorithm.PROJECTED_SGD, {"step": 0.01, "N": 1050})
+    setting = typed_setting(catalog.algorithm("projected-sgd"), {"step": 0.01, "N": 1050})
     assert Decimal(planning.value_of(WindowCount(0), setting)) == 11
     assert Decimal(planning.value_of(s.S, setting)) == Decimal("0.105")
 

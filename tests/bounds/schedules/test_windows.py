@@ -13,10 +13,10 @@ from reference_bounds import PROJECTED, evaluated
 from sgdbounds_bounds.arithmetic.enclosure import precision
 from sgdbounds_bounds.arithmetic.program import program
 from sgdbounds_bounds.arithmetic.slopes import ONE, SLOPES, Sloped, span
-from sgdbounds_bounds.claims import catalog
-from sgdbounds_bounds.claims.symbols import Algorithm, delta
+from sgdbounds_bounds.claims.symbols import delta
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.formulas.expressions import WindowCount, WindowMax, WindowSum
+from sgdbounds_bounds.papers import catalog
 from sgdbounds_bounds.schedules import Schedule, parse_step
 from sgdbounds_bounds.schedules.windows import STATISTICS, break_points
 
@@ -100,7 +100,7 @@ def test_theorem_4_at_1e15_decaying_steps():
 
 
 def test_every_window_term_in_the_catalogue_rises_with_its_statistics():
-    forms = [form for claim in catalog.guarantees(Algorithm.PROJECTED_SGD) for form in claim.forms]
+    forms = [form for claim in catalog.algorithm("projected-sgd").guarantees for form in claim.forms]
     expressions = [each for form in forms for case in form.cases for each in case.expressions]
     terms = {node.args[0] for each in expressions for node in each.atoms(WindowSum, WindowMax)}
     assert len(terms) > 5

@@ -1,7 +1,7 @@
 import pytest
 
 import sgdbounds as sb
-from sgdbounds_bounds.claims.symbols import Algorithm
+from sgdbounds_bounds.papers import catalog
 from sgdbounds_verify.judging.user_claims import read_claims
 from sgdbounds_verify.workflows.search.space import Space
 
@@ -99,8 +99,10 @@ def test_the_search_breaks_a_false_claim_that_the_study_itself_does_not(cli, stu
     assert {"objective", "step", "N"} <= outcome.json["findings"][0]["witness"].keys()
 
 
-def own_study(problem, *statements, algorithm=Algorithm.MIRROR_DESCENT):
-    claims = read_claims(algorithm, [(f"mine{index}", each, "") for index, each in enumerate(statements)])
+def own_study(problem, *statements, algorithm="mirror-descent"):
+    claims = read_claims(
+        catalog.algorithm(algorithm), [(f"mine{index}", each, "") for index, each in enumerate(statements)]
+    )
     return sb.Study(algorithm, problem, claims=claims)
 
 
@@ -143,24 +145,24 @@ def test_the_ranges_of_the_stationarity_measures():
         sb.Problem.from_formula("dot(c, x)", **options), "E[normal_cone] <= 2", "E[normal_cone] <= 11"
     )
     assert own_verdicts(entropy, step=0.001) == ["refuted", "vacuous"]
-    envelope = own_study(bowl(noise=sb.Gaussian(0.5)), "E[moreau] <= 0.5", algorithm=Algorithm.PROJECTED_SGD)
+    envelope = own_study(bowl(noise=sb.Gaussian(0.5)), "E[moreau] <= 0.5", algorithm="projected-sgd")
     assert own_verdicts(envelope) == ["consistent"]
 
 
 def test_the_search_keeps_the_hypotheses_of_the_study():
-    def space(problem, statement, algorithm=Algorithm.MIRROR_DESCENT):
+    def space(problem, statement, algorithm="mirror-descent"):
         (claim,) = own_study(problem, statement, algorithm=algorithm).claims
-        return Space.of(claim, algorithm, problem.setting(algorithm))
+        return Space.of(claim, catalog.algorithm(algorithm), problem.setting(algorithm))
 
     plain = space(bowl(), f"E[gap] <= {MEAN}")
     assert (set(plain.bias_ratios), set(plain.sets)) == ({0}, {"ball", "box"})
     assert max(space(bowl(bias=0.1), f"E[gap] <= {MEAN}").bias_ratios) > 0
-    convex = space(bowl(noise=sb.Gaussian(1)), "E[gap] <= 1", Algorithm.PROJECTED_SGD)
+    convex = space(bowl(noise=sb.Gaussian(1)), "E[gap] <= 1", "projected-sgd")
     assert ("ar1" in convex.noises, set(convex.objectives)) == (False, {"c*x1", "c*sum(x^2)/2"})
 
 
 def test_the_search_breaks_a_false_claim_about_projected_sgd():
-    study = own_study(bowl(), "E[goldstein] <= osc/sum(step)/100", algorithm=Algorithm.PROJECTED_SGD)
+    study = own_study(bowl(), "E[goldstein] <= osc/sum(step)/100", algorithm="projected-sgd")
     assert sb.audit("mine0", search=True, study=study).findings[0].verdict == "refuted"
 
 

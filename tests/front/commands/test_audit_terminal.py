@@ -3,9 +3,9 @@
 import pytest
 
 from sgdbounds.commands import summaries
-from sgdbounds_bounds.claims import catalog
-from sgdbounds_bounds.claims.glossary import glossary
-from sgdbounds_bounds.claims.symbols import Observable
+from sgdbounds_bounds.formulas.letters import Observable
+from sgdbounds_bounds.papers import catalog
+from sgdbounds_bounds.papers.glossary import glossary
 from sgdbounds_verify.results import Finding, Results
 
 

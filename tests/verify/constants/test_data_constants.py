@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sgdbounds_bounds.claims.claim import Fact
+from sgdbounds_bounds.claims.facts import ADDITIVE
 from sgdbounds_verify.constants.sampling import probes
 from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.sets import Ball, Box, L1Ball, Simplex
@@ -83,7 +83,7 @@ def test_the_constants_on_a_ball_are_the_stated_formulas():
     setting = problem.setting("projected-sgd")
     assert_just_above(setting, u=G, ell=lengths.max() ** 2 / 4, ell_mean=spectral**2 / 48)
     assert_just_above(setting, sigma=np.sqrt(np.mean(h**2) / 4), sigma_hat=h.max() / 2)
-    assert Fact.ADDITIVE not in setting.facts
+    assert ADDITIVE not in setting.facts
 
 
 def test_the_constants_for_entropy_are_the_stated_formulas():

@@ -64,9 +64,9 @@ def test_a_typed_divergence_is_held_against_the_minimiser():
     X = np.random.default_rng(0).normal(size=(60, 2))
     problem = sb.Problem.from_data(X, X[:, 0] > 0, loss="logistic", set=sb.Ball(3))
     # The data are separable, so the minimiser lies on the sphere: R_1 = 9/2.
-    assert problem.contradictions(SMD, typed(R_1=4.5)) == []
+    assert problem.contradictions(typed(R_1=4.5)) == []
     for false in (0.01, 0.1, 4.4):
-        assert "is at least 4.4" in problem.contradictions(SMD, typed(R_1=false))[0].replace("4.5", "4.4")
+        assert "is at least 4.4" in problem.contradictions(typed(R_1=false))[0].replace("4.5", "4.4")
         assert problem.setting(SMD, typed(R_1=false)).given["R_1"].origin == "contradicted"
 
 
@@ -81,14 +81,14 @@ def test_a_typed_divergence_is_held_against_the_minimiser():
 )
 def test_any_one_minimiser_may_be_the_near_one(text, options, true):
     problem = sb.Problem.from_formula(text, dimension=2, **options)
-    assert problem.contradictions(SMD, typed(R_1=true)) == []
-    assert len(problem.contradictions(SMD, typed(R_1=0.98 * true))) == 1
+    assert problem.contradictions(typed(R_1=true)) == []
+    assert len(problem.contradictions(typed(R_1=0.98 * true))) == 1
 
 
 def test_a_typed_starting_gap_is_held_against_the_minimiser():
     problem = sb.Problem.from_formula("sum((x - 0.1)^2)", dimension=50, set=sb.Box(-1, 1))
-    assert problem.contradictions("projected-sgd", typed(osc=0.5)) == []
-    assert len(problem.contradictions("projected-sgd", typed(osc=0.45))) == 1
+    assert problem.contradictions(typed(osc=0.5)) == []
+    assert len(problem.contradictions(typed(osc=0.45))) == 1
 
 
 def huber(x):

@@ -85,6 +85,4 @@ def test_no_optimum_is_guessed_without_convexity():
 def test_a_given_optimum_is_used_and_checked(given, complaint):
     problem = Problem.from_formula("sum(x^4 - x^2)", dimension=2, set=Box(0.1, 1), optimum=given)
     assert (problem.optimum.low, problem.optimum.origin) == (given, "contradicted" if complaint else "given")
-    assert [complaint in line for line in problem.contradictions("mirror-descent", {})] == [True] * bool(
-        complaint
-    )
+    assert [complaint in line for line in problem.contradictions({})] == [True] * bool(complaint)

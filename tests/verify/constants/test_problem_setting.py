@@ -2,10 +2,9 @@ import numpy as np
 import pytest
 import sympy
 
-from sgdbounds_bounds.claims import catalog
-from sgdbounds_bounds.claims.claim import Fact
+from sgdbounds_bounds.claims.facts import BIAS_BOUND, CONVEX, SMOOTH, SMOOTHED, SUB_GAUSSIAN
 from sgdbounds_bounds.claims.setting import Constant
-from sgdbounds_bounds.claims.symbols import Algorithm, k
+from sgdbounds_bounds.claims.symbols import k
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.schedules import parse_bias
 from sgdbounds_verify.constants.base import Unknown
@@ -14,7 +13,7 @@ from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.noise import AR1, Gaussian, Rademacher, StudentT, Uniform, ZerothOrder
 from sgdbounds_verify.problems.sets import Ball, Box, L1Ball, Simplex
 
-SMD, PSGD = Algorithm
+SMD, PSGD = "mirror-descent", "projected-sgd"
 
 
 def bowl(text="sum(x^2)/2", **options):
@@ -33,7 +32,7 @@ def applicable(setting):
     setting = setting.having({"radius": 1})
     return {
         claim.id
-        for claim in catalog.guarantees(setting.algorithm)
+        for claim in setting.algorithm.guarantees
         for case in claim.form().cases
         if not setting.failed_facts(case) and not setting.missing(case)
     }
@@ -80,7 +79,7 @@ def test_projected_sgd_needs_an_unbiased_lipschitz_gradient(options):
 
 def test_a_loss_with_a_kink_is_not_smooth_whatever_is_typed():
     problem = Problem.from_data([[1], [2]], [0, 1], loss="hinge", set=Ball(1))
-    assert "kink" in problem.setting(PSGD, typed(ell=1)).reasons[Fact.SMOOTH]
+    assert "kink" in problem.setting(PSGD, typed(ell=1)).reasons[SMOOTH]
 
 
 def test_projected_sgd_sees_the_simplex_in_its_plane():
@@ -98,14 +97,14 @@ def test_projected_sgd_refuses_what_only_mirror_descent_has(options):
 @pytest.mark.parametrize(
     ("text", "fact", "bias", "nu"),
     [
-        ("sum(x^2)/2", Fact.BIAS_BOUND, 0.5 * 2, 6**0.5 + 0.25 * (4 * 6 * 8) ** 0.5),
-        ("sum(abs(x))", Fact.SMOOTHED, 0.5 * 2 * 2, 2 * 24**0.5),
+        ("sum(x^2)/2", BIAS_BOUND, 0.5 * 2, 6**0.5 + 0.25 * (4 * 6 * 8) ** 0.5),
+        ("sum(abs(x))", SMOOTHED, 0.5 * 2 * 2, 2 * 24**0.5),
     ],
 )
 def test_the_zeroth_order_constants(text, fact, bias, nu):
     problem = bowl(text, noise=ZerothOrder("0.5/k"))
     setting = problem.setting(SMD)
-    assert setting.facts.keys() & {Fact.BIAS_BOUND, Fact.SMOOTHED, Fact.SUB_GAUSSIAN} == {fact}
+    assert setting.facts.keys() & {BIAS_BOUND, SMOOTHED, SUB_GAUSSIAN} == {fact}
     assert bias <= setting.bias * k <= 1.0001 * bias
     assert nu <= setting.value("nu") <= 1.0001 * nu
     x, u = np.full((4, 1), 0.5), np.random.default_rng(0).normal(size=(4, 20_000))
@@ -117,7 +116,7 @@ def test_the_zeroth_order_constants(text, fact, bias, nu):
 def test_the_zeroth_order_oracle_needs_more_than_the_set_shows(text):
     setting = bowl(text, noise=ZerothOrder(0.1)).setting(SMD)
     assert applicable(setting) == set()
-    assert "outside the set" in setting.reasons[Fact.SMOOTHED]
+    assert "outside the set" in setting.reasons[SMOOTHED]
 
 
 def test_a_negative_bias_does_not_cancel_that_of_the_smoothing():
@@ -127,7 +126,7 @@ def test_a_negative_bias_does_not_cancel_that_of_the_smoothing():
 
 def test_convexity_stated_of_the_set_does_not_cover_the_queries_outside_it():
     problem = bowl("sum(min(abs(x), 1.1))", noise=ZerothOrder(0.5), convex=True)
-    assert Fact.CONVEX in problem.setting(SMD).facts
+    assert CONVEX in problem.setting(SMD).facts
     assert applicable(problem.setting(SMD)) == set()
 
 
@@ -162,19 +161,19 @@ def test_the_largest_bias_over_every_run(bias, largest):
 
 
 def test_convexity_is_never_assumed():
-    assert Fact.CONVEX not in coded().setting(SMD).facts
-    assert Fact.CONVEX not in bowl(convex=False).setting(SMD).facts
-    assert coded(convex=True).setting(SMD).facts[Fact.CONVEX] == "given"
-    assert bowl(convex=True).setting(SMD).facts[Fact.CONVEX] == "proved"
+    assert CONVEX not in coded().setting(SMD).facts
+    assert CONVEX not in bowl(convex=False).setting(SMD).facts
+    assert coded(convex=True).setting(SMD).facts[CONVEX] == "given"
+    assert bowl(convex=True).setting(SMD).facts[CONVEX] == "proved"
     false = bowl("-sum(x^2)", convex=True)
-    assert false.setting(SMD).facts[Fact.CONVEX] == "contradicted"
-    assert "above a chord" in false.contradictions(SMD, {})[0]
+    assert false.setting(SMD).facts[CONVEX] == "contradicted"
+    assert "above a chord" in false.contradictions({})[0]
 
 
 def test_a_functions_constants_are_estimates_until_they_are_given():
     problem = coded(noise=Rademacher(1))
     assert {problem.setting(SMD).given[name].origin for name in ("G", "nu", "H")} == {"estimated"}
-    assert problem.setting(PSGD).facts[Fact.SMOOTH] == "estimated"
+    assert problem.setting(PSGD).facts[SMOOTH] == "estimated"
     assert float(problem.setting(PSGD).value("ell")) == pytest.approx(1, rel=1e-4)
     given = problem.setting(SMD, typed(G=1.5)).given
     assert [(given[name].value, given[name].origin) for name in ("nu", "H")] == [
@@ -182,9 +181,9 @@ def test_a_functions_constants_are_estimates_until_they_are_given():
         (sympy.Rational(7, 2), "given"),
     ]
     setting = problem.setting(PSGD, typed(u=3, ell=2))
-    assert (setting.value("osc"), setting.facts[Fact.SMOOTH]) == (3, "given")
+    assert (setting.value("osc"), setting.facts[SMOOTH]) == (3, "given")
     kinked = coded(lambda x: np.abs(x).sum(), np.sign)
-    assert "jumps" in kinked.setting(PSGD).reasons[Fact.SMOOTH]
+    assert "jumps" in kinked.setting(PSGD).reasons[SMOOTH]
 
 
 def test_what_follows_from_a_false_constant_is_marked():
@@ -205,13 +204,13 @@ def test_what_follows_from_a_false_constant_is_marked():
 )
 def test_true_constants_pass_and_smaller_ones_are_contradicted(algorithm, true):
     problem = bowl(noise=Rademacher(1), start=[1, 0, 0, 0])
-    assert problem.contradictions(algorithm, typed(**true, R_1=0.5, r=1)) == []
+    assert problem.contradictions(typed(**true, R_1=0.5, r=1)) == []
     false = {name: 0.7 * value for name, value in true.items()} | {"R_1": 0.1, "r": 1.1}
-    assert {line.split()[0] for line in problem.contradictions(algorithm, typed(**false))} == set(false)
+    assert {line.split()[0] for line in problem.contradictions(typed(**false))} == set(false)
 
 
 def test_a_mini_batchs_false_moments_are_contradicted_and_its_proved_ones_are_not():
     problem = Problem.from_data([[1, 0], [0, 2]], [1, -1], loss="squared", set=Box(-1, 1), batch=2)
-    for algorithm in Algorithm:
-        assert problem.contradictions(algorithm, problem.setting(algorithm).given) == []
-    assert len(problem.contradictions(PSGD, typed(sigma=0.5, sigma_hat=0.3))) == 2
+    for algorithm in (SMD, PSGD):
+        assert problem.contradictions(problem.setting(algorithm).given) == []
+    assert len(problem.contradictions(typed(sigma=0.5, sigma_hat=0.3))) == 2

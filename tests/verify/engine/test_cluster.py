@@ -14,7 +14,8 @@ import pytest
 from distributed import Client, LocalCluster
 
 import sgdbounds_verify
-from sgdbounds_bounds.claims.symbols import Algorithm
+from sgdbounds_bounds.claims.measure import objective
+from sgdbounds_bounds.claims.method import MIRROR_STEP
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.schedules import parse_step
 from sgdbounds_verify.engine import pools, simulation
@@ -26,7 +27,7 @@ from sgdbounds_verify.problems.sets import Ball
 
 OPTIONS = {"dimension": 3, "set": Ball(1), "noise": Gaussian(1)}
 FORMULA = Problem.from_formula("sum(abs(x - 1))", bias="0.1/k", **OPTIONS)
-RUN = Run(Algorithm.MIRROR_DESCENT, parse_step("0.5/sqrt(k)"), N=20_000, trials=1000, seed=4)
+RUN = Run(MIRROR_STEP, parse_step("0.5/sqrt(k)"), N=20_000, trials=1000, seed=4)
 
 
 @pytest.fixture
@@ -67,9 +68,11 @@ def workers(scheduler, tmp_path):
 
 
 def assert_as_here(problem, run, execution):
-    there, here = (simulate(problem, run, ["objective"], execution=each) for each in (execution, Execution()))
+    there, here = (
+        simulate(problem, run, [objective("average")], execution=each) for each in (execution, Execution())
+    )
     assert there.trials == run.trials
-    assert np.array_equal(there.values["objective"], here.values["objective"])
+    assert np.array_equal(there.values[objective("average")], here.values["objective"])
 
 
 def test_a_cluster_gives_the_local_result_until_its_last_worker_is_killed(scheduler, workers, monkeypatch):
@@ -77,7 +80,7 @@ def test_a_cluster_gives_the_local_result_until_its_last_worker_is_killed(schedu
     data = Problem.from_data(X, X[:, 0], loss="absolute", batch=4, set=Ball(1))
     function = Problem.from_function(lambda x: x @ x, lambda x: 2 * x, **OPTIONS)
     for problem in (data, function):
-        assert_as_here(problem, Run(RUN.algorithm, RUN.step, 20, 100), Execution(scheduler=scheduler))
+        assert_as_here(problem, Run(RUN.method, RUN.step, 20, 100), Execution(scheduler=scheduler))
 
     killed_at = []
 
@@ -94,7 +97,10 @@ def test_a_cluster_gives_the_local_result_until_its_last_worker_is_killed(schedu
     monkeypatch.setattr(pools, "WORKER_SECONDS", 0.2)
     with pytest.raises(InputError, match="has lost them all"):
         simulate(
-            FORMULA, RUN, ["objective"], execution=Execution(None, scheduler, lambda *_: workers[1].kill())
+            FORMULA,
+            RUN,
+            [objective("average")],
+            execution=Execution(None, scheduler, lambda *_: workers[1].kill()),
         )
 
 
@@ -103,7 +109,7 @@ def test_a_worker_with_other_code_is_an_error(scheduler, tmp_path):
     with (copy / "engine" / "batches.py").open("a") as module:
         module.write("CHUNK_SECONDS = 1\n")
     with worker(scheduler, tmp_path), pytest.raises(InputError, match=r"worker at .* lacks this version"):
-        simulate(FORMULA, RUN, ["objective"], execution=Execution(scheduler=scheduler))
+        simulate(FORMULA, RUN, [objective("average")], execution=Execution(scheduler=scheduler))
 
 
 def test_a_scheduler_without_the_package_is_an_error(tmp_path):
@@ -114,13 +120,13 @@ def test_a_scheduler_without_the_package_is_an_error(tmp_path):
             time.sleep(0.05)
         execution = Execution(scheduler=json.loads(card.read_text())["address"])
         with pytest.raises(InputError, match=r"scheduler at .* lacks this version"):
-            simulate(FORMULA, RUN, ["objective"], execution=execution)
+            simulate(FORMULA, RUN, [objective("average")], execution=execution)
 
 
 def test_a_scheduler_without_workers_is_an_error(scheduler, monkeypatch):
     monkeypatch.setattr(pools, "WORKER_SECONDS", 0.2)
     with pytest.raises(InputError, match="has no workers"):
-        simulate(FORMULA, RUN, ["objective"], execution=Execution(scheduler=scheduler))
+        simulate(FORMULA, RUN, [objective("average")], execution=Execution(scheduler=scheduler))
 
 
 def test_a_scheduler_that_cannot_be_reached_is_an_error(monkeypatch):
@@ -129,10 +135,10 @@ def test_a_scheduler_that_cannot_be_reached_is_an_error(monkeypatch):
         closed.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
         with pytest.raises(InputError, match=f"no Dask scheduler answers at '{address}'"):
-            simulate(FORMULA, RUN, ["objective"], execution=Execution(scheduler=address))
+            simulate(FORMULA, RUN, [objective("average")], execution=Execution(scheduler=address))
 
 
 @pytest.mark.parametrize("address", ["bogus://127.0.0.1:1", "127.0.0.1:port", "tcp://127.0.0.1"])
 def test_a_malformed_address_is_an_error(address):
     with pytest.raises(InputError, match="check the address"):
-        simulate(FORMULA, RUN, ["objective"], execution=Execution(scheduler=address))
+        simulate(FORMULA, RUN, [objective("average")], execution=Execution(scheduler=address))

@@ -6,21 +6,26 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from sgdbounds_bounds.claims.symbols import Algorithm
 from sgdbounds_bounds.errors import InputError
+from sgdbounds_bounds.papers import catalog
 from sgdbounds_bounds.schedules import parse_step
 from sgdbounds_verify.engine import simulation
 from sgdbounds_verify.engine.dynamics import Dynamics, Watch
 from sgdbounds_verify.engine.machines import NARROW, USUAL, WIDE, Machine
 from sgdbounds_verify.engine.run import MEASURES, Execution, Run
-from sgdbounds_verify.engine.simulation import simulate
 from sgdbounds_verify.engine.stepper import Stepper
 from sgdbounds_verify.methods import stationarity
 from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.noise import Gaussian, Rademacher, ZerothOrder
 from sgdbounds_verify.problems.sets import Ball, Box, L1Ball, Simplex
 
-MIRROR, PROJECTED = Algorithm.MIRROR_DESCENT, Algorithm.PROJECTED_SGD
+MIRROR, PROJECTED = catalog.algorithm("mirror-descent"), catalog.algorithm("projected-sgd")
+
+
+def simulate(problem, run, names, **options):
+    """A run, with its measures as its algorithm names them."""
+    algorithm = MIRROR if run.method == MIRROR.method else PROJECTED
+    return simulation.simulate(problem, run, map(algorithm.measure_named, names), **options)
 
 
 def bowl(n=3, **options):
@@ -42,10 +47,10 @@ def coded(n=3):
 
 
 def run(N=50, trials=10, algorithm=PROJECTED, step="0.5/sqrt(k)", **options):
-    return Run(algorithm, parse_step(step), N, trials, **options)
+    return Run(algorithm.method, parse_step(step), N, trials, **options)
 
 
-@pytest.mark.parametrize("algorithm", Algorithm)
+@pytest.mark.parametrize("algorithm", [MIRROR, PROJECTED])
 def test_means_agree_with_a_numpy_loop_that_has_its_own_noise(algorithm):
     source, c, steps = np.random.default_rng(0), np.linspace(-1, 2, 3), 0.5 / np.sqrt(np.arange(1, 31))
     x, total = np.zeros((20_000, 3)), 0

@@ -6,18 +6,18 @@ import mpmath
 import pytest
 import sympy
 
-from sgdbounds_bounds.claims import catalog
 from sgdbounds_bounds.claims.claim import Kind, at_most, mean_bound, only
-from sgdbounds_bounds.claims.symbols import Algorithm, ell, step
+from sgdbounds_bounds.claims.symbols import ell, step
 from sgdbounds_bounds.formulas.expressions import Named
+from sgdbounds_bounds.papers import catalog
 from sgdbounds_bounds.papers.projected_sgd import observables
 from sgdbounds_verify.experiments.projected_sgd import guarantees
 from sgdbounds_verify.judging.experiment import Lab, Subject
 from sgdbounds_verify.workflows import audit as runner
 
 CLAIMS = {claim.id.removeprefix("psgd."): claim for claim in catalog.select("psgd", catalog.everything())}
-EXPERIMENTS = runner._listed([Algorithm.PROJECTED_SGD], "EXPERIMENTS")
-FIGURES = runner._listed([Algorithm.PROJECTED_SGD], "FIGURES")
+EXPERIMENTS = runner._listed(["psgd"], "EXPERIMENTS")
+FIGURES = runner._listed(["psgd"], "FIGURES")
 ERRATA = {"cor7.tail", "eq8", "eq18", "lemma11.moment", "eq41", "eq42"}
 
 
@@ -181,7 +181,7 @@ def test_the_printed_corollary_7_fails_the_change_of_units(lab):
 @pytest.mark.parametrize(("factor", "verdict"), [(2, "consistent"), (sympy.Rational(9, 10), "refuted")])
 def test_a_new_guarantee_needs_only_its_record(lab, factor, verdict):
     case = CLAIMS["sharp.mean"].form().cases[0]
-    case = replace(case, statement=mean_bound(case.measure, factor * case.bound))
+    case = replace(case, statement=mean_bound(case.quantity, factor * case.bound))
     new = replace(CLAIMS["sharp.mean"], id="psgd.new", forms=only("sharper", case))
     assert runner.examine([new], guarantees.general([new.id]), lab).findings[0].verdict == verdict
     listed = {(each.claim, each.instance) for each in EXPERIMENTS}

@@ -8,9 +8,9 @@ import pytest
 import sympy
 
 from sgdbounds_bounds.arithmetic.enclosure import precision
-from sgdbounds_bounds.claims import catalog
-from sgdbounds_bounds.claims.symbols import Goldstein
+from sgdbounds_bounds.claims.measure import Goldstein
 from sgdbounds_bounds.formulas.expressions import Probability
+from sgdbounds_bounds.papers import catalog
 from sgdbounds_verify.experiments.projected_sgd import scenes, views, witnesses
 from sgdbounds_verify.experiments.projected_sgd.guarantees import simulated
 from sgdbounds_verify.experiments.projected_sgd.processes import Flow, windows

@@ -7,12 +7,15 @@ import pytest
 import sympy
 
 from sgdbounds_bounds import planning
-from sgdbounds_bounds.claims import catalog
 from sgdbounds_bounds.claims import symbols as s
-from sgdbounds_bounds.claims.claim import Fact, Form, Kind, equal, mean_bound
-from sgdbounds_bounds.claims.intake import typed_setting
+from sgdbounds_bounds.claims.claim import Form, Kind, equal, mean_bound
+from sgdbounds_bounds.claims.facts import SMOOTHED
 from sgdbounds_bounds.formulas.expressions import unfold
+from sgdbounds_bounds.papers import catalog
 from sgdbounds_bounds.papers.mirror_descent import quantities, sharper_steps
+from sgdbounds_bounds.papers.mirror_descent.observables import gap
+from sgdbounds_bounds.papers.mirror_descent.parameters import kappa1
+from sgdbounds_bounds.planning.inputs import typed_setting
 from sgdbounds_bounds.schedules import Schedule, parse_bias, parse_step
 from sgdbounds_verify.engine.run import Execution
 from sgdbounds_verify.experiments.judging import judge_form
@@ -22,7 +25,7 @@ from sgdbounds_verify.judging.trend import Series
 from sgdbounds_verify.workflows.audit import _listed, audit, examine
 from sgdbounds_verify.workflows.search import search_problems
 
-EXPERIMENTS = _listed([s.Algorithm.MIRROR_DESCENT], "EXPERIMENTS")
+EXPERIMENTS = _listed(["smd"], "EXPERIMENTS")
 CLAIMS = catalog.select("smd", catalog.everything())
 FALSE_AS_PRINTED = {"smd.lemma3.8", "smd.eq15", "smd.thm3.10", "smd.eq11", "smd.cor3", "smd.eq9"}
 
@@ -171,11 +174,11 @@ def judged(lab, claim):
         ("smd.eq5", s.bias, "0.4"),
         ("smd.eq6", s.sigma_R, "1.1"),
         ("smd.eq9", s.nu, "0.95"),
-        ("smd.eq10", s.kappa1, "0.25"),
+        ("smd.eq10", kappa1, "0.25"),
         ("smd.eq13", s.nu1, "0.95"),
         ("smd.eq14", s.D, "0.7"),
         ("smd.lemma3.8", s.nu1, "0.99"),
-        ("smd.eq15", s.kappa1, "0.3"),
+        ("smd.eq15", kappa1, "0.3"),
         ("smd.sharp.mean", s.R_1, "0.99"),
         ("smd.sharp.mean", s.nu, "0.99"),
         ("smd.sharp.tail", s.D, "0.99"),
@@ -228,7 +231,7 @@ def test_a_sharper_bound_without_one_of_its_terms_is_refuted(lab, name, bound, t
 
     assert any(
         each.observe(lab).judge(Subject(claim, claim.form(), case)).verdict == "refuted"
-        for claim, case in (wrong_derivation() if Fact.SMOOTHED in bound.facts else wrong_cases())
+        for claim, case in (wrong_derivation() if SMOOTHED in bound.facts else wrong_cases())
         for each in reversed(EXPERIMENTS)
         if each.claim == claim.id and each.reaches(case)
     )
@@ -238,7 +241,7 @@ def test_a_sharper_bound_without_one_of_its_terms_is_refuted(lab, name, bound, t
 def test_a_wrong_derivation_is_not_proved(lab, claim_id):
     def change(statement):
         left = (
-            unfold(statement.lhs).xreplace({s.kappa1: s.kappa1 / 2})
+            unfold(statement.lhs).xreplace({kappa1: kappa1 / 2})
             if "derivation" in claim_id
             else 2 * statement.lhs
         )
@@ -271,7 +274,9 @@ def test_assumptions_2_and_3_are_decided_for_a_schedule(step, bias, verdicts):
 def test_the_printed_corollary_3_depends_on_the_units():
     def level(c):
         values = {"D": 2, "R_sup": 2, "G": c, "nu1": 0.3 * c, "nu2": c**2, "step": 0.01 / c, "N": 1000}
-        setting = typed_setting(s.Algorithm.MIRROR_DESCENT, values | {"confidence": 0.95}, as_printed=True)
+        setting = typed_setting(
+            catalog.algorithm("mirror-descent"), values | {"confidence": 0.95}, as_printed=True
+        )
         return float(planning.accuracy(catalog.find("smd.cor3"), setting, as_printed=True).value) / c
 
     assert level(10) > 2 * level(1)
@@ -281,7 +286,7 @@ def test_the_printed_corollary_3_depends_on_the_units():
 def test_a_new_guarantee_needs_only_its_record(lab, factor, verdict):
     model = catalog.find("smd.sharp.mean")
     case = model.form().cases[0]
-    case = replace(case, statement=mean_bound(s.gap, factor * case.bound))
+    case = replace(case, statement=mean_bound(gap, factor * case.bound))
     new = replace(model, id="smd.new", forms=(Form("sharper", "proved", (case,)),))
     assert examine([new], guarantees.general([new.id]), lab).findings[0].verdict == verdict
     listed = {(each.claim, each.instance) for each in EXPERIMENTS}
@@ -293,5 +298,7 @@ def test_the_search_refutes_the_printed_theorem_3_10_without_its_witness():
     claim = catalog.find("smd.thm3.10")
     printed = replace(claim, forms=(replace(claim.forms[0], standing="unproved"),))
     # The seed fixes the problems tried, and a refutation ends the search long before its time.
-    (found,) = search_problems(printed, claim.algorithm, seconds=300, seed=0, execution=Execution()).findings
+    (found,) = search_problems(
+        printed, catalog.algorithm("mirror-descent"), seconds=300, seed=0, execution=Execution()
+    ).findings
     assert (found.verdict, "fresh trials" in found.reason) == ("refuted", True)

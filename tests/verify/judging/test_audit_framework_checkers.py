@@ -17,8 +17,10 @@ from sgdbounds_bounds.claims.claim import (
     mean_bound,
     only,
 )
-from sgdbounds_bounds.claims.intake import typed_setting
 from sgdbounds_bounds.formulas.expressions import Expectation, Largest, Probability, named
+from sgdbounds_bounds.papers import catalog
+from sgdbounds_bounds.papers.mirror_descent.observables import gap
+from sgdbounds_bounds.planning.inputs import typed_setting
 from sgdbounds_bounds.schedules import Schedule
 from sgdbounds_verify.experiments.runs import Runs
 from sgdbounds_verify.judging.certified import Exact
@@ -165,11 +167,11 @@ def test_a_violation_that_fresh_seeds_do_not_repeat_is_no_refutation():
 @pytest.mark.parametrize(
     ("statement", "verdict"),
     [
-        (mean_bound(s.gap, s.D / s.A), "consistent"),
-        (mean_bound(s.gap, s.D / s.A**2), "refuted"),
-        (accuracy_bound(s.gap, 2 * s.D / s.A), "consistent"),
-        (accuracy_bound(s.gap, s.D / s.A), "refuted"),
-        (accuracy_bound(s.gap, s.G / s.A), "inapplicable"),
+        (mean_bound(gap, s.D / s.A), "consistent"),
+        (mean_bound(gap, s.D / s.A**2), "refuted"),
+        (accuracy_bound(gap, 2 * s.D / s.A), "consistent"),
+        (accuracy_bound(gap, s.D / s.A), "refuted"),
+        (accuracy_bound(gap, s.G / s.A), "inapplicable"),
     ],
 )
 def test_runs_take_their_levels_from_the_planner(statement, verdict):
@@ -179,7 +181,7 @@ def test_runs_take_their_levels_from_the_planner(statement, verdict):
         gaps = 1.5 * np.random.default_rng(request.seed).random((2, request.trials)) / steps[:, None]
         return Sample(gaps, 1)
 
-    setting = typed_setting(s.Algorithm.MIRROR_DESCENT, {"D": 1, "step": 1, "confidence": 0.95})
+    setting = typed_setting(catalog.algorithm("mirror-descent"), {"D": 1, "step": 1, "confidence": 0.95})
     runs = Runs(setting, steps, draw, 2000, 0)
     assert judge(runs, statement).verdict == verdict
 

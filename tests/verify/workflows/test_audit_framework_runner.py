@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 import sympy
 
-from sgdbounds_bounds.claims.claim import Case, Claim, Fact, Form, Kind, at_most, mean_bound, only, repaired
+from sgdbounds_bounds.claims.claim import Case, Claim, Form, Kind, at_most, mean_bound, only, repaired
+from sgdbounds_bounds.claims.facts import L1_NORM
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.engine.run import Execution
 from sgdbounds_verify.judging.experiment import Experiment, Figure, Lab
@@ -71,8 +72,8 @@ def test_a_form_is_as_weak_as_its_weakest_case():
 
 
 def test_a_case_that_no_experiment_meets_is_not_passed():
-    forms = only("printed", below(1, label="a"), below(2, label="b", facts=(Fact.L1,)))
-    for experiment in (seeing(0.5, cases=("a",)), seeing(0.5, lacks=(Fact.L1,))):
+    forms = only("printed", below(1, label="a"), below(2, label="b", facts=(L1_NORM,)))
+    for experiment in (seeing(0.5, cases=("a",)), seeing(0.5, lacks=(L1_NORM,))):
         found = finding_of(forms, experiment)
         assert (found.verdict, found.case) == ("inconclusive", "b")
     assert finding_of(forms).verdict == "inconclusive"

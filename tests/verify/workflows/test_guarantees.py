@@ -8,19 +8,22 @@ import sympy
 
 import sgdbounds as sb
 from sgdbounds_bounds import planning
-from sgdbounds_bounds.claims import catalog, intake
-from sgdbounds_bounds.claims.claim import Fact, Shape, accuracy_bound, mean_bound
-from sgdbounds_bounds.claims.symbols import Algorithm
+from sgdbounds_bounds.claims.claim import Shape, accuracy_bound, mean_bound
+from sgdbounds_bounds.claims.facts import L2_NORM
+from sgdbounds_bounds.claims.measure import AVERAGE_GAP
+from sgdbounds_bounds.claims.method import MIRROR_STEP
+from sgdbounds_bounds.papers import catalog
+from sgdbounds_bounds.planning.inputs import typed_setting
 from sgdbounds_verify.engine.run import Execution, Run
 from sgdbounds_verify.judging.guarantees import shown_values
 from sgdbounds_verify.judging.runs import OutOfTime, Runner
 
-SMD, PSGD = Algorithm.MIRROR_DESCENT, Algorithm.PROJECTED_SGD
+SMD, PSGD = "mirror-descent", "projected-sgd"
 
 
 def shrunk(claim_id, factor):
     claim = catalog.find(claim_id)
-    case = next(case for case in claim.form().cases if Fact.L2 not in case.facts)
+    case = next(case for case in claim.form().cases if L2_NORM not in case.facts)
     build = mean_bound if case.shape is Shape.MEAN else accuracy_bound
     case = replace(case, statement=build(case.measure, case.bound / factor))
     return replace(claim, id="shrunk", forms=(replace(claim.form(), cases=(case,)),))
@@ -141,10 +144,13 @@ def test_a_count_that_the_budget_cannot_confirm_is_not_called_reached():
 
 def test_fresh_trials_share_nothing_with_the_run():
     problem = slide(sb.Gaussian(1))
-    runner, run = Runner(problem, problem.setting(SMD), Execution()), Run(SMD, sympy.Rational(1, 100), 50, 40)
-    first = runner.simulate(run, ["gap"], [20, 50]).values["gap"]
-    fresh = runner.redraw(run, "gap", [20, 50])(0, 60).values
-    both = runner.simulate(replace(run, trials=100), ["gap"], [20, 50]).values["gap"]
+    runner, run = (
+        Runner(problem, problem.setting(SMD), Execution()),
+        Run(MIRROR_STEP, sympy.Rational(1, 100), 50, 40),
+    )
+    first = runner.simulate(run, [AVERAGE_GAP], [20, 50]).values["gap"]
+    fresh = runner.redraw(run, AVERAGE_GAP, [20, 50])(0, 60).values
+    both = runner.simulate(replace(run, trials=100), [AVERAGE_GAP], [20, 50]).values["gap"]
     assert np.hstack([first[0], fresh[0]]) == pytest.approx(both[0])
     assert np.unique(both[0]).size == 100
 
@@ -171,11 +177,13 @@ UNEVEN = {
 
 
 @pytest.mark.parametrize(
-    "claim", catalog.guarantees(SMD) + catalog.guarantees(PSGD), ids=lambda claim: claim.id
+    "claim",
+    catalog.algorithm(SMD).guarantees + catalog.algorithm(PSGD).guarantees,
+    ids=lambda claim: claim.id,
 )
 def test_the_displayed_formula_evaluates_to_the_displayed_value(claim):
-    values = dict(word.split("=") for word in UNEVEN[claim.algorithm].split())
-    setting = intake.typed_setting(claim.algorithm, {**values, "epsilon": 0.15, "confidence": 0.9})
+    values = dict(word.split("=") for word in UNEVEN[catalog.algorithm_of(claim.id).name].split())
+    setting = typed_setting(catalog.algorithm_of(claim.id), {**values, "epsilon": 0.15, "confidence": 0.9})
     evaluation = planning.evaluate(claim, setting)
     bound = evaluation.case.bound
     shown = bound.xreplace({node: sympy.Float(text) for node, text in shown_values(bound, setting).items()})
@@ -195,4 +203,4 @@ def test_a_simulation_is_cut_short_at_its_deadline():
     problem = slide(sb.Gaussian(1))
     runner = Runner(problem, problem.setting(SMD), Execution(), deadline=0)
     with pytest.raises(OutOfTime):
-        runner.simulate(Run(SMD, sympy.Rational(1, 100), 10**10, 64), ["gap"])
+        runner.simulate(Run(MIRROR_STEP, sympy.Rational(1, 100), 10**10, 64), [AVERAGE_GAP])

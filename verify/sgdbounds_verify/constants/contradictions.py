@@ -6,7 +6,6 @@ import numpy as np
 import sympy
 
 from sgdbounds_bounds.claims.setting import Constant
-from sgdbounds_bounds.claims.symbols import Algorithm
 from sgdbounds_verify.constants.analysed import AnalysedProblem
 from sgdbounds_verify.constants.base import Unknown, place
 from sgdbounds_verify.problems.noise import AdditiveNoise, MiniBatch, ZerothOrder
@@ -21,13 +20,11 @@ Floors = Iterator[tuple[str, float, str]]
 """A constant's name, a number that its true value reaches, and what that number is."""
 
 
-def contradicted(
-    problem: AnalysedProblem, algorithm: Algorithm, typed: Mapping[str, Constant]
-) -> dict[str, str]:
+def contradicted(problem: AnalysedProblem, typed: Mapping[str, Constant]) -> dict[str, str]:
     """A line for each constant that is false, by its name."""
     values = {name: float(constant.value) for name, constant in typed.items()}
     found: dict[str, str] = {}
-    for name, floor, what in _floors(problem, algorithm, values):
+    for name, floor, what in _floors(problem, values):
         if name in values and values[name] < floor * (1 - _ALLOWANCE):
             size = "unbounded" if floor == np.inf else f"at least {floor:.6g}"
             found.setdefault(name, f"{name} = {values[name]:.6g} is too small: {what} is {size}")
@@ -40,7 +37,7 @@ def contradicted(
     return found
 
 
-def _floors(problem: AnalysedProblem, algorithm: Algorithm, typed: Mapping[str, float]) -> Floors:
+def _floors(problem: AnalysedProblem, typed: Mapping[str, float]) -> Floors:
     """Only the names that were typed are worked for."""
     n, mirror, names = problem.dimension, problem.mirror, typed.keys()
     samples = problem.samples_with_minimiser if names - {"D", "R_sup", "r"} else problem.samples
@@ -50,9 +47,9 @@ def _floors(problem: AnalysedProblem, algorithm: Algorithm, typed: Mapping[str, 
         true = mirror.constants(problem.set, n, problem.start).get("R_sup")
         yield "R_sup", np.inf if true is None else float(true.value), "the largest divergence on the set"
     if names & {"G", "u", "nu", "H"}:
-        steepest = samples.steepest(mirror.norm, in_plane=algorithm is Algorithm.PROJECTED_SGD)
         unbiased = problem.bias == 0 and not isinstance(problem.noise, ZerothOrder)
-        for name in ("G", "u", *("nu", "H") * unbiased):
+        for name in (each for each in ("G", "u", *("nu", "H") * unbiased) if each in names):
+            steepest = samples.steepest(mirror.norm, in_plane=name == "u")
             yield name, steepest.size, f"the gradient's norm at {place(steepest.point)}"
     if names & {"ell", "ell_mean"}:
         for name in ("ell", "ell_mean"):

@@ -1,15 +1,30 @@
-"""The constants and facts that a problem gives to each algorithm's claims."""
+"""The constants and facts that a problem gives to the claims."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import sympy
 from sympy import sqrt
 
-from sgdbounds_bounds.claims.claim import Fact
+from sgdbounds_bounds.claims.algorithm import Algorithm
+from sgdbounds_bounds.claims.facts import (
+    ADDITIVE,
+    BIAS_BOUND,
+    CONVEX,
+    INDEPENDENT,
+    L1_NORM,
+    L2_NORM,
+    MIXING,
+    SMOOTH,
+    SMOOTHED,
+    SUB_GAUSSIAN,
+    UNBIASED,
+    Fact,
+)
+from sgdbounds_bounds.claims.parameter import Parameter
 from sgdbounds_bounds.claims.setting import Constant, Origin, Setting
-from sgdbounds_bounds.claims.symbols import Algorithm
 from sgdbounds_bounds.errors import InputError
+from sgdbounds_bounds.formulas.values import number
 from sgdbounds_verify.constants.analysed import AnalysedProblem
 from sgdbounds_verify.constants.base import Bound, Unknown, derived, least, place
 from sgdbounds_verify.constants.contradictions import contradicted
@@ -18,13 +33,31 @@ from sgdbounds_verify.constants.peak import peak
 from sgdbounds_verify.problems.noise import AdditiveNoise, MiniBatch, ZerothOrder
 from sgdbounds_verify.problems.sets import L1Ball
 
+# What only one of the two analyses below gives. Both give n, D and the fact that the noise is sub-Gaussian.
+_MIRROR_ONLY = {
+    "G",
+    "H",
+    "nu",
+    "nu1",
+    "sigma_R",
+    "R_1",
+    "R_sup",
+    CONVEX,
+    BIAS_BOUND,
+    SMOOTHED,
+    L1_NORM,
+    L2_NORM,
+}
+_EUCLIDEAN_ONLY: set[str | Fact] = {"r", "u", "osc", "ell", "ell_mean", "ell_z", "sigma", "sigma_hat", "Psi2"}
+_EUCLIDEAN_ONLY |= {SMOOTH, UNBIASED, INDEPENDENT, ADDITIVE, MIXING}
+
 _CORRELATED = Unknown("the noise is correlated, so its mean given the past is not 0")
 _HEAVY = Unknown("this noise has tails heavier than a Gaussian's")
 _ESTIMATOR = Unknown("the zeroth-order estimate is neither bounded nor sub-Gaussian")
 
 
 @dataclass
-class _Ledger:
+class _Collector:
     """Collects a setting. The user's typed constants replace the problem's own."""
 
     problem: AnalysedProblem
@@ -61,71 +94,105 @@ class _Ledger:
 
 
 def problem_setting(problem: AnalysedProblem, algorithm: Algorithm, typed: Mapping[str, Constant]) -> Setting:
-    false = contradicted(problem, algorithm, typed)
+    """What the problem gives of the constants and facts that the algorithm's papers use."""
+    _require_suitable(problem, algorithm)
+    false = contradicted(problem, typed)
     marked = {name: Constant(typed[name].value, Origin.CONTRADICTED, why) for name, why in false.items()}
-    ledger = _Ledger(problem, {**typed, **marked})
-    (_mirror_descent if algorithm is Algorithm.MIRROR_DESCENT else _projected_sgd)(ledger)
+    found = _Collector(problem, {**typed, **marked})
+    cases = (case for claim in algorithm.guarantees for form in claim.forms for case in form.cases)
+    facts = algorithm.facts.union(*(case.facts for case in cases))
+    parameters = algorithm.parameters.values()
+    wanted = facts | {each.name for each in parameters if each.from_problem is None}
+    # Each analysis takes time, so only one that is asked for runs. Where both do, the second has the last word.
+    euclidean = wanted & _EUCLIDEAN_ONLY and problem.mirror.norm == "l2"
+    if euclidean:
+        _euclidean_constants(found)
+    if wanted & _MIRROR_ONLY or not euclidean:
+        _mirror_constants(found)
+    _own_constants(found, parameters, facts)
     return Setting(
-        algorithm, ledger.constants, ledger.facts, None, ledger.bias, ledger.bias_origin, ledger.reasons
+        algorithm, found.constants, found.facts, None, found.bias, found.bias_origin, found.reasons
     )
 
 
-def _mirror_descent(ledger: _Ledger) -> None:
-    problem = ledger.problem
+def _require_suitable(problem: AnalysedProblem, algorithm: Algorithm) -> None:
+    title, way_out = algorithm.method.title, "use algorithm 'mirror-descent'"
+    if algorithm.method.euclidean and problem.mirror.norm != "l2":
+        raise InputError(f"{title} has no {problem.mirror.name} map; {way_out}")
+    if algorithm.measure.has_radius and isinstance(problem.set, L1Ball):
+        raise InputError(f"{title} is not measured on the l1-ball; {way_out}")
+
+
+def _own_constants(found: _Collector, parameters: Iterable[Parameter], facts: Iterable[Fact]) -> None:
+    """The constants and facts that a paper works out for itself. They rest on its author's word."""
+    for each in parameters:
+        if each.from_problem is not None and each.name not in found.typed:
+            found.constants.pop(each.name, None)
+            if (value := each.from_problem(found.problem)) is not None:
+                how = "worked out from the problem by its paper"
+                found.put(each.name, Constant(number(each.name, value, each.range), Origin.GIVEN, how))
+    for fact in facts:
+        if fact.from_problem is not None and fact.from_problem(found.problem):
+            found.state(fact, Origin.GIVEN)
+
+
+def _mirror_constants(found: _Collector) -> None:
+    """The constants in the norm of the mirror map, for an oracle that may be biased."""
+    problem = found.problem
     n, norm, noise = problem.dimension, problem.mirror.norm, problem.noise
-    ledger.exact("n", n, "from the problem")
-    ledger.exact("D", problem.set.diameter(n, norm), f"from the set, in {norm}")
-    ledger.lack(Unknown(f"the {problem.mirror.name} map's divergence is unbounded on the set"), "R_sup")
+    found.exact("n", n, "from the problem")
+    found.exact("D", problem.set.diameter(n, norm), f"from the set, in {norm}")
+    found.lack(Unknown(f"the {problem.mirror.name} map's divergence is unbounded on the set"), "R_sup")
     for name, constant in problem.mirror.constants(problem.set, n, problem.start).items():
-        ledger.reasons.pop(name, None)
-        ledger.put(name, constant)
-    ledger.state(Fact.CONVEX, problem.convexity)
-    ledger.state(Fact.L2 if norm == "l2" else Fact.L1)
-    ledger.lack(Unknown(f"the {problem.mirror.name} map uses {norm}"), Fact.L1 if norm == "l2" else Fact.L2)
-    gradient = ledger.put("G", problem.analysis.gradient_bound(norm))
+        found.reasons.pop(name, None)
+        found.put(name, constant)
+    found.state(CONVEX, problem.convexity)
+    found.state(L2_NORM if norm == "l2" else L1_NORM)
+    found.lack(Unknown(f"the {problem.mirror.name} map uses {norm}"), L1_NORM if norm == "l2" else L2_NORM)
+    gradient = found.put("G", problem.analysis.gradient_bound(norm))
     bias = peak(problem.bias, "bias")
     if isinstance(noise, ZerothOrder):
-        _zeroth_order(ledger, noise, gradient)
+        _zeroth_order(found, noise, gradient)
     elif not noise.independent:
-        ledger.lack(_CORRELATED, Fact.BIAS_BOUND, Fact.SMOOTHED, Fact.SUB_GAUSSIAN, "nu", "nu1", "H")
+        found.lack(_CORRELATED, BIAS_BOUND, SMOOTHED, SUB_GAUSSIAN, "nu", "nu1", "H")
     elif isinstance(noise, AdditiveNoise):
-        _additive_moments(ledger, noise, gradient, bias)
+        _additive_moments(found, noise, gradient, bias)
     elif isinstance(noise, MiniBatch) and isinstance(problem.analysis, DataAnalysis):
-        _batch_moments(ledger, problem.analysis, noise.size, gradient, bias)
+        _batch_moments(found, problem.analysis, noise.size, gradient, bias)
 
 
-def _additive_moments(ledger: _Ledger, noise: AdditiveNoise, gradient: Bound, bias: Bound) -> None:
-    n, norm = ledger.problem.dimension, ledger.problem.mirror.norm
-    ledger.state(Fact.BIAS_BOUND)
+def _additive_moments(found: _Collector, noise: AdditiveNoise, gradient: Bound, bias: Bound) -> None:
+    n, norm = found.problem.dimension, found.problem.mirror.norm
+    found.state(BIAS_BOUND)
     moment, sup = noise.second_moment(n, norm), noise.sup(n, norm)
     if norm == "l2":
         how = "the root of (G + largest bias)^2 plus the noise's variance"
-        ledger.put("nu", derived(how, lambda G, B: sqrt((G + B) ** 2 + moment), gradient, bias))
+        found.put("nu", derived(how, lambda G, B: sqrt((G + B) ** 2 + moment), gradient, bias))
     else:
         # Outside l2 the cross term does not vanish.
         how = "G plus the largest bias plus the root of the noise's second moment"
-        ledger.put("nu", derived(how, lambda G, B: G + B + sqrt(moment), gradient, bias))
+        found.put("nu", derived(how, lambda G, B: G + B + sqrt(moment), gradient, bias))
     if sup is None:
-        ledger.lack(Unknown("this noise is unbounded"), "H")
+        found.lack(Unknown("this noise is unbounded"), "H")
     else:
         how = "G plus the largest bias plus the largest noise"
-        ledger.put("H", derived(how, lambda G, B: G + B + sup, gradient, bias))
-    _sub_gaussian(ledger, "nu1", noise)
+        found.put("H", derived(how, lambda G, B: G + B + sup, gradient, bias))
+    _sub_gaussian(found, "nu1", noise)
 
 
-def _sub_gaussian(ledger: _Ledger, name: str, noise: AdditiveNoise) -> None:
+def _sub_gaussian(found: _Collector, name: str, noise: AdditiveNoise) -> None:
     constant = noise.sub_gaussian()
     if constant is None:
-        ledger.lack(_HEAVY, Fact.SUB_GAUSSIAN, name)
+        found.lack(_HEAVY, SUB_GAUSSIAN, name)
     else:
-        ledger.state(Fact.SUB_GAUSSIAN)
-        ledger.exact(name, constant, "the noise's scale")
+        found.state(SUB_GAUSSIAN)
+        found.exact(name, constant, "the noise's scale")
 
 
-def _batch_moments(ledger: _Ledger, data: DataAnalysis, size: int, gradient: Bound, bias: Bound) -> None:
-    norm, share = ledger.problem.mirror.norm, sympy.Rational(1, size)
-    ledger.state(Fact.BIAS_BOUND)
-    ledger.state(Fact.SUB_GAUSSIAN)
+def _batch_moments(found: _Collector, data: DataAnalysis, size: int, gradient: Bound, bias: Bound) -> None:
+    norm, share = found.problem.mirror.norm, sympy.Rational(1, size)
+    found.state(BIAS_BOUND)
+    found.state(SUB_GAUSSIAN)
 
     def euclidean(G: sympy.Expr, square: sympy.Expr, B: sympy.Expr) -> sympy.Expr:
         return sqrt((1 - share) * G**2 + share * square + 2 * G * B + B**2)
@@ -135,10 +202,10 @@ def _batch_moments(ledger: _Ledger, data: DataAnalysis, size: int, gradient: Bou
 
     formula, typical = (euclidean, gradient) if norm == "l2" else (any_norm, data.mean_row(norm))
     how = f"from the data: the second moment of a mean of {size} rows' gradients, with the bias"
-    ledger.put("nu", derived(how, formula, typical, data.mean_square_row(norm), bias))
+    found.put("nu", derived(how, formula, typical, data.mean_square_row(norm), bias))
     how = "from the data: the largest of the rows' gradient bounds, plus the largest bias"
-    ledger.put("H", derived(how, lambda h, B: h + B, data.largest_row(norm), bias))
-    ledger.put("nu1", _batch_sub_gaussian(data, size, norm))
+    found.put("H", derived(how, lambda h, B: h + B, data.largest_row(norm), bias))
+    found.put("nu1", _batch_sub_gaussian(data, size, norm))
 
 
 def _batch_sub_gaussian(data: DataAnalysis, size: int, norm: str) -> Bound:
@@ -146,14 +213,14 @@ def _batch_sub_gaussian(data: DataAnalysis, size: int, norm: str) -> Bound:
     return derived(how, lambda h: h / sqrt(size), data.largest_row(norm))
 
 
-def _zeroth_order(ledger: _Ledger, noise: ZerothOrder, gradient: Bound) -> None:
+def _zeroth_order(found: _Collector, noise: ZerothOrder, gradient: Bound) -> None:
     """The Gaussian smoothing is analysed in l2, which bounds the dual norm of either mirror map."""
-    problem = ledger.problem
+    problem = found.problem
     n, everywhere = problem.dimension, problem.analysis.everywhere()
-    ledger.lack(_ESTIMATOR, Fact.SUB_GAUSSIAN, "nu1", "H")
+    found.lack(_ESTIMATOR, SUB_GAUSSIAN, "nu1", "H")
     smoothness = everywhere.smoothness()
     if isinstance(smoothness, Unknown):
-        _lipschitz_zeroth_order(ledger, noise)
+        _lipschitz_zeroth_order(found, noise)
         return
     if problem.mirror.norm != "l2":
         widened = derived("", lambda G: G * sqrt(n), gradient)
@@ -164,49 +231,46 @@ def _zeroth_order(ledger: _Ledger, noise: ZerothOrder, gradient: Bound) -> None:
 
     # A negative bias is refused later, but not one that hides in a positive sum.
     added, mu = (abs(size) if problem.bias != 0 else size for size in (problem.bias, noise.smoothing))
-    ledger.state(Fact.BIAS_BOUND, smoothness)
-    ledger.bias = added + mu * smoothness.value * sqrt(n)
-    ledger.bias_origin = smoothness.origin
+    found.state(BIAS_BOUND, smoothness)
+    found.bias = added + mu * smoothness.value * sqrt(n)
+    found.bias_origin = smoothness.origin
     how = f"Gaussian smoothing of a function whose gradient is {float(smoothness.value):g}-Lipschitz"
-    ledger.put("nu", derived(how, moment, gradient, smoothness, peak(mu, "smoothing"), peak(added, "bias")))
+    found.put("nu", derived(how, moment, gradient, smoothness, peak(mu, "smoothing"), peak(added, "bias")))
 
 
-def _lipschitz_zeroth_order(ledger: _Ledger, noise: ZerothOrder) -> None:
-    problem = ledger.problem
+def _lipschitz_zeroth_order(found: _Collector, noise: ZerothOrder) -> None:
+    problem = found.problem
     n, everywhere = problem.dimension, problem.analysis.everywhere()
     queries = "the zeroth-order oracle queries points outside the set"
     lipschitz, convexity = everywhere.gradient_bound("l2"), everywhere.convexity()
     if isinstance(lipschitz, Unknown):
         why = Unknown(f"{queries}, and neither the objective nor its gradient is proved Lipschitz everywhere")
-        ledger.lack(why, Fact.BIAS_BOUND, Fact.SMOOTHED, "nu")
+        found.lack(why, BIAS_BOUND, SMOOTHED, "nu")
         return
-    ledger.lack(Unknown("without a Lipschitz gradient, smoothing leaves a bias that stays"), Fact.BIAS_BOUND)
+    found.lack(Unknown("without a Lipschitz gradient, smoothing leaves a bias that stays"), BIAS_BOUND)
     if problem.bias != 0:
-        ledger.lack(Unknown("no claim covers a bias added to a non-smooth estimate"), Fact.SMOOTHED, "nu")
+        found.lack(Unknown("no claim covers a bias added to a non-smooth estimate"), SMOOTHED, "nu")
     elif isinstance(convexity, Unknown) and lipschitz.origin is Origin.PROVED:
         # `convex = true` speaks of the set only. What rests on an estimate is no guarantee anyway.
-        ledger.lack(Unknown(f"{queries}, where the objective is not proved convex"), Fact.SMOOTHED, "nu")
+        found.lack(Unknown(f"{queries}, where the objective is not proved convex"), SMOOTHED, "nu")
     else:
-        ledger.state(Fact.SMOOTHED, lipschitz)
-        ledger.bias, ledger.bias_origin = noise.smoothing * lipschitz.value * sqrt(n), lipschitz.origin
+        found.state(SMOOTHED, lipschitz)
+        found.bias, found.bias_origin = noise.smoothing * lipschitz.value * sqrt(n), lipschitz.origin
         how = f"Gaussian smoothing of a {float(lipschitz.value):g}-Lipschitz function"
-        ledger.put("nu", derived(how, lambda L: L * sqrt(n * (n + 2)), lipschitz))
+        found.put("nu", derived(how, lambda L: L * sqrt(n * (n + 2)), lipschitz))
 
 
-def _projected_sgd(ledger: _Ledger) -> None:
-    problem = ledger.problem
+def _euclidean_constants(found: _Collector) -> None:
+    """The constants of a smooth objective with an unbiased oracle, within the set's plane."""
+    problem = found.problem
     domain, noise, analysis = problem.set, problem.noise, problem.analysis
-    if problem.mirror.norm != "l2":
-        raise InputError(f"projected SGD has no {problem.mirror.name} map; use algorithm 'mirror-descent'")
-    if isinstance(domain, L1Ball):
-        raise InputError("projected SGD is not measured on the l1-ball; use algorithm 'mirror-descent'")
     n = domain.plane_dimension(problem.dimension)
-    ledger.exact("n", n, "from the problem" if n == problem.dimension else "that of the set's plane")
-    ledger.exact("D", domain.diameter(problem.dimension), "from the set")
-    ledger.exact("r", domain.inradius(problem.dimension), "from the set")
-    gradient = ledger.put("u", analysis.gradient_bound("l2"))
+    found.exact("n", n, "from the problem" if n == problem.dimension else "that of the set's plane")
+    found.exact("D", domain.diameter(problem.dimension), "from the set")
+    found.exact("r", domain.inradius(problem.dimension), "from the set")
+    gradient = found.put("u", analysis.gradient_bound("l2"))
     how = "u times the distance from the start to the farthest point"
-    ledger.put(
+    found.put(
         "osc",
         least(
             derived(how, lambda u: u * domain.farthest(problem.start), gradient), problem.starting_gap_bound
@@ -214,52 +278,52 @@ def _projected_sgd(ledger: _Ledger) -> None:
     )
     if problem.bias != 0 or isinstance(noise, ZerothOrder):
         cause = "the problem adds a bias" if problem.bias != 0 else "the zeroth-order estimate is biased"
-        ledger.lack(Unknown(f"{cause}, which only mirror descent's claims allow"), Fact.UNBIASED)
+        found.lack(Unknown(cause), UNBIASED)
     else:
-        ledger.state(Fact.UNBIASED)
+        found.state(UNBIASED)
     if isinstance(noise, MiniBatch) and isinstance(analysis, DataAnalysis):
-        _batch_assumptions(ledger, analysis, noise.size)
+        _batch_assumptions(found, analysis, noise.size)
         return
-    _smoothness(ledger)
+    _smoothness(found)
     if isinstance(noise, AdditiveNoise):
-        _additive_assumptions(ledger, noise, n)
+        _additive_assumptions(found, noise, n)
 
 
-def _smoothness(ledger: _Ledger) -> None:
+def _smoothness(found: _Collector) -> None:
     """A typed constant vouches for smoothness, unless the gradient is seen to jump."""
-    problem = ledger.problem
-    found = problem.analysis.smoothness()
-    ledger.put("ell", found)
-    proved = isinstance(found, Constant) and found.origin is Origin.PROVED
-    if proved or not {"ell", "ell_mean"} & ledger.typed.keys():
-        ledger.state(Fact.SMOOTH, found)
+    problem = found.problem
+    smoothness = problem.analysis.smoothness()
+    found.put("ell", smoothness)
+    proved = isinstance(smoothness, Constant) and smoothness.origin is Origin.PROVED
+    if proved or not {"ell", "ell_mean"} & found.typed.keys():
+        found.state(SMOOTH, smoothness)
     elif problem.samples.sharpest.size == float("inf"):
-        ledger.lack(Unknown(f"the gradient jumps near {place(problem.samples.sharpest.point)}"), Fact.SMOOTH)
+        found.lack(Unknown(f"the gradient jumps near {place(problem.samples.sharpest.point)}"), SMOOTH)
     else:
-        ledger.state(Fact.SMOOTH, Origin.GIVEN)
+        found.state(SMOOTH, Origin.GIVEN)
 
 
-def _additive_assumptions(ledger: _Ledger, noise: AdditiveNoise, n: int) -> None:
-    ledger.state(Fact.ADDITIVE)
-    ledger.state(Fact.MIXING)
-    ledger.exact("ell_z", 1, "the noise is added to the gradient")
-    ledger.exact("Psi2", noise.mixing(n), "from the noise's scale and correlation")
+def _additive_assumptions(found: _Collector, noise: AdditiveNoise, n: int) -> None:
+    found.state(ADDITIVE)
+    found.state(MIXING)
+    found.exact("ell_z", 1, "the noise is added to the gradient")
+    found.exact("Psi2", noise.mixing(n), "from the noise's scale and correlation")
     if not noise.independent:
-        ledger.lack(_CORRELATED, Fact.INDEPENDENT, Fact.SUB_GAUSSIAN, "sigma", "sigma_hat")
+        found.lack(_CORRELATED, INDEPENDENT, SUB_GAUSSIAN, "sigma", "sigma_hat")
         return
-    ledger.state(Fact.INDEPENDENT)
-    ledger.exact("sigma", sqrt(noise.second_moment(n, "l2")), "the root of the noise's total variance")
-    _sub_gaussian(ledger, "sigma_hat", noise)
+    found.state(INDEPENDENT)
+    found.exact("sigma", sqrt(noise.second_moment(n, "l2")), "the root of the noise's total variance")
+    _sub_gaussian(found, "sigma_hat", noise)
 
 
-def _batch_assumptions(ledger: _Ledger, data: DataAnalysis, size: int) -> None:
-    ledger.state(Fact.SMOOTH, data.smoothness())
-    ledger.put("ell", data.row_smoothness())
-    ledger.put("ell_mean", data.smoothness())
-    ledger.state(Fact.INDEPENDENT)
-    ledger.state(Fact.SUB_GAUSSIAN)
+def _batch_assumptions(found: _Collector, data: DataAnalysis, size: int) -> None:
+    found.state(SMOOTH, data.smoothness())
+    found.put("ell", data.row_smoothness())
+    found.put("ell_mean", data.smoothness())
+    found.state(INDEPENDENT)
+    found.state(SUB_GAUSSIAN)
     why = Unknown("a mini-batch's noise depends on the point, and is not simply added to the gradient")
-    ledger.lack(why, Fact.ADDITIVE, Fact.MIXING, "Psi2", "ell_z")
+    found.lack(why, ADDITIVE, MIXING, "Psi2", "ell_z")
     how = f"from the data: the rows' mean squared gradient bound, over {size}"
-    ledger.put("sigma", derived(how, lambda square: sqrt(square / size), data.mean_square_row("l2")))
-    ledger.put("sigma_hat", _batch_sub_gaussian(data, size, "l2"))
+    found.put("sigma", derived(how, lambda square: sqrt(square / size), data.mean_square_row("l2")))
+    found.put("sigma_hat", _batch_sub_gaussian(data, size, "l2"))

@@ -7,7 +7,7 @@ from numbers import Integral
 import numpy as np
 import sympy
 
-from sgdbounds_bounds.claims.symbols import Algorithm
+from sgdbounds_bounds.claims.method import Method
 from sgdbounds_bounds.errors import InputError, quote
 
 MAX_TRIALS = 20_000_000
@@ -28,7 +28,7 @@ def _require_whole(name: str, value: object, least: int, most: int | None = None
 class Run:
     """Trials `first_trial`, `first_trial` + 1, ... of a seed. A trial is the same in any run that has it."""
 
-    algorithm: Algorithm
+    method: Method
     step: sympy.Expr
     N: int
     trials: int

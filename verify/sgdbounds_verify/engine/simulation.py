@@ -10,6 +10,8 @@ from itertools import islice
 import numpy as np
 
 from sgdbounds_bounds.claims import symbols as s
+from sgdbounds_bounds.claims.measure import Measure
+from sgdbounds_bounds.claims.method import MIRROR_STEP
 from sgdbounds_bounds.errors import InputError, quote, suggest
 from sgdbounds_verify.engine import pools
 from sgdbounds_verify.engine.batches import CHUNK_SECONDS, Job, probe
@@ -38,7 +40,7 @@ def default_checkpoints(N: int, count: int = CHECKPOINTS) -> np.ndarray:
 def simulate(
     problem: Problem,
     run: Run,
-    measures: Iterable[str],
+    measures: Iterable[Measure],
     *,
     checkpoints: Sequence[int] | np.ndarray | None = None,
     radius: float | None = None,
@@ -46,12 +48,13 @@ def simulate(
     execution: Execution = Execution(),  # noqa: B008 (it is frozen)
 ) -> Simulation:
     """After Ctrl-C the result holds the trials that had finished, which may be none."""
-    names = tuple(dict.fromkeys(measures))
+    chosen = tuple(dict.fromkeys(measures))
+    names = tuple(each.name for each in chosen)
     _require_runnable(problem, run, names)
     marks = _checkpoints(run, checkpoints, len(names))
     least = problem.optimum.low if "gap" in names else 0.0
     began = time.perf_counter()
-    job = _job(problem, run, names, marks, radius, moreau_lambda)
+    job = _job(problem, run, chosen, marks, radius, moreau_lambda)
     job.machine.load()
     compiled = time.perf_counter()
     address = execution.scheduler
@@ -74,8 +77,12 @@ def _require_runnable(problem: Problem, run: Run, names: tuple[str, ...]) -> Non
         raise InputError(f"unknown measure {quote(name)}; {suggest(name, MEASURES)}")
     if not names:
         raise InputError(f"name a measure to simulate: {', '.join(MEASURES)}")
-    if run.algorithm == s.Algorithm.PROJECTED_SGD and problem.mirror.name != "euclidean":
-        raise InputError(f"projected SGD has no {problem.mirror.name} map; use the algorithm mirror-descent")
+    if run.method.euclidean and problem.mirror.name != "euclidean":
+        raise InputError(
+            f"{run.method.title} has no {problem.mirror.name} map; use the algorithm mirror-descent"
+        )
+    if not run.method.is_a(MIRROR_STEP):
+        raise InputError(f"{run.method.title} cannot be simulated")
     if run.step.has(s.auto):
         raise InputError("a simulation needs a definite step; replace auto with a number")
 
@@ -96,14 +103,15 @@ def _checkpoints(run: Run, chosen: Sequence[int] | np.ndarray | None, measures: 
 def _job(
     problem: Problem,
     run: Run,
-    names: tuple[str, ...],
+    measures: tuple[Measure, ...],
     marks: np.ndarray,
     radius: float | None,
     lambda_: float | None,
 ) -> Job:
+    names = [each.name for each in measures]
     running = tuple(name for name in STATIONARITY if name in names)
     valued = len(running) < len(names)
-    watch = Watch((), valued and run.algorithm == s.Algorithm.MIRROR_DESCENT, running, radius, lambda_)
+    watch = Watch((), any(each.at == "average" for each in measures), running, radius, lambda_)
     dynamics = Dynamics(problem, problem.noise, watch, problem.bias != 0, valued)
     return Job(_machine(dynamics, _width(problem, run)), run, marks, ("objective",) * valued + running)
 

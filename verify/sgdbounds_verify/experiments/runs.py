@@ -57,7 +57,7 @@ class Runs:
 
         def draw(fresh_trials: int | None) -> Sample:
             seed = self.seed if fresh_trials is None else self.seed + FRESH
-            request = Request(subject.case.measure, radii, fresh_trials or self.trials, seed)
+            request = Request(subject.case.quantity, radii, fresh_trials or self.trials, seed)
             if request not in self._drawn:
                 self._drawn[request] = self.draw(request)
             return self._drawn[request]

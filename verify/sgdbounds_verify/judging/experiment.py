@@ -8,7 +8,8 @@ from typing import Any, Protocol, TypeVar
 
 import sympy
 
-from sgdbounds_bounds.claims.claim import Case, Claim, Fact, Form, at_most
+from sgdbounds_bounds.claims.claim import Case, Claim, Form, at_most
+from sgdbounds_bounds.claims.facts import Fact
 from sgdbounds_bounds.formulas.expressions import Probability
 from sgdbounds_verify.engine.run import Execution
 from sgdbounds_verify.results import Chart, Verdict

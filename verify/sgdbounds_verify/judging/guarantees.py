@@ -10,11 +10,11 @@ from sgdbounds_bounds import planning
 from sgdbounds_bounds.arithmetic.display import brief
 from sgdbounds_bounds.arithmetic.program import program
 from sgdbounds_bounds.claims.claim import Case, Claim, Form, Shape
-from sgdbounds_bounds.claims.intake import number
 from sgdbounds_bounds.claims.setting import Origin, Setting, weakest
 from sgdbounds_bounds.claims.symbols import N, auto, step
 from sgdbounds_bounds.formulas.expressions import Named, named
 from sgdbounds_bounds.formulas.printing import latex, number_latex
+from sgdbounds_bounds.formulas.values import number
 from sgdbounds_verify.judging import rates, statements, tails
 from sgdbounds_verify.judging.evidence import FALSE_ALARM, Redraw, Sample, violation, weigh
 from sgdbounds_verify.judging.observables import failure_probability, for_levels, observed_for

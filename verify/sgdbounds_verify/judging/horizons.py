@@ -9,6 +9,7 @@ import sympy
 
 from sgdbounds_bounds import planning
 from sgdbounds_bounds.claims.claim import Claim
+from sgdbounds_bounds.claims.measure import Measure
 from sgdbounds_bounds.claims.setting import Setting
 from sgdbounds_bounds.schedules import parse_step
 from sgdbounds_verify.engine.run import Run
@@ -33,10 +34,10 @@ def over_horizons(
     setting = for_levels(setting)
 
     @cache
-    def final(step: sympy.Expr, horizon: int, measure: str) -> Floats | None:
+    def final(step: sympy.Expr, horizon: int, measure: Measure) -> Floats | None:
         short = replace(run, step=step, N=horizon, trials=min(run.trials, _MOST_TRIALS))
         simulation = finished(runner.simulate(short, [measure], [horizon]))
-        return None if simulation.diverged else simulation.values[measure][-1]
+        return None if simulation.diverged else simulation.values[measure.name][-1]
 
     found: dict[str, Rate] = {}
     shown: list[tuple[Curve, Floats]] = []

@@ -5,60 +5,48 @@ from dataclasses import dataclass
 
 import sympy
 
-from sgdbounds_bounds.claims import symbols as s
-from sgdbounds_bounds.claims.claim import Case, Fact
+from sgdbounds_bounds.claims.claim import Case
+from sgdbounds_bounds.claims.facts import L1_NORM
+from sgdbounds_bounds.claims.measure import Measure
 from sgdbounds_bounds.claims.setting import Setting
-
-WORDS = {
-    "gap": "gap",
-    "objective": "objective",
-    "goldstein": "squared Goldstein measure",
-    "moreau": "squared Moreau measure",
-    "gradient-mapping": "squared gradient mapping",
-    "normal-cone": "squared normal-cone measure",
-    "tangent-cone": "squared tangent-cone measure",
-}
 
 
 @dataclass(frozen=True)
 class Observed:
-    """`from_above` says that the measure only bounds the claim's left side, so it can refute nothing."""
+    """The measure that is simulated for a claim. One taken `from_above` only bounds it, and refutes nothing."""
 
-    measure: str
+    measure: Measure
     from_above: bool = False
 
     @property
     def words(self) -> str:
-        return WORDS[self.measure]
+        return self.measure.label
+
+
+def _observed(measure: Measure, *, at_given_radius: bool) -> Observed:
+    # Where the proof chooses the radius, radius 0 stands in: the measure only falls as the radius grows.
+    if measure.at_radius_0 is None or at_given_radius:
+        return Observed(measure)
+    return Observed(measure.at_radius_0, from_above=True)
 
 
 def observed_for(case: Case) -> Observed:
-    if not isinstance(case.measure, s.Goldstein):
-        return Observed(case.measure.name.replace("_", "-"))
-    if case.measure.args[0] == s.radius:
-        return Observed("goldstein")
-    # The proof chooses the radius. The measure falls as the radius grows, and at 0 it is the normal cone's.
-    return Observed("normal-cone", from_above=True)
+    """What is simulated for a case that bounds a measure."""
+    assert case.measure is not None
+    return _observed(case.measure, at_given_radius=case.quantity == case.measure.symbol)
 
 
 def main_measure(setting: Setting) -> Observed:
-    """What the algorithm's guarantees bound."""
-    if setting.algorithm is s.Algorithm.MIRROR_DESCENT:
-        return Observed("gap")
-    return Observed("goldstein") if "radius" in setting.given else Observed("normal-cone", from_above=True)
+    """What is simulated for the question's target."""
+    return _observed(setting.algorithm.measure, at_given_radius="radius" in setting.given)
 
 
-def trivial_bound(measure: str, setting: Setting) -> float:
-    """What the measure can never pass: G·D for the gap, and u² for the stationarity measures."""
-    if measure == "objective":
-        return math.inf
-    gradient = s.G if setting.algorithm is s.Algorithm.MIRROR_DESCENT else s.u
-    # The stationarity measures are Euclidean, while under the entropy map G bounds each coordinate.
-    squared = gradient**2 * (s.n if Fact.L1 in setting.facts else 1)
-    formula = gradient * s.D if measure == "gap" else squared
-    constants = {symbol: setting.constants.get(symbol.name) for symbol in formula.free_symbols}
-    known = {symbol: c.value for symbol, c in constants.items() if c is not None and c.origin.trusted}
-    return float(formula.xreplace(known)) if len(known) == len(constants) else math.inf
+def trivial_bound(measure: Measure, setting: Setting) -> float:
+    """The least of the measure's ceilings that the trusted constants give."""
+    known = {name: constant.value for name, constant in setting.constants.items() if constant.origin.trusted}
+    ceilings = measure.ceilings + (() if L1_NORM in setting.facts else measure.euclidean_ceilings)
+    values = (each.xreplace({x: known.get(x.name, x) for x in each.free_symbols}) for each in ceilings)
+    return min((float(value) for value in values if value.is_number), default=math.inf)
 
 
 def failure_probability(setting: Setting) -> float:

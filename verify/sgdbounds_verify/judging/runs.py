@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from sgdbounds_bounds.claims.measure import MOREAU, Measure
 from sgdbounds_bounds.claims.setting import Origin, Setting
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.engine.run import Execution, Run, Simulation
@@ -47,7 +48,7 @@ class Runner:
         return isinstance(self.problem.noise, NoNoise)
 
     def simulate(
-        self, run: Run, measures: Sequence[str], checkpoints: Checkpoints | None = None
+        self, run: Run, measures: Sequence[Measure], checkpoints: Checkpoints | None = None
     ) -> Simulation:
         radius = self.setting.value("radius")
         return simulate(
@@ -56,7 +57,7 @@ class Runner:
             measures,
             checkpoints=checkpoints,
             radius=None if radius is None else float(radius),
-            moreau_lambda=self._envelope() if "moreau" in measures else None,
+            moreau_lambda=self._envelope() if MOREAU in measures else None,
             execution=replace(self.execution, progress=self._progress),
         )
 
@@ -81,18 +82,18 @@ class Runner:
             raise InputError(f"the moreau measure needs lambda below 1/ell = {float(1 / curvature):.3g}")
         return float(given)
 
-    def sample(self, simulation: Simulation, measure: str) -> Sample:
-        optimum = self.problem.optimum if measure == "gap" else None
+    def sample(self, simulation: Simulation, measure: Measure) -> Sample:
+        optimum = self.problem.optimum if measure.quantity == "gap" else None
         error, origin = (optimum.high - optimum.low, optimum.origin) if optimum else (0.0, Origin.PROVED)
         top = trivial_bound(measure, self.setting) + error
-        values = simulation.values[measure]
+        values = simulation.values[measure.name]
         if values.size and values.max() > top * (1 + 1e-9):  # a given constant is too small to give the range
             top = np.inf
         # A Python gradient may draw random numbers of its own.
         exact = self.noiseless and np.allclose(values, values[:, :1], rtol=1e-6, atol=0)
         return Sample(values, top, error, exact, origin)
 
-    def redraw(self, run: Run, measure: str, checkpoints: Checkpoints) -> Redraw:
+    def redraw(self, run: Run, measure: Measure, checkpoints: Checkpoints) -> Redraw:
         """Fresh trials: those that follow the run's own."""
 
         def fresh(point: int, trials: int) -> Sample:

@@ -1,59 +1,71 @@
 """A user's own claims, read into the same records as the catalogue's. They are unproved, and stay so."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 
 import sympy
 
 from sgdbounds_bounds.claims import symbols as s
-from sgdbounds_bounds.claims.claim import Case, Claim, Form, Kind, Shape
-from sgdbounds_bounds.claims.intake import names_of
+from sgdbounds_bounds.claims.algorithm import Algorithm
+from sgdbounds_bounds.claims.claim import UNTITLED, Case, Claim, Form, Kind, Shape
 from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_bounds.formulas.definedness import Definedness, refuse_cancelled
 from sgdbounds_bounds.formulas.expressions import Expectation, Largest, Probability, Vector, is_vector
 from sgdbounds_bounds.formulas.functions import BUILT_IN
 from sgdbounds_bounds.formulas.grammar import Scope, parse_chain
-from sgdbounds_verify.engine.run import MEASURES
+from sgdbounds_bounds.formulas.letters import Letter, Observable
+from sgdbounds_bounds.papers import catalog
 
 MAX_CLAIMS = 100
 
-VECTORS = {name: Vector(name, real=True) for name in ("x", "x_next", "x_star", "g", "gradient", "noise")}
+
+class _VectorLetter(Letter, Vector):
+    """A vector with its own LaTeX."""
+
+
+_VECTOR_LATEX = {
+    "x": "x",
+    "x_next": "x_+",
+    "x_star": r"x_\star",
+    "g": r"\tilde{g}",
+    "gradient": r"\nabla f",
+    "noise": r"\zeta",
+}
+VECTORS = {name: _VectorLetter(name, latex, real=True) for name, latex in _VECTOR_LATEX.items()}
 """At one step: the iterate, the next, a minimiser, the oracle's answer, the true subgradient and the noise."""
 
 VALUES = {
-    name: s.observable(name, latex) for name, latex in (("f", "f"), ("f_next", "f_+"), ("f_star", r"f_\star"))
+    name: Observable(name, latex) for name, latex in (("f", "f"), ("f_next", "f_+"), ("f_star", r"f_\star"))
 }
-s.LATEX.update({VECTORS["x_next"]: "x_+", VECTORS["x_star"]: r"x_\star", VECTORS["g"]: r"\tilde{g}"})
-s.LATEX.update({VECTORS["gradient"]: r"\nabla f", VECTORS["noise"]: r"\zeta"})
 
-_MEASURES = {
-    name.replace("-", "_"): s.observable(name.replace("-", "_"), rf"\text{{{name}}}")
-    for name in MEASURES
-    if name not in ("objective", "gap", "goldstein")
-} | {"gap": s.gap, "goldstein": s.Goldstein(s.radius)}
 _FORMS = (
     "E[gap] <= BOUND, P[gap > BOUND] <= delta, P[gap >= epsilon] <= BOUND, or an inequality in x and x_next"
 )
 
 
-def read_claims(algorithm: s.Algorithm, entries: Iterable[tuple[str, str, str]]) -> tuple[Claim, ...]:
+def read_claims(algorithm: Algorithm, entries: Iterable[tuple[str, str, str]]) -> tuple[Claim, ...]:
     """Claims from their ids, statements and titles."""
     claims: dict[str, Claim] = {}
     for claim_id, statement, title in entries:
         if len(claims) == MAX_CLAIMS:
             raise InputError(f"there are more claims than the limit of {MAX_CLAIMS}")
-        if claim_id in claims or not claim_id.strip() or re.match(r"(smd|psgd)(\.|$)", claim_id):
+        if claim_id in claims or not claim_id.strip() or catalog.papers_under(claim_id):
             raise InputError(
                 f"the claim id {quote(claim_id)} is empty, repeated or the catalogue's; rename it"
             )
         kind, case = _case(algorithm, statement, f"claim {quote(claim_id)}")
         form = Form("user", "unproved", (case,))
-        claims[claim_id] = Claim(claim_id, title or "Your claim", "your study", kind, (form,))
+        claims[claim_id] = Claim(claim_id, title or UNTITLED, "your study", kind, (form,))
     return tuple(claims.values())
 
 
-def _scope(algorithm: s.Algorithm) -> Scope:
+def _measures(algorithm: Algorithm) -> dict[str, sympy.Expr]:
+    """The measures that a claim may bound, under the names that a formula has for them."""
+    bounded = (each for each in algorithm.measures.values() if each.quantity != "objective")
+    return {each.name.replace("-", "_"): each.symbol for each in bounded}
+
+
+def _scope(algorithm: Algorithm) -> Scope:
     def total(term: sympy.Expr) -> sympy.Expr:
         return BUILT_IN["sum"](term) if is_vector(term) else s.total(term)
 
@@ -64,12 +76,12 @@ def _scope(algorithm: s.Algorithm) -> Scope:
             raise InputError("a max over k cannot hold a sum or another max; move that outside")
         return Largest(first)
 
-    names = {name: s.PARAMETERS[name].symbol for name in names_of(algorithm) if name in s.PARAMETERS}
+    names = algorithm.parameters | _measures(algorithm)
     names |= {"k": s.k, "step": s.step, "bias": s.bias, "confidence": 1 - s.delta}
-    return Scope(names | _MEASURES | VECTORS | VALUES, functions={"sum": total, "max": largest}, random=True)
+    return Scope(names | VECTORS | VALUES, functions={"sum": total, "max": largest}, random=True)
 
 
-def _case(algorithm: s.Algorithm, statement: str, what: str) -> tuple[Kind, Case]:
+def _case(algorithm: Algorithm, statement: str, what: str) -> tuple[Kind, Case]:
     as_typed = Definedness(_scope(algorithm))
     links = parse_chain(statement, as_typed.scope, what)
     refuse_cancelled(as_typed.cancelled(links[0]), what, statement)
@@ -77,14 +89,14 @@ def _case(algorithm: s.Algorithm, statement: str, what: str) -> tuple[Kind, Case
         raise InputError(f"{what} must be one inequality; write {_FORMS}")
     order = sympy.Le if links[0].rel_op.endswith("=") else sympy.Lt
     relation = order(links[0].lts, links[0].gts, evaluate=False)
-    measures = tuple(_MEASURES.values())
+    measures = tuple(_measures(algorithm).values())
     if not relation.has(Expectation, Probability, *measures):
         if relation.has(sympy.Sum, Largest) or not relation.has(*VECTORS.values(), *VALUES.values()):
             raise InputError(f"{what} is about no measure and no single step; write {_FORMS}")
         return Kind.PATHWISE, Case(relation)
     case = Case(_measure_first(sympy.Le(*relation.args, evaluate=False)))
     per_step = (*VECTORS.values(), *VALUES.values())
-    if case.shape is Shape.OTHER or case.measure not in measures:
+    if case.shape is Shape.OTHER or case.quantity not in measures:
         raise InputError(f"{what} has a form that cannot be checked; write {_FORMS}")
     if case.bound.has(Expectation, Probability, *measures, *per_step) or _loose_k(case.bound):
         raise InputError(f"the bound of {what} must be a formula in the constants, N and sum(...) over k")
@@ -93,7 +105,7 @@ def _case(algorithm: s.Algorithm, statement: str, what: str) -> tuple[Kind, Case
             f"{what} must hold for every epsilon, which belongs only on both sides of P[gap >= epsilon] <= BOUND; "
             "for one accuracy, write its number, as in P[gap > 0.1] <= delta"
         )
-    return Kind.GUARANTEE, replace(case, radius=s.radius if case.measure.has(s.Goldstein) else None)
+    return Kind.GUARANTEE, replace(case, radius=s.radius if case.quantity.has(s.radius) else None)
 
 
 def _measure_first(relation: sympy.Rel) -> sympy.Rel:

@@ -8,11 +8,11 @@ from importlib import import_module
 from numbers import Integral, Real
 from typing import Any
 
-from sgdbounds_bounds.claims import catalog
 from sgdbounds_bounds.claims.claim import Claim, Kind
-from sgdbounds_bounds.claims.symbols import Algorithm
 from sgdbounds_bounds.errors import InputError, quote
+from sgdbounds_bounds.papers import catalog
 from sgdbounds_verify.engine.run import Execution
+from sgdbounds_verify.experiments import FOLDERS
 from sgdbounds_verify.experiments.judging import judge_form
 from sgdbounds_verify.judging.experiment import Experiment, Figure, Lab
 from sgdbounds_verify.results import Chart, Finding, Verdict
@@ -53,13 +53,13 @@ def audit(
     if not isinstance(seed, Integral) or seed < 0:
         raise InputError(f"seed must be a whole number, 0 or more, not {quote(seed)}")
     claims = catalog.select(prefix, catalog.everything())
-    papers = [paper for paper in Algorithm if any(claim.algorithm is paper for claim in claims)]
+    papers = [prefix for prefix in FOLDERS if any(catalog.is_under(prefix, claim) for claim in claims)]
     lab = Lab(float(effort), int(seed), execution or Execution())
     return examine(claims, _listed(papers, "EXPERIMENTS"), lab, _listed(papers, "FIGURES"))
 
 
-def _listed(papers: Iterable[Algorithm], name: str) -> list[Any]:
-    packages = [import_module(f"sgdbounds_verify.experiments.{paper.name.lower()}") for paper in papers]
+def _listed(papers: Iterable[str], name: str) -> list[Any]:
+    packages = [import_module(f"sgdbounds_verify.experiments.{FOLDERS[paper]}") for paper in papers]
     modules = (
         import_module(f"{package.__name__}.{module.name}")
         for package in packages

@@ -8,14 +8,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 import sympy
 
-from sgdbounds_bounds.claims.claim import Claim, Kind
+from sgdbounds_bounds.claims.claim import Claim
+from sgdbounds_bounds.claims.measure import gap
 from sgdbounds_bounds.claims.setting import Origin, Setting
-from sgdbounds_bounds.claims.symbols import Algorithm, N, auto
+from sgdbounds_bounds.claims.symbols import N, auto
 from sgdbounds_verify.files.logs import LoggedRun, LogOptions, Logs
 from sgdbounds_verify.judging import charts, guarantees, statements
 from sgdbounds_verify.judging.evidence import Sample
 from sgdbounds_verify.judging.guarantees import Curve
-from sgdbounds_verify.judging.observables import failure_probability, observed_for, trivial_bound
+from sgdbounds_verify.judging.observables import failure_probability, trivial_bound
 from sgdbounds_verify.judging.statistics import Floats
 from sgdbounds_verify.results import Chart, Finding, Verdict
 from sgdbounds_verify.workflows.verify import Verification
@@ -57,7 +58,7 @@ def compare_logs(
         result.charts = [_as_logged(logs)]
         return result
     error = high - low + _LOGGED_DIGITS * (abs(low) + gaps.max(axis=1))
-    top = trivial_bound("gap", setting) + high - low
+    top = trivial_bound(gap(setting.algorithm.iterate), setting) + high - low
     exact = problem is not None and problem.noise.kind == "none" and len(runs) == 1
     sample = Sample(gaps, top if gaps.max() <= top else np.inf, error, exact, origin)
     horizon, bounds = int(setting.value("N") or steps[-1]), list(filter(_bounds_the_gap, claims))
@@ -77,21 +78,19 @@ def compare_logs(
 
 
 def _bounds_the_gap(claim: Claim) -> bool:
-    return claim.kind is Kind.GUARANTEE and observed_for(claim.form().cases[0]).measure == "gap"
+    return claim.measure is not None and claim.measure.quantity == "gap"
 
 
 def _without_verdict(claim: Claim, reason: str) -> Finding:
-    if claim.kind is Kind.PATHWISE:
+    if claim.measure is None:
         reason = "it speaks of single steps, and logs are judged on the gap only"
     elif not _bounds_the_gap(claim):
-        words = observed_for(claim.form().cases[0]).words
-        words = "Goldstein measure" if claim.form().name != "user" else words
-        reason = f"it bounds the {words}, and logs are judged on the gap only"
+        reason = f"it bounds the {claim.measure.label}, and logs are judged on the gap only"
     return statements.finding(claim, claim.form(), None, Verdict.INAPPLICABLE, reason=reason)
 
 
 def _require_comparable(options: LogOptions, setting: Setting, claims: Sequence[Claim]) -> None:
-    bounded = "average" if setting.algorithm is Algorithm.MIRROR_DESCENT else "last"
+    bounded = setting.algorithm.iterate
     if not any(map(_bounds_the_gap, claims)):
         raise _NoVerdict("no claim bounds the gap")
     if options.value == "batch-loss":

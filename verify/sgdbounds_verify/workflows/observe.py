@@ -11,6 +11,7 @@ import sympy
 
 from sgdbounds_bounds.arithmetic.decimals import rational
 from sgdbounds_bounds.arithmetic.floats import approximate
+from sgdbounds_bounds.claims.measure import Measure
 from sgdbounds_bounds.claims.setting import Setting
 from sgdbounds_bounds.claims.symbols import k
 from sgdbounds_bounds.planning import step_text
@@ -38,7 +39,7 @@ class _Search:
 
     runner: Runner
     run: Run
-    measure: str
+    measure: Measure
     epsilon: float
     delta: float | None
     used_trials: int = 0
@@ -169,7 +170,7 @@ def _scaled(shape: sympy.Expr, first_step: float) -> sympy.Expr:
 
 
 def observe(
-    runner: Runner, run: Run, measure: str, guaranteed: sympy.Expr | None, seconds: float
+    runner: Runner, run: Run, measure: Measure, guaranteed: sympy.Expr | None, seconds: float
 ) -> list[ObservedCount]:
     """The counts at the guaranteed step, if there is one, and at the best multiple of `run.step` found.
 

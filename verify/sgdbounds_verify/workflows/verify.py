@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from sgdbounds_bounds.claims.claim import Case, Claim, Kind
+from sgdbounds_bounds.claims.measure import Measure, objective
 from sgdbounds_bounds.claims.setting import Setting
 from sgdbounds_bounds.claims.symbols import N, auto
 from sgdbounds_bounds.errors import InputError
@@ -15,7 +16,7 @@ from sgdbounds_verify.judging.consecutive import judge_steps
 from sgdbounds_verify.judging.evidence import Sample
 from sgdbounds_verify.judging.guarantees import Curve
 from sgdbounds_verify.judging.horizons import over_horizons
-from sgdbounds_verify.judging.observables import WORDS, failure_probability, main_measure, observed_for
+from sgdbounds_verify.judging.observables import failure_probability, main_measure, observed_for
 from sgdbounds_verify.judging.runs import Runner
 from sgdbounds_verify.results import Chart, Finding, Verdict
 from sgdbounds_verify.workflows.observe import count_in_run
@@ -72,10 +73,10 @@ def verify_claims(runner: Runner, run: Run, claims: Sequence[Claim]) -> Verifica
     return result
 
 
-def _fallback_measure(setting: Setting) -> str:
+def _fallback_measure(setting: Setting) -> Measure:
     """What to show when no claim applies. The gap may then be unknown, as for a non-convex objective."""
     measure = main_measure(setting).measure
-    return "objective" if measure == "gap" else measure
+    return objective(measure.at) if measure.quantity == "gap" else measure
 
 
 def shortfalls(simulation: Simulation, run: Run) -> list[str]:
@@ -93,17 +94,19 @@ def shortfalls(simulation: Simulation, run: Run) -> list[str]:
 
 
 def _charts(
-    measure: str, sample: Sample, simulation: Simulation, curves: Sequence[Curve], setting: Setting
+    measure: Measure, sample: Sample, simulation: Simulation, curves: Sequence[Curve], setting: Setting
 ) -> list[Chart]:
-    words, steps = WORDS[measure], simulation.checkpoints.astype(float)
+    words, steps = measure.label, simulation.checkpoints.astype(float)
     drawn = [
-        charts.over_steps(f"{measure}-bounds", words, steps, sample, curves, failure_probability(setting))
+        charts.over_steps(
+            f"{measure.name}-bounds", words, steps, sample, curves, failure_probability(setting)
+        )
     ]
     tails = [each for each in curves if each.delta is not None]
     if tails and not sample.exact:
-        drawn.append(charts.failure_rates(f"{measure}-failures", words, steps, sample, tails))
+        drawn.append(charts.failure_rates(f"{measure.name}-failures", words, steps, sample, tails))
     if not sample.exact:
-        drawn.append(charts.paths(f"{measure}-paths", words, steps, sample))
+        drawn.append(charts.paths(f"{measure.name}-paths", words, steps, sample))
     return drawn
 
 

@@ -4,8 +4,9 @@ import sympy
 from sympy import exp, log, oo
 
 from sgdbounds_bounds.claims.claim import Case, Claim, Kind, at_most, equal, mean_bound, only
-from sgdbounds_bounds.claims.symbols import bias, k, nu, nu1, observable, step
+from sgdbounds_bounds.claims.symbols import bias, k, nu, nu1, step
 from sgdbounds_bounds.formulas.expressions import Expectation
+from sgdbounds_bounds.formulas.letters import Observable
 from sgdbounds_bounds.papers.mirror_descent.observables import (
     answer_norm,
     bias_norm,
@@ -13,8 +14,8 @@ from sgdbounds_bounds.papers.mirror_descent.observables import (
     noise_along,
 )
 
-_NEXT = observable("next_iterate", "x_{k+1}")
-_MIRROR_STEP = observable(
+_NEXT = Observable("next_iterate", "x_{k+1}")
+_MIRROR_STEP = Observable(
     "mirror_step",
     r"\arg\min_{x} \left(\langle \tilde{g}_k, x - x_k \rangle + \mathbb{D}_R(x, x_k) / \alpha_k\right)",
 )

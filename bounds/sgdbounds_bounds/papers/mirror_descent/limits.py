@@ -4,16 +4,17 @@ import sympy
 from sympy import oo
 
 from sgdbounds_bounds.claims.claim import Case, Claim, Condition, Kind, equal, only
-from sgdbounds_bounds.claims.symbols import A, N, gap, k, observable, total
-from sgdbounds_bounds.papers.mirror_descent.observables import excess_sum
+from sgdbounds_bounds.claims.symbols import A, N, k, total
+from sgdbounds_bounds.formulas.letters import Observable
+from sgdbounds_bounds.papers.mirror_descent.observables import excess_sum, gap
 from sgdbounds_bounds.papers.mirror_descent.quantities import ASSUMPTION_1
 
 power = sympy.Symbol("p", positive=True)
-_SWING = observable(
+_SWING = Observable(
     "swing", r"\max_{N/2 \le j, k \le N} \left|\mathbb{D}_R(x^*, x_j) - \mathbb{D}_R(x^*, x_k)\right|"
 )
-_LAST_DISTANCE = observable("last_distance", r"\|x_N - x^*\|")
-_AVERAGE_DISTANCE = observable("average_distance", r"\|z_N - x^*\|")
+_LAST_DISTANCE = Observable("last_distance", r"\|x_N - x^*\|")
+_AVERAGE_DISTANCE = Observable("average_distance", r"\|z_N - x^*\|")
 
 
 def _tends_to(quantity: sympy.Expr, limit: sympy.Expr | int) -> sympy.Rel:

@@ -3,31 +3,34 @@
 x* is a minimiser, but in (2) and (3) it may be any point of the set.
 """
 
-from sgdbounds_bounds.claims.symbols import observable
+from sgdbounds_bounds.claims.measure import AVERAGE_GAP
+from sgdbounds_bounds.formulas.letters import Observable
 
-divergence = observable("divergence", r"\mathbb{D}_R(x^*, x_k)")
-next_divergence = observable("next_divergence", r"\mathbb{D}_R(x^*, x_{k+1})")
-first_divergence = observable("first_divergence", r"\mathbb{D}_R(x^*, x_1)")
-step_divergence = observable("step_divergence", r"\mathbb{D}_R(x_{k+1}, x_k)")
-distance = observable("distance", r"\|x^* - x_k\|")
-step_length = observable("step_length", r"\|x_{k+1} - x_k\|")
-excess = observable("excess", r"(f(x_k) - f^*)")
+gap = AVERAGE_GAP.symbol
 
-answer_norm = observable("answer_norm", r"\|\tilde{g}_k\|_*")
-noise_norm = observable("noise_norm", r"\|\zeta_k\|_*")
-bias_norm = observable("bias_norm", r"\|b_k\|_*")
+divergence = Observable("divergence", r"\mathbb{D}_R(x^*, x_k)")
+next_divergence = Observable("next_divergence", r"\mathbb{D}_R(x^*, x_{k+1})")
+first_divergence = Observable("first_divergence", r"\mathbb{D}_R(x^*, x_1)")
+step_divergence = Observable("step_divergence", r"\mathbb{D}_R(x_{k+1}, x_k)")
+distance = Observable("distance", r"\|x^* - x_k\|")
+step_length = Observable("step_length", r"\|x_{k+1} - x_k\|")
+excess = Observable("excess", r"(f(x_k) - f^*)")
 
-push = observable("push", r"\langle \tilde{g}_k, x^* - x_k \rangle")
-next_push = observable("next_push", r"\langle \tilde{g}_k, x^* - x_{k+1} \rangle")
-mirror_push = observable("mirror_push", r"\langle \nabla R(x_{k+1}) - \nabla R(x_k), x^* - x_{k+1} \rangle")
-noise_push = observable("noise_push", r"\langle \zeta_k, x^* - x_k \rangle")
-noise_along = observable("noise_along", r"\langle v, \zeta_k \rangle")
-direction_norm = observable("direction_norm", r"\|v\|")
+answer_norm = Observable("answer_norm", r"\|\tilde{g}_k\|_*")
+noise_norm = Observable("noise_norm", r"\|\zeta_k\|_*")
+bias_norm = Observable("bias_norm", r"\|b_k\|_*")
 
-discount = observable("discount", r"\left(\prod_{j \le k} \frac{1}{1 + 2 \alpha_j B_j / \sigma_R}\right)")
-excess_sum = observable("excess_sum", r"\left(\sum_{k} \alpha_k (f(x_k) - f^*)\right)")
-martingale = observable("martingale", r"\left(\sum_{k \le N} W_k\right)")
-earlier_martingale = observable("earlier_martingale", r"\left(\sum_{k < N} W_k\right)")
-squares_sum = observable(
+push = Observable("push", r"\langle \tilde{g}_k, x^* - x_k \rangle")
+next_push = Observable("next_push", r"\langle \tilde{g}_k, x^* - x_{k+1} \rangle")
+mirror_push = Observable("mirror_push", r"\langle \nabla R(x_{k+1}) - \nabla R(x_k), x^* - x_{k+1} \rangle")
+noise_push = Observable("noise_push", r"\langle \zeta_k, x^* - x_k \rangle")
+noise_along = Observable("noise_along", r"\langle v, \zeta_k \rangle")
+direction_norm = Observable("direction_norm", r"\|v\|")
+
+discount = Observable("discount", r"\left(\prod_{j \le k} \frac{1}{1 + 2 \alpha_j B_j / \sigma_R}\right)")
+excess_sum = Observable("excess_sum", r"\left(\sum_{k} \alpha_k (f(x_k) - f^*)\right)")
+martingale = Observable("martingale", r"\left(\sum_{k \le N} W_k\right)")
+earlier_martingale = Observable("earlier_martingale", r"\left(\sum_{k < N} W_k\right)")
+squares_sum = Observable(
     "squares_sum", r"\left(\sum_{k} \frac{\alpha_k^2}{2 \sigma_R} \|\tilde{g}_k\|_*^2\right)"
 )

@@ -14,7 +14,6 @@ from sgdbounds_bounds.claims.claim import (
     Case,
     Claim,
     Condition,
-    Fact,
     Form,
     Kind,
     at_most,
@@ -23,26 +22,13 @@ from sgdbounds_bounds.claims.claim import (
     only,
     repaired,
 )
-from sgdbounds_bounds.claims.symbols import (
-    A,
-    D,
-    G,
-    S,
-    a,
-    bias,
-    epsilon,
-    gap,
-    kappa1,
-    lambda_,
-    nu,
-    nu1,
-    nu2,
-    sigma_R,
-    step,
-)
+from sgdbounds_bounds.claims.facts import SUB_GAUSSIAN, Fact
+from sgdbounds_bounds.claims.symbols import A, D, G, S, bias, epsilon, lambda_, nu, nu1, sigma_R, step
 from sgdbounds_bounds.formulas.expressions import Expectation, Probability, named
 from sgdbounds_bounds.papers.mirror_descent import observables as run
 from sgdbounds_bounds.papers.mirror_descent import theorems
+from sgdbounds_bounds.papers.mirror_descent.observables import gap
+from sgdbounds_bounds.papers.mirror_descent.parameters import a, kappa1, nu2
 from sgdbounds_bounds.papers.mirror_descent.quantities import (
     ASSUMPTION_1,
     ASSUMPTION_4,
@@ -55,7 +41,7 @@ from sgdbounds_bounds.papers.mirror_descent.quantities import (
     tau,
 )
 
-_PRINTED_MOMENTS = NoiseMoments("", Fact.SUB_GAUSSIAN, m=sympy.S.Zero, nu2=nu2, a=a)
+_PRINTED_MOMENTS = NoiseMoments("", SUB_GAUSSIAN, m=sympy.S.Zero, nu2=nu2, a=a)
 _THEOREM_3_10 = next(claim for claim in theorems.CLAIMS if claim.id == "smd.thm3.10")
 
 _ANY_POINT = "Here x* may be any point of the set, and the audit tries it so."
@@ -86,7 +72,7 @@ def _eq15(moments: NoiseMoments) -> Case:
 
 
 def _facts(moments: NoiseMoments) -> tuple[Fact, ...]:
-    return tuple(dict.fromkeys((Fact.SUB_GAUSSIAN, moments.norm)))
+    return tuple(dict.fromkeys((SUB_GAUSSIAN, moments.norm)))
 
 
 def _equation(number: int, title: str, kind: Kind, forms: Iterable[Form], note: str = "") -> Claim:

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import sympy
 from sympy import exp, log, sqrt
 
-from sgdbounds_bounds.claims.claim import Fact
+from sgdbounds_bounds.claims.facts import BIAS_BOUND, CONVEX, L1_NORM, L2_NORM, SUB_GAUSSIAN, Fact
 from sgdbounds_bounds.claims.symbols import A, G, bias, delta, epsilon, k, n, nu, nu1, sigma_R, step, total
 from sgdbounds_bounds.formulas.expressions import named
+from sgdbounds_bounds.papers.mirror_descent.parameters import IN_L2, a, nu2
 
-ASSUMPTION_1 = (Fact.CONVEX, Fact.BIAS_BOUND)
-ASSUMPTION_4 = (*ASSUMPTION_1, Fact.SUB_GAUSSIAN)
+ASSUMPTION_1 = (CONVEX, BIAS_BOUND)
+ASSUMPTION_4 = (*ASSUMPTION_1, SUB_GAUSSIAN)
 
 M = named("M", total(step * bias))
 Q = named("Q", total(step**4))
@@ -34,14 +35,14 @@ class NoiseMoments:
 
 L2_MOMENTS = NoiseMoments(
     "l2 norm",
-    Fact.L2,
+    L2_NORM,
     m=named("m", n * nu1**2),
-    nu2=named("nu2", sqrt(n * (n + 2)) * nu1**2, r"\nu_2"),
-    a=named("a", 2 * nu1**2 * (n + 2) / n),
+    nu2=named("nu2", IN_L2[nu2], r"\nu_2"),
+    a=named("a", IN_L2[a]),
 )
 L1_MOMENTS = NoiseMoments(
     "l1 norm",
-    Fact.L1,
+    L1_NORM,
     m=named("m", 4 * nu1**2 * log(sqrt(2) * n)),
     nu2=sympy.S.Zero,
     a=named("a", 4 * nu1**2),

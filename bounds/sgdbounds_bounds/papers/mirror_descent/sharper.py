@@ -3,7 +3,8 @@
 import sympy
 from sympy import sqrt
 
-from sgdbounds_bounds.claims.claim import OURS, Case, Claim, Fact, Kind, accuracy_bound, mean_bound, only
+from sgdbounds_bounds.claims.claim import OURS, Case, Claim, Kind, accuracy_bound, mean_bound, only
+from sgdbounds_bounds.claims.facts import CONVEX, L1_NORM, L2_NORM, SMOOTHED
 from sgdbounds_bounds.claims.symbols import (
     R_1,
     A,
@@ -14,7 +15,6 @@ from sgdbounds_bounds.claims.symbols import (
     alpha_max,
     bias,
     delta,
-    gap,
     n,
     nu,
     nu1,
@@ -23,6 +23,7 @@ from sgdbounds_bounds.claims.symbols import (
     total,
 )
 from sgdbounds_bounds.formulas.expressions import named
+from sgdbounds_bounds.papers.mirror_descent.observables import gap
 from sgdbounds_bounds.papers.mirror_descent.quantities import (
     ASSUMPTION_1,
     ASSUMPTION_4,
@@ -43,15 +44,15 @@ w = named(
     nu1**2 * total(step**2 * (D + step * (G + bias) / sigma_R) ** 2) + n * nu1**4 * Q / (2 * sigma_R**2),
 )
 
-_SMOOTHED = (Fact.CONVEX, Fact.SMOOTHED)
+_SMOOTHED = (CONVEX, SMOOTHED)
 _SMOOTHED_LABEL = "zeroth order, Lipschitz objective"
 _CANTELLI = D * nu * sqrt(S * (1 - delta) / delta)
 _L2_NOISE = (Gamma + n * nu1**2 * S) / (2 * sigma_R) + sqrt(2 * w * L1) + nu1**2 * alpha_max**2 * L1 / sigma_R
 _L1_SQUARES = (sqrt(Gamma) + sqrt(L1_MOMENTS.m * S + L1_MOMENTS.a * alpha_max**2 * L2)) ** 2
 _L1_NOISE = D * nu1 * sqrt(2 * S * L2) + _L1_SQUARES / (2 * sigma_R)
 SUB_GAUSSIAN_CASES = (
-    Case(accuracy_bound(gap, (R_1 + D * M + _L2_NOISE) / A), (*ASSUMPTION_4, Fact.L2), label="l2 norm"),
-    Case(accuracy_bound(gap, (R_1 + D * M + _L1_NOISE) / A), (*ASSUMPTION_4, Fact.L1), label="l1 norm"),
+    Case(accuracy_bound(gap, (R_1 + D * M + _L2_NOISE) / A), (*ASSUMPTION_4, L2_NORM), label="l2 norm"),
+    Case(accuracy_bound(gap, (R_1 + D * M + _L1_NOISE) / A), (*ASSUMPTION_4, L1_NORM), label="l1 norm"),
 )
 
 CLAIMS = (

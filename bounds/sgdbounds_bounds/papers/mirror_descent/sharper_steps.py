@@ -10,7 +10,6 @@ from sgdbounds_bounds.claims.claim import (
     Case,
     Claim,
     Condition,
-    Fact,
     Kind,
     accuracy_bound,
     at_most,
@@ -18,19 +17,22 @@ from sgdbounds_bounds.claims.claim import (
     mean_bound,
     only,
 )
-from sgdbounds_bounds.claims.symbols import R_1, A, D, G, bias, gap, n, nu, nu1, observable, sigma_R, step
+from sgdbounds_bounds.claims.facts import L2_NORM, SMOOTH, SUB_GAUSSIAN
+from sgdbounds_bounds.claims.symbols import R_1, A, D, G, bias, n, nu, nu1, sigma_R, step
 from sgdbounds_bounds.formulas.expressions import Expectation, named
+from sgdbounds_bounds.formulas.letters import Observable
 from sgdbounds_bounds.papers.mirror_descent import observables as run
+from sgdbounds_bounds.papers.mirror_descent.observables import gap
 from sgdbounds_bounds.papers.mirror_descent.quantities import ASSUMPTION_1, M
 from sgdbounds_bounds.papers.mirror_descent.sharper import SUB_GAUSSIAN_CASES, rho
 
 gamma, mu, L, L_0, c = sympy.symbols("gamma mu L L_0 c", positive=True)
 
-_BIAS_SUM = observable("bias_sum", r"\left(\sum_{k} \alpha_k B_k \|x^* - x_k\|\right)")
-_NOISE_SUM = observable("noise_sum", r"\left(\sum_{k} \alpha_k \langle \zeta_k, x^* - x_k \rangle\right)")
-_SMOOTHING_ERROR = observable("smoothing_error", r"\left|f_\mu(x_k) - f(x_k)\right|")
-_LEVEL = observable("level", r"\mathrm{bound}")
-_RESCALED_LEVEL = observable("rescaled_level", r"\mathrm{bound}_c")
+_BIAS_SUM = Observable("bias_sum", r"\left(\sum_{k} \alpha_k B_k \|x^* - x_k\|\right)")
+_NOISE_SUM = Observable("noise_sum", r"\left(\sum_{k} \alpha_k \langle \zeta_k, x^* - x_k \rangle\right)")
+_SMOOTHING_ERROR = Observable("smoothing_error", r"\left|f_\mu(x_k) - f(x_k)\right|")
+_LEVEL = Observable("level", r"\mathrm{bound}")
+_RESCALED_LEVEL = Observable("rescaled_level", r"\mathrm{bound}_c")
 
 # The step itself attains the maximum that defines U_k.
 U = named("U_k", step * run.next_push - run.step_divergence)
@@ -79,7 +81,7 @@ CLAIMS = (
                 log(Expectation(exp(run.noise_along + gamma * run.noise_norm**2 / 2))),
                 -n * log(_ROOM) / 2 + nu1**2 * run.direction_norm**2 / (2 * _ROOM),
             ),
-            (Fact.SUB_GAUSSIAN, Fact.L2),
+            (SUB_GAUSSIAN, L2_NORM),
             (Condition(sympy.Lt(gamma * nu1**2, 1, evaluate=False), "gamma must be below 1/nu1^2"),),
         ),
         note="Gaussian noise makes it an equality.",
@@ -100,10 +102,10 @@ CLAIMS = (
         "zeroth.smooth",
         "Constants of Gaussian smoothing, for a smooth objective",
         Kind.EXPECTATION,
-        Case(at_most(run.bias_norm, mu * L * sqrt(n)), (Fact.SMOOTH, Fact.L2), label="bias"),
+        Case(at_most(run.bias_norm, mu * L * sqrt(n)), (SMOOTH, L2_NORM), label="bias"),
         Case(
             mean_bound(run.answer_norm**2, (G * sqrt(n + 2) + mu * L * sqrt(n * (n + 2) * (n + 4)) / 2) ** 2),
-            (Fact.SMOOTH, Fact.L2),
+            (SMOOTH, L2_NORM),
             label="second moment",
         ),
         note="mu is the smoothing, and L the gradient's Lipschitz constant on the whole space.",
@@ -112,8 +114,8 @@ CLAIMS = (
         "zeroth.lipschitz",
         "Constants of Gaussian smoothing, for a Lipschitz objective",
         Kind.EXPECTATION,
-        Case(at_most(_SMOOTHING_ERROR, mu * L_0 * sqrt(n)), (Fact.L2,), label="smoothing"),
-        Case(mean_bound(run.answer_norm**2, n * (n + 2) * L_0**2), (Fact.L2,), label="second moment"),
+        Case(at_most(_SMOOTHING_ERROR, mu * L_0 * sqrt(n)), (L2_NORM,), label="smoothing"),
+        Case(mean_bound(run.answer_norm**2, n * (n + 2) * L_0**2), (L2_NORM,), label="second moment"),
         note="mu is the smoothing, and L_0 the objective's Lipschitz constant on the whole space.",
     ),
     _ours(

@@ -5,17 +5,8 @@ from collections.abc import Iterator
 import sympy
 from sympy import exp
 
-from sgdbounds_bounds.claims.claim import (
-    Case,
-    Claim,
-    Condition,
-    Fact,
-    Kind,
-    at_most,
-    failure_bound,
-    only,
-    repaired,
-)
+from sgdbounds_bounds.claims.claim import Case, Claim, Condition, Kind, at_most, failure_bound, only, repaired
+from sgdbounds_bounds.claims.facts import Fact
 from sgdbounds_bounds.claims.symbols import (
     R_1,
     D,
@@ -23,21 +14,19 @@ from sgdbounds_bounds.claims.symbols import (
     N,
     R_sup,
     S,
-    a,
     alpha_max,
     bias,
     delta,
-    gap,
     k,
-    kappa1,
     nu,
     nu1,
-    nu2,
     sigma_R,
     step,
     total,
 )
 from sgdbounds_bounds.formulas.expressions import named
+from sgdbounds_bounds.papers.mirror_descent.observables import gap
+from sgdbounds_bounds.papers.mirror_descent.parameters import a, kappa1, nu2
 from sgdbounds_bounds.papers.mirror_descent.quantities import (
     ASSUMPTION_1,
     ASSUMPTION_4,

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import sympy
 from sympy import exp, sqrt
 
-from sgdbounds_bounds.claims.claim import Case, Claim, Fact, Kind, only
-from sgdbounds_bounds.claims.symbols import LATEX, D, Psi2, ell, ell_z, n, r, sigma, sigma_hat, u
+from sgdbounds_bounds.claims.claim import Case, Claim, Kind, only
+from sgdbounds_bounds.claims.facts import ADDITIVE, INDEPENDENT, MIXING, SMOOTH, SUB_GAUSSIAN, UNBIASED, Fact
+from sgdbounds_bounds.claims.symbols import D, Psi2, ell, ell_z, n, r, sigma, sigma_hat, u
 from sgdbounds_bounds.formulas.expressions import Named, named
+from sgdbounds_bounds.formulas.letters import Letter
 
 
 def _constant(number: int, definition: sympy.Expr) -> Named:
@@ -47,18 +49,15 @@ class NoiseAssumption:
         return _constant(9, D * u + self.c6 + c7)
 
 
-GENERAL = (Fact.SMOOTH, Fact.UNBIASED)
-A1 = NoiseAssumption(
-    "A1", (*GENERAL, Fact.INDEPENDENT, Fact.ADDITIVE, Fact.SUB_GAUSSIAN), sqrt(n) * sigma_hat
-)
-A2 = NoiseAssumption("A2", (*GENERAL, Fact.INDEPENDENT), sigma)
-A3 = NoiseAssumption("A3", (*GENERAL, Fact.MIXING), 2 * ell_z * Psi2)
+GENERAL = (SMOOTH, UNBIASED)
+A1 = NoiseAssumption("A1", (*GENERAL, INDEPENDENT, ADDITIVE, SUB_GAUSSIAN), sqrt(n) * sigma_hat)
+A2 = NoiseAssumption("A2", (*GENERAL, INDEPENDENT), sigma)
+A3 = NoiseAssumption("A3", (*GENERAL, MIXING), 2 * ell_z * Psi2)
 ASSUMPTIONS = (A1, A2, A3)
 
 
 def _case(constant: Named, facts: tuple[Fact, ...], label: str = "") -> Case:
-    symbol = sympy.Symbol(constant.name, nonnegative=True)
-    LATEX[symbol] = constant.latex
+    symbol = Letter(constant.name, constant.latex, nonnegative=True)
     return Case(sympy.Eq(symbol, constant.definition, evaluate=False), facts, label=label)
 
 
@@ -73,12 +72,12 @@ def _by_noise(name: str, title: str, source: str) -> Claim:
 
 CLAIMS = (
     _by_noise("c1", "Drift from the flow, due to noise", "(5a)"),
-    _claim("c2", "Drift from the flow, due to discrete steps", "(5b)", _case(c2, (Fact.SMOOTH,))),
+    _claim("c2", "Drift from the flow, due to discrete steps", "(5b)", _case(c2, (SMOOTH,))),
     _claim("c3", "High-probability drift: the martingale", "(5c)", _case(c3, A1.facts)),
     _claim("c4", "High-probability drift: the squared noise's tail", "(5d)", _case(c4, A1.facts)),
     _claim("c5", "High-probability drift: the squared noise's mean", "(5e)", _case(c5, A1.facts)),
     _by_noise("c6", "Cost of a window, due to noise", "Theorem 4"),
-    _claim("c7", "Cost of a window, due to discrete steps", "Theorem 4", _case(c7, (Fact.SMOOTH,))),
+    _claim("c7", "Cost of a window, due to discrete steps", "Theorem 4", _case(c7, (SMOOTH,))),
     _by_noise("c8", "Factor of the root of a constant step", "Corollary 7"),
     _by_noise("c9", "Factor of the inverse time", "Corollary 7"),
 )

@@ -4,33 +4,23 @@ import sympy
 from sympy import exp, log, oo
 
 from sgdbounds_bounds.claims.claim import Case, Claim, Kind, at_most, equal, mean_bound, only
-from sgdbounds_bounds.claims.symbols import (
-    A,
-    D,
-    Psi2,
-    ell,
-    k,
-    observable,
-    sigma,
-    sigma_hat,
-    step,
-    u,
-    window_time,
-)
+from sgdbounds_bounds.claims.facts import SMOOTH
+from sgdbounds_bounds.claims.symbols import A, D, Psi2, ell, k, sigma, sigma_hat, step, u, window_time
 from sgdbounds_bounds.formulas.expressions import Expectation, WindowCount
+from sgdbounds_bounds.formulas.letters import Observable
 from sgdbounds_bounds.papers.projected_sgd import constants
 from sgdbounds_bounds.papers.projected_sgd import observables as run
 from sgdbounds_bounds.papers.projected_sgd.constants import A1, A2
-from sgdbounds_bounds.papers.projected_sgd.recording import SHORT_STEPS, SMOOTH, printed, repeated, under
+from sgdbounds_bounds.papers.projected_sgd.recording import SHORT_STEPS, printed, repeated, under
 from sgdbounds_bounds.papers.projected_sgd.theorems import UNIT_TIME
 
-_ALONG = observable("z_along", r"\langle v, z_k \rangle")
-_DIRECTION = observable("v_size", r"{\|v\|}")
-_MIXING_SUM = observable("mixing_sum", r"\sum_{\tau \ge 0} \psi_2(\tau)")
-_GRADIENT_CHANGE = observable("gradient_change", r"\|\nabla f(x, z) - \nabla f(y, z)\|")
-_VALUE_CHANGE = observable("value_change", r"|\bar{f}(x) - \bar{f}(y)|")
-_BETWEEN = observable("between", r"\|x - y\|")
-_FULL_WINDOW = observable("full_window", r"\min_{i < \chi} T_i")
+_ALONG = Observable("z_along", r"\langle v, z_k \rangle")
+_DIRECTION = Observable("v_size", r"{\|v\|}")
+_MIXING_SUM = Observable("mixing_sum", r"\sum_{\tau \ge 0} \psi_2(\tau)")
+_GRADIENT_CHANGE = Observable("gradient_change", r"\|\nabla f(x, z) - \nabla f(y, z)\|")
+_VALUE_CHANGE = Observable("value_change", r"|\bar{f}(x) - \bar{f}(y)|")
+_BETWEEN = Observable("between", r"\|x - y\|")
+_FULL_WINDOW = Observable("full_window", r"\min_{i < \chi} T_i")
 
 _SUB_GAUSSIAN = printed(
     "assumption1",
@@ -42,7 +32,7 @@ _SUB_GAUSSIAN = printed(
 
 def _lines(number: int, title: str, kind: Kind, *sides: tuple[str, str, str, str], note: str = "") -> Claim:
     """Equations between vectors. Each side is given as text and as LaTeX."""
-    cases = (Case(equal(observable(*side[:2]), observable(*side[2:]))) for side in sides)
+    cases = (Case(equal(Observable(*side[:2]), Observable(*side[2:]))) for side in sides)
     return printed(f"eq{number}", title, kind, *cases, note=note)
 
 
@@ -70,9 +60,9 @@ CLAIMS = (
         "section2",
         "The general assumptions: a compact convex set and a Lipschitz gradient",
         Kind.ASSUMPTION,
-        Case(at_most(_GRADIENT_CHANGE, ell * _BETWEEN), SMOOTH, label="smoothness"),
-        Case(at_most(run.gradient_size, u), SMOOTH, label="gradient"),
-        Case(at_most(_VALUE_CHANGE, D * u), SMOOTH, label="oscillation"),
+        Case(at_most(_GRADIENT_CHANGE, ell * _BETWEEN), (SMOOTH,), label="smoothness"),
+        Case(at_most(run.gradient_size, u), (SMOOTH,), label="gradient"),
+        Case(at_most(_VALUE_CHANGE, D * u), (SMOOTH,), label="oscillation"),
         note="The set has diameter D and holds a ball of radius r, which the paper centres at 0. Its one "
         "Lipschitz constant is split here into ell, in x, and ell_z, in z.",
     ),

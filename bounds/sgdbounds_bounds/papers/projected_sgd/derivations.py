@@ -6,7 +6,8 @@ import sympy
 from sympy import Rational, log, oo, sqrt
 
 from sgdbounds_bounds.claims.claim import OURS, Case, Claim, Kind, at_most, equal, only
-from sgdbounds_bounds.claims.symbols import N, epsilon, observable, window_step
+from sgdbounds_bounds.claims.symbols import N, epsilon, window_step
+from sgdbounds_bounds.formulas.letters import Observable
 from sgdbounds_bounds.papers.projected_sgd import theorems
 from sgdbounds_bounds.papers.projected_sgd.constants import A2, c2, c4, w
 from sgdbounds_bounds.papers.projected_sgd.recording import printed, repeated
@@ -26,10 +27,10 @@ def _follows(theorem: Case, corollary: Case) -> Case:
 
 
 _THEOREM, _COROLLARY = at_own_radius(THEOREM_TAIL)[0], at_own_radius(COROLLARY_TAIL)[0]
-_WINDOW_RADIUS = _THEOREM.measure.args[0].definition.args[0]
+_WINDOW_RADIUS = _THEOREM.quantity.args[0].definition.args[0]
 _MEAN = at_own_radius(COROLLARY_MEAN)[1]
-_STEP = observable("best_step", r"\alpha^*")
-_COUNT = observable("least_count", "N^*")
+_STEP = Observable("best_step", r"\alpha^*")
+_COUNT = Observable("least_count", "N^*")
 
 
 def _rate(label: str, bound: sympy.Expr, power: Rational, order: sympy.Expr, factor: sympy.Expr) -> Case:

@@ -3,35 +3,17 @@
 import sympy
 from sympy import log, oo, sqrt
 
-from sgdbounds_bounds.claims.claim import (
-    Case,
-    Claim,
-    Condition,
-    Fact,
-    Kind,
-    at_most,
-    equal,
-    mean_bound,
-    repaired,
-)
-from sgdbounds_bounds.claims.symbols import (
-    D,
-    Goldstein,
-    N,
-    delta,
-    deviation,
-    ell,
-    u,
-    window_squares,
-    window_step,
-    window_time,
-)
+from sgdbounds_bounds.claims.claim import Case, Claim, Condition, Kind, at_most, equal, mean_bound, repaired
+from sgdbounds_bounds.claims.facts import CONSTANT_STEP, SMOOTH
+from sgdbounds_bounds.claims.measure import Goldstein
+from sgdbounds_bounds.claims.symbols import D, N, delta, ell, u, window_squares, window_step, window_time
 from sgdbounds_bounds.formulas.expressions import Expectation, WindowSum, named
 from sgdbounds_bounds.papers.projected_sgd import observables as run
 from sgdbounds_bounds.papers.projected_sgd.constants import A1, ASSUMPTIONS, NoiseAssumption, c2, w
 from sgdbounds_bounds.papers.projected_sgd.flow_lemmas import STEP_LEVEL
 from sgdbounds_bounds.papers.projected_sgd.noise_lemmas import EITHER_FAILS, TAIL_LEVEL, mean_level
-from sgdbounds_bounds.papers.projected_sgd.recording import SHORT_STEPS, SMOOTH, exceeds, printed, under
+from sgdbounds_bounds.papers.projected_sgd.observables import deviation
+from sgdbounds_bounds.papers.projected_sgd.recording import SHORT_STEPS, exceeds, printed, under
 from sgdbounds_bounds.papers.projected_sgd.theorems import UNIT_TIME, alpha, tail_drift
 
 _ALL_SQUARES = sympy.Symbol("S_total", positive=True)
@@ -57,7 +39,7 @@ def _summed(term: sympy.Expr) -> sympy.Expr:
 
 
 def _equation_18(error: sympy.Expr) -> list[Case]:
-    return [Case(at_most(_summed(run.cost), w * _summed(error) + D * u), SMOOTH)]
+    return [Case(at_most(_summed(run.cost), w * _summed(error) + D * u), (SMOOTH,))]
 
 
 def _vanishes(quantity: sympy.Expr, noise: NoiseAssumption, what: str) -> Case:
@@ -129,7 +111,7 @@ CLAIMS = (
         *(
             Case(
                 mean_bound(deviation, (noise.c1 + c2) * sqrt(alpha)),
-                (*noise.facts, Fact.CONSTANT_STEP),
+                (*noise.facts, CONSTANT_STEP),
                 (SHORT_STEPS, _WITHIN_WINDOW),
                 noise.label,
             )

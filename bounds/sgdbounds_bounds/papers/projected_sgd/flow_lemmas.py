@@ -3,13 +3,15 @@
 from sympy import sqrt
 
 from sgdbounds_bounds.claims.claim import Case, Kind, at_most, equal
-from sgdbounds_bounds.claims.symbols import D, ell, observable, r, step, u
+from sgdbounds_bounds.claims.facts import SMOOTH
+from sgdbounds_bounds.claims.symbols import D, ell, r, step, u
+from sgdbounds_bounds.formulas.letters import Observable
 from sgdbounds_bounds.papers.projected_sgd import observables as run
 from sgdbounds_bounds.papers.projected_sgd.noise_lemmas import growth
-from sgdbounds_bounds.papers.projected_sgd.recording import SHORT_STEPS, SMOOTH, printed
+from sgdbounds_bounds.papers.projected_sgd.recording import SHORT_STEPS, printed
 
-_SUPPORT = observable("reflection_support", r"\delta(\phi^D_k - \phi^D_{k+1})")
-_ALONG = observable("reflection_along", r"\langle \phi^D_k - \phi^D_{k+1}, x^D_{k+1} \rangle")
+_SUPPORT = Observable("reflection_support", r"\delta(\phi^D_k - \phi^D_{k+1})")
+_ALONG = Observable("reflection_along", r"\langle \phi^D_k - \phi^D_{k+1}, x^D_{k+1} \rangle")
 
 _MOST_PRESSURE = run.elapsed * D * u + D**2
 _REFLECTION = sqrt(2 * u * _MOST_PRESSURE / r)
@@ -40,7 +42,7 @@ CLAIMS = (
         "lemma15",
         "The iteration without noise against the discretised flow",
         Kind.PATHWISE,
-        Case(at_most(run.m_to_d, (growth - 1) * (u + _REFLECTION) * _ROOT), SMOOTH, (SHORT_STEPS,)),
+        Case(at_most(run.m_to_d, (growth - 1) * (u + _REFLECTION) * _ROOT), (SMOOTH,), (SHORT_STEPS,)),
     ),
     printed(
         "eq14",

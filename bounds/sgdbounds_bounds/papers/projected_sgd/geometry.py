@@ -8,26 +8,28 @@ import sympy
 from sympy import oo
 
 from sgdbounds_bounds.claims.claim import Case, Condition, Kind, at_most, equal
-from sgdbounds_bounds.claims.symbols import Goldstein, N, lambda_, observable, radius
+from sgdbounds_bounds.claims.measure import Goldstein
+from sgdbounds_bounds.claims.symbols import N, lambda_, radius
 from sgdbounds_bounds.formulas.expressions import Expectation
+from sgdbounds_bounds.formulas.letters import Observable
 from sgdbounds_bounds.papers.projected_sgd import observables as run
 from sgdbounds_bounds.papers.projected_sgd.recording import printed, repeated
 
-_QUOTIENT = observable("quotient_error", r"\|N (\Pi(x + g/N) - x) - \Pi_T(g)\|")
-_SUPPORT = observable("residual_support", r"\delta(g - \Pi(g))")
-_RESIDUAL = observable("residual_along", r"\langle g - \Pi(g), \Pi(g) \rangle")
-_RETURN = observable("return_error", r"\|\Pi(x + \Pi_N(g)) - x\|")
-_ALONG = observable("tangent_along", r"\langle g, \Pi_T(g) \rangle")
-_TANGENT = observable("tangent_size", r"{\|\Pi_T(g)\|}")
-_OTHER = observable("other_along", r"\langle g - \Pi_T(g), y \rangle")
-_OWN = observable("own_along", r"\langle g - \Pi_T(g), \Pi_T(g) \rangle")
-_SPLIT = observable("split_error", r"\|g - \Pi_T(g) - \Pi_N(g)\|")
-_DEPTH = observable("depth", r"\mathrm{dist}(x, \partial \mathcal{X})")
-_ENVELOPE = observable("envelope_slope", r"\nabla \psi_\lambda(x)")
-_SLOPE = observable("slope", r"\nabla \bar{f}(x)")
-_CURVATURE = observable("curvature", "P")
-_NOISY_MAPPING = observable("noisy_mapping_at", r"\|x_k - x_{k+1}\| / \alpha_k")
-_BELOW_END = observable("below_end", r"\mathbf{1}(x < 1)")
+_QUOTIENT = Observable("quotient_error", r"\|N (\Pi(x + g/N) - x) - \Pi_T(g)\|")
+_SUPPORT = Observable("residual_support", r"\delta(g - \Pi(g))")
+_RESIDUAL = Observable("residual_along", r"\langle g - \Pi(g), \Pi(g) \rangle")
+_RETURN = Observable("return_error", r"\|\Pi(x + \Pi_N(g)) - x\|")
+_ALONG = Observable("tangent_along", r"\langle g, \Pi_T(g) \rangle")
+_TANGENT = Observable("tangent_size", r"{\|\Pi_T(g)\|}")
+_OTHER = Observable("other_along", r"\langle g - \Pi_T(g), y \rangle")
+_OWN = Observable("own_along", r"\langle g - \Pi_T(g), \Pi_T(g) \rangle")
+_SPLIT = Observable("split_error", r"\|g - \Pi_T(g) - \Pi_N(g)\|")
+_DEPTH = Observable("depth", r"\mathrm{dist}(x, \partial \mathcal{X})")
+_ENVELOPE = Observable("envelope_slope", r"\nabla \psi_\lambda(x)")
+_SLOPE = Observable("slope", r"\nabla \bar{f}(x)")
+_CURVATURE = Observable("curvature", "P")
+_NOISY_MAPPING = Observable("noisy_mapping_at", r"\|x_k - x_{k+1}\| / \alpha_k")
+_BELOW_END = Observable("below_end", r"\mathbf{1}(x < 1)")
 
 VANISHING = Goldstein(N ** sympy.Rational(-1, 3))
 

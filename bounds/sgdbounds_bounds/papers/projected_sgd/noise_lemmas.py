@@ -10,19 +10,9 @@ import sympy
 from sympy import exp, log, oo, pi, sqrt
 
 from sgdbounds_bounds.claims.claim import Case, Claim, Condition, Kind, at_most, equal, mean_bound, repaired
-from sgdbounds_bounds.claims.symbols import (
-    D,
-    ell,
-    ell_z,
-    epsilon,
-    lambda_,
-    n,
-    observable,
-    sigma,
-    sigma_hat,
-    step,
-)
+from sgdbounds_bounds.claims.symbols import D, ell, ell_z, epsilon, lambda_, n, sigma, sigma_hat, step
 from sgdbounds_bounds.formulas.expressions import Expectation
+from sgdbounds_bounds.formulas.letters import Observable
 from sgdbounds_bounds.papers.projected_sgd import observables as run
 from sgdbounds_bounds.papers.projected_sgd.constants import A1, A2, A3, NoiseAssumption
 from sgdbounds_bounds.papers.projected_sgd.recording import (
@@ -46,14 +36,14 @@ TAIL_LEVEL = growth * sqrt(_MARTINGALE_LEVEL + (4 * epsilon + n + 1) * _VARIANCE
 EITHER_FAILS = 1 - (1 - exp(-epsilon)) ** 2
 
 # Lemma 10's processes at the lag s, and the difference d_k of the directions that they take.
-_PSI = observable("psi", r"{\psi_2(s)}")
-_OWN = observable("lag_own", r"{\|x^{M,s}_k - x^{B,s}_k\|}")
-_NEXT_OWN = observable("next_lag_own", r"{\|x^{M,s}_{k+1} - x^{B,s}_{k+1}\|}")
-_ACROSS = observable("lag_across", r"\|x^{B,s}_k - x^{M,s+1}_k\|")
-_OWN_SUM = observable("lag_own_sum", r"\left(\sum_s \|x^{M,s}_k - x^{B,s}_k\|\right)")
-_ACROSS_SUM = observable("lag_across_sum", r"\left(\sum_s \|x^{B,s}_k - x^{M,s+1}_k\|\right)")
-_NEWS = observable("news", r"{\|d_k\|}")
-_NEWS_ALONG = observable("news_along", r"\langle x^{M,s}_k - x^{B,s}_k, d_k \rangle")
+_PSI = Observable("psi", r"{\psi_2(s)}")
+_OWN = Observable("lag_own", r"{\|x^{M,s}_k - x^{B,s}_k\|}")
+_NEXT_OWN = Observable("next_lag_own", r"{\|x^{M,s}_{k+1} - x^{B,s}_{k+1}\|}")
+_ACROSS = Observable("lag_across", r"\|x^{B,s}_k - x^{M,s+1}_k\|")
+_OWN_SUM = Observable("lag_own_sum", r"\left(\sum_s \|x^{M,s}_k - x^{B,s}_k\|\right)")
+_ACROSS_SUM = Observable("lag_across_sum", r"\left(\sum_s \|x^{B,s}_k - x^{M,s+1}_k\|\right)")
+_NEWS = Observable("news", r"{\|d_k\|}")
+_NEWS_ALONG = Observable("news_along", r"\langle x^{M,s}_k - x^{B,s}_k, d_k \rangle")
 _LAG_LEVEL = 2 * ell_z * _PSI * _SPREAD
 _NEWS_NOTE = "d_k is the difference of the conditional expectations in (26a) and (26b)."
 

@@ -5,9 +5,12 @@ from dataclasses import replace
 
 import sympy
 
-from sgdbounds_bounds.claims.claim import Case, Condition, Fact, accuracy_bound, at_most, mean_bound
-from sgdbounds_bounds.claims.symbols import A, Goldstein, deviation, radius, u, window_time
+from sgdbounds_bounds.claims.claim import Case, Condition, accuracy_bound, at_most, mean_bound
+from sgdbounds_bounds.claims.facts import FREE_RADIUS
+from sgdbounds_bounds.claims.measure import Goldstein
+from sgdbounds_bounds.claims.symbols import A, radius, u, window_time
 from sgdbounds_bounds.formulas.expressions import WindowSum
+from sgdbounds_bounds.papers.projected_sgd.observables import deviation
 
 
 def at_random_radius(bound: sympy.Expr, mean_radius: sympy.Expr) -> Case:
@@ -21,7 +24,7 @@ def mean_cases(case: Case, typical_radius: sympy.Expr) -> Iterator[Case]:
     b_k passes R with probability at most E b_k / R (Markov), and the measure is then at most u².
     `typical_radius` bounds the step-weighted mean of E b_k.
     """
-    yield replace(case, facts=(*case.facts, Fact.FREE_RADIUS))
+    yield replace(case, facts=(*case.facts, FREE_RADIUS))
     statement = mean_bound(Goldstein(radius), case.bound + u**2 * typical_radius / radius)
     yield replace(case, statement=statement, radius=radius, label=_fixed(case))
 
@@ -37,7 +40,7 @@ def at_own_radius(bound: sympy.Expr, own_radius: sympy.Expr) -> Case:
 
 def tail_cases(case: Case) -> Iterator[Case]:
     """The case at its own radius, and at any larger one, where the measure is no larger."""
-    yield replace(case, facts=(*case.facts, Fact.FREE_RADIUS))
+    yield replace(case, facts=(*case.facts, FREE_RADIUS))
     within = Condition(
         at_most(case.radius, radius), "the bound's own radius must be at most the one asked for"
     )

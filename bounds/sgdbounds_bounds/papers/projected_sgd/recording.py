@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import sympy
 
-from sgdbounds_bounds.claims.claim import OURS, Case, Claim, Condition, Fact, Kind, at_most, only
+from sgdbounds_bounds.claims.claim import OURS, Case, Claim, Condition, Kind, at_most, only
+from sgdbounds_bounds.claims.facts import SMOOTH
 from sgdbounds_bounds.formulas.expressions import Probability
 from sgdbounds_bounds.papers.projected_sgd.constants import NoiseAssumption
 from sgdbounds_bounds.papers.projected_sgd.observables import longest
 
-SMOOTH = (Fact.SMOOTH,)
 SHORT_STEPS = Condition(at_most(longest, sympy.Rational(1, 2)), "the step must be at most 1/2")
 
 
@@ -38,7 +38,7 @@ def source(name: str) -> str:
 
 
 def _cases(cases: tuple[Case | sympy.Basic, ...]) -> list[Case]:
-    return [case if isinstance(case, Case) else Case(case, SMOOTH) for case in cases]
+    return [case if isinstance(case, Case) else Case(case, (SMOOTH,)) for case in cases]
 
 
 def under(noise: NoiseAssumption, statement: sympy.Basic, *conditions: Condition) -> Case:

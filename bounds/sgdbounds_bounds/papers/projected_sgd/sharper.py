@@ -11,7 +11,6 @@ from sgdbounds_bounds.claims.claim import (
     Case,
     Claim,
     Condition,
-    Fact,
     Kind,
     Tunable,
     accuracy_bound,
@@ -19,9 +18,10 @@ from sgdbounds_bounds.claims.claim import (
     mean_bound,
     only,
 )
+from sgdbounds_bounds.claims.facts import SUB_GAUSSIAN
+from sgdbounds_bounds.claims.measure import Goldstein
 from sgdbounds_bounds.claims.symbols import (
     A,
-    Goldstein,
     N,
     Psi2,
     S,
@@ -32,7 +32,6 @@ from sgdbounds_bounds.claims.symbols import (
     ell_z,
     lambda_,
     n,
-    omega,
     osc,
     radius,
     sigma,
@@ -45,6 +44,7 @@ from sgdbounds_bounds.claims.symbols import (
 )
 from sgdbounds_bounds.formulas.expressions import WindowMax, WindowSum, named
 from sgdbounds_bounds.papers.projected_sgd.constants import A2, A3
+from sgdbounds_bounds.papers.projected_sgd.parameters import omega
 from sgdbounds_bounds.papers.projected_sgd.radii import at_random_radius, mean_cases, over_windows
 
 theta = named("theta", 1 - lambda_ * ell_mean, r"\theta")
@@ -110,7 +110,7 @@ CLAIMS = (
             "sharper",
             Case(
                 accuracy_bound(Goldstein(radius), F**2 * MOREAU_TAIL),
-                (*A2.facts, Fact.SUB_GAUSSIAN),
+                (*A2.facts, SUB_GAUSSIAN),
                 (*ENVELOPE, *SUPERMARTINGALE),
                 radius=radius,
                 tunables=(_LAMBDA, _OMEGA),

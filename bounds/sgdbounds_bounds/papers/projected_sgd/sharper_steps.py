@@ -3,24 +3,16 @@
 import sympy
 from sympy import exp, sqrt
 
-from sgdbounds_bounds.claims.claim import Case, Fact, Kind, accuracy_bound, at_most, equal, mean_bound
-from sgdbounds_bounds.claims.symbols import (
-    deviation,
-    epsilon,
-    lambda_,
-    n,
-    observable,
-    radius,
-    sigma_hat,
-    step,
-    u,
-    window,
-)
+from sgdbounds_bounds.claims.claim import Case, Kind, accuracy_bound, at_most, equal, mean_bound
+from sgdbounds_bounds.claims.facts import SMOOTH, SUB_GAUSSIAN
+from sgdbounds_bounds.claims.symbols import epsilon, lambda_, n, radius, sigma_hat, step, u, window
 from sgdbounds_bounds.formulas.expressions import WindowSum
+from sgdbounds_bounds.formulas.letters import Observable
 from sgdbounds_bounds.papers.projected_sgd import observables as run
 from sgdbounds_bounds.papers.projected_sgd.constants import A1, A2, A3
 from sgdbounds_bounds.papers.projected_sgd.noise_lemmas import growth
-from sgdbounds_bounds.papers.projected_sgd.recording import SMOOTH, exceeds, ours, under
+from sgdbounds_bounds.papers.projected_sgd.observables import deviation
+from sgdbounds_bounds.papers.projected_sgd.recording import exceeds, ours, under
 from sgdbounds_bounds.papers.projected_sgd.sharper import (
     ENVELOPE,
     MOREAU_MEAN,
@@ -33,22 +25,22 @@ from sgdbounds_bounds.papers.projected_sgd.sharper import (
 
 s = sympy.Symbol("s", positive=True)
 
-_SLOPE = observable("envelope_size", r"{\|\nabla \psi_\lambda(x)\|}")
-_RISE = observable("envelope_rise", r"\left(\psi_\lambda(x_{k+1}) - \psi_\lambda(x_k)\right)")
-_PUSH = observable("envelope_push", r"\langle d_k, z_k \rangle")
-_MOREAU = observable("moreau", r"\frac{1}{A} \sum_k \alpha_k \|\nabla \psi_\lambda(x_k)\|^2")
+_SLOPE = Observable("envelope_size", r"{\|\nabla \psi_\lambda(x)\|}")
+_RISE = Observable("envelope_rise", r"\left(\psi_\lambda(x_{k+1}) - \psi_\lambda(x_k)\right)")
+_PUSH = Observable("envelope_push", r"\langle d_k, z_k \rangle")
+_MOREAU = Observable("moreau", r"\frac{1}{A} \sum_k \alpha_k \|\nabla \psi_\lambda(x_k)\|^2")
 _LEVEL, _RESCALED_LEVEL = (
-    observable("unit_level", r"\mathrm{bound}"),
-    observable("scaled_level", r"\mathrm{bound}_s"),
+    Observable("unit_level", r"\mathrm{bound}"),
+    Observable("scaled_level", r"\mathrm{bound}_s"),
 )
-_RADIUS, _RESCALED_RADIUS = observable("unit_radius", "R"), observable("scaled_radius", "R_s")
+_RADIUS, _RESCALED_RADIUS = Observable("unit_radius", "R"), Observable("scaled_radius", "R_s")
 
 CLAIMS = (
     ours(
         "cone",
         "The Goldstein measure against the Moreau envelope's gradient",
         Kind.PATHWISE,
-        Case(at_most(run.goldstein, F**2 * _SLOPE**2), SMOOTH, ENVELOPE[1:]),
+        Case(at_most(run.goldstein, F**2 * _SLOPE**2), (SMOOTH,), ENVELOPE[1:]),
     ),
     ours(
         "step",
@@ -59,7 +51,7 @@ CLAIMS = (
                 _RISE + step * kappa * _SLOPE**2 + step * _PUSH / lambda_,
                 step**2 * run.noise_size**2 / (2 * lambda_),
             ),
-            SMOOTH,
+            (SMOOTH,),
             ENVELOPE,
         ),
         note="d_k is the step without noise from x_k, less the one that leaves its proximal point in place.",
@@ -76,7 +68,7 @@ CLAIMS = (
         Kind.TAIL,
         Case(
             accuracy_bound(_MOREAU, MOREAU_TAIL),
-            (*A2.facts, Fact.SUB_GAUSSIAN),
+            (*A2.facts, SUB_GAUSSIAN),
             (*ENVELOPE, *SUPERMARTINGALE),
         ),
     ),

@@ -6,7 +6,8 @@ from dataclasses import replace
 import sympy
 from sympy import Rational, log, sqrt
 
-from sgdbounds_bounds.claims.claim import Case, Claim, Condition, Fact, Kind, at_most, only, repaired
+from sgdbounds_bounds.claims.claim import Case, Claim, Condition, Kind, at_most, only, repaired
+from sgdbounds_bounds.claims.facts import CONSTANT_STEP
 from sgdbounds_bounds.claims.symbols import A, D, N, alpha_max, delta, step, u, window_squares, window_step
 from sgdbounds_bounds.formulas.expressions import Largest, WindowCount, WindowMax, WindowSum, named
 from sgdbounds_bounds.papers.projected_sgd.constants import (
@@ -38,7 +39,7 @@ def _under(case: Case, noise: NoiseAssumption, *, constant_step: bool = False) -
     short = Condition(
         at_most(alpha if constant_step else alpha_max, Rational(1, 2)), "the step must be at most 1/2"
     )
-    facts = (*noise.facts, Fact.CONSTANT_STEP) if constant_step else noise.facts
+    facts = (*noise.facts, CONSTANT_STEP) if constant_step else noise.facts
     return replace(case, facts=facts, conditions=(short,), label=noise.label)
 
 

@@ -9,13 +9,19 @@ import numpy as np
 import sympy
 
 from sgdbounds_bounds import planning
-from sgdbounds_bounds.claims import catalog
-from sgdbounds_bounds.claims.claim import Fact
-from sgdbounds_bounds.claims.intake import typed_setting
-from sgdbounds_bounds.claims.symbols import Algorithm
+from sgdbounds_bounds.claims.facts import SMOOTHED
+from sgdbounds_bounds.claims.measure import AVERAGE_GAP
+from sgdbounds_bounds.claims.method import MIRROR_STEP
+from sgdbounds_bounds.planning.inputs import typed_setting
 from sgdbounds_verify.engine.run import Run
 from sgdbounds_verify.engine.simulation import simulate
-from sgdbounds_verify.experiments.mirror_descent.instances import STALLED, TYPICAL, WORST_CASE, Instance
+from sgdbounds_verify.experiments.mirror_descent.instances import (
+    ALGORITHM,
+    STALLED,
+    TYPICAL,
+    WORST_CASE,
+    Instance,
+)
 from sgdbounds_verify.experiments.runs import Request, Runs
 from sgdbounds_verify.judging.certified import Exact
 from sgdbounds_verify.judging.evidence import Sample
@@ -54,8 +60,10 @@ class Trials:
 
 def _gaps(lab: Lab, trials: Trials, count: int, seed: int) -> Sample:
     prepared, checkpoints = trials.instance.prepared(lab), trials.checkpoints
-    run = Run(Algorithm.MIRROR_DESCENT, prepared.schedule.step, checkpoints[-1], count, seed)
-    simulation = simulate(prepared.problem, run, ["gap"], checkpoints=checkpoints, execution=lab.execution)
+    run = Run(MIRROR_STEP, prepared.schedule.step, checkpoints[-1], count, seed)
+    simulation = simulate(
+        prepared.problem, run, [AVERAGE_GAP], checkpoints=checkpoints, execution=lab.execution
+    )
     exact = isinstance(prepared.problem.noise, NoNoise)
     top = math.inf if exact else prepared.numbers["G"] * prepared.numbers["D"]
     return Sample(finished(simulation).values["gap"], top, exact=exact)
@@ -135,8 +143,8 @@ def _levels(scale: sympy.Rational) -> list[float]:
     sizes = {"G": 1, "nu": "1.6", "nu1": "0.3", "H": 2, "bias": "0.2/k"}
     values = {name: f"({scale})*{size}" for name, size in sizes.items()} | {"step": f"0.5*k^-0.6/({scale})"}
     values |= {"D": "2", "R_1": "0.5", "R_sup": "2", "n": "10", "N": "10000", "confidence": "0.95"}
-    settings = [typed_setting(Algorithm.MIRROR_DESCENT, values | {"norm": norm}) for norm in ("l2", "l1")]
-    claims = catalog.guarantees(Algorithm.MIRROR_DESCENT)
+    settings = [typed_setting(ALGORITHM, values | {"norm": norm}) for norm in ("l2", "l1")]
+    claims = ALGORITHM.guarantees
     return [float(planning.accuracy(claim, each).value or "nan") for claim in claims for each in settings]
 
 
@@ -163,11 +171,11 @@ def general(claims: Sequence[str]) -> list[Experiment]:
 
 
 EXPERIMENTS = (
-    *general([*(claim.id for claim in catalog.guarantees(Algorithm.MIRROR_DESCENT)), "smd.eq11"]),
+    *general([*(claim.id for claim in ALGORITHM.guarantees), "smd.eq11"]),
     *Trials(_NOISY_SLIDE, (12_000,)).experiments(_PAPER + _TAILS),
     *Trials(WALK, (30_000,), 2000).experiments(["smd.sharp.mean"]),
     *Trials(WALK, (10**7,), 64).experiments(_TAILS),
     *Trials(_JOLT, (200,), 10_000).experiments(["smd.sharp.tail"]),
-    Experiment("smd.sharp.mean", "the worst cases that PEPit computes", _worst_cases, lacks=(Fact.SMOOTHED,)),
+    Experiment("smd.sharp.mean", "the worst cases that PEPit computes", _worst_cases, lacks=(SMOOTHED,)),
     Experiment("smd.units", "every guarantee, in both norms", _units),
 )

@@ -6,15 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from sgdbounds_bounds.claims.claim import Fact
-from sgdbounds_bounds.claims.intake import read_values
+from sgdbounds_bounds.claims.facts import L1_NORM
 from sgdbounds_bounds.claims.setting import Origin, Setting
-from sgdbounds_bounds.claims.symbols import Algorithm
+from sgdbounds_bounds.papers import catalog
+from sgdbounds_bounds.planning.inputs import read_values
 from sgdbounds_bounds.schedules import Schedule, parse_step
 from sgdbounds_verify.judging.experiment import Lab
 from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.noise import Gaussian, Rademacher, StudentT, ZerothOrder
 from sgdbounds_verify.problems.sets import Ball, Box, Simplex
+
+ALGORITHM = catalog.algorithm("mirror-descent")
 
 
 @dataclass(frozen=True)
@@ -54,11 +56,11 @@ def _prepare(_: Lab, instance: Instance) -> Prepared:
     minimiser = np.reshape(instance.minimiser, (-1, 1)).astype(float)
     problem = instance.build()
     problem = replace(problem, given_optimum=float(problem.objective.value(minimiser)[0]))
-    typed = read_values(Algorithm.MIRROR_DESCENT, {"confidence": "0.95", **instance.known}, as_printed=True)
+    typed = read_values(ALGORITHM, {"confidence": "0.95", **instance.known}, as_printed=True)
     step = parse_step(instance.step)
-    setting = replace(problem.setting(Algorithm.MIRROR_DESCENT, typed.constants), step=step)
+    setting = replace(problem.setting(ALGORITHM, typed.constants), step=step)
     if problem.dimension == 1:  # On a line the two norms are one.
-        setting = replace(setting, stated={**setting.stated, Fact.L1: Origin.PROVED})
+        setting = replace(setting, stated={**setting.stated, L1_NORM: Origin.PROVED})
     numbers = {name: float(constant.value) for name, constant in setting.constants.items()}
     return Prepared(problem, setting, Schedule(step, setting.bias), minimiser, numbers)
 

@@ -8,8 +8,9 @@ from flint import arb
 from scipy.special import chdtri, erfc, ndtri
 
 from sgdbounds_bounds.claims import symbols as s
-from sgdbounds_bounds.claims.claim import Fact
+from sgdbounds_bounds.claims.facts import L1_NORM, L2_NORM
 from sgdbounds_bounds.papers.mirror_descent.observables import answer_norm, noise_norm
+from sgdbounds_bounds.papers.mirror_descent.parameters import a, nu2
 from sgdbounds_bounds.schedules import Schedule, parse_bias, parse_step
 from sgdbounds_verify.experiments.mirror_descent.laws import COIN, NORMAL, Law
 from sgdbounds_verify.judging.certified import Exact, Point
@@ -21,19 +22,19 @@ from sgdbounds_verify.problems.noise import AdditiveNoise, Gaussian, Rademacher
 _UNIT = {"nu1": 1, "sigma_R": 1, "kappa1": 3, "G": 0, "bias": 0}
 
 
-def _at(lambda_: sympy.Expr, n: int, nu2: sympy.Expr, **more: object) -> Values:
+def _at(lambda_: sympy.Expr, n: int, root_fourth: sympy.Expr, **more: object) -> Values:
     """The step is the one at which (15) uses the lemma with this lambda.
 
     The printed form's nu2 and a are keyed by their symbols, so that the repair still computes its own.
     """
-    printed = {s.nu2: nu2, s.a: sympy.Rational(2 * (n + 2), n)}
+    printed = {nu2: root_fourth, a: sympy.Rational(2 * (n + 2), n)}
     return {**_UNIT, "n": n, "lambda": lambda_, "step": sympy.sqrt(2 * lambda_ / 3), **printed, **more}
 
 
 def _signs(_: Lab) -> Exact:
     """The norm of the noise is not random, and a smaller lambda answers any larger nu2."""
     norms = {"noise_norm": 1, "answer_norm": 1}
-    points = [_at(sympy.Rational(1, 10 * nu2**2), 1, nu2, **norms) for nu2 in (1, 10, 1000)]
+    points = [_at(sympy.Rational(1, 10 * size**2), 1, size, **norms) for size in (1, 10, 1000)]
     return Exact(points, lambda node, point: point(node.args[0]))
 
 
@@ -61,8 +62,8 @@ def _largest_normal(n: int, _: Lab) -> Paths:
     with np.errstate(divide="ignore"):
         beyond = -np.expm1(n * np.log1p(-erfc(edges / np.sqrt(2))))
     weights, sizes, rates = -np.diff(beyond), edges[1:], np.array([[0.01], [0.1], [0.25]])
-    values = {**_UNIT, "n": n, "lambda": rates, "step": np.sqrt(2 * rates / 3), s.a: 4}
-    values |= {"noise_norm": sizes, "answer_norm": sizes, s.nu2: np.sqrt(weights @ sizes**4)}
+    values: dict = {**_UNIT, "n": n, "lambda": rates, "step": np.sqrt(2 * rates / 3), a: 4}
+    values |= {"noise_norm": sizes, "answer_norm": sizes, nu2: np.sqrt(weights @ sizes**4)}
     return Paths(values, weights=weights)
 
 
@@ -107,7 +108,7 @@ EXPERIMENTS = (
             "smd.sharp.step.noise",
             "normal noise, with " + ", ".join(f"{name} = {value}" for name, value in constants.items()),
             partial(_worst_sums, constants),
-            lacks=(Fact.L1,) if constants["n"] > 1 else (),
+            lacks=(L1_NORM,) if constants["n"] > 1 else (),
         )
         for constants in _WORST_SUMS
     ),
@@ -116,10 +117,10 @@ EXPERIMENTS = (
         for claim in ("smd.lemma3.8", "smd.eq15")
         for experiment in (
             Experiment(claim, "noise of +1 or -1, with no gradient", _signs),
-            Experiment(claim, "normal noise in up to 200 dimensions", _normal, lacks=(Fact.L1,)),
+            Experiment(claim, "normal noise in up to 200 dimensions", _normal, lacks=(L1_NORM,)),
             *(
                 Experiment(
-                    claim, f"the largest of {n} normals", partial(_largest_normal, n), lacks=(Fact.L2,)
+                    claim, f"the largest of {n} normals", partial(_largest_normal, n), lacks=(L2_NORM,)
                 )
                 for n in (2, 1000)
             ),

@@ -6,7 +6,7 @@ import numpy as np
 
 from sgdbounds_bounds import planning
 from sgdbounds_bounds.arithmetic.display import brief
-from sgdbounds_bounds.claims import catalog
+from sgdbounds_bounds.papers import catalog
 from sgdbounds_verify.engine.dynamics import Watch
 from sgdbounds_verify.engine.stepper import Scripted, Stepper
 from sgdbounds_verify.experiments.mirror_descent.guarantees import SUB_GAUSSIAN, Trials

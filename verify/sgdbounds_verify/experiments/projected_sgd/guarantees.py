@@ -8,9 +8,12 @@ import numpy as np
 import sympy
 
 from sgdbounds_bounds import planning
-from sgdbounds_bounds.claims import catalog
-from sgdbounds_bounds.claims.intake import number, typed_setting
-from sgdbounds_bounds.claims.symbols import Algorithm, Goldstein, deviation
+from sgdbounds_bounds.claims.measure import Goldstein
+from sgdbounds_bounds.claims.method import PROJECTED_STEP
+from sgdbounds_bounds.formulas.values import number
+from sgdbounds_bounds.papers import catalog
+from sgdbounds_bounds.papers.projected_sgd.observables import deviation
+from sgdbounds_bounds.planning.inputs import typed_setting
 from sgdbounds_verify.engine.run import Run
 from sgdbounds_verify.engine.simulation import simulate
 from sgdbounds_verify.experiments.projected_sgd import scenes as s
@@ -23,14 +26,17 @@ from sgdbounds_verify.judging.pathwise import Paths
 from sgdbounds_verify.judging.runs import finished
 from sgdbounds_verify.judging.sampled import Samples
 
+_ALGORITHM = catalog.algorithm("projected-sgd")
+
 
 def simulated(
     lab: Lab, scene: s.Scene, measures: tuple[str, ...], radius: float | None, trials: int, seed: int
 ) -> dict[str, np.ndarray]:
     """The measures at the end of the scene's run, as [1, trial]."""
-    run = Run(Algorithm.PROJECTED_SGD, scene.schedule.step, scene.N, trials, seed)
+    run = Run(PROJECTED_STEP, scene.schedule.step, scene.N, trials, seed)
     options = {"radius": radius, "moreau_lambda": scene.constants["lambda"] if "moreau" in measures else None}
-    result = simulate(scene.problem, run, measures, checkpoints=[scene.N], execution=lab.execution, **options)
+    chosen = map(_ALGORITHM.measure_named, measures)
+    result = simulate(scene.problem, run, chosen, checkpoints=[scene.N], execution=lab.execution, **options)
     return finished(result).values
 
 
@@ -85,8 +91,8 @@ def rescaled(lab: Lab, scale: float = 0.001, as_printed: bool = False) -> Paths:
         for radius in ({}, {"radius": 100}):
             usual = _REFERENCE | _CHOSEN | noise | radius
             other = {name: value * scale ** _UNITS.get(name, 0) for name, value in usual.items()}
-            settings = [typed_setting(Algorithm.PROJECTED_SGD, values) for values in (usual, other)]
-            for claim in catalog.guarantees(Algorithm.PROJECTED_SGD):
+            settings = [typed_setting(_ALGORITHM, values) for values in (usual, other)]
+            for claim in _ALGORITHM.guarantees:
                 first, second = (planning.accuracy(claim, setting, as_printed) for setting in settings)
                 if first.value is not None:
                     pairs.append([first.value, second.value, first.radius, second.radius])
@@ -106,7 +112,7 @@ def general(claims: Sequence[str]) -> list[Experiment]:
 
 
 EXPERIMENTS = (
-    *general([claim.id for claim in catalog.guarantees(Algorithm.PROJECTED_SGD)]),
+    *general([claim.id for claim in _ALGORITHM.guarantees]),
     *_tried(_MEANS, s.LONG, None),
     *_tried(_MEANS + _TAILS, s.LONGER, "0.75"),
     *_tried(_MEANS, [s.STEADY], None),

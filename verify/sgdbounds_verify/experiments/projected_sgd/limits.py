@@ -4,9 +4,10 @@ from functools import partial
 
 import numpy as np
 
-from sgdbounds_bounds.claims.symbols import Goldstein, deviation
+from sgdbounds_bounds.claims.measure import Goldstein
 from sgdbounds_bounds.formulas.expressions import Expectation
 from sgdbounds_bounds.papers.projected_sgd.geometry import VANISHING
+from sgdbounds_bounds.papers.projected_sgd.observables import deviation
 from sgdbounds_bounds.schedules.windows import break_points
 from sgdbounds_verify.experiments.projected_sgd import scenes as s
 from sgdbounds_verify.experiments.projected_sgd import views

@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from sgdbounds_bounds.claims.claim import Fact
-from sgdbounds_bounds.claims.intake import number
+from sgdbounds_bounds.claims.facts import INDEPENDENT, SUB_GAUSSIAN, Fact
 from sgdbounds_bounds.claims.setting import Constant, Setting
-from sgdbounds_bounds.claims.symbols import Algorithm
+from sgdbounds_bounds.formulas.values import number
 from sgdbounds_bounds.schedules import Schedule, parse_step
 from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.noise import AR1, AdditiveNoise, Gaussian, NoNoise, Rademacher, StudentT
@@ -89,8 +88,8 @@ class Scene:
     def lacks(self) -> list[Fact]:
         """The facts about the noise that do not hold, known without proving the constants."""
         holds = {
-            Fact.INDEPENDENT: self.noise.independent,
-            Fact.SUB_GAUSSIAN: self.noise.sub_gaussian() is not None,
+            INDEPENDENT: self.noise.independent,
+            SUB_GAUSSIAN: self.noise.sub_gaussian() is not None,
         }
         return [fact for fact, known in holds.items() if not known]
 
@@ -107,7 +106,7 @@ class Scene:
 
 @cache
 def _proved(landscape: Landscape, noise: AdditiveNoise) -> Setting:
-    return replace(landscape.problem, noise=noise).setting(Algorithm.PROJECTED_SGD)
+    return replace(landscape.problem, noise=noise).setting("projected-sgd")
 
 
 def tosses(scene: Scene) -> np.ndarray:

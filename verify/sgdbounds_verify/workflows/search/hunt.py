@@ -8,9 +8,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from sgdbounds_bounds.claims.algorithm import Algorithm
 from sgdbounds_bounds.claims.claim import Claim, Form, Kind
+from sgdbounds_bounds.claims.measure import objective
 from sgdbounds_bounds.claims.setting import Setting
-from sgdbounds_bounds.claims.symbols import Algorithm
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.engine.run import Execution, Run
 from sgdbounds_verify.judging import guarantees, statements
@@ -40,7 +41,7 @@ class _Hunt:
 
     def prepare(self, design: Design, trials: int, first_trial: int) -> tuple[Runner, Run]:
         problem, setting = design.build(self.algorithm)
-        run = Run(self.algorithm, setting.step, design.steps, trials, self.seed, first_trial)
+        run = Run(self.algorithm.method, setting.step, design.steps, trials, self.seed, first_trial)
         return Runner(problem, setting.having({"N": design.steps}), self.execution, self.deadline), run
 
     def curve(self, runner: Runner, run: Run) -> guarantees.Curve:
@@ -62,12 +63,14 @@ class _Hunt:
         if seen.from_above:
             return -1.0
         # Certifying each try's own optimum would cost more than its simulation.
-        measure, least = ("objective", design.least_value) if seen.measure == "gap" else (seen.measure, 0.0)
+        measure, least = seen.measure, 0.0
+        if measure.quantity == "gap":
+            measure, least = objective(measure.at), design.least_value
         simulation = finished(runner.simulate(run, [measure], bound.steps))
         if simulation.diverged:
             return -1.0
         # With so few trials the quantile is their maximum, which would reward luck.
-        values = simulation.values[measure] - least
+        values = simulation.values[measure.name] - least
         observed = statistic(values, None if bound.delta is None else 0.2)
         ratio = float(np.nan_to_num(observed / np.maximum(bound.levels, 1e-300)).max())
         worst = bound.worst_tail(values)

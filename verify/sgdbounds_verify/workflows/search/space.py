@@ -10,24 +10,20 @@ import numpy as np
 import sympy
 
 from sgdbounds_bounds.arithmetic.decimals import rational
-from sgdbounds_bounds.claims.claim import Claim, Fact
+from sgdbounds_bounds.claims.algorithm import Algorithm
+from sgdbounds_bounds.claims.claim import Claim
+from sgdbounds_bounds.claims.facts import BIAS_BOUND, CONVEX, INDEPENDENT, L1_NORM, MIXING
 from sgdbounds_bounds.claims.setting import Constant, Origin, Setting
-from sgdbounds_bounds.claims.symbols import Algorithm
-from sgdbounds_bounds.papers.mirror_descent.quantities import L2_MOMENTS
 from sgdbounds_bounds.schedules import parse_step
 from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.noise import NOISES
 from sgdbounds_verify.problems.sets import SETS
 
 _NOT_CONVEX = ("-c*sum(x^2)/2", "c*sum(cos(3*x))/(3*sqrt(n))")
-_OBJECTIVES = {
-    Algorithm.MIRROR_DESCENT: ("c*x1", "c*x1", "c*max(x)", "c*abs(x1)", "c*sum(x^2)/2"),
-    Algorithm.PROJECTED_SGD: ("c*x1", "c*sum(x^2)/2", *_NOT_CONVEX),
-}
-_NOISES = {
-    Algorithm.MIRROR_DESCENT: ("none", "gaussian", "gaussian", "rademacher"),
-    Algorithm.PROJECTED_SGD: ("none", "gaussian", "rademacher", "ar1"),
-}
+_CONVEX = ("c*x1", "c*x1", "c*max(x)", "c*abs(x1)", "c*sum(x^2)/2")
+_SMOOTH = ("c*x1", "c*sum(x^2)/2", *_NOT_CONVEX)
+_INDEPENDENT = ("none", "gaussian", "gaussian", "rademacher")
+_MIXING = ("none", "gaussian", "rademacher", "ar1")
 _SETS: dict[str, dict[str, float]] = {"ball": {"radius": 1}, "box": {"low": -1, "high": 1}, "simplex": {}}
 # The least and the greatest value of each number, which is varied on a log scale.
 _RANGES = {
@@ -92,12 +88,11 @@ class Design:
             "set": {"kind": self.set, **_SETS[self.set]},
             "noise": noise,
         }
-        mirror_descent = algorithm is Algorithm.MIRROR_DESCENT
-        if self.set == "simplex" and mirror_descent:
+        if self.set == "simplex" and not algorithm.method.euclidean:
             section["mirror"] = "entropy"
         elif self.at_edge:
             section["start"] = [1] + [0] * (self.n - 1)
-        if self.bias_ratio and mirror_descent:
+        if self.bias_ratio and BIAS_BOUND in algorithm.facts:
             section |= {"bias": _short(self.slope * self.bias_ratio), "bias_direction": [-1] * self.n}
         return section
 
@@ -111,8 +106,8 @@ class Design:
             section[name] = kinds[section[name].pop("kind")](**section[name])
         problem = Problem.from_formula(**section)
         setting = problem.setting(algorithm, {})
-        given = {**setting.given, **_lemma_constants(problem, setting)}
-        if algorithm is Algorithm.PROJECTED_SGD:
+        given = {**setting.given, **_printed_constants(setting)}
+        if algorithm.measure.has_radius:
             given["radius"] = Constant(rational(_short(self.radius)))
         return problem, replace(setting, given=given, step=parse_step(self.step))
 
@@ -122,7 +117,7 @@ class Design:
             words["start"] = "1 in the first coordinate, 0 in the others"
         if "bias_direction" in words:
             words["bias_direction"] = "-1 in every coordinate"
-        radius = {"radius": f"{_short(self.radius):g}"} if algorithm is Algorithm.PROJECTED_SGD else {}
+        radius = {"radius": f"{_short(self.radius):g}"} if algorithm.measure.has_radius else {}
         return words | {"step": self.step} | radius
 
 
@@ -138,16 +133,17 @@ def _words(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value)
 
 
-def _lemma_constants(problem: Problem, setting: Setting) -> dict[str, Constant]:
-    """Lemma 3.8's constants, for printed forms. The paper's proof takes for nu2² any bound on E‖ζ‖⁴."""
-    size = setting.value("nu1")
-    if size is None:
-        return {}
-    known = {"nu1": size, "n": sympy.Integer(problem.dimension)}
-    formulas = {"nu2": L2_MOMENTS.nu2.definition, "a": L2_MOMENTS.a.definition}
+def _printed_constants(setting: Setting) -> dict[str, Constant]:
+    """The constants that only refuted forms use, at the values that their papers' proofs would take."""
+    formulas = {
+        x: formula for paper in setting.algorithm.papers for x, formula in paper.printed_values.items()
+    }
     return {
-        name: Constant(formula.subs({x: known[x.name] for x in formula.free_symbols}), Origin.PROVED)
-        for name, formula in formulas.items()
+        x.name: Constant(
+            formula.subs({y: setting.value(y.name) for y in formula.free_symbols}), Origin.PROVED
+        )
+        for x, formula in formulas.items()
+        if all(y.name in setting.constants for y in formula.free_symbols)
     }
 
 
@@ -168,15 +164,17 @@ class Space:
     @classmethod
     def of(cls, claim: Claim, algorithm: Algorithm, study: Setting | None) -> "Space":
         """A user's claim lists no hypotheses, so it keeps those of the study that it was made in."""
-        space = cls(_OBJECTIVES[algorithm], ("ball", *_SETS), _NOISES[algorithm], (0, 0, 0, 0.1, 1))
+        objectives = _CONVEX if CONVEX in algorithm.facts else _SMOOTH
+        noises = _MIXING if MIXING in algorithm.facts else _INDEPENDENT
+        space = cls(objectives, ("ball", *_SETS), noises, (0, 0, 0, 0.1, 1))
         if study is None:
             return space
         names = {symbol.name for symbol in claim.form().cases[0].statement.atoms(sympy.Symbol)}
-        if Fact.CONVEX in study.facts or names & {"gap", "f_star", "x_star"}:
+        if CONVEX in study.facts or names & {"gap", "f_star", "x_star"}:
             space = replace(space, objectives=tuple(f for f in space.objectives if f not in _NOT_CONVEX))
-        if algorithm is Algorithm.MIRROR_DESCENT:  # Its runs on the simplex have the entropy map.
-            space = replace(space, sets=("simplex",) if Fact.L1 in study.facts else ("ball", "box"))
-        if Fact.INDEPENDENT in study.facts:
+        if not algorithm.method.euclidean:  # Its runs on the simplex have the entropy map.
+            space = replace(space, sets=("simplex",) if L1_NORM in study.facts else ("ball", "box"))
+        if INDEPENDENT in study.facts:
             space = replace(space, noises=tuple(noise for noise in space.noises if noise != "ar1"))
         return replace(space, bias_ratios=(0,)) if study.bias == 0 else space
 

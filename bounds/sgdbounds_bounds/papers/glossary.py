@@ -6,10 +6,12 @@ from collections.abc import Sequence
 import sympy
 
 from sgdbounds_bounds.claims import symbols as s
+from sgdbounds_bounds.claims.measure import MeasureSymbol
+from sgdbounds_bounds.claims.parameter import Parameter
+from sgdbounds_bounds.formulas.letters import Observable
 from sgdbounds_bounds.formulas.printing import text
 
 _IN_WORDS = {
-    "gap": "f(z_N) - f*, where z_N is the step-weighted average of the iterates",
     "goldstein(": "the step-weighted mean of m(x_k, R)^2, at the radius R in its brackets",
     "deviation": "b_k, the greatest distance during step k from the iterate to the restarted flow",
     "step": "alpha_k",
@@ -71,13 +73,15 @@ def glossary(expressions: Sequence[sympy.Basic]) -> dict[str, str]:
     symbols = sorted({symbol for each in expressions for symbol in each.atoms(sympy.Symbol)}, key=text)
     # An observable whose name is already a formula needs no key.
     measured = {
-        x.name: _plain(s.LATEX[x]) for x in symbols if isinstance(x, s.Observable) and x.name.isidentifier()
+        x.name: x.measure.definition if isinstance(x, MeasureSymbol) else _plain(x.latex)
+        for x in symbols
+        if isinstance(x, Observable) and x.name.isidentifier()
     }
     meanings = measured | _found(_IN_WORDS, printed, r"(?!\w)")
     letters = _found(_LETTERS, " ".join([*meanings.values(), printed]), r"(?![a-z])")
     # The papers' lemmas use epsilon and lambda for other things than the guarantees do.
-    fixed = (x.name for x in symbols if x.name in s.PARAMETERS and x not in (s.epsilon, s.lambda_))
-    return meanings | letters | {name: s.PARAMETERS[name].meaning for name in fixed}
+    fixed = (x for x in symbols if isinstance(x, Parameter) and x not in (s.epsilon, s.lambda_))
+    return meanings | letters | {x.name: x.meaning for x in fixed}
 
 
 def _found(meanings: dict[str, str], within: str, ending: str) -> dict[str, str]:

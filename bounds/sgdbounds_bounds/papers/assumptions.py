@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from sgdbounds_bounds.claims.claim import Fact
+from sgdbounds_bounds.claims.facts import BIAS_BOUND, SUB_GAUSSIAN, Fact
 from sgdbounds_bounds.claims.setting import Origin, Setting
 from sgdbounds_bounds.claims.symbols import auto
 from sgdbounds_bounds.errors import InputError
@@ -25,7 +25,7 @@ def _of_schedule(name: str, setting: Setting) -> Decision:
 def _of_problem(facts: tuple[Fact, ...], constant: str, setting: Setting) -> Decision:
     for fact in facts:
         if fact not in setting.facts:
-            return None, setting.reasons.get(fact, f"it is not shown that {fact.value}")
+            return None, setting.reasons.get(fact, f"it is not shown that {fact.words}")
     if constant not in setting.constants:
         return None, setting.reasons.get(constant, f"it needs {constant}")
     origins = {setting.constants[constant].origin, *(setting.facts[fact] for fact in facts)}
@@ -33,10 +33,10 @@ def _of_problem(facts: tuple[Fact, ...], constant: str, setting: Setting) -> Dec
 
 
 DECIDERS: dict[str, Callable[[Setting], Decision]] = {
-    "smd.assumption1": partial(_of_problem, (Fact.BIAS_BOUND,), "nu"),
+    "smd.assumption1": partial(_of_problem, (BIAS_BOUND,), "nu"),
     "smd.assumption2": partial(_of_schedule, "assumption_2"),
     "smd.assumption3": partial(_of_schedule, "assumption_3"),
-    "smd.assumption4": partial(_of_problem, (Fact.SUB_GAUSSIAN,), "nu1"),
+    "smd.assumption4": partial(_of_problem, (SUB_GAUSSIAN,), "nu1"),
     "psgd.assumption1": partial(_of_problem, A1.facts, "sigma_hat"),
     "psgd.assumption2": partial(_of_problem, A2.facts, "sigma"),
     "psgd.assumption3": partial(_of_problem, A3.facts, "Psi2"),

@@ -134,7 +134,7 @@ def plan_for(question: Question, prefix: str | None = None, as_printed: bool = F
             f"{quote(prefix)} is no bound at N, so it gives no count; see sgdbounds eval or show"
         )
     answer = planning.plan(catalog.select(prefix, bounds), question.setting, as_printed)
-    return Plan(**members(answer), asked=question)
+    return Plan(**members(answer), asked=replace(question, prefix=prefix or question.prefix))
 
 
 def _plan_claims(study: Study, prefix: str | None, as_printed: bool, values: Mapping[str, Any]) -> Plan:

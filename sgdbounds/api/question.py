@@ -43,6 +43,7 @@ class Question:
     problem: "Problem | None"
     trials: int
     seed: int
+    prefix: str | None = None  # only the claims under it are asked about
 
     @property
     def algorithm(self) -> Algorithm:
@@ -50,7 +51,8 @@ class Question:
 
     @property
     def claims(self) -> list[Claim]:
-        return [*self.algorithm.guarantees, *self.study.claims]
+        every = [*self.algorithm.guarantees, *self.study.claims]
+        return catalog.select(self.prefix, every) if self.prefix else every
 
     @property
     def notes(self) -> list[str]:
@@ -92,6 +94,7 @@ class Question:
             described.pop("Mirror map", None)
         return {
             "algorithm": study.algorithm,
+            "claim": self.prefix,
             "study": source,
             "problem": described,
             **context(self.algorithm, self.claims),

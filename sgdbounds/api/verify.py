@@ -13,11 +13,12 @@ from sgdbounds.api.plan import plan_for
 from sgdbounds.api.question import Question, as_study, ask, trials_and_seed
 from sgdbounds.api.results import Results
 from sgdbounds_bounds import planning, plans
-from sgdbounds_bounds.claims.claim import Shape
+from sgdbounds_bounds.claims.claim import Kind, Shape
 from sgdbounds_bounds.claims.symbols import auto
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.formulas.values import number
 from sgdbounds_bounds.papers import catalog
+from sgdbounds_bounds.planning.applicability import MissingInput
 from sgdbounds_bounds.schedules import parse_step
 from sgdbounds_verify.engine.run import Execution, Run
 from sgdbounds_verify.judging.statements import constant_records
@@ -100,6 +101,7 @@ def simulate(
 def verify(
     study: "Source",
     *,
+    claim: str | None = None,
     algorithm: str | None = None,
     title: str | None = None,
     workers: int | None = None,
@@ -108,8 +110,9 @@ def verify(
     progress: Callable[[int, int], None] | None = None,
     **values: Any,
 ) -> Results:
-    """Plan, simulate, and judge every claim that applies."""
-    question = _ask(study, algorithm, values)
+    """Plan, simulate, and judge every claim that applies, or only those under the id or prefix `claim`."""
+    claim = None if claim is None else arguments.claim_id(claim)
+    question = _ask(study, algorithm, values, claim)
     from sgdbounds_verify.judging.runs import Runner
     from sgdbounds_verify.workflows.verify import verify_claims
 
@@ -120,7 +123,7 @@ def verify(
     plan = _plan(question)
     run = question.run(_step(question, plan))
     verified = verify_claims(runner, run, question.claims)
-    provenance = question.provenance("verify")
+    provenance = question.provenance("verify", *(["--claim", claim] if claim else []))
     provenance["problem"] |= {
         "Step": planning.step_text(run.step),
         "Run": f"{run.trials:,} trials of {run.N:,} steps",
@@ -129,6 +132,11 @@ def verify(
         each.model_copy(update={"replay": provenance["command"]}) if each.verdict == "refuted" else each
         for each in verified.findings
     ]
+    unplanned = (
+        [f"{claim} gives no count for this target."]
+        if plan is None and "epsilon" in question.setting.given
+        else []
+    )
     return Results(
         kind="verify",
         title=title,
@@ -137,16 +145,18 @@ def verify(
         plan=None if plan is None else _beside_the_run(plan.record, verified),
         findings=findings,
         charts=verified.charts,
-        notes=[*question.notes, *verified.notes],
+        notes=[*question.notes, *verified.notes, *unplanned],
         **provenance,
     )
 
 
-def _ask(source: "Source", algorithm: str | None, values: Mapping[str, Any]) -> Question:
+def _ask(
+    source: "Source", algorithm: str | None, values: Mapping[str, Any], prefix: str | None = None
+) -> Question:
     """The question of a simulation. A run past the limits is refused here, before any planning."""
     if source is None:
         raise InputError("the study is missing; give a path, a Study or a Problem")
-    study = as_study(source, algorithm, None, values)
+    study = as_study(source, algorithm, prefix, values)
     # Too many trials are refused before the problem is analysed, which can take a second.
     Run(
         catalog.algorithm(study.algorithm).method,
@@ -154,7 +164,7 @@ def _ask(source: "Source", algorithm: str | None, values: Mapping[str, Any]) -> 
         1,
         *trials_and_seed({**study.values, **values}),
     )
-    question = ask(study, values)
+    question = replace(ask(study, values), prefix=prefix)
     question.require_problem()
     if question.setting.step is None:
         raise InputError("step is missing; give one, such as step=0.5/sqrt(k) or step=auto")
@@ -164,20 +174,21 @@ def _ask(source: "Source", algorithm: str | None, values: Mapping[str, Any]) -> 
 
 def _beside_the_run(plan: plans.Plan, verified: "Verification") -> plans.Plan:
     """The plan with the count that the run showed. A run that passes a proved bound withdraws every guarantee."""
-    if any(
-        each.standing == "proved" and each.verdict in ("refuted", "exceeded") for each in verified.findings
-    ):
-        plan = replace(
-            plan, candidates=tuple(map(_withdrawn, plan.candidates)), best=plan.best and _withdrawn(plan.best)
+    broken = [each for each in verified.findings if each.verdict in ("refuted", "exceeded")]
+
+    def judged(candidate: plans.Candidate) -> plans.Candidate:
+        if candidate.guarantee and any(each.standing == "proved" for each in broken):
+            doubt = "no guarantee: the runs lie above a proved bound"
+        elif any(each.claim == candidate.claim for each in broken):
+            doubt = "the runs lie above this claim's bound"
+        else:
+            return candidate
+        return replace(
+            candidate, guarantee=False, notes=(*candidate.notes, doubt), doubts=(*candidate.doubts, doubt)
         )
-    return replace(plan, observed=tuple(verified.observed))
 
-
-def _withdrawn(candidate: plans.Candidate) -> plans.Candidate:
-    if not candidate.guarantee:
-        return candidate
-    doubt = "no guarantee: the runs lie above a proved bound"
-    return replace(candidate, guarantee=False, notes=(*candidate.notes, doubt), doubts=(doubt,))
+    candidates, best = tuple(map(judged, plan.candidates)), plan.best and judged(plan.best)
+    return replace(plan, candidates=candidates, best=best, observed=tuple(verified.observed))
 
 
 def _checkpoints(given: object, steps: int) -> list[int]:
@@ -198,7 +209,17 @@ def _default_measures(question: Question) -> list[str]:
 
 
 def _plan(question: Question) -> Plan | None:
-    return plan_for(question) if "epsilon" in question.setting.given else None
+    """The plan, where there is a target and a claim that gives counts."""
+    if "epsilon" not in question.setting.given or all(
+        each.kind is not Kind.GUARANTEE for each in question.claims
+    ):
+        return None
+    try:
+        return plan_for(question)
+    except MissingInput:
+        if question.prefix is None:
+            raise
+        return None  # A tail bound is judged even where the target names no confidence.
 
 
 def _step(question: Question, plan: Plan | None) -> sympy.Expr:
@@ -206,13 +227,14 @@ def _step(question: Question, plan: Plan | None) -> sympy.Expr:
     setting = question.setting
     if setting.step is not None and not setting.step.has(auto):
         return setting.step
-    if plan is not None and plan.best is not None:
+    if plan is not None and plan.best is not None and plan.best.step is not None:
         return parse_step(plan.best.step)
-    evaluations = [planning.accuracy(each, setting) for each in question.algorithm.guarantees]
-    bounds = [each for each in evaluations if each.value is not None and each.case is not None]
+    claims = question.claims if question.prefix else question.algorithm.guarantees
+    evaluations = [planning.accuracy(each, setting) for each in claims if each.kind is Kind.GUARANTEE]
+    bounds = [each for each in evaluations if each.value is not None and each.step is not None]
     tails = [each for each in bounds if each.case is not None and each.case.shape is not Shape.MEAN]
     if not bounds:
         raise InputError(
-            "no claim applies to this problem, so there is no best step; give a step without auto"
+            "no claim that depends on the step applies here, so there is no best step; give a step without auto"
         )
     return parse_step(min(tails or bounds, key=lambda each: float(each.value or "inf")).step)

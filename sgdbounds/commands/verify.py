@@ -73,6 +73,9 @@ def simulate(
 
 def verify(
     words: StudyWords,
+    claim: Annotated[
+        str | None, Option(metavar="ID", help="Only this claim, or those under a prefix.")
+    ] = None,
     out: Out = options.OUT,
     formats: Formats = options.FORMATS,
     templates: Templates = None,
@@ -87,7 +90,13 @@ def verify(
     destination = Destination(out, formats, templates, bounds).checked()
     with terminal.progress("Simulating") as progress:
         results = sgdbounds.verify(
-            study, workers=workers, scheduler=scheduler, allow_long=allow_long, progress=progress, **values
+            study,
+            claim=claim,
+            workers=workers,
+            scheduler=scheduler,
+            allow_long=allow_long,
+            progress=progress,
+            **values,
         )
     destination.deliver(results, as_json)
     verdicts = {finding.verdict for finding in results.findings}

@@ -96,3 +96,54 @@ def test_an_inner_product_is_typeset_as_one(cli):
     shown = latex(claim.form().cases[0].statement)
     assert r"2 \left\langle \tilde{g}, x - x_\star\right\rangle" in shown
     assert (shown.count(r"\langle"), shown.count("sum")) == (2, 1)
+
+
+STUDY = """
+algorithm = "mirror-descent"
+[problem]
+objective = "sum(x^2)"
+dimension = 2
+set = { kind = "ball", radius = 1 }
+start = [0.6, 0.8]
+noise = { kind = "gaussian", scale = 1 }
+[run]
+step = "0.5/sqrt(k)"
+N = 100
+trials = 300
+[target]
+epsilon = 0.125
+[[claims]]
+id = "thm1"
+title = "Theorem 1"
+statement = "E[gap] <= 5/sqrt(N)"
+[[claims]]
+id = "false"
+statement = "E[gap] <= 0.0001/N"
+"""
+
+
+def test_a_report_on_ones_own_claim_is_about_that_claim_alone(cli):
+    Path("s.toml").write_text(STUDY)
+    outcome = cli("verify", "s.toml", "--claim", "thm1", "--format", "md,tex", "--json")
+    assert (outcome.status, outcome.json["command"]) == (0, "sgdbounds verify s.toml --claim thm1")
+    assert [each["claim"] for each in outcome.json["findings"] + outcome.json["plan"]["candidates"]] == [
+        "thm1"
+    ] * 2
+    fragments = {path.stem: path.read_text() for path in Path("report/fragments").glob("*.tex")}
+    for name, value in (("Claim", "Theorem 1"), ("Bound", r"\ensuremath{0.5}"), ("Iterations", "1{,}600")):
+        assert value in fragments["macros"].partition(rf"\sgd{name}}}")[2].splitlines()[0]
+    assert "Theorem 1" in fragments["table-verdicts"]
+    assert r"\begin{table}" in fragments["table-verdicts"]
+    unwanted = ("user", "your", "unproved", "ddagger", "thm1", "smd", "guaranteed")
+    assert [word for word in unwanted if word in "".join(fragments.values()).lower()] == []
+    report = Path("report/report.md").read_text("utf-8")
+    assert "step-weighted average of the iterates" in report.partition("## Predicted")[0]
+    assert "does not prove it" in report
+
+
+def test_a_refuted_claim_gets_no_macro_for_its_bound_and_an_unknown_one_is_named(cli):
+    Path("s.toml").write_text(STUDY)
+    macros = {each.name: plain(each.value) for each in document(sb.verify("s.toml", claim="false")).macros}
+    assert (macros["Verdict"], "Bound" in macros, "Iterations" in macros) == ("refuted", False, False)
+    assert [each.claim for each in sb.verify("s.toml", claim="smd.thm3.6").findings] == ["smd.thm3.6"]
+    assert "did you mean 'thm1'" in cli("verify", "s.toml", "--claim", "thm2").err

@@ -157,10 +157,13 @@ class Claim:
     forms: tuple[Form, ...]
     note: str = ""
     erratum: str | None = None
+    short: str = ""  # a name for tables, where the source or the title would not do
 
     @property
     def label(self) -> str:
         """The claim as a reader calls it: by its number in its paper, or else by its title."""
+        if self.short:
+            return self.short
         if self.form().name == "user":
             return self.id if self.title == UNTITLED else self.title
         if self.source == OURS:

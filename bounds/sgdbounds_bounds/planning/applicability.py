@@ -86,7 +86,11 @@ def sort_out(
     return instances or min((each for _, each in obstacles if each), key=lambda each: each.distance)
 
 
-def missing_input(obstacles: dict[str, Obstacle], setting: Setting) -> InputError:
+class MissingInput(InputError):
+    """No claim can be computed, for want of values that nobody gave."""
+
+
+def missing_input(obstacles: dict[str, Obstacle], setting: Setting) -> MissingInput:
     """The error for when values that nobody gave leave no claim. It asks for as few as it can."""
     claim, obstacle = min(obstacles.items(), key=lambda item: item[1].distance)
     meanings = {"step": "a number, a formula in k, or auto", "confidence": "such as 0.95"}
@@ -97,4 +101,4 @@ def missing_input(obstacles: dict[str, Obstacle], setting: Setting) -> InputErro
         if len(obstacles) == 1
         else f"no claim can be computed; the nearest is {claim}"
     )
-    return InputError(f"{start}: {obstacle.reason}; give {wanted}")
+    return MissingInput(f"{start}: {obstacle.reason}; give {wanted}")

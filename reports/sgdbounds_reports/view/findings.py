@@ -31,7 +31,7 @@ def label(finding: Finding, among: Sequence[Finding]) -> Text:
     cases = {other.case for other in among if (other.claim, other.form) == (finding.claim, finding.form)}
     is_shared = any(other.label == finding.label != "" and other.claim != finding.claim for other in among)
     remarks = [
-        finding.claim.rpartition(".")[2] if is_shared and finding.quantity else "",
+        finding.claim if is_shared and finding.quantity else "",
         finding.case if len(cases) > 1 else "",
         "as printed" if finding.standing == "refuted" else "",
         finding.origin if finding.origin in wording.DOUBTS else "",
@@ -256,8 +256,10 @@ def _evidence(finding: Finding) -> list[tuple[str, Text]]:
         ("Check", wording.prose(finding.method)),
         ("Result", wording.prose(finding.reason)),
         (
-            "At its tightest",
-            (wording.measured(finding.tightness), " of the bound.") if finding.tightness else "",
+            "Tightest",
+            ("Observed over bound reaches ", wording.measured(finding.tightness), ".")
+            if finding.tightness
+            else "",
         ),
         ("Margin", wording.measured(finding.margin) if finding.margin is not None else ""),
         ("Witness", wording.assignments(finding.witness or {})),

@@ -23,7 +23,7 @@ from sgdbounds_reports.view.model import (
     Tone,
     joined,
 )
-from sgdbounds_verify.results import ConstantRecord, OptimumRecord, PaperRecord, Results
+from sgdbounds_verify.results import ConstantRecord, OptimumRecord, PaperRecord, Results, Verdict
 
 _ORIGINS: dict[str, tuple[Tone, str]] = {
     "proved": ("good", "Proved: derived from the problem."),
@@ -37,7 +37,10 @@ _LONGEST_VALUE = 400
 def definitions(results: Results) -> list[Block]:
     """What each measure is, and the iterate that it is taken at."""
     items: list[tuple[str, Text]] = []
-    for each in results.measures:
+    judged = {each.measure for each in results.findings if each.verdict is not Verdict.INAPPLICABLE}
+    # The first measure is that of the plan's target.
+    planned = results.measures[:1] if results.plan or not any(judged) else []
+    for each in (each for each in results.measures if each.name in judged or each in planned):
         meaning = joined([Math(each.latex) if each.latex else "", wording.with_formulas(each.definition)])
         items.append(("Measure", (joined([wording.capitalised(each.label), meaning], ": "), ".")))
         items += [("Iterate", wording.prose(each.iterate))] if each.iterate else []

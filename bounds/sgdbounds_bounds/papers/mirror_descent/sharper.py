@@ -66,6 +66,7 @@ CLAIMS = (
             Case(mean_bound(gap, (C + rho * M) / A), ASSUMPTION_1),
             Case(mean_bound(gap, (C + M) / A), _SMOOTHED, label=_SMOOTHED_LABEL),
         ),
+        short="Sharp mean bound",
     ),
     Claim(
         "smd.sharp.tail",
@@ -77,6 +78,7 @@ CLAIMS = (
             Case(accuracy_bound(gap, (C + D * M + _CANTELLI) / A), ASSUMPTION_1),
             Case(accuracy_bound(gap, (C + M + _CANTELLI) / A), _SMOOTHED, label=_SMOOTHED_LABEL),
         ),
+        short="Sharp tail bound",
     ),
     Claim(
         "smd.sharp.bounded",
@@ -92,6 +94,7 @@ CLAIMS = (
                 ASSUMPTION_4,
             ),
         ),
+        short="Bounded-gradient bound",
     ),
     Claim(
         "smd.sharp.subgaussian",
@@ -99,5 +102,6 @@ CLAIMS = (
         OURS,
         Kind.GUARANTEE,
         only("sharper", *SUB_GAUSSIAN_CASES),
+        short="Sub-Gaussian bound",
     ),
 )

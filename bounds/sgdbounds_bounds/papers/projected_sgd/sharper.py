@@ -100,6 +100,7 @@ CLAIMS = (
                 mean_bound(Goldstein(radius), F**2 * MOREAU_MEAN), A2.facts, ENVELOPE, "", radius, (_LAMBDA,)
             ),
         ),
+        short="Moreau mean bound",
     ),
     Claim(
         "psgd.sharp.tail",
@@ -116,6 +117,7 @@ CLAIMS = (
                 tunables=(_LAMBDA, _OMEGA),
             ),
         ),
+        short="Moreau tail bound",
     ),
     Claim(
         "psgd.sharp.mixing",
@@ -124,5 +126,6 @@ CLAIMS = (
         Kind.GUARANTEE,
         only("sharper", *_mixing()),
         note="b_k is the deviation from a flow that restarts every `window` steps.",
+        short="Short-window bound",
     ),
 )

@@ -95,6 +95,7 @@ CLAIMS = (
         Kind.GUARANTEE,
         only("printed", *(case for noise in ASSUMPTIONS for case in _theorem_4_mean(noise))),
         note=_MARKOV,
+        short="Theorem 4 (mean)",
     ),
     Claim(
         "psgd.thm4.tail",
@@ -103,6 +104,7 @@ CLAIMS = (
         Kind.GUARANTEE,
         only("printed", *_theorem_4_tail()),
         note="The failure probability is split evenly over the windows, and the radius is the largest h_i.",
+        short="Theorem 4 (tail)",
     ),
     Claim(
         "psgd.cor7.mean",
@@ -111,6 +113,7 @@ CLAIMS = (
         Kind.GUARANTEE,
         only("printed", *(case for noise in ASSUMPTIONS for case in _corollary_7_mean(noise))),
         note=_MARKOV,
+        short="Corollary 7 (mean)",
     ),
     Claim(
         "psgd.cor7.tail",
@@ -122,5 +125,6 @@ CLAIMS = (
             _corollary_7_tail(2 * w * _h + (w * _h + D * u) / (alpha * N), _h),
         ),
         erratum="E4",
+        short="Corollary 7 (tail)",
     ),
 )

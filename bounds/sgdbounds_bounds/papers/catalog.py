@@ -3,12 +3,13 @@
 from collections.abc import Iterable
 from itertools import chain
 
+from sgdbounds_bounds.claims import symbols
 from sgdbounds_bounds.claims.algorithm import Algorithm
 from sgdbounds_bounds.claims.claim import Claim, Kind
 from sgdbounds_bounds.claims.measure import Measure
 from sgdbounds_bounds.claims.method import Method
 from sgdbounds_bounds.claims.paper import Paper
-from sgdbounds_bounds.claims.symbols import N, delta, epsilon
+from sgdbounds_bounds.claims.parameter import Parameter
 from sgdbounds_bounds.errors import InputError, quote, suggest
 from sgdbounds_bounds.papers import mirror_descent, projected_sgd
 
@@ -24,12 +25,15 @@ def add_paper(paper: Paper) -> None:
     """Put a paper of your own in the catalogue, until the program ends or `remove_paper` takes it out."""
     if not paper.measures:
         raise InputError(f"the paper {quote(paper.title)} has no measure; list those that its claims bound")
-    known = {
-        each.name: each for other in papers() for each in other.parameters if other.method == paper.method
-    }
+    # Values are typed and supplied by name, so a name has one meaning wherever claims can meet.
+    related = (each for each in papers() if paper.method.is_a(each.method) or each.method.is_a(paper.method))
+    others = chain(vars(symbols).values(), *(each.parameters for each in related))
+    known = {each.name: each for each in others if isinstance(each, Parameter)}
     for each in paper.parameters:
         if known.setdefault(each.name, each) != each:
-            raise InputError(f"{quote(each.name)} already names another constant of this method; rename it")
+            raise InputError(
+                f"{quote(each.name)} already names another constant; use that one, or rename yours"
+            )
     taken = {claim.id for prefix in paper.prefixes for claim in _claims_of(papers_under(prefix))}
     for claim in _claims_of([paper]):
         if claim.id in taken or claim.id.split(".")[0] not in set(paper.prefixes):
@@ -44,7 +48,8 @@ def add_paper(paper: Paper) -> None:
 
 def _require_listed(claim: Claim, paper: Paper) -> None:
     cases = [case for form in claim.forms for case in form.cases]
-    for each in {each for case in cases for each in case.parameters} - {N, epsilon, delta, *paper.parameters}:
+    listed = {symbols.N, symbols.epsilon, symbols.delta, *paper.parameters}
+    for each in {each for case in cases for each in case.parameters} - listed:
         raise InputError(f"{claim.id} uses {each.name}; add it to the paper's parameters")
     bounded = {case.measure for case in cases}
     if claim.kind is Kind.GUARANTEE and not (len(bounded) == 1 and bounded <= set(paper.measures)):

@@ -14,7 +14,9 @@ from sgdbounds_verify.results import Chart, Finding, Results
 
 
 def from_format_1(old: Results) -> Results:
-    named = {each.claim for each in (*old.findings, *(old.plan.candidates if old.plan else ()))}
+    named = {each.claim for each in old.findings} | {
+        each.claim for each in (old.plan.candidates if old.plan else ())
+    }
     claims = {claim.id: claim for claim in catalog.everything() if claim.id in named}
     findings = [_finding(each, claims.get(each.claim), old.unexpected) for each in old.findings]
     labels = {each.id: each.label for each in claims.values()}

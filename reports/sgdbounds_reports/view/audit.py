@@ -15,6 +15,7 @@ from sgdbounds_reports.view.model import (
     Table,
     Text,
     Topic,
+    joined,
 )
 from sgdbounds_verify.results import Finding, Verdict
 
@@ -130,11 +131,11 @@ def _factor(finding: Finding) -> Text:
 
 def every_finding(findings: Sequence[Finding]) -> list[Block]:
     columns = [
-        *wording.CLAIM_COLUMNS,
+        Column("Claim", "prose"),
+        Column("Id", "id"),
         Column("Verdict", "name"),
         Column("Tightness"),
         Column("Shrink factor"),
-        Column("Statement", "prose"),
     ]
     key = (
         "Tightness: the largest ratio of observed value to bound. "
@@ -154,10 +155,12 @@ def every_finding(findings: Sequence[Finding]) -> list[Block]:
 
 
 def _finding_row(finding: Finding, among: Sequence[Finding]) -> list[Text]:
+    name, claim_id = finding_views.names(finding, among)
+    title = "" if finding.title == finding.label else wording.with_formulas(finding.title)
     return [
-        *finding_views.names(finding, among),
+        joined([name, title], ": "),
+        claim_id,
         wording.badge(finding.verdict),
         wording.measured(finding.tightness),
         (_factor(finding), " (weak)" if finding.weak else ""),
-        wording.with_formulas(finding.title),
     ]

@@ -110,7 +110,13 @@ def inapplicable(bound: Curve) -> Finding:
     )
 
 
-def judge(bound: Curve, sample: Sample, redraw: Redraw | None = None, risk: float = FALSE_ALARM) -> Finding:
+def judge(
+    bound: Curve,
+    sample: Sample,
+    redraw: Redraw | None = None,
+    risk: float = FALSE_ALARM,
+    source: str = "Monte Carlo",
+) -> Finding:
     """The verdict on a curve that has a case. Without `redraw` the runs are the user's, and refute nothing.
 
     They then exceed a study's own tail bound, at any epsilon or delta, with a false-alarm chance of `risk`.
@@ -152,7 +158,7 @@ def judge(bound: Curve, sample: Sample, redraw: Redraw | None = None, risk: floa
         observed_upper=rates.finite(upper[shown]),
         trials=sample.trials,
         rates=[] if rate is None else [rate],
-        method=_method(delta, sample),
+        method=_method(delta, sample, source),
     )
     if evidence.verdict is Verdict.REFUTED or not (worst := bound.worst_tail(sample.least)):
         return found
@@ -197,12 +203,10 @@ def statistic_words(delta: float | None) -> str:
     return "mean" if delta is None else f"{100 * (1 - delta):.10g}% quantile"
 
 
-def _method(delta: float | None, sample: Sample) -> str:
+def _method(delta: float | None, sample: Sample, source: str) -> str:
     if sample.exact:
         return "one run, which has no randomness"
-    return "Monte Carlo, with a " + (
-        "betting bound on the mean" if delta is None else "Clopper–Pearson bound"
-    )
+    return f"{source}, with a " + ("betting bound on the mean" if delta is None else "Clopper–Pearson bound")
 
 
 def _last_stated(bound: Curve) -> int:

@@ -27,7 +27,7 @@ from sgdbounds_verify.results import (
 def context(algorithm: Algorithm | None, claims: Sequence[Claim]) -> dict[str, Any]:
     """The fields of a stored result that describe the method, the measures and the papers of these claims."""
     papers = {claim: catalog.paper_of(claim.id) for claim in claims}
-    measures = [algorithm and algorithm.measure, *(claim.measure for claim in claims)]
+    measures = [algorithm.measure if algorithm else None, *(claim.measure for claim in claims)]
     return {
         "method": algorithm and _method_record(algorithm.method),
         "measures": [_measure_record(each) for each in dict.fromkeys(measures) if each is not None],

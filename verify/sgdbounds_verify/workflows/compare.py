@@ -174,7 +174,7 @@ def _aligned(runs: list[LoggedRun], notes: list[str]) -> tuple[Floats, Floats, F
 def _judge(bound: Curve, sample: Sample, top: float, logs: Logs) -> Finding:
     # A study's own tail bound spends half the risk on its other values of epsilon or delta.
     risk = RISK / 2 if bound.own and bound.delta else RISK
-    found = guarantees.judge(bound, sample, risk=risk)
+    found = guarantees.judge(bound, sample, risk=risk, source="logged runs")
     verdict, reason = found.verdict, found.reason
     if verdict is Verdict.INCONCLUSIVE and (excess := _excess(bound, sample, top, risk)):
         culprit = "the claim, a constant" if found.form == "user" else "a constant"
@@ -184,8 +184,7 @@ def _judge(bound: Curve, sample: Sample, top: float, logs: Logs) -> Finding:
     elif verdict is Verdict.CONSISTENT and logs.diverged:
         verdict = Verdict.INCONCLUSIVE
         reason = f"{logs.diverged[0]} has values that are not finite, so the rest are no fair sample"
-    method = found.method.replace("Monte Carlo", "logged runs")
-    return found.model_copy(update={"verdict": verdict, "reason": reason, "method": method})
+    return found.model_copy(update={"verdict": verdict, "reason": reason})
 
 
 def _excess(bound: Curve, sample: Sample, top: float, total_risk: float) -> str:

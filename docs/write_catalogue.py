@@ -1,7 +1,7 @@
 """Prints docs/catalogue.md from the claim records: python docs/write_catalogue.py > docs/catalogue.md"""
 
 import sgdbounds as sb
-from sgdbounds.api.answers import case_latex
+from sgdbounds.api.catalogue import case_latex
 from sgdbounds_bounds.claims.claim import OURS, Kind
 from sgdbounds_bounds.papers import catalog
 

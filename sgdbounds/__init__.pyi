@@ -1,19 +1,19 @@
 # The public names, one to a line. `__init__.py` reads this list.
-from sgdbounds.api.answers import Claim as Claim
-from sgdbounds.api.answers import Evaluation as Evaluation
-from sgdbounds.api.answers import Plan as Plan
 from sgdbounds.api.audit import audit as audit
+from sgdbounds.api.catalogue import Claim as Claim
+from sgdbounds.api.catalogue import claim as claim
+from sgdbounds.api.catalogue import claims as claims
 from sgdbounds.api.compare import compare as compare
-from sgdbounds.api.plan import claim as claim
-from sgdbounds.api.plan import claims as claims
-from sgdbounds.api.plan import evaluate as evaluate
+from sgdbounds.api.evaluate import Evaluation as Evaluation
+from sgdbounds.api.evaluate import evaluate as evaluate
+from sgdbounds.api.plan import Plan as Plan
 from sgdbounds.api.plan import plan as plan
 from sgdbounds.api.results import Results as Results
 from sgdbounds.api.results import load_results as load_results
+from sgdbounds.api.simulate import Simulation as Simulation
+from sgdbounds.api.simulate import simulate as simulate
 from sgdbounds.api.study import Study as Study
 from sgdbounds.api.study import load_study as load_study
-from sgdbounds.api.verify import Simulation as Simulation
-from sgdbounds.api.verify import simulate as simulate
 from sgdbounds.api.verify import verify as verify
 from sgdbounds_bounds.claims import facts as facts
 from sgdbounds_bounds.claims import symbols as symbols

@@ -1,68 +1,97 @@
-"""The calculator: look up a claim, evaluate it, and plan a run."""
+"""`plan`: the number of steps that each claim needs to reach a target."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
 from functools import partial
+from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sgdbounds.api import arguments
-from sgdbounds.api.answers import Claim, Evaluation, Plan, members
-from sgdbounds.api.question import Question, as_study, ask, command_line
+from sgdbounds.api.question import Question, as_study, ask, command_line, versions
 from sgdbounds.api.study import Study
-from sgdbounds_bounds import planning
+from sgdbounds_bounds import planning, plans
 from sgdbounds_bounds.arithmetic.display import brief
-from sgdbounds_bounds.claims import claim as records
+from sgdbounds_bounds.claims.claim import Kind
 from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_bounds.formulas.printing import text
 from sgdbounds_bounds.formulas.values import canonical, number
 from sgdbounds_bounds.papers import catalog
 from sgdbounds_bounds.plans import ObservedCount, Sweep, SweepRow
 from sgdbounds_bounds.schedules import parse_step
+from sgdbounds_reports import DEFAULT_FORMATS
 
 if TYPE_CHECKING:
+    import pandas
+
     from sgdbounds.api.question import Source
+    from sgdbounds.api.results import Results
 
 MAX_SWEEP = 200
 
 
-def claim(id: str) -> Claim:
-    """The catalogue's claim with this id."""
-    return Claim(**members(catalog.find(arguments.claim_id(id))))
+@dataclass(frozen=True, repr=False)
+class Plan(plans.Plan):
+    """The iterations that each claim needs, best first. `best` is None if no claim reaches the target."""
 
+    asked: Question | None = None
+    command: str | None = None
 
-def claims(prefix: str | None = None) -> list[Claim]:
-    """The catalogue, or the part of it under a prefix such as 'smd.sharp'."""
-    prefix = None if prefix is None else arguments.claim_id(prefix)
-    return [Claim(**members(each)) for each in catalog.select(prefix, catalog.everything())]
+    @property
+    def record(self) -> plans.Plan:
+        """The plan alone, as a result stores it."""
+        return plans.Plan(**{each.name: getattr(self, each.name) for each in fields(plans.Plan)})
 
+    @property
+    def results(self) -> "Results":
+        from sgdbounds.api.results import Results
+        from sgdbounds_verify.judging.statements import constant_records
 
-def evaluate(
-    id: str,
-    study: "Source | None" = None,
-    *,
-    as_printed: bool = False,
-    algorithm: str | None = None,
-    **values: Any,
-) -> Evaluation:
-    """A constant, a bound at N, or whether an assumption holds."""
-    id = arguments.claim_id(id)
-    if study is None:
-        catalog.find(id)
-    # A typed accuracy asks for the confidence, and the other way round, whatever the study's target is.
-    typed = {canonical(name) for name in values}
-    if ("epsilon" in typed) != bool(typed & {"confidence", "delta"}):
-        values = {"confidence" if "epsilon" in typed else "epsilon": None, **values}
-    question = ask(as_study(study, algorithm, id, values), values, as_printed)
-    chosen = next((each for each in question.study.claims if each.id == id), None) or catalog.find(id)
-    if chosen.kind is records.Kind.ASSUMPTION:
-        from sgdbounds_bounds.papers.assumptions import DECIDERS, decide
+        if self.asked is None:
+            return Results(
+                kind="plan", title=self.question, plan=self.record, versions=versions(), command=self.command
+            )
+        answered = {candidate.claim for candidate in self.candidates if candidate.status == "ok"}
+        setting, claims = self.asked.setting, [each for each in self.asked.claims if each.id in answered]
+        cases = [case for each in claims for case in each.form().cases if not setting.failed_facts(case)]
+        provenance = self.asked.provenance("plan")
+        provenance["command"] = self.command
+        return Results(
+            kind="plan",
+            title=self.asked.study.title or self.question,
+            constants=constant_records(setting, cases),
+            plan=self.record,
+            notes=self.asked.notes,
+            **provenance,
+        )
 
-        if id in DECIDERS:
-            return Evaluation(**members(decide(id, question.setting)))
-    if chosen.kind not in (records.Kind.CONSTANT, records.Kind.GUARANTEE):
-        raise InputError(f"{id} is neither a constant nor a bound at N; test it with: sgdbounds audit {id}")
-    return Evaluation(**members(planning.evaluate(chosen, question.setting, as_printed)))
+    def write(
+        self,
+        out: str | PathLike[str],
+        formats: Sequence[str] = DEFAULT_FORMATS,
+        templates: str | PathLike[str] | None = None,
+    ) -> list[Path]:
+        """Write the plan as a report."""
+        return self.results.write(out, formats, templates)
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """A row for each claim and each simulated count. A sweep gives those of each of its values instead."""
+        from sgdbounds.api import frames
+
+        return frames.of_plan(self)
+
+    def _repr_html_(self) -> str:
+        from sgdbounds_reports import notebook
+
+        return notebook.plan_html(self.record)
+
+    def __repr__(self) -> str:
+        best = self.best
+        if best is None:
+            return f"<Plan for {self.question!r}: no count>"
+        step, doubt = f" at step {best.step}" if best.step else "", "" if best.guarantee else ", no guarantee"
+        return f"<Plan for {self.question!r}: {best.iterations} iterations{step} by {best.claim}{doubt}>"
 
 
 def plan(
@@ -127,14 +156,14 @@ def plan_for(question: Question, prefix: str | None = None, as_printed: bool = F
         raise InputError(
             "plan finds N from epsilon; for the accuracy at a given N, use sgdbounds eval ID N=..."
         )
-    bounds = [each for each in question.claims if each.kind is records.Kind.GUARANTEE]
+    bounds = [each for each in question.claims if each.kind is Kind.GUARANTEE]
     if prefix is not None and not any(catalog.is_under(prefix, each) for each in bounds):
         catalog.select(prefix, [*catalog.everything(), *question.study.claims])
         raise InputError(
             f"{quote(prefix)} is no bound at N, so it gives no count; see sgdbounds eval or show"
         )
     answer = planning.plan(catalog.select(prefix, bounds), question.setting, as_printed)
-    return Plan(**members(answer), asked=replace(question, prefix=prefix or question.prefix))
+    return Plan(**vars(answer), asked=replace(question, prefix=prefix or question.prefix))
 
 
 def _plan_claims(study: Study, prefix: str | None, as_printed: bool, values: Mapping[str, Any]) -> Plan:
@@ -150,7 +179,7 @@ def _plan_bound(bound: str, study: Study | None, values: Mapping[str, Any]) -> P
         known |= {"step": study.values.get("step"), "bias": text(setting.bias)}
         used = {"epsilon", *map(canonical, re.findall(r"\w+", bound))}
         lent = {name: value for name, value in known.items() if name in used}
-    return Plan(**members(planning.plan_bound(bound, lent | dict(values))))
+    return Plan(**vars(planning.plan_bound(bound, lent | dict(values))))
 
 
 def _swept(sweep: Mapping[str, str | Iterable[Any]]) -> tuple[str, list[Any]]:

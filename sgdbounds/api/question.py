@@ -61,7 +61,7 @@ class Question:
             return []
         given = self.setting.given
         typed = {name: given[name] for name in {**self.study.values, **self.overrides} if name in given}
-        return [*self.study.notes, *self.problem.contradictions(typed)]
+        return [*self.study.notes, *self.problem.notes, *self.problem.contradictions(typed)]
 
     def require_problem(self) -> "Problem":
         if self.problem is None:
@@ -124,26 +124,25 @@ def as_study(
     source: "Source | None", algorithm: str | None, prefix: str | None, names: Iterable[str]
 ) -> Study:
     """The study that a path, a problem or nothing but typed names stands for."""
-    if algorithm is not None:
-        algorithm = catalog.algorithm(arguments.text("algorithm", algorithm)).name
     paper = catalog.paper_of(prefix or "")
+    wanted = paper.algorithm if paper else None
+    if algorithm is not None:
+        wanted = arguments.text("algorithm", algorithm)
     if isinstance(source, str | PathLike):
         source = load_study(source)
-    if isinstance(source, Study):
-        papers = catalog.algorithm(source.algorithm).papers
-        if algorithm not in (None, source.algorithm) or paper not in (None, *papers):
-            raise InputError(f"the study is of {source.algorithm}, and {prefix or algorithm} is not")
-        return source
-    wanted = algorithm or (paper.algorithm if paper else None)
     if source is None:
-        return Study(wanted or catalog.algorithm_using(map(canonical, names)))
-    if not hasattr(source, "setting"):
-        raise InputError(f"{quote(type(source).__name__)} is no study; give a path, a Study or a Problem")
-    if wanted is None:
-        raise InputError(
-            "a problem needs " + " or ".join(f"algorithm='{name}'" for name in catalog.algorithms())
-        )
-    return Study(wanted, source)
+        source = Study(wanted or catalog.algorithm_using(map(canonical, names)))
+    if not isinstance(source, Study):
+        if not hasattr(source, "setting"):
+            raise InputError(f"{quote(type(source).__name__)} is no study; give a path, a Study or a Problem")
+        if wanted is None:
+            choices = " or ".join(f"algorithm='{name}'" for name in catalog.algorithms())
+            raise InputError(f"a problem needs {choices}")
+        source = Study(wanted, source)
+    papers = catalog.algorithm(source.algorithm).papers
+    if algorithm not in (None, source.algorithm) or paper not in (None, *papers):
+        raise InputError(f"the study is of {source.algorithm}, and {prefix or algorithm} is not")
+    return source
 
 
 def ask(study: Study, overrides: Mapping[str, Any], as_printed: bool = False) -> Question:

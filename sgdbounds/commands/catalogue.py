@@ -43,7 +43,7 @@ def show(
     as_json: Json = False,
 ) -> None:
     """One claim: statement, hypotheses, source, standing and erratum."""
-    from sgdbounds.api.answers import case_latex
+    from sgdbounds.api.catalogue import case_latex
     from sgdbounds_bounds.claims.claim import OURS
     from sgdbounds_bounds.papers.catalog import paper_of
 

@@ -87,12 +87,10 @@ def evaluate(
     as_json: Json = False,
 ) -> int:
     """A constant, a bound at N, or whether an assumption holds."""
-    from sgdbounds.api.answers import members
-
     study, values = options.study_and_values(words)
     answer = sgdbounds.evaluate(claim, study, as_printed=as_printed, **values)
     if as_json:
-        terminal.print_json(members(answer) | {"case": answer.case and answer.case.label})
+        terminal.print_json(vars(answer) | {"case": answer.case and answer.case.label})
     elif answer.value is None:
         print(f"{answer.claim} is {answer.status}: {answer.reason}")
     else:

@@ -72,7 +72,7 @@ def test_observing_needs_no_step():
 
 
 def test_a_run_past_the_limits_is_refused_before_it_is_planned(monkeypatch):
-    monkeypatch.delattr("sgdbounds.api.verify.plan_for")
+    monkeypatch.delattr("sgdbounds.api.simulate.plan_for")
     with pytest.raises(sb.InputError, match="trials"):
         sb.verify(problem(), **RUN | {"trials": 10**12, "epsilon": 0.1})
 

@@ -1,0 +1,161 @@
+"""`simulate`: many runs of a study's method on its problem, measured at checkpoints."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import sympy
+
+from sgdbounds.api import arguments
+from sgdbounds.api.plan import Plan, plan_for
+from sgdbounds.api.question import Question, as_study, ask, trials_and_seed
+from sgdbounds_bounds import planning
+from sgdbounds_bounds.claims.claim import Kind, Shape
+from sgdbounds_bounds.claims.symbols import auto
+from sgdbounds_bounds.errors import InputError
+from sgdbounds_bounds.formulas.values import number
+from sgdbounds_bounds.papers import catalog
+from sgdbounds_bounds.planning.applicability import MissingInput
+from sgdbounds_bounds.schedules import parse_step
+from sgdbounds_verify.engine.run import Execution, Run
+
+if TYPE_CHECKING:
+    from sgdbounds.api.question import Source
+
+
+@dataclass(frozen=True)
+class MeasureValues:
+    """One measure's `values[checkpoint, trial]`, with the mean and its standard error at each checkpoint."""
+
+    values: np.ndarray
+
+    @property
+    def mean(self) -> np.ndarray:
+        return self.values.mean(axis=1)
+
+    @property
+    def stderr(self) -> np.ndarray:
+        """NaN for a single trial."""
+        trials = self.values.shape[1]
+        if trials < 2:
+            return np.full(len(self.values), np.nan)
+        return np.array([row.std(ddof=1) for row in self.values]) / np.sqrt(trials)
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """The measures of many runs. `trials` counts those that finished, and `notes` tells of the rest."""
+
+    checkpoints: np.ndarray
+    measures: dict[str, MeasureValues]
+    seconds: dict[str, float]
+    step: str
+    trials: int
+    diverged: int
+    interrupted: bool
+    notes: list[str]
+
+
+def simulate(
+    study: "Source",
+    *,
+    measures: Sequence[str] = (),
+    checkpoints: Sequence[int] | None = None,
+    algorithm: str | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    allow_long: bool = False,
+    progress: Callable[[int, int], None] | None = None,
+    **values: Any,
+) -> Simulation:
+    """The Monte Carlo run alone."""
+    question = ask_for_a_run(study, algorithm, values)
+    from sgdbounds_verify.judging.runs import Runner
+    from sgdbounds_verify.workflows.verify import shortfalls
+
+    runner = Runner(
+        question.require_problem(), question.setting, Execution(workers, scheduler, progress, allow_long)
+    )
+    tuned = question.setting.step is not None and question.setting.step.has(auto)
+    run = question.run(step_to_run(question, plan_if_asked(question) if tuned else None))
+    names = arguments.names("a measure", measures) or _default_measures(question)
+    chosen = [question.algorithm.measure_named(name) for name in names]
+    done = runner.simulate(run, chosen, None if checkpoints is None else _checkpoints(checkpoints, run.N))
+    return Simulation(
+        done.checkpoints,
+        {name: MeasureValues(rows) for name, rows in done.values.items()},
+        {"compile": done.compile_seconds, "run": done.run_seconds},
+        planning.step_text(run.step),
+        done.trials,
+        done.diverged,
+        done.interrupted,
+        shortfalls(done, run),
+    )
+
+
+def ask_for_a_run(
+    source: "Source", algorithm: str | None, values: Mapping[str, Any], prefix: str | None = None
+) -> Question:
+    """The question of a simulation. A run past the limits is refused here, before any planning."""
+    if source is None:
+        raise InputError("the study is missing; give a path, a Study or a Problem")
+    study = as_study(source, algorithm, prefix, values)
+    # Too many trials are refused before the problem is analysed, which can take a second.
+    method = catalog.algorithm(study.algorithm).method
+    Run(method, sympy.S.One, 1, *trials_and_seed({**study.values, **values}))
+    question = replace(ask(study, values), prefix=prefix)
+    question.require_problem()
+    if question.setting.step is None:
+        raise InputError("step is missing; give one, such as step=0.5/sqrt(k) or step=auto")
+    question.run(question.setting.step)
+    return question
+
+
+def _checkpoints(given: object, steps: int) -> list[int]:
+    marks = [int(number("a checkpoint", each, "count")) for each in arguments.listed(given)]
+    if max(marks, default=0) > steps:
+        raise InputError(f"checkpoints must lie between 1 and N = {steps:,}")
+    return marks
+
+
+def _default_measures(question: Question) -> list[str]:
+    problem, names = question.require_problem(), ["objective"]
+    if problem.has_optimum:
+        names.append("gap")
+    target = question.algorithm.measure
+    if target.quantity != "gap" and ("radius" in question.setting.given or not target.has_radius):
+        names.append(target.name)
+    return names
+
+
+def plan_if_asked(question: Question) -> Plan | None:
+    """The plan, where there is a target and a claim that gives counts."""
+    if "epsilon" not in question.setting.given or all(
+        each.kind is not Kind.GUARANTEE for each in question.claims
+    ):
+        return None
+    try:
+        return plan_for(question)
+    except MissingInput:
+        if question.prefix is None:
+            raise
+        return None  # A tail bound is judged even where the target names no confidence.
+
+
+def step_to_run(question: Question, plan: Plan | None) -> sympy.Expr:
+    """The step to simulate: with `auto`, that of the plan's best claim or else of the least bound at N."""
+    setting = question.setting
+    if setting.step is not None and not setting.step.has(auto):
+        return setting.step
+    if plan is not None and plan.best is not None and plan.best.step is not None:
+        return parse_step(plan.best.step)
+    claims = question.claims if question.prefix else question.algorithm.guarantees
+    evaluations = [planning.accuracy(each, setting) for each in claims if each.kind is Kind.GUARANTEE]
+    bounds = [each for each in evaluations if each.value is not None and each.step is not None]
+    tails = [each for each in bounds if each.case is not None and each.case.shape is not Shape.MEAN]
+    if not bounds:
+        raise InputError(
+            "no claim that depends on the step applies here, so there is no best step; give a step without auto"
+        )
+    return parse_step(min(tails or bounds, key=lambda each: float(each.value or "inf")).step)

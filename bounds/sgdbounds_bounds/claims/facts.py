@@ -10,11 +10,13 @@ class Fact:
     """A hypothesis that is a property of the problem or the question, and no inequality.
 
     A fact holds only where a problem shows it, or where a paper lists it among those that typed constants
-    assert. `from_problem` says whether a `Problem` has it; the facts below need none.
+    assert. `from_problem` says whether a `Problem` has it; the facts below need none. It never holds where
+    one of the constants named in `denied_by` is given.
     """
 
     words: str
     from_problem: Callable[[Any], bool] | None = field(default=None, compare=False, repr=False)
+    denied_by: tuple[str, ...] = ()
 
 
 CONVEX = Fact("the objective is convex")
@@ -28,6 +30,8 @@ UNBIASED = Fact("the gradient oracle is unbiased")
 INDEPENDENT = Fact("the noise is independent from step to step")
 ADDITIVE = Fact("the noise is added to the gradient and identically distributed")
 MIXING = Fact("the noise is L-mixing")
+EUCLIDEAN = Fact("the steps are Euclidean, with the mirror map norm(x)^2/2")
+UNCONSTRAINED = Fact("there is no constraint", denied_by=("D", "r"))
 
 # The question itself settles these.
 CONSTANT_STEP = Fact("the step is constant")

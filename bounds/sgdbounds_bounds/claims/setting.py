@@ -10,7 +10,7 @@ import sympy
 from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.claims.algorithm import Algorithm
 from sgdbounds_bounds.claims.claim import Case
-from sgdbounds_bounds.claims.facts import CONSTANT_STEP, FREE_RADIUS, Fact
+from sgdbounds_bounds.claims.facts import BIAS_BOUND, CONSTANT_STEP, FREE_RADIUS, UNBIASED, Fact
 
 
 class Origin(StrEnum):
@@ -44,6 +44,16 @@ class Constant:
     default: bool = False
 
 
+def _stand_in(formula: sympy.Expr, constants: Mapping[str, Constant]) -> Constant | None:
+    """The formula's value, if every constant in it is known."""
+    if any(symbol.name not in constants for symbol in formula.free_symbols):
+        return None
+    sources = {symbol: constants[symbol.name] for symbol in formula.free_symbols}
+    value = formula.xreplace({symbol: source.value for symbol, source in sources.items()})
+    how = f"taken as {formula}" if sources else "the default"
+    return Constant(value, weakest(source.origin for source in sources.values()), how, default=not sources)
+
+
 @dataclass(frozen=True)
 class Setting:
     """The numbers and facts in which claims are evaluated, whether typed or proved of a problem.
@@ -64,24 +74,23 @@ class Setting:
 
     @cached_property
     def constants(self) -> dict[str, Constant]:
-        """The given constants and their stand-ins."""
+        """The given constants and their stand-ins, which may rest on those that the papers list earlier."""
         constants = dict(self.given)
         for name, parameter in self.algorithm.parameters.items():
-            if (formula := parameter.stand_in) is None:
-                continue
-            sources = {symbol: self.given.get(symbol.name) for symbol in formula.free_symbols}
-            known = {symbol: source for symbol, source in sources.items() if source is not None}
-            if name not in constants and len(known) == len(sources):
-                value = formula.xreplace({symbol: source.value for symbol, source in known.items()})
-                origin = weakest(source.origin for source in known.values())
-                how = f"taken as {formula}" if known else "the default"
-                constants[name] = Constant(value, origin, how, default=not known)
+            if name not in constants and parameter.stand_in is not None:
+                formula = parameter.stand_in
+                choices = formula.args if isinstance(formula, sympy.Min) else (formula,)
+                found = [constant for each in choices if (constant := _stand_in(each, constants))]
+                if found:
+                    constants[name] = min(found, key=lambda each: (not each.origin.trusted, each.value))
         return constants
 
     @cached_property
     def facts(self) -> dict[Fact, Origin]:
         """The stated facts and those that the question itself settles."""
-        facts = dict(self.stated)
+        facts = {f: origin for f, origin in self.stated.items() if self.given.keys().isdisjoint(f.denied_by)}
+        if BIAS_BOUND in facts and self.bias == 0:
+            facts.setdefault(UNBIASED, weakest([facts[BIAS_BOUND], self.bias_origin]))
         if self.step is not None and not self.step.has(s.k):
             facts[CONSTANT_STEP] = Origin.PROVED
         if "radius" not in self.given:

@@ -38,6 +38,20 @@ sigma = Parameter(
 Psi2 = Parameter("Psi2", r"\Psi_2", "mixing constant of the noise")
 osc = Parameter("osc", r"\Delta", "bound on the objective's excess at the start", stand_in=D * u)
 
+# For the bounds that need no diameter, in the norm of the mirror map. `R_y` and `excess` describe one point y
+# of the set, `L` and `kink` one inequality, and so do `sigma_star` and `L_noise`.
+R_y = Parameter("R_y", "R_y", "bound on the divergence from the start to some point y", stand_in=R_1)
+excess = Parameter("excess", "e", "bound on the objective's excess at y", stand_in=0)
+L = Parameter("L", "L", "smoothness constant of the objective")
+kink = Parameter("kink", "K", "bound on the jumps of the subgradient", stand_in=0)
+mu = Parameter("mu", r"\mu", "strong convexity of the objective", rounds="down", stand_in=0)
+sigma_max = Parameter(
+    "sigma_max", "s", "largest deviation of the noise along one direction", stand_in=sympy.Min(nu1, sigma)
+)
+sigma4 = Parameter("sigma4", r"\sigma_4", "fourth root of the noise's fourth moment")
+sigma_star = Parameter("sigma_star", r"\sigma_\star", "root of the noise's total variance at the optimum")
+L_noise = Parameter("L_noise", r"\mathcal{L}", "growth of the noise with the gap")
+
 lambda_ = Parameter("lambda", r"\lambda", "parameter of the Moreau envelope", "positive", "free")
 window = Parameter("window", "W", "number of steps in a window", "count", "free")
 

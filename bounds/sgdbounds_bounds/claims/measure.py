@@ -56,6 +56,11 @@ class Measure:
         return Goldstein(radius) if self == GOLDSTEIN else MeasureSymbol(self)
 
     @property
+    def over_steps(self) -> bool:
+        """Whether it is taken at every iterate, and not at one point."""
+        return self.at in ("steps", "least")
+
+    @property
     def has_radius(self) -> bool:
         return self.at_radius_0 is not None
 

@@ -3,6 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from sgdbounds_bounds.errors import InputError, quote, suggest
+
+SAMPLINGS = ("replacement", "shuffle")
+
 
 @dataclass(frozen=True)
 class Method:
@@ -21,9 +25,33 @@ class Method:
     title: str = field(default="your method", compare=False)
     special_case_of: "Method | None" = field(default=None, compare=False)
 
+    def __post_init__(self) -> None:
+        if not (
+            isinstance(self.update, str)
+            and isinstance(self.state, Mapping)
+            and isinstance(self.values, Mapping)
+        ):
+            raise InputError(
+                "a method's update must be text, and its state and values must map names to formulas"
+            )
+        if self.sampling not in SAMPLINGS:
+            raise InputError(
+                f"unknown sampling {quote(self.sampling)}; {suggest(str(self.sampling), SAMPLINGS)}"
+            )
+
     def is_a(self, other: "Method") -> bool:
         """Whether a theorem about the other method covers this one."""
-        return self == other or (self.special_case_of is not None and self.special_case_of.is_a(other))
+        wider = self.special_case_of
+        return self == other or (wider is not None and self.sampling == wider.sampling and wider.is_a(other))
+
+    @property
+    def shuffled(self) -> bool:
+        return self.sampling == "shuffle"
+
+    @property
+    def is_mirror_step(self) -> bool:
+        """Whether it is the plain step, which with the Euclidean map is projected SGD."""
+        return self.update in (MIRROR_STEP.update, PROJECTED_STEP.update) and not (self.state or self.values)
 
     @property
     def euclidean(self) -> bool:

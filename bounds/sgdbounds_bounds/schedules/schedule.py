@@ -18,7 +18,7 @@ from sgdbounds_bounds.schedules.kinks import from_step
 from sgdbounds_bounds.schedules.runs import ball_at, doubtful_index, peak
 
 # 49 * (1/49) falls just short of 1 in floats, which would move a jump by one step.
-_FLOATS = Arithmetic(
+STEP_FLOATS = Arithmetic(
     FLOATS.constant,
     {**FLOATS.operations}
     | {"floor": lambda x: np.floor(x + 1e-15 * abs(x)), "ceiling": lambda x: np.ceil(x - 1e-15 * abs(x))},
@@ -69,7 +69,7 @@ class Schedule:
         values = {s.k: first + np.arange(count, dtype=float), s.N: np.float64(N)}
         with np.errstate(all="ignore"):
             steps, biases = (
-                np.full(count, compute(each, values, _FLOATS)) for each in (self.step, self.bias)
+                np.full(count, compute(each, values, STEP_FLOATS)) for each in (self.step, self.bias)
             )
         return steps, biases
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from sgdbounds_bounds.claims.measure import objective
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.papers import catalog
 from sgdbounds_bounds.schedules import parse_step
@@ -80,18 +81,18 @@ def test_means_agree_with_a_numpy_loop_that_has_its_own_noise(algorithm):
 def test_every_measure_is_that_of_the_recorded_path(make):
     problem, steps = make(), 0.5 / np.sqrt(np.arange(1, 21))
     done = simulate(problem, run(20, 3, MIRROR), MEASURES, checkpoints=[1, 7], radius=0.1, moreau_lambda=0.4)
-    path, domain, objective = Stepper(problem, 3).advance(steps), problem.set, problem.objective
+    path, domain, function = Stepper(problem, 3).advance(steps), problem.set, problem.objective
     x, times, at = path.x[:, :, 2].T, steps.cumsum(), [0, 6, 19]
-    gradient = objective.gradient(x)
+    gradient = function.gradient(x)
     squares = {
         "goldstein": stationarity.goldstein(domain, x, gradient, 0.1),
-        "moreau": stationarity.moreau(x, stationarity.prox(domain, x, objective.gradient, 0.4), 0.4),
+        "moreau": stationarity.moreau(x, stationarity.prox(domain, x, function.gradient, 0.4), 0.4),
         "gradient-mapping": ((x - domain.project(x - steps * gradient)) ** 2).sum(axis=0) / steps**2,
         "normal-cone": stationarity.normal_cone(domain, x, gradient),
         "tangent-cone": stationarity.normal_cone(domain, x, gradient),
     }
     expected = {name: (steps * each).cumsum() / times for name, each in squares.items()}
-    expected["objective"] = objective.value((steps * x).cumsum(axis=1) / times)
+    expected["objective"] = function.value((steps * x).cumsum(axis=1) / times)
     expected["gap"] = expected["objective"] - problem.optimum.low
     assert done.checkpoints.tolist() == [1, 7, 20]
     for name in MEASURES:
@@ -138,7 +139,9 @@ def test_one_kernel_serves_every_size_and_value_and_holds_no_name():
             set=Ball(radius),
             noise=Gaussian(radius),
         )
-        return Machine(Dynamics(problem, problem.noise, Watch(), biased=False, valued=True)).kernel.source
+        return Machine(
+            Dynamics(problem, problem.noise, Watch(measures=(objective("last"),)), biased=False)
+        ).kernel.source
 
     assert source(2, 1, "c") == source(100, 3.5, "anchor")
     assert source(200, 1, "c") == source(100_000, 3.5, "anchor")
@@ -217,7 +220,7 @@ def test_work_that_would_take_days_is_refused_unless_allowed():
     [
         (lambda: simulate(bowl(), run(), ["goldstien"]), "did you mean 'goldstein'"),
         (lambda: simulate(bowl(), run(), ["goldstein"]), "needs a radius"),
-        (lambda: simulate(bowl(), run(), ["moreau"]), "needs a positive lambda"),
+        (lambda: simulate(bowl(), run(), ["moreau"]), "needs a lambda"),
         (lambda: simulate(bowl(set=Box(-9, 9)), run(), ["moreau"], moreau_lambda=3), "does not settle"),
         (lambda: simulate(bowl(set=L1Ball(1)), run(), ["normal-cone"]), "l1-ball"),
         (lambda: simulate(bowl(set=Simplex(), mirror="entropy"), run(), ["objective"]), "no entropy map"),

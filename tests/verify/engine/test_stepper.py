@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from sgdbounds_bounds.claims.measure import NORMAL_CONE
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.engine.dynamics import Watch
 from sgdbounds_verify.engine.stepper import Scripted, Stepper
@@ -164,7 +165,7 @@ def test_a_path_does_not_depend_on_its_chunks_neighbours_or_what_is_watched(n):
     problem = wavy(n, set=Ball(0.7), noise=Gaussian(0.8))
     whole = Stepper(problem, 20, seed=3, watch=Watch(("x", "noise"), average=True))
     whole.advance(STEPS)
-    alone = Stepper(problem, 1, seed=3, first_trial=13, watch=Watch(measures=("goldstein",), radius=0.1))
+    alone = Stepper(problem, 1, seed=3, first_trial=13, watch=Watch(measures=(NORMAL_CONE,)))
     for part in np.split(STEPS, [1, 2, 5, 5, 18]):
         alone.advance(part)
     assert np.array_equal(alone.x[:, 0], whole.x[:, 13])
@@ -227,11 +228,3 @@ def test_a_script_or_bias_that_would_be_ignored_is_refused():
         stepper.advance([1], script=np.zeros((1, 3, 1)))
     with pytest.raises(InputError, match="bias"):
         stepper.advance([1], [0.5])
-
-
-def test_a_watched_measure_is_the_step_weighted_mean_of_its_squares():
-    problem = wavy(3, set=Ball(0.7), noise=Gaussian(0.8))
-    stepper = Stepper(problem, 1, watch=Watch(("x", "gradient"), measures=("goldstein",), radius=0.1))
-    path = stepper.advance(STEPS)
-    distances = problem.set.goldstein(path.x[:, :, 0].T, -path.gradient[:, :, 0].T, 0.1)
-    np.testing.assert_allclose(stepper.measure("goldstein"), np.average(distances**2, weights=STEPS))

@@ -4,18 +4,20 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 
+from sgdbounds_bounds.claims.measure import Measure
 from sgdbounds_bounds.claims.symbols import k
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.schedules import Schedule
+from sgdbounds_verify.engine.compiler.kernel import Arrays
 from sgdbounds_verify.engine.compiler.tiles import Tiles
-from sgdbounds_verify.engine.dynamics import GIVEN
 from sgdbounds_verify.engine.machines import Machine, Uncompiled
 from sgdbounds_verify.engine.run import Run
-from sgdbounds_verify.engine.stepper import smoothings
+from sgdbounds_verify.methods.formulas import K
 from sgdbounds_verify.problems.noise import ZerothOrder
 
 CHUNK_SECONDS = 0.05
@@ -33,32 +35,39 @@ class Flag(Protocol):
 
 @dataclass(frozen=True)
 class Job:
-    """`outputs` are "objective" and the watched measures."""
+    """A run of a machine, whose measures are taken at the checkpoints."""
 
     machine: Machine
     run: Run
     checkpoints: np.ndarray
-    outputs: tuple[str, ...]
+
+    @cached_property
+    def initial(self) -> Arrays:
+        dynamics = self.machine.dynamics
+        return dynamics.initial(dynamics.problem.start[:, None])
+
+    @property
+    def measures(self) -> tuple[Measure, ...]:
+        return self.machine.dynamics.watch.measures
 
     def least_batch(self, workers: int) -> int:
         """The fewest trials that run at full speed. Batches are multiples of it."""
         machine = self.machine
         if not machine.compiled:
             return min(self.run.trials, _UNCOMPILED_TRIALS, max(1, 2**16 // machine.layout.dimension))
-        if machine.valuer is not None:
-            return min(machine.valuer.layout.trials, -(-self.run.trials // workers))
+        if machine.observer is not None:
+            return min(machine.observer.layout.trials, -(-self.run.trials // workers))
         return machine.layout.trials
 
     def start(self, first: int, count: int) -> Tiles | Uncompiled:
-        starts = self.machine.dynamics.problem.start[:, None]
-        return self.machine.start(starts, count, int(self.run.seed), int(self.run.first_trial) + first)
+        return self.machine.start(self.initial, count, int(self.run.seed), int(self.run.first_trial) + first)
 
     def given(self, taken: int, most: int = _BLOCK_STEPS) -> np.ndarray:
-        """The size, bias and smoothing of the next steps."""
+        """What the next steps are given."""
         problem, N = self.machine.dynamics.problem, self.run.N
-        block = np.empty((min(most, N - taken), GIVEN))
-        block[:, 0], block[:, 1] = Schedule(self.run.step, problem.bias).floats(taken + 1, len(block), N)
-        block[:, 2] = smoothings(problem.noise, taken + 1, len(block), N)
+        sizes = Schedule(self.run.step, problem.bias).floats(taken + 1, min(most, N - taken), N)
+        whole = self.machine.dynamics.given(taken + 1, *sizes, N)
+        block = whole[:, :3]
         if not (block.min() >= 0 and block.max() < np.inf):
             row, which = np.argwhere(~((block >= 0) & (block < np.inf)))[0]
             name = ("step", "bias", "smoothing")[which]
@@ -69,25 +78,22 @@ class Job:
             raise InputError(
                 f"the smoothing is 0 at k = {taken + block[:, 2].argmin() + 1}; it must be positive"
             )
-        return block
+        return whole
 
     def blocks(self) -> Iterator[np.ndarray]:
         """What every step is given, a block at a time. A schedule that never changes is worked out once."""
-        problem, block = self.machine.dynamics.problem, self.given(0)
-        varies = self.run.step.has(k) or problem.bias.has(k) or isinstance(problem.noise, ZerothOrder)
+        dynamics, block = self.machine.dynamics, self.given(0)
+        varies = (
+            self.run.step.has(k) or dynamics.problem.bias.has(k) or isinstance(dynamics.noise, ZerothOrder)
+        )
+        varies = varies or any(formula.has(K) for formula in dynamics.common.varying.values())
         for taken in range(0, self.run.N, _BLOCK_STEPS):
             yield self.given(taken) if varies and taken else block
-
-    @np.errstate(all="ignore")
-    def read(self, tiles: Tiles | Uncompiled, name: str) -> np.ndarray:
-        if name == "objective":
-            return self.machine.objective(tiles)
-        return tiles[name] / np.maximum(tiles["time"], 1e-300)
 
 
 @dataclass(frozen=True)
 class Batch:
-    """`values[output, checkpoint, trial]`, and whether each trial's iterate and gradients stayed finite."""
+    """`values[measure, checkpoint, trial]`, and whether each trial's states and gradients stayed finite."""
 
     values: np.ndarray
     finite: np.ndarray
@@ -97,15 +103,15 @@ def run_batch(
     job: Job, stop: Flag, first: int, count: int, chunk: int, report: Callable[[int], None] | None = None
 ) -> Batch | None:
     """The trials' values, or None if asked to stop. `chunk` is a first guess at the steps in a chunk."""
-    tiles, blocks = job.start(first, count), job.blocks()
-    values = np.empty((len(job.outputs), len(job.checkpoints), count))
-    taken, block, looked = 0, np.empty((0, GIVEN)), time.perf_counter()
+    tiles, blocks, dynamics = job.start(first, count), job.blocks(), job.machine.dynamics
+    values = np.empty((len(job.measures), len(job.checkpoints), count))
+    taken, block, looked = 0, np.empty((0, 0)), time.perf_counter()
     for index, checkpoint in enumerate(job.checkpoints.tolist()):
         while taken < checkpoint:
             block = block if len(block) else next(blocks)
             steps, began = min(chunk, len(block), checkpoint - taken), time.perf_counter()
             tiles.advance(block[:steps], observe=taken + steps == checkpoint)
-            taken, block, now = taken + steps, block[steps:], time.perf_counter()
+            taken, last, block, now = taken + steps, block[steps - 1], block[steps:], time.perf_counter()
             if steps == chunk or now - began > CHUNK_SECONDS:
                 chunk = max(1, min(4 * steps, int(steps * CHUNK_SECONDS / max(now - began, 1e-9))))
             if now - looked > CHUNK_SECONDS:
@@ -114,8 +120,10 @@ def run_batch(
                 looked = now
                 if report is not None:
                     report(taken)
-        values[:, index] = [job.read(tiles, name) for name in job.outputs]
-    return Batch(values, np.isfinite(tiles["x"]).all(axis=0) & np.isfinite(tiles["answers"]))
+        values[:, index] = job.machine.measures(tiles, last)
+        if not dynamics.update.stays_in_set:
+            dynamics.require_inside(tiles["x"])
+    return Batch(values, dynamics.finite(tiles))
 
 
 def probe(job: Job, trials: int) -> tuple[float, float]:
@@ -132,6 +140,5 @@ def probe(job: Job, trials: int) -> tuple[float, float]:
             break
     began = time.perf_counter()
     tiles.advance(given[:1], observe=True)
-    for name in job.outputs:
-        job.read(tiles, name)
+    job.machine.measures(tiles, given[0])
     return fastest, fastest * N + (time.perf_counter() - began) * len(job.checkpoints)

@@ -1,112 +1,163 @@
-"""One step of either algorithm, and what is measured on the way. It runs compiled or as it stands."""
+"""One step of a method on a problem, and what is measured on the way. It runs compiled or in NumPy."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from sgdbounds_bounds.claims.measure import Measure
+from sgdbounds_bounds.claims.method import MIRROR_STEP, Method
 from sgdbounds_bounds.errors import InputError, quote, suggest
+from sgdbounds_bounds.schedules import Schedule
 from sgdbounds_verify.engine import oracle
-from sgdbounds_verify.engine.run import MEASURES
-from sgdbounds_verify.methods import stationarity
+from sgdbounds_verify.methods.formulas import Common, Point
+from sgdbounds_verify.methods.measures import Recorder, Weights, derived
+from sgdbounds_verify.methods.updates import State, prepared
 from sgdbounds_verify.problem import Problem
-from sgdbounds_verify.problems.noise import AdditiveNoise, Noise
-from sgdbounds_verify.problems.pieces import Array, assemble
-
-State = dict[str, Array]
+from sgdbounds_verify.problems.noise import AdditiveNoise, MiniBatch, Noise, ZerothOrder
+from sgdbounds_verify.problems.pieces import Array
 
 RECORDS = ("x", "oracle", "gradient", "bias", "noise")
-STATIONARITY = MEASURES[2:]
-GIVEN = 3
+
+_ANSWERS = "sum of answers"
+"""A projection can turn an infinite answer into a finite point, so this state keeps the trace of one."""
 
 
 @dataclass(frozen=True)
 class Watch:
-    """What to keep besides the iterate: its step-weighted `average`, running `measures`, and `records`."""
+    """What a run keeps: `records` of each step, the step-weighted `average` of the iterates, and `measures`."""
 
     records: tuple[str, ...] = ()
     average: bool = False
-    measures: tuple[str, ...] = ()
-    radius: float | None = None
-    moreau_lambda: float | None = None
+    measures: tuple[Measure, ...] = ()
 
     def __post_init__(self) -> None:
-        for names, known in ((self.records, RECORDS), (self.measures, STATIONARITY)):
-            for name in set(names) - set(known):
-                raise InputError(f"there is no {quote(name)} to watch; {suggest(name, known)}")
-        if "goldstein" in self.measures and not (self.radius is not None and self.radius >= 0):
-            raise InputError("the goldstein measure needs a radius; give one, such as radius=0.05")
-        if "moreau" in self.measures and not (self.moreau_lambda is not None and self.moreau_lambda > 0):
-            raise InputError("the moreau measure needs a positive lambda, below 1/ell; give one")
+        for name in set(self.records) - set(RECORDS):
+            raise InputError(f"there is no {quote(name)} to watch; {suggest(name, RECORDS)}")
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)
 class Dynamics:
-    """A step is given its size, its bias and its smoothing. With `valued`, `observe` finds the objective."""
+    """A method on a problem. The method's values and the measures may name the `constants`.
+
+    A step is given its size, its bias, its smoothing, and the numbers that vary with k in the formulas.
+    """
 
     problem: Problem
     noise: Noise
     watch: Watch
     biased: bool
-    valued: bool = False
+    method: Method = MIRROR_STEP
+    constants: Mapping[str, float] = field(default_factory=dict, hash=False)
+
+    def __post_init__(self) -> None:
+        if self.method.shuffled and not isinstance(self.noise, MiniBatch):
+            raise InputError("sampling 'shuffle' needs a problem from data; leave it out")
+        self.common, n = Common(), self.problem.dimension
+        constants = self.common.constants(self.constants)
+        self.update = prepared(self.method, self.problem, self.common, constants)
+        names = constants | self.update.names
+        self.recorders = [
+            Recorder(
+                measure, index, self.common, n, names | (self.update.step_names if measure.over_steps else {})
+            )
+            for index, measure in enumerate(self.watch.measures)
+        ]
+        self.by_step = Weights("step", self.common, n, {})
+        weighted = [(each.weights, each.measure.over_steps) for each in self.recorders if each.weights]
+        weighted += [(self.by_step, False)] * self.watch.average
+        self._totals = {weights.total: weights.name for weights, _ in weighted}
+        self._averages = {
+            weights.iterates: weights.name for weights, over_steps in weighted if not over_steps
+        }
+
+    @property
+    def given_count(self) -> int:
+        return 3 + len(self.common.varying)
+
+    def given(self, first: int, steps: Any, biases: Any, N: int) -> np.ndarray:
+        """A row of numbers for each of the steps k = first, first + 1, ... of a run of N."""
+        block = np.empty((len(steps), self.given_count))
+        block[:, 0], block[:, 1], block[:, 2] = steps, biases, 0
+        if isinstance(self.noise, ZerothOrder):
+            block[:, 2] = Schedule(self.noise.smoothing).floats(first, len(steps), N)[0]
+        for index, column in enumerate(self.common.columns(first, np.asarray(steps, float), N), 3):
+            block[:, index] = column
+        return block
+
+    def _point(self, known: State, **functions: Callable[[Array], Array]) -> Point:
+        problem = self.problem
+        functions |= {
+            "f": partial(oracle.value, problem.objective),
+            "gradient": partial(oracle.gradient, problem.objective),
+            "proj": problem.set.project,
+        }
+        return Point(known, functions, derived(problem))
+
+    @np.errstate(all="ignore")
+    def moving(self, starts: np.ndarray) -> State:
+        """What the next step depends on, at the start: the method's state and the noise's."""
+        fixed = {name.name: number for name, number in self.common.fixed.items()}
+        state = self.update.start(self._point(fixed | {"x": starts}))
+        return state | (self.noise.state() if isinstance(self.noise, AdditiveNoise) else {})
 
     def initial(self, starts: np.ndarray) -> State:
-        state = self.problem.mirror.state(starts) | {"time": np.zeros(1), "answers": np.zeros(1)}
-        state |= self.noise.state() if isinstance(self.noise, AdditiveNoise) else {}
-        state |= {name: np.zeros(1) for name in self.watch.measures + ("objective",) * self.valued}
-        if self.watch.average:
-            state["weighted sum"] = np.zeros((1, 1))
-        if "moreau" in self.watch.measures:
-            state["prox"] = starts
+        state = self.moving(starts) | {name: np.zeros(1) for name in (_ANSWERS, *self._totals)}
+        state |= {name: np.zeros((1, 1)) for name in self._averages}
+        for recorder in self.recorders:
+            state |= recorder.start(starts)
         return state
 
     def step(self, state: State, given: list[Array], draw: Callable[[], Array]) -> tuple[State, State]:
-        problem, watch, x = self.problem, self.watch, state["x"]
-        size, bias_size, smoothing = given
-        changes = {"time": state["time"] + size}
-        if watch.average:
-            changes["weighted sum"] = state["weighted sum"] + size * x
-        answer, memory = oracle.ask(problem.objective, self.noise, state, smoothing, draw())
-        bias = bias_size * oracle.bias_direction(problem, x) if self.biased else 0.0
-        estimate = answer.estimate + bias if self.biased else answer.estimate
-        # A projection can turn an infinite answer into a finite point, so the answers' sum keeps the trace.
-        total = assemble(x, estimate, {}).sum(axis=0)
-        changes |= memory | problem.mirror.move(problem.set, state, size, estimate)
-        changes["answers"] = state["answers"] + total
+        size, bias, smoothing, *columns = given
+        calls = oracle.Calls(self.problem, self.noise, state, bias if self.biased else None, smoothing, draw)
+        at = self._point(state | self.common.known(size, columns), oracle=calls.ask)
+        changes = {name: state[name] + at[weight] for name, weight in self._totals.items()}
+        changes |= {name: state[name] + at[weight] * state["x"] for name, weight in self._averages.items()}
+        moved = self.update.step(at)
+        changes |= moved | calls.memory | {_ANSWERS: sum(calls.sums, state[_ANSWERS])}
 
         # What follows only watches, so a trial takes the same path whatever is watched.
-        gradient = answer.gradient
-        if gradient is None and {*watch.measures, *watch.records} - {"moreau", "x", "oracle", "bias"}:
-            gradient = oracle.gradient(problem.objective, x)
-        for name in watch.measures:
-            changes[name] = state[name] + size * self._measure(name, state, gradient, size, changes)
-        seen = {"x": x, "oracle": estimate, "gradient": gradient, "bias": bias, "noise": answer.noise}
-        if "noise" in watch.records and answer.noise is None:
-            seen["noise"] = answer.estimate - gradient
-        return changes, {name: assemble(x, seen[name], {}) for name in watch.records}
+        at["x_next"] = moved["x"]
+        first = calls.answers[0] if calls.answers else None
+        if "g" in at and first is not None and first.gradient is not None:
+            at["gradient"] = first.gradient
+        for recorder in self.recorders:
+            if recorder.measure.over_steps:
+                changes |= recorder.step(state, at)
+        return changes, {name: at.vector(self._record(name, at, first)) for name in self.watch.records}
 
-    def _measure(self, name: str, state: State, gradient: Array, size: Array, changes: State) -> Array:
-        domain, objective, x = self.problem.set, self.problem.objective, state["x"]
-        if name == "goldstein":
-            return stationarity.goldstein(domain, x, gradient, np.float64(self.watch.radius))
-        if name == "gradient-mapping":
-            return stationarity.gradient_mapping(domain, x, gradient, size)
-        if name == "moreau":
-            lambda_ = np.float64(self.watch.moreau_lambda)
-            nearest = stationarity.prox(
-                domain, x, lambda y: oracle.gradient(objective, y), lambda_, state["prox"]
-            )
-            changes["prox"] = nearest
-            return stationarity.moreau(x, nearest, lambda_)
-        return stationarity.normal_cone(domain, x, gradient)
+    def _record(self, name: str, at: Point, first: oracle.Answer | None) -> Array:
+        if name in ("x", "gradient"):
+            return at[name]
+        if "g" not in at or first is None:
+            raise InputError(f"{self.method.title} does not ask the oracle at x, so it has no g and no noise")
+        if name == "noise":
+            return first.estimate - at["gradient"] if first.noise is None else first.noise
+        return at["g"] if name == "oracle" else first.bias
 
-    def reported(self, state: Any) -> Array:
-        """The point at which the objective is reported: the average if there is one, or else the iterate."""
-        if not self.watch.average:
-            return state["x"]
-        time = state["time"]
-        return np.where(time > 0, state["weighted sum"] / np.maximum(time, 1e-300), state["x"])
+    def observe(self, state: State, given: list[Array], draw: Any) -> tuple[State, State]:
+        """Each measure's value so far."""
+        known, points, outputs = state | self.common.known(given[0], given[3:]), {}, {}
+        for recorder in self.recorders:
+            if recorder.measure.over_steps:
+                outputs[recorder.output] = recorder.so_far(state)
+                continue
+            weights = recorder.weights
+            if (place := weights and weights.name) not in points:
+                points[place] = self._point(known | ({"x": weights.average(state)} if weights else {}))
+            outputs[recorder.output] = recorder.value(points[place])
+        return outputs, {}
 
-    def observe(self, state: State, given: list[Array], draw: Callable[[], Array]) -> tuple[State, State]:
-        return {"objective": oracle.value(self.problem.objective, self.reported(state))}, {}
+    def finite(self, state: Any) -> np.ndarray:
+        """The trials in which no state of the method, and no answer of the oracle, has overflowed."""
+        arrays = (np.atleast_2d(state[name]) for name in (*self.update.states, _ANSWERS))
+        return np.logical_and.reduce([np.isfinite(array).all(axis=0) for array in arrays])
+
+    @np.errstate(all="ignore")
+    def require_inside(self, x: np.ndarray) -> None:
+        """The measures and their proved ranges have no meaning outside the set."""
+        if np.any(np.abs(self.problem.set.project(x) - x).max(axis=0) > 1e-9 * (1 + np.abs(x).max(axis=0))):
+            raise InputError(f"the update leaves the {self.problem.set.describe()}; write x_next = proj(...)")

@@ -1,16 +1,16 @@
 """The two ways to run the dynamics: compiled, or in NumPy around a user's Python function."""
 
+from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
-from sgdbounds_verify.engine import oracle
 from sgdbounds_verify.engine.compiler import checking, rows
 from sgdbounds_verify.engine.compiler.kernel import Arrays, Kernel, Routine
 from sgdbounds_verify.engine.compiler.tiles import Tiles
 from sgdbounds_verify.engine.compiler.trace import ACROSS_FROM, ACROSS_WIDTH, Layout
-from sgdbounds_verify.engine.dynamics import GIVEN, Dynamics
+from sgdbounds_verify.engine.dynamics import Dynamics
 from sgdbounds_verify.problems.noise import Variates
 from sgdbounds_verify.problems.objectives.data import DataObjective
 from sgdbounds_verify.problems.objectives.function import FunctionObjective
@@ -30,7 +30,7 @@ class Machine:
         problem, objective = dynamics.problem, dynamics.problem.objective
         self.dynamics, self.layout = dynamics, layout_for(problem.dimension, width)
         self.compiled = not isinstance(objective, FunctionObjective)
-        self.valuer: Kernel | None = None
+        self.observer: Kernel | None = None
         variates = dynamics.noise.variates(problem.dimension)
         if not self.compiled:
             self.kernel = _variates_kernel(variates, self.layout)
@@ -44,37 +44,46 @@ class Machine:
         table = None
         if isinstance(objective, DataObjective):
             table = rows.table(objective.rows, objective.responses, self.layout)
-        observe = dynamics.observe if dynamics.valued else None
-        if observe and table is not None and self.layout.across:
+        routine = Routine(state, dynamics.step, dynamics.observe, variates, table, dynamics.given_count)
+        if isinstance(objective, DataObjective) and dynamics.method.shuffled:
+            routine = replace(routine, deck=len(objective.rows))
+        if (
+            table is not None
+            and self.layout.across
+            and not all(each.over_steps for each in dynamics.watch.measures)
+        ):
             # With trials in its lanes, a second kernel reads wide data once for many trials, not for each.
-            routine = Routine({"x": state["x"], "objective": np.zeros(1)}, _stay, self._value, None, table)
-            self.valuer, observe = Kernel(routine, Layout(problem.dimension, 2 * USUAL, across=False)), None
-        self.kernel = Kernel(Routine(state, dynamics.step, observe, variates, table, GIVEN), self.layout)
-
-    def _value(self, state: Arrays, given: list[Any], draw: Any) -> tuple[Arrays, Arrays]:
-        return {"objective": oracle.value(self.dynamics.problem.objective, state["x"])}, {}
+            observing = replace(routine, step=_stay, variates=None, deck=0)
+            self.observer = Kernel(observing, Layout(problem.dimension, 2 * USUAL, across=False))
+            routine = replace(routine, observe=None)
+        self.kernel = Kernel(routine, self.layout)
 
     def load(self) -> None:
         """Compile now what the trials will need."""
-        for kernel in filter(None, (self.kernel, self.valuer)):
+        for kernel in filter(None, (self.kernel, self.observer)):
             checking.load(kernel)
 
-    def objective(self, tiles: "Tiles | Uncompiled") -> np.ndarray:
-        """Its value at the reported points of trials that have just been observed."""
-        if self.valuer is not None:
-            points = self.dynamics.reported(tiles)
-            tiles = checking.start(self.valuer, {"x": points}, points.shape[1])
-            tiles.advance(np.empty((1, 0)), observe=True)
-        return tiles["objective"]
+    def measures(self, tiles: "Tiles | Uncompiled", given: np.ndarray) -> list[np.ndarray]:
+        """Each measure of trials that have just been observed. `given` is that of their last step."""
+        if self.observer is not None:
+            state = {name: tiles[name] for name in self.observer.routine.state}
+            tiles = checking.start(self.observer, state, state["x"].shape[1])
+            tiles.advance(given[None], observe=True)
+        return [tiles[recorder.output] for recorder in self.dynamics.recorders]
 
-    def start(self, starts: np.ndarray, trials: int, seed: int, first_trial: int) -> "Tiles | Uncompiled":
-        """`starts` has one column, or one for each trial."""
-        state = self.dynamics.initial(starts)
+    def start(self, state: Arrays, trials: int, seed: int, first_trial: int) -> "Tiles | Uncompiled":
+        """Each array of the state is for all the trials at once, or has an entry for each."""
         if self.compiled:
             return checking.start(self.kernel, state, trials, seed, first_trial)
         return Uncompiled(
             self.dynamics, state, trials, checking.start(self.kernel, {}, trials, seed, first_trial)
         )
+
+
+@lru_cache(maxsize=1)
+def machine_for(dynamics: Dynamics, width: int = USUAL) -> Machine:
+    """The last is kept, so that a sweep over steps or seeds traces its pieces and copies its data once."""
+    return Machine(dynamics, width)
 
 
 def _stay(state: Arrays, given: list[Any], draw: Any) -> tuple[Arrays, Arrays]:
@@ -98,6 +107,11 @@ class Uncompiled:
     def __getitem__(self, name: str) -> np.ndarray:
         return self._state[name].copy()
 
+    def _store(self, changes: Arrays) -> None:
+        for name, change in changes.items():
+            shape = self._state[name].shape
+            self._state[name] = change if np.shape(change) == shape else change + np.zeros(shape)
+
     def _draw(self, script: np.ndarray | None, step: int) -> Any:
         if self._random:
             return self._source.advance(np.empty((1, 0)))["variates"][0]
@@ -111,9 +125,9 @@ class Uncompiled:
         with np.errstate(all="ignore"):
             for index, numbers in enumerate(given):
                 changes, seen = dynamics.step(self._state, list(numbers), partial(self._draw, script, index))
-                self._state |= changes
+                self._store(changes)
                 for name, array in seen.items():
                     records[name][index] = array
-            if observe and dynamics.valued:
-                self._state |= dynamics.observe(self._state, [], None)[0]
+            if observe:
+                self._store(dynamics.observe(self._state, list(given[-1]), None)[0])
         return records

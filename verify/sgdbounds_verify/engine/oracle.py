@@ -1,6 +1,7 @@
 """A problem's gradient oracle, as pieces."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -60,11 +61,12 @@ def _batch_gradient(objective: DataObjective, x: np.ndarray, variates: np.ndarra
 
 @dataclass(frozen=True)
 class Answer:
-    """`estimate` has no bias yet. The true `gradient` and the `noise` are None where it did not need them."""
+    """An estimate of the gradient, before its `bias`. `gradient` and `noise` are None where it needed neither."""
 
     estimate: Array
     gradient: Array = None
     noise: Array = None
+    bias: Array = 0.0
 
 
 def ask(
@@ -80,6 +82,40 @@ def ask(
         return Answer(gradient(objective, x, (noise.size, variates))), {}
     rise = value(objective, x + smoothing * variates) - value(objective, x)
     return Answer((rise / smoothing) * variates), {}
+
+
+class Calls:
+    """The calls of the oracle within one step. Each draws afresh. `bias` is its size, or None without one.
+
+    `memory` is what the noise remembers after them, and `sums` holds the sum of each answer's coordinates.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        noise: Noise,
+        state: dict[str, Array],
+        bias: Array,
+        smoothing: Array,
+        draw: Callable[[], Array],
+    ) -> None:
+        self._problem, self._noise, self._state = problem, noise, state
+        self._bias, self._smoothing, self._draw = bias, smoothing, draw
+        self.answers: list[Answer] = []
+        self.sums: list[Array] = []
+        self.memory: dict[str, Array] = {}
+
+    def ask(self, x: Array) -> Array:
+        state = self._state | self.memory | {"x": x}
+        answer, self.memory = ask(self._problem.objective, self._noise, state, self._smoothing, self._draw())
+        estimate = answer.estimate
+        if self._bias is not None:
+            answer = replace(answer, bias=self._bias * bias_direction(self._problem, x))
+            estimate = estimate + answer.bias
+        estimate = assemble(x, estimate, {})
+        self.answers.append(answer)
+        self.sums.append(estimate.sum(axis=0))
+        return estimate
 
 
 def bias_direction(problem: Problem, x: Array) -> Array:

@@ -1,23 +1,22 @@
-"""The Monte Carlo run: many trials of an algorithm on a problem, measured at checkpoints."""
+"""The Monte Carlo run: many trials of a method on a problem, measured at checkpoints."""
 
 import math
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from functools import lru_cache, partial
+from functools import partial
 from itertools import islice
 
 import numpy as np
 
 from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.claims.measure import Measure
-from sgdbounds_bounds.claims.method import MIRROR_STEP
-from sgdbounds_bounds.errors import InputError, quote, suggest
+from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.engine import pools
 from sgdbounds_verify.engine.batches import CHUNK_SECONDS, Job, probe
-from sgdbounds_verify.engine.dynamics import STATIONARITY, Dynamics, Watch
-from sgdbounds_verify.engine.machines import NARROW, USUAL, WIDE, Machine
-from sgdbounds_verify.engine.run import MEASURES, Execution, Run, Simulation
+from sgdbounds_verify.engine.dynamics import Dynamics, Watch
+from sgdbounds_verify.engine.machines import NARROW, USUAL, WIDE, machine_for
+from sgdbounds_verify.engine.run import Execution, Run, Simulation
 from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.objectives.data import DataObjective
 
@@ -45,16 +44,26 @@ def simulate(
     checkpoints: Sequence[int] | np.ndarray | None = None,
     radius: float | None = None,
     moreau_lambda: float | None = None,
+    constants: Mapping[str, float] | None = None,
     execution: Execution = Execution(),  # noqa: B008 (it is frozen)
 ) -> Simulation:
-    """After Ctrl-C the result holds the trials that had finished, which may be none."""
+    """Each measure of each trial at the checkpoints. The measures and the method's values may name `constants`.
+
+    After Ctrl-C the result holds the trials that had finished, which may be none.
+    """
     chosen = tuple(dict.fromkeys(measures))
-    names = tuple(each.name for each in chosen)
-    _require_runnable(problem, run, names)
-    marks = _checkpoints(run, checkpoints, len(names))
-    least = problem.optimum.low if "gap" in names else 0.0
+    if len({each.name for each in chosen}) != len(chosen) or not chosen:
+        raise InputError("a simulation needs one measure or more, each with a name of its own")
+    if run.step.has(s.auto):
+        raise InputError("a simulation needs a definite step; replace auto with a number")
+    marks = _checkpoints(run, checkpoints, len(chosen))
+    own = {
+        name: value for name, value in (("radius", radius), ("lambda", moreau_lambda)) if value is not None
+    }
     began = time.perf_counter()
-    job = _job(problem, run, chosen, marks, radius, moreau_lambda)
+    watch, numbers = Watch(measures=chosen), {**(constants or {}), **own}
+    dynamics = Dynamics(problem, problem.noise, watch, problem.bias != 0, run.method, numbers)
+    job = Job(machine_for(dynamics, _width(problem, run)), run, marks)
     job.machine.load()
     compiled = time.perf_counter()
     address = execution.scheduler
@@ -62,29 +71,12 @@ def simulate(
         size, chunk = _divide(job, pool.workers, execution)
         values, finished, finite = _gather(job, pool, size, chunk, execution.progress)
 
-    kept = _valid(job, values, finished & finite, moreau_lambda)
-    results = dict(zip(job.outputs, values if kept.all() else _compacted(values, kept), strict=True))
-    if "gap" in names:
-        objective = results["objective"]
-        results["gap"] = np.subtract(objective, least, out=None if "objective" in names else objective)
+    kept = _valid(job, values, finished & finite)
+    rows = values if kept.all() else _compacted(values, kept)
+    results = {measure.name: row for measure, row in zip(chosen, rows, strict=True)}
     seconds = (compiled - began, time.perf_counter() - compiled)
     counts = (int(kept.sum()), int((finished & ~kept).sum()))
-    return Simulation(marks, {name: results[name] for name in names}, *seconds, *counts, not finished.all())
-
-
-def _require_runnable(problem: Problem, run: Run, names: tuple[str, ...]) -> None:
-    for name in set(names) - set(MEASURES):
-        raise InputError(f"unknown measure {quote(name)}; {suggest(name, MEASURES)}")
-    if not names:
-        raise InputError(f"name a measure to simulate: {', '.join(MEASURES)}")
-    if run.method.euclidean and problem.mirror.name != "euclidean":
-        raise InputError(
-            f"{run.method.title} has no {problem.mirror.name} map; use the algorithm mirror-descent"
-        )
-    if not run.method.is_a(MIRROR_STEP):
-        raise InputError(f"{run.method.title} cannot be simulated")
-    if run.step.has(s.auto):
-        raise InputError("a simulation needs a definite step; replace auto with a number")
+    return Simulation(marks, results, *seconds, *counts, not finished.all())
 
 
 def _checkpoints(run: Run, chosen: Sequence[int] | np.ndarray | None, measures: int) -> np.ndarray:
@@ -98,28 +90,6 @@ def _checkpoints(run: Run, chosen: Sequence[int] | np.ndarray | None, measures: 
     if len(marks) > room:
         raise InputError(f"the result would pass the limit of {MAX_VALUES:,} numbers; use fewer trials")
     return marks
-
-
-def _job(
-    problem: Problem,
-    run: Run,
-    measures: tuple[Measure, ...],
-    marks: np.ndarray,
-    radius: float | None,
-    lambda_: float | None,
-) -> Job:
-    names = [each.name for each in measures]
-    running = tuple(name for name in STATIONARITY if name in names)
-    valued = len(running) < len(names)
-    watch = Watch((), any(each.at == "average" for each in measures), running, radius, lambda_)
-    dynamics = Dynamics(problem, problem.noise, watch, problem.bias != 0, valued)
-    return Job(_machine(dynamics, _width(problem, run)), run, marks, ("objective",) * valued + running)
-
-
-@lru_cache(maxsize=1)
-def _machine(dynamics: Dynamics, width: int) -> Machine:
-    """The last is kept, so that a sweep over steps or seeds traces its pieces and copies its data once."""
-    return Machine(dynamics, width)
 
 
 def _width(problem: Problem, run: Run) -> int:
@@ -148,7 +118,7 @@ def _divide(job: Job, workers: int, execution: Execution) -> tuple[int, int]:
             f"worker{'s' * (workers > 1)}; lower N or trials, or pass --allow-long to run it anyway"
         )
     numbers = machine.kernel.tile_rows * machine.layout.width // machine.layout.trials
-    unit_bytes = 8 * unit * (numbers + len(job.outputs) * len(job.checkpoints))
+    unit_bytes = 8 * unit * (numbers + len(job.measures) * len(job.checkpoints))
     most = max(1, min(int(_BATCH_SECONDS / unit_seconds), _BATCH_BYTES // unit_bytes))
     # NumPy's sums depend on an array's shape, so uncompiled batches are the same for any number of workers.
     size = math.ceil(units / (workers * math.ceil(units / (workers * most)))) if machine.compiled else 1
@@ -163,9 +133,9 @@ def _days(seconds: float) -> str:
 def _gather(
     job: Job, pool: pools.Pool, size: int, chunk: int, progress: Callable[[int, int], None] | None
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """values[output, checkpoint, trial], and for each trial whether it finished and is finite."""
+    """values[measure, checkpoint, trial], and for each trial whether it finished and is finite."""
     trials, N = job.run.trials, job.run.N
-    values = np.zeros((len(job.outputs), len(job.checkpoints), trials))
+    values = np.zeros((len(job.measures), len(job.checkpoints), trials))
     finished, finite = np.zeros(trials, bool), np.zeros(trials, bool)
     waiting = ((first, min(size, trials - first)) for first in range(0, trials, size))
     running: dict[Future, tuple[int, int]] = {}
@@ -194,15 +164,16 @@ def _gather(
     return values, finished, finite
 
 
-def _valid(job: Job, values: np.ndarray, finite: np.ndarray, lambda_: float | None) -> np.ndarray:
+def _valid(job: Job, values: np.ndarray, finite: np.ndarray) -> np.ndarray:
     """The trials whose every value is finite."""
-    each = {name: np.isfinite(array).all(axis=0) for name, array in zip(job.outputs, values, strict=True)}
-    if "moreau" in each and np.any(finite & ~each["moreau"]):
-        raise InputError(
-            f"the moreau measure's search does not settle at lambda = {lambda_:g}; "
-            "it needs a smooth objective, and lambda below 1/ell"
-        )
-    return np.logical_and.reduce([finite, *each.values()])
+    dynamics, each = job.machine.dynamics, [np.isfinite(array).all(axis=0) for array in values]
+    for recorder, settled in zip(dynamics.recorders, each, strict=True):
+        if recorder.listing.uses("moreau") and np.any(finite & ~settled):
+            raise InputError(
+                f"the moreau measure's search does not settle at lambda = {dynamics.constants['lambda']:g}; "
+                "it needs a smooth objective, and lambda below 1/ell"
+            )
+    return np.logical_and.reduce([finite, *each])
 
 
 def _compacted(values: np.ndarray, kept: np.ndarray) -> np.ndarray:

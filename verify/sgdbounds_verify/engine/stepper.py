@@ -1,20 +1,26 @@
-"""The stepper that audits drive by hand: any starts, steps, biases and noise, with the path recorded."""
+"""Runs that are driven by hand: with any starts, steps and noise and the path recorded, or one step redrawn."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from sgdbounds_bounds.claims.measure import Measure
+from sgdbounds_bounds.claims.method import MIRROR_STEP, Method
 from sgdbounds_bounds.errors import InputError
-from sgdbounds_bounds.schedules import Schedule
+from sgdbounds_verify.engine.batches import Job
 from sgdbounds_verify.engine.dynamics import RECORDS, Dynamics, Watch
-from sgdbounds_verify.engine.machines import Machine
+from sgdbounds_verify.engine.machines import Machine, machine_for
+from sgdbounds_verify.engine.run import Run
+from sgdbounds_verify.methods.updates import State
 from sgdbounds_verify.problem import Problem
-from sgdbounds_verify.problems.noise import AdditiveNoise, Noise, ZerothOrder
+from sgdbounds_verify.problems.noise import AdditiveNoise, Noise
 
 Script = np.ndarray | Callable[[int, np.ndarray], np.ndarray]
 """Noise as an array [step, coordinate, trial], or as a function of k and x[coordinate, trial]."""
+
+Constants = Mapping[str, float] | None
 
 EVERYTHING = Watch(records=RECORDS)
 
@@ -49,12 +55,8 @@ class Path:
     noise: np.ndarray
 
 
-def smoothings(noise: Noise, first: int, count: int, N: int) -> np.ndarray | float:
-    return Schedule(noise.smoothing).floats(first, count, N)[0] if isinstance(noise, ZerothOrder) else 0.0
-
-
 class Stepper:
-    """Trials of a problem, moved by its mirror map. With the same seed they are the trials of `simulate`.
+    """Trials of a method on a problem. With the same seed they are the trials of `simulate`.
 
     `starts` is x[coordinate, trial], or a number of trials to begin at the problem's start. `noise` replaces
     the problem's own: `NoNoise()` switches it off, and `Scripted()` leaves it to `advance`.
@@ -69,6 +71,8 @@ class Stepper:
         first_trial: int = 0,
         noise: Noise | None = None,
         watch: Watch = EVERYTHING,
+        method: Method = MIRROR_STEP,
+        constants: Constants = None,
     ) -> None:
         points = np.array(starts, dtype=float) if np.ndim(starts) else problem.start[:, None]
         if points.ndim != 2 or len(points) != problem.dimension:
@@ -76,8 +80,10 @@ class Stepper:
         self.trials = points.shape[1] if np.ndim(starts) else int(starts)
         self.taken = 0
         biased = problem.bias != 0 or problem.bias_direction is not None
-        self._dynamics = Dynamics(problem, noise or problem.noise, watch, biased)
-        self._tiles = Machine(self._dynamics).start(points, self.trials, seed, first_trial)
+        self._dynamics = Dynamics(problem, noise or problem.noise, watch, biased, method, constants or {})
+        self._tiles = Machine(self._dynamics).start(
+            self._dynamics.initial(points), self.trials, seed, first_trial
+        )
 
     @property
     def x(self) -> np.ndarray:
@@ -87,21 +93,17 @@ class Stepper:
     @property
     def average(self) -> np.ndarray:
         """The step-weighted average of the points at which steps have started, if it is watched."""
-        return self._tiles["weighted sum"] / self._tiles["time"]
-
-    def measure(self, name: str) -> np.ndarray:
-        """The step-weighted mean of a watched measure's squares."""
-        return self._tiles[name] / self._tiles["time"]
+        weights = self._dynamics.by_step
+        return self._tiles[weights.iterates] / self._tiles[weights.total]
 
     def advance(self, steps: Any, biases: Any = 0.0, script: Script | None = None, *, N: int = 0) -> Path:
-        """Take these steps. `N` matters only to a smoothing that is written with it."""
+        """Take these steps. `N` matters only to formulas that are written with it."""
         dynamics, count = self._dynamics, len(steps)
         if (script is not None) != isinstance(dynamics.noise, Scripted):
             raise InputError("a stepper takes a script when, and only when, its noise is Scripted()")
         if np.any(biases) and not dynamics.biased:
             raise InputError("biases need a problem that has a bias or a bias_direction")
-        smoothing = smoothings(dynamics.noise, self.taken + 1, count, N or self.taken + count)
-        given = np.column_stack(np.broadcast_arrays(np.asarray(steps, dtype=float), biases, smoothing))
+        given = dynamics.given(self.taken + 1, steps, biases, N or self.taken + count)
         if callable(script) and count:
             parts = [self._take(row[None], script(self.taken + 1, self.x)) for row in given]
             records = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
@@ -115,3 +117,50 @@ class Stepper:
             script = np.broadcast_to(np.asarray(script, dtype=float), shape)
         self.taken += len(given)
         return self._tiles.advance(given, script)
+
+
+def _job(problem: Problem, run: Run, measures: tuple[Measure, ...], constants: Constants) -> Job:
+    dynamics = Dynamics(
+        problem, problem.noise, Watch(measures=measures), problem.bias != 0, run.method, constants or {}
+    )
+    return Job(machine_for(dynamics), run, np.array([run.N]))
+
+
+def states_before(
+    problem: Problem, run: Run, ks: Iterable[int], constants: Constants = None
+) -> Iterator[State]:
+    """The state of the run's trials before each of these steps, which rise from 1 to at most N.
+
+    It holds x, the method's states and what the noise remembers, as `[coordinate, trial]` or `[trial]`.
+    """
+    job, taken = _job(problem, run, (), constants), 0
+    tiles, names = job.start(0, run.trials), list(job.machine.dynamics.moving(problem.start[:, None]))
+    for k in ks:
+        while taken < k - 1:
+            tiles.advance(given := job.given(taken, min(k - 1 - taken, 2**15)))
+            taken += len(given)
+        yield {name: tiles[name] for name in names}
+
+
+def redraw(
+    problem: Problem,
+    run: Run,
+    state: State,
+    k: int,
+    formulas: Sequence[str],
+    draws: int,
+    constants: Constants = None,
+) -> np.ndarray:
+    """Formulas of step k as [formula, trial, draw], with the step drawn afresh from each trial of the state.
+
+    The random numbers are those of the trials from `run.first_trial` on, one for each draw.
+    """
+    if run.method.shuffled:
+        raise InputError("one step of a shuffled epoch cannot be redrawn by itself; sample with replacement")
+    job = _job(
+        problem, run, tuple(Measure("step", formula, "steps", weights="1") for formula in formulas), constants
+    )
+    copies = {name: array.repeat(draws, axis=-1) for name, array in state.items()}
+    tiles = job.machine.start(job.initial | copies, copies["x"].shape[1], run.seed, run.first_trial)
+    tiles.advance(given := job.given(k - 1, 1), observe=True)
+    return np.reshape(job.machine.measures(tiles, given[0]), (len(formulas), -1, draws))

@@ -47,6 +47,14 @@ class Runner:
     def noiseless(self) -> bool:
         return isinstance(self.problem.noise, NoNoise)
 
+    @property
+    def constants(self) -> dict[str, float]:
+        """What the formulas of a method or a measure may name."""
+        targets = ("N", "epsilon", "delta")
+        return {
+            name: float(each.value) for name, each in self.setting.constants.items() if name not in targets
+        }
+
     def simulate(
         self, run: Run, measures: Sequence[Measure], checkpoints: Checkpoints | None = None
     ) -> Simulation:
@@ -58,6 +66,7 @@ class Runner:
             checkpoints=checkpoints,
             radius=None if radius is None else float(radius),
             moreau_lambda=self._envelope() if MOREAU in measures else None,
+            constants=self.constants,
             execution=replace(self.execution, progress=self._progress),
         )
 

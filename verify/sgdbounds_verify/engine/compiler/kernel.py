@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sgdbounds_verify.engine.compiler import driver, variates
+from sgdbounds_verify.engine.compiler import driver, shuffling, variates
 from sgdbounds_verify.engine.compiler.lanes import Lanes, Unsupported
 from sgdbounds_verify.engine.compiler.trace import REAL, Layout, Trace, Value
 from sgdbounds_verify.problems.noise import Variates
@@ -41,7 +41,8 @@ class Routine:
 
     `state` is an example, on which the kernel is checked. Each of its arrays is `[coordinate, trial]` or
     `[trial]`, and an axis may have length 1. Each step is `given` so many numbers. Each draw brings fresh
-    `variates` or, without them, the step's part of a script. `table` is what `rows` reads.
+    `variates` or, without them, the step's part of a script. `table` is what `rows` reads. With a `deck`
+    of so many rows, the variates pick each of them once in every epoch.
     """
 
     state: Arrays
@@ -50,6 +51,7 @@ class Routine:
     variates: Variates | None = None
     table: np.ndarray | None = None
     given: int = 0
+    deck: int = 0
 
 
 class Kernel:
@@ -68,6 +70,7 @@ class Kernel:
         columns: list[np.ndarray] = []
         body, declarations = variates.sampler(drawn and drawn.law, layout.width)
         parts = [_function("sample", ("numbers", "generators", "variates"), (), body)]
+        parts += [shuffling.dealer(layout.trials)] if routine.deck else []
         parts.append(driver.loop(layout.width, routine.given, random=drawn is not None))
         for name, function in (("step", routine.step), ("observe", routine.observe)):
             trace = Trace(layout, numbers, columns)
@@ -90,6 +93,8 @@ class Kernel:
                 return Lanes(trace, Value(REAL, is_field=True, place="%variates"))
             start = trace.at_entry(f"mul i64 %draw_rows, {(self.draws - 1) * self.layout.width}")
             place = trace.at_entry(f"getelementptr double, ptr %variates, i64 {start}")
+            if self.routine.deck:
+                self._deal(trace, place, trace.field_place(first, len(self.fields)))
             return Lanes(trace, Value(REAL, is_field=True, place=place))
 
         places = {
@@ -120,6 +125,12 @@ class Kernel:
                 trace.store(trace.operands(value)[0][0], places[name])
         trace.store_all(fields)
 
+    def _deal(self, trace: Trace, place: str, deck: str) -> None:
+        assert self.routine.variates is not None
+        sizes = (trace.number(size).name for size in (self.routine.deck, self.routine.variates.count))
+        rows, batch = (trace.assign(f"extractelement {trace.type(REAL)} {size}, i32 0") for size in sizes)
+        trace.write(f"call void @deal(ptr {place}, ptr {deck}, double {rows}, double {batch})")
+
     @property
     def step_rows(self) -> int:
         """The rows of variates that one step uses."""
@@ -134,4 +145,10 @@ class Kernel:
 
     @property
     def tile_rows(self) -> int:
-        return self.state_row + len(self.per_trial) + len(self.fields) * self.rows
+        deck = shuffling.deck_bytes(self.routine.deck, self.layout.trials) if self.routine.deck else 0
+        return (
+            self.state_row
+            + len(self.per_trial)
+            + len(self.fields) * self.rows
+            - (-deck // (8 * self.layout.width))
+        )

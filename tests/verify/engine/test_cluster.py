@@ -72,7 +72,7 @@ def assert_as_here(problem, run, execution):
         simulate(problem, run, [objective("average")], execution=each) for each in (execution, Execution())
     )
     assert there.trials == run.trials
-    assert np.array_equal(there.values[objective("average")], here.values["objective"])
+    assert np.array_equal(there.values["objective"], here.values["objective"])
 
 
 def test_a_cluster_gives_the_local_result_until_its_last_worker_is_killed(scheduler, workers, monkeypatch):

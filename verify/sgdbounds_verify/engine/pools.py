@@ -43,7 +43,7 @@ def threads(job: Job, workers: int | None) -> Iterator[Pool]:
     stop = threading.Event()
     with ThreadPoolExecutor(count) as executor:
         try:
-            yield Pool(count, partial(executor.submit, run_batch, job, stop))
+            yield Pool(count, partial(executor.submit, partial(run_batch, job, stop)))
         finally:
             stop.set()
 

@@ -71,7 +71,9 @@ class Weights:
     """A weight for each step, as a formula in k, N and step, with the running sums that use it."""
 
     def __init__(self, text: str, common: Common, dimension: int, names: Names) -> None:
-        weight = Listing(common, dimension, names | STEP_NAMES, (), "weight").read(text, "the iterates' weight")
+        weight = Listing(common, dimension, names | STEP_NAMES, (), "weight").read(
+            text, "the iterates' weight"
+        )
         if common.fixed.get(weight, 1) <= 0:
             raise InputError(f"the iterates' weight {quote(text)} must be positive")
         common.weights.add(weight)

@@ -34,13 +34,13 @@ def _of_problem(facts: tuple[Fact, ...], constant: str, setting: Setting) -> Dec
 
 DECIDERS: dict[str, Callable[[Setting], Decision]] = {
     "smd.assumption1": partial(_of_problem, (BIAS_BOUND,), "nu"),
-    "smd.assumption2": partial(_of_schedule, "assumption_2"),
-    "smd.assumption3": partial(_of_schedule, "assumption_3"),
+    "smd.assumption2": partial(_of_schedule, "robbins_monro"),
+    "smd.assumption3": partial(_of_schedule, "summable_bias"),
     "smd.assumption4": partial(_of_problem, (SUB_GAUSSIAN,), "nu1"),
     "psgd.assumption1": partial(_of_problem, A1.facts, "sigma_hat"),
     "psgd.assumption2": partial(_of_problem, A2.facts, "sigma"),
     "psgd.assumption3": partial(_of_problem, A3.facts, "Psi2"),
-    "psgd.eq2": partial(_of_schedule, "assumption_2"),
+    "psgd.eq2": partial(_of_schedule, "robbins_monro"),
 }
 
 

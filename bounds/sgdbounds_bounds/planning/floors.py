@@ -97,7 +97,7 @@ def _cause(instance: Instance, expression: sympy.Expr) -> str:
         if time.order <= BOUNDED and time.coefficient.high.is_finite():
             return ", because the sum of the steps does not grow with N; let them shrink more slowly"
     causes = []
-    if expression.has(s.bias.func) and bias != 0 and not instance.schedule.assumption_3:
+    if expression.has(s.bias.func) and bias != 0 and not instance.schedule.summable_bias:
         causes.append("the bias does not decay fast enough")
     only_bias = all(term.has(s.bias.func) for term in sympy.Add.make_args(expression)) and causes
     if not only_bias and not step.has(s.auto):
@@ -105,7 +105,7 @@ def _cause(instance: Instance, expression: sympy.Expr) -> str:
             causes.append("the step is constant (a smaller or decaying one helps)")
         elif step.has(s.N):
             causes.append("the steps do not shrink fast enough as N grows")
-        elif not instance.schedule.assumption_2:
+        elif not instance.schedule.robbins_monro:
             causes.append("the steps do not decay fast enough")
     return ", because " + " and ".join(causes) if causes else ""
 

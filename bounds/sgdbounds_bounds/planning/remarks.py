@@ -173,8 +173,8 @@ def notes(form: Form, instance: Instance, steps: int, origin: Origin) -> list[st
         )
     if _has_endless_sum(case) and not sums_forever(instance.schedule):
         found.append(
-            "the schedule is not shown to keep Assumptions 2 and 3, so it is taken as the start of one that "
-            "does, and the sum in K stops at N"
+            "the schedule is not shown to meet the conditions for convergence, so it is taken as the start of "
+            "one that does, and each endless sum stops at N"
         )
     with precision():
         if not instance.is_sharp(steps, *case.expressions):

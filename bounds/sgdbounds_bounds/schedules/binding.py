@@ -29,7 +29,7 @@ def varies(expression: sympy.Expr) -> bool:
 @lru_cache(maxsize=256)
 def sums_forever(schedule: Schedule) -> bool:
     """Whether an endless sum is taken as such. Otherwise it stops at N, which is always valid."""
-    if not (schedule.assumption_2 and schedule.assumption_3):
+    if not (schedule.robbins_monro and schedule.summable_bias):
         return False
     # A formula that turned negative after step N would shrink the endless sum.
     shapes = (separate(formula)[1] for formula in (schedule.step, schedule.bias))

@@ -96,7 +96,7 @@ class Schedule:
             raise InputError(f"{fault.words}; give a positive step and a bias of 0 or more for k = 1, 2, ...")
 
     @cached_property
-    def assumption_2(self) -> bool | None:
+    def robbins_monro(self) -> bool | None:
         """Whether the steps sum to infinity while their squares do not. None is undecided."""
         shape = separate(self.step)[1]
         steps, squares = converges(shape), converges(shape**2)
@@ -105,7 +105,7 @@ class Schedule:
         return True if steps is False and squares and not self.step.has(s.N) else None
 
     @cached_property
-    def assumption_3(self) -> bool | None:
+    def summable_bias(self) -> bool | None:
         """Whether step times bias has a finite sum. None is undecided."""
         if self.bias == 0:
             return True

@@ -164,7 +164,7 @@ def test_convergence(formula, verdict):
 )
 def test_assumptions_2_and_3(steps, bias, verdicts):
     schedule = Schedule(parse_step(steps), parse_bias(bias))
-    assert (schedule.assumption_2, schedule.assumption_3) == verdicts
+    assert (schedule.robbins_monro, schedule.summable_bias) == verdicts
 
 
 @pytest.mark.parametrize(

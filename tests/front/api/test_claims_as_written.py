@@ -78,6 +78,11 @@ def test_a_strict_claim_whose_sides_meet_is_not_consistent(study):
     verdicts(study, expected)
     # The first gap is exactly 1.
     expected = {"P[gap >= 1] <= delta": "inconclusive", "P[gap > 1.001] <= delta": "consistent"}
+    expected |= {
+        "E[gap] < 1": "inconclusive",
+        "E[gap] <= 1 + 1e-6": "consistent",
+        "E[gap] < 1.001": "consistent",
+    }
     verdicts(study, expected, noise='{ kind = "none" }')
 
 

@@ -94,7 +94,7 @@ def _case(algorithm: Algorithm, statement: str, what: str) -> tuple[Kind, Case]:
         if relation.has(sympy.Sum, Largest) or not relation.has(*VECTORS.values(), *VALUES.values()):
             raise InputError(f"{what} is about no measure and no single step; write {_FORMS}")
         return Kind.PATHWISE, Case(relation)
-    case = Case(_measure_first(sympy.Le(*relation.args, evaluate=False)))
+    case = Case(_measure_first(relation))
     per_step = (*VECTORS.values(), *VALUES.values())
     if case.shape is Shape.OTHER or case.quantity not in measures:
         raise InputError(f"{what} has a form that cannot be checked; write {_FORMS}")

@@ -67,6 +67,7 @@ MANY_WINDOWS = [
     ("min(k/1e5, 1)*0.0031", lambda: np.minimum(K / 1e5, 1) * 0.0031, 1.01),
     ("0.003*(1+cos(pi*k/N))", lambda: 0.003 * (1 + np.cos(np.pi * K / len(K))), 1.01),
     ("0.0071*0.5^floor(k/5e5)", lambda: 0.0071 * 0.5 ** (K // 5e5), 1.01),
+    ("0.0013*(2+(-1)^k)", lambda: 0.0013 * (2 + (-1) ** K), 4),
     ("0.001*(2+sin(k))", lambda: 0.001 * (2 + np.sin(K)), 4),
 ]
 
@@ -116,8 +117,3 @@ def test_every_window_term_in_the_catalogue_rises_with_its_statistics():
 
     assert all(map(rises, terms))
     assert not rises(1 / STATISTICS[0])
-
-
-def test_an_alternating_step_is_refused_without_a_crash():
-    with pytest.raises(InputError, match="cannot be proved"):
-        evaluated("psgd.thm4.mean", **PROJECTED, step="0.03*(2+(-1)^k)", N=200_000)

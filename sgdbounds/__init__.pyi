@@ -38,6 +38,7 @@ from sgdbounds_verify.problems.noise import AR1 as AR1
 from sgdbounds_verify.problems.noise import Gaussian as Gaussian
 from sgdbounds_verify.problems.noise import Rademacher as Rademacher
 from sgdbounds_verify.problems.noise import StudentT as StudentT
+from sgdbounds_verify.problems.noise import TableNoise as TableNoise
 from sgdbounds_verify.problems.noise import Uniform as Uniform
 from sgdbounds_verify.problems.noise import ZerothOrder as ZerothOrder
 from sgdbounds_verify.problems.sets import Ball as Ball

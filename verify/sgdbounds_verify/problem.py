@@ -1,9 +1,11 @@
 """A problem: an objective on a set, a mirror map, a start and a gradient oracle."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
 from inspect import signature
 from typing import Any
+
+import numpy as np
 
 from sgdbounds_bounds.claims.algorithm import Algorithm
 from sgdbounds_bounds.claims.setting import Constant, Origin, Setting
@@ -12,16 +14,18 @@ from sgdbounds_bounds.formulas.printing import text
 from sgdbounds_bounds.papers import catalog
 from sgdbounds_bounds.schedules import parse_bias
 from sgdbounds_verify.constants.analysed import AnalysedProblem
-from sgdbounds_verify.constants.base import place
+from sgdbounds_verify.constants.base import Unknown, place
 from sgdbounds_verify.constants.contradictions import contradicted
 from sgdbounds_verify.constants.supply import problem_setting
 from sgdbounds_verify.problems.mirrors import MIRRORS
-from sgdbounds_verify.problems.noise import MiniBatch, Noise, NoNoise
+from sgdbounds_verify.problems.noise import NOISES, MiniBatch, Noise
 from sgdbounds_verify.problems.objectives.base import Objective, fingerprint, finite_array, finite_vector
 from sgdbounds_verify.problems.objectives.data import DataObjective
 from sgdbounds_verify.problems.objectives.formula import FormulaObjective
 from sgdbounds_verify.problems.objectives.function import FunctionObjective, PointFunction
-from sgdbounds_verify.problems.sets import ConvexSet
+from sgdbounds_verify.problems.sets import SETS, ConvexSet
+
+_EXAMPLES = {"set": "Box(0, 1) or Ball(1)", "noise": "Gaussian(1)"}
 
 
 class Problem(AnalysedProblem):
@@ -42,6 +46,9 @@ class Problem(AnalysedProblem):
         *,
         loss: str,
         batch: int = 1,
+        ridge: float = 0,
+        threshold: float | None = None,
+        quantile: float | None = None,
         standardize: bool = False,
         intercept: bool = False,
         names: Sequence[str] | None = None,
@@ -49,13 +56,22 @@ class Problem(AnalysedProblem):
     ) -> "Problem":
         """A linear model's mean loss over the rows of X, with mini-batches. See `around` for `options`.
 
-        `names` are the features' names, for messages. A data frame brings its own.
+        `ridge` is the lambda of an added lambda |x|^2/2. `threshold` belongs to the Huber loss, and `quantile` to
+        the quantile loss. `names` are the features' names, for messages. A data frame brings its own.
         """
         if "noise" in options:
             raise InputError("a problem from data takes its noise from its mini-batches; give batch instead")
         noise = MiniBatch(batch)
         objective = DataObjective.prepare(
-            X, y, loss, standardize=standardize, intercept=intercept, names=names
+            X,
+            y,
+            loss,
+            ridge=ridge,
+            threshold=threshold,
+            quantile=quantile,
+            standardize=standardize,
+            intercept=intercept,
+            names=names,
         )
         return cls.around(objective, noise=noise, **options)
 
@@ -71,46 +87,59 @@ class Problem(AnalysedProblem):
         cls,
         objective: Objective,
         *,
-        set: ConvexSet,
+        set: ConvexSet | Mapping[str, Any] | str | None = None,
         mirror: str = "euclidean",
         start: Any = None,
-        noise: Noise | None = None,
+        noise: Noise | Mapping[str, Any] | str | None = None,
         bias: str | float = 0,
         bias_direction: Any = None,
         convex: bool | None = None,
         optimum: float | None = None,
         **unknown: Any,
     ) -> "Problem":
-        """Any objective. The start defaults to the set's centre, and a bias to pushing away from x*."""
+        """Any objective. Without a `set` there is no constraint. A set or a noise may be a table, as in a study.
+
+        The start defaults to the set's centre, and a bias to pushing away from x*.
+        """
         n = objective.dimension
         for name in unknown:
             options = list(signature(cls.around).parameters)[1:-1]
             raise InputError(f"a problem has no option {quote(name)}; {suggest(name, options)}")
-        _require_parts(objective, set, mirror, noise, convex)
-        set.require_dimension(n)
-        point = finite_vector(set.centre_point(n) if start is None else start, n, "start")
-        if not set.contains(point):
+        domain, source = _part("set", set, ConvexSet, SETS), _part("noise", noise, Noise, NOISES)
+        _require_parts(objective, mirror, source, convex)
+        domain.require_dimension(n)
+        point = finite_vector(domain.centre_point(n) if start is None else start, n, "start")
+        if not np.abs(point).max() <= 1e80 and not domain.bounded:
+            raise InputError("start is past the limit of 1e80; change the problem's units")
+        if not domain.contains(point):
             raise InputError(
-                f"start {place(point)} is outside the {set.describe()}; move it, or leave it out"
+                f"start {place(point)} is outside the {domain.describe()}; move it, or leave it out"
             )
-        MIRRORS[mirror].require(set, point)
+        MIRRORS[mirror].require(domain, point)
         direction = None if bias_direction is None else finite_vector(bias_direction, n, "bias_direction")
         if direction is not None and not direction.any():
             raise InputError("bias_direction is 0, which points nowhere; change it, or leave it out")
         if optimum is not None and finite_array(optimum, "optimum").ndim:
             raise InputError("optimum is the least value f*, so it must be one number, not a point")
         least = None if optimum is None else float(optimum)
-        noise = noise or NoNoise()
         problem = cls(
-            objective, set, MIRRORS[mirror], noise, point, parse_bias(bias), direction, convex, least
+            objective, domain, MIRRORS[mirror], source, point, parse_bias(bias), direction, convex, least
         )
         problem.require_defined()
         return problem
 
-    def setting(self, algorithm: Algorithm | str, typed: Mapping[str, Constant] | None = None) -> Setting:
-        """The constants and facts, with no step. `typed` constants replace them, and others follow suit."""
+    def setting(
+        self,
+        algorithm: Algorithm | str,
+        typed: Mapping[str, Constant] | None = None,
+        also: Iterable[str] = (),
+    ) -> Setting:
+        """The constants and facts, with no step. `typed` constants replace them, and others follow suit.
+
+        They are those that the algorithm's papers use, and `also` any others of these names.
+        """
         named = catalog.algorithm(algorithm) if isinstance(algorithm, str) else algorithm
-        return problem_setting(self, named, typed or {})
+        return problem_setting(self, named, typed or {}, also)
 
     def contradictions(self, typed: Mapping[str, Constant]) -> list[str]:
         """A line for each typed constant, or stated convexity or optimum, that is shown to be false."""
@@ -123,7 +152,22 @@ class Problem(AnalysedProblem):
     @property
     def notes(self) -> tuple[str, ...]:
         """What a user should know of how the problem was prepared."""
-        return self.objective.notes
+        notes = self.objective.notes
+        if self.set.bounded or self.given_optimum is not None or isinstance(self.convexity, Unknown):
+            return notes
+        if not self.has_optimum:
+            return (*notes, f"There is no gap to measure: {self.why_no_optimum}.")
+        if self.optimum.origin is Origin.ESTIMATED:
+            return (
+                *notes,
+                "f* is not proved to be least far from the start; add a set, or give it as optimum.",
+            )
+        if not self.optimum.attained and isinstance(self.objective, DataObjective):
+            return (
+                *notes,
+                "The classes seem to be at least partly separable, so there is no minimiser; add a ridge.",
+            )
+        return notes
 
     def describe(self) -> dict[str, str]:
         words = {
@@ -161,13 +205,36 @@ class Problem(AnalysedProblem):
         return {name: value for name, value in vars(self).items() if name in kept}
 
 
-def _require_parts(objective: Objective, domain: Any, mirror: Any, noise: Any, convex: Any) -> None:
-    if not isinstance(domain, ConvexSet):
-        raise InputError(f"set is {quote(domain)}, but must be a Box, Ball, Simplex or L1Ball")
+def _part(what: str, given: Any, base: type, kinds: Mapping[str, type]) -> Any:
+    """A set or a noise: one already made, a table of its kind and its arguments, its kind alone, or none."""
+    if isinstance(given, base):
+        return given
+    if not isinstance(given, Mapping | str | None):
+        raise InputError(f"{what} is {quote(given)}, but must be a {what} such as {_EXAMPLES[what]}")
+    table = (
+        {str(key).lower(): value for key, value in given.items()}
+        if isinstance(given, Mapping)
+        else {"kind": given}
+    )
+    if "kind" not in table:
+        raise InputError(f"{what} has no kind; {suggest('', kinds)}")
+    kind = str(table.pop("kind")).strip().lower()
+    if kind not in kinds:
+        raise InputError(f"unknown {what} {quote(kind)}; {suggest(kind, kinds)}")
+    parameters = signature(kinds[kind]).parameters
+    for key in table:
+        if key not in parameters:
+            way_out = suggest(key, parameters) if parameters else "remove it"
+            raise InputError(f"the {what} '{kind}' has no {quote(key)}; {way_out}")
+    for name, parameter in parameters.items():
+        if parameter.default is parameter.empty and name not in table:
+            raise InputError(f"the {what} '{kind}' needs {name}; add {name} = ...")
+    return kinds[kind](**table)
+
+
+def _require_parts(objective: Objective, mirror: Any, noise: Any, convex: Any) -> None:
     if not isinstance(mirror, str) or mirror not in MIRRORS:
         raise InputError(f"unknown mirror {quote(mirror)}; {suggest(str(mirror), MIRRORS)}")
-    if not isinstance(noise, Noise | None):
-        raise InputError(f"noise is {quote(noise)}, but must be a noise such as Gaussian(1)")
     if isinstance(noise, MiniBatch) and not isinstance(objective, DataObjective):
         raise InputError("mini-batches need a problem from data; choose another noise")
     if not isinstance(convex, bool | None):

@@ -155,7 +155,7 @@ def test_the_prox_point_is_the_one_that_a_general_solver_finds(domain, constrain
     [
         (lambda: Box(1, 1), "below its high"),
         (lambda: Box([0, 0], [1, 1, 1]), "2 numbers"),
-        (lambda: Box(0, np.inf), "finite"),
+        (lambda: Box(0, np.nan), "inf, -inf or at most"),
         (lambda: Box("a", 1), "must be a number"),
         (lambda: Ball(-1), "positive"),
         (lambda: Ball(np.nan), "finite"),

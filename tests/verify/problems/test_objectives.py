@@ -100,7 +100,7 @@ def test_a_problem_survives_pickling_and_its_source_is_short_json():
         ({"dimension": 10**9}, "must lie between"),
         ({"start": [2, 0]}, "outside the ball"),
         ({"mirror": "entropic"}, "did you mean 'entropy'"),
-        ({"set": "ball"}, "must be a Box"),
+        ({"set": "ball"}, "needs radius"),
         ({"noise": MiniBatch(2)}, "need a problem from data"),
         ({"bias_direction": [0, 0]}, "points nowhere"),
         ({"optimum": [0, 0]}, "one number"),

@@ -1,5 +1,6 @@
 """A problem with its analysis: convexity, bounds on the objective, and the least value."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,14 +12,15 @@ from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_verify.constants.base import EPSILON, Analysis, Bound, Unknown, measured, place
 from sgdbounds_verify.constants.data import DataAnalysis
 from sgdbounds_verify.constants.formula import FormulaAnalysis
-from sgdbounds_verify.constants.optimum import Optimum, minimiser, solve
-from sgdbounds_verify.constants.sampling import SampledAnalysis, SampledPoints
+from sgdbounds_verify.constants.optimum import Optimum, solve
+from sgdbounds_verify.constants.sampling import SampledAnalysis, SampledPoints, probes
+from sgdbounds_verify.constants.unbounded import solve_unbounded
 from sgdbounds_verify.problems.mirrors import Mirror
 from sgdbounds_verify.problems.noise import Noise
 from sgdbounds_verify.problems.objectives.base import Objective
 from sgdbounds_verify.problems.objectives.data import DataObjective
 from sgdbounds_verify.problems.objectives.formula import FormulaObjective
-from sgdbounds_verify.problems.objectives.penalised import Penalised
+from sgdbounds_verify.problems.quantities import norms
 from sgdbounds_verify.problems.sets import ConvexSet
 
 
@@ -50,7 +52,16 @@ class AnalysedProblem:
 
     @cached_property
     def samples_with_minimiser(self) -> SampledPoints:
-        return SampledPoints(self.objective, self.set, self.start, self.search.point)
+        """The samples that typed constants are tested on. On an unbounded set some of them lie far away."""
+        far: list[np.ndarray] = []
+        for reach in () if self.set.bounded else (1e2, 1e4):
+            box = self.set.around(self.start, reach * np.maximum(self.objective.scales(), np.abs(self.start)))
+            with np.errstate(all="ignore"), suppress(OverflowError):
+                points = probes(box, self.dimension, 8).T[1:4]
+                far += [
+                    point for point in points if np.isfinite(np.hstack(self.objective.tangent(point))).all()
+                ]
+        return SampledPoints(self.objective, self.set, self.start, self.search.point, *far)
 
     @cached_property
     def analysis(self) -> Analysis:
@@ -69,17 +80,24 @@ class AnalysedProblem:
             return Origin.GIVEN if self.samples.above_chord is None else Origin.CONTRADICTED
         return found
 
-    @cached_property
-    def starting_gap_bound(self) -> Bound:
-        """A bound on f(start) - f* that needs neither convexity nor a search."""
-        value, floor = self.objective.tangent(self.start)[0], self.analysis.floor()
-        error = self.analysis.rounding(self.start[:, None])[0] + 2 * EPSILON * (abs(value) + abs(floor))
-        return measured(value - floor + error, "the value at the start, less a bound on the least value")
+    def gap_bound(self, low: float, how: str, origin: Origin = Origin.PROVED) -> Bound:
+        """A bound on f(start) - f*, from a number that is at most f*."""
+        if low == -np.inf:
+            return Unknown("the objective is not proved to be bounded below; give its least value as optimum")
+        value, near = (
+            self.objective.tangent(self.start)[0],
+            self.set.around(self.start, self.objective.scales()),
+        )
+        analysis = self.analysis if self.set.bounded else self.analysis.on(near)
+        error = analysis.rounding(self.start[:, None])[0] + 2 * EPSILON * (abs(value) + abs(low))
+        return measured(max(value - low + error, 0), f"the value at the start, less {how}", origin)
 
     @cached_property
     def search(self) -> Optimum:
         """What can be found out about f*, whatever the user says that it is."""
         convexity = None if isinstance(self.convexity, Unknown) else self.convexity
+        if not self.set.bounded:
+            return solve_unbounded(self.objective, self.set, self.start, self.analysis, convexity)
         return solve(self.objective, self.set, self.analysis, convexity)
 
     def require_defined(self) -> None:
@@ -113,23 +131,6 @@ class AnalysedProblem:
                 f"slope {wrong[1]:.4g}, where the values give {wrong[2]:.4g}; correct one of the two functions"
             )
 
-    def least_divergence(self, excess: float = 0.0) -> float:
-        """How far from the start the points within `excess` of f* lie at least, by the searches for them.
-
-        For any weight w, such a point y has f* + excess + w D(y) >= f(y) + w D(y) >= min (f + w D).
-        """
-        best, start = self.search.point, self.start
-        value = self.objective.tangent(best)[0]
-        reach, gap = float(self.mirror.divergence(best, start)), self.objective.tangent(start)[0] - value
-        if not (0 < reach < np.inf and gap > excess):
-            return 0.0
-        level, floors = self.search.high + excess + 1e-8 * gap, [0.0]
-        for share in (1, 1e-1, 1e-2, 1e-3, 1e-5):
-            penalised = Penalised(self.objective, self.mirror, start, share * gap / reach)
-            point = minimiser(penalised, self.set, best)
-            floors.append((penalised.tangent(point)[0] - level) / penalised.weight)
-        return max(floors)
-
     @property
     def false_optimum(self) -> str:
         """Why the optimum that the user gave is false, or "" if it is not shown to be."""
@@ -146,16 +147,52 @@ class AnalysedProblem:
 
     @property
     def has_optimum(self) -> bool:
-        return self.given_optimum is not None or not isinstance(self.convexity, Unknown)
+        return not self.why_no_optimum
+
+    @property
+    def why_no_optimum(self) -> str:
+        if self.given_optimum is not None:
+            return ""
+        if isinstance(self.convexity, Unknown):
+            return self.convexity.reason
+        if self.set.bounded or self.search.low > -np.inf:
+            return ""
+        return "the objective seems to fall without end; add a set that holds it"
 
     @cached_property
     def optimum(self) -> Optimum:
         if self.given_optimum is not None:
             origin = Origin.CONTRADICTED if self.false_optimum else Origin.GIVEN
-            return Optimum(self.given_optimum, self.given_optimum, self.search.point, origin)
-        if isinstance(self.convexity, Unknown):
+            return Optimum(
+                self.given_optimum, self.given_optimum, self.search.point, origin, self.search.attained
+            )
+        if not self.has_optimum:
             raise InputError(
-                f"the gap, and a bias without bias_direction, need the optimum, but {self.convexity.reason}; "
+                f"the gap, and a bias without bias_direction, need the optimum, but {self.why_no_optimum}; "
                 "or give the least value as optimum"
             )
         return self.search
+
+    @property
+    def starting_gap(self) -> float:
+        """f(start) - f*, to within the width of the enclosure of f*."""
+        return max(self.objective.tangent(self.start)[0] - self.optimum.high, 0.0)
+
+    @property
+    def size(self) -> float:
+        """A length that is typical of the problem: the set's diameter, if it has one."""
+        if self.set.bounded:
+            return float(self.set.diameter(self.dimension))
+        return float(norms(np.hypot(self.search.point, self.objective.scales())))
+
+    @cached_property
+    def constraint_active(self) -> bool:
+        """Whether the set holds the best point back from going further downhill."""
+        point = self.search.point
+        slope = self.set.in_plane(self.objective.tangent(point)[1])
+        size = self.size
+        if not 0 < norms(slope) < np.inf:
+            return False
+        onward = point - 1e-5 * size * slope / norms(slope)
+        held = norms(onward - self.set.project(onward)) / (1e-5 * size) * norms(slope)
+        return bool(held * size > 1e-4 * np.ptp(self.samples.values[np.isfinite(self.samples.values)]))

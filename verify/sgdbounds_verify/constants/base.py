@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 import sympy
 
-from sgdbounds_bounds.arithmetic.decimals import rational, round_up
+from sgdbounds_bounds.arithmetic.decimals import rational, round_down, round_up
 from sgdbounds_bounds.arithmetic.enclosure import enclose, precision
 from sgdbounds_bounds.claims.setting import Constant, Origin, weakest
+from sgdbounds_verify.problems.sets import ConvexSet
 
 DIGITS = 11
 EPSILON = 2.0**-52
@@ -32,6 +33,13 @@ def measured(value: float, how: str, origin: Origin = Origin.PROVED) -> Bound:
     if not math.isfinite(value):
         return Unknown("it is past the range of a double; change the problem's units")
     return Constant(rational(round_up(sympy.Rational(float(value)), DIGITS)), origin, how)
+
+
+def measured_below(value: float, how: str) -> Constant:
+    """A float that is a proved lower bound on something that is never negative, rounded down."""
+    return Constant(
+        rational(round_down(sympy.Rational(float(value) if value > 0 else 0), DIGITS)), Origin.PROVED, how
+    )
 
 
 def derived(how: str, formula: Callable[..., sympy.Expr], *sources: Bound) -> Bound:
@@ -69,6 +77,18 @@ class Analysis(ABC):
     @abstractmethod
     def smoothness(self) -> Bound:
         """The Lipschitz constant of the gradient."""
+
+    @abstractmethod
+    def upper_model(self) -> tuple[Bound, Bound]:
+        """L and K such that f rises above its tangents by at most L d^2/2 + K d at the Euclidean distance d."""
+
+    @abstractmethod
+    def strong_convexity(self) -> Constant:
+        """A modulus of strong convexity, which is 0 if none is proved. It means nothing without convexity."""
+
+    @abstractmethod
+    def on(self, domain: ConvexSet) -> "Analysis":
+        """The analysis of the same objective on another set."""
 
     @abstractmethod
     def convexity(self) -> Origin | Unknown: ...

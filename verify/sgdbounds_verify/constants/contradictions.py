@@ -8,13 +8,16 @@ import sympy
 from sgdbounds_bounds.claims.setting import Constant
 from sgdbounds_verify.constants.analysed import AnalysedProblem
 from sgdbounds_verify.constants.base import Unknown, place
+from sgdbounds_verify.constants.data import DataAnalysis
+from sgdbounds_verify.constants.reference_point import least_divergence
 from sgdbounds_verify.problems.noise import AdditiveNoise, MiniBatch, ZerothOrder
 from sgdbounds_verify.problems.objectives.data import DataObjective
+from sgdbounds_verify.problems.sets import Simplex
 
 _ALLOWANCE = 1e-6
 """A typed number may fall this short, relatively: less is rounding, whether ours or the user's."""
 
-_ORACLE = {"nu", "H", "nu1", "sigma", "sigma_hat", "Psi2", "ell_z"}
+_ORACLE = {"nu", "H", "nu1", "sigma", "sigma_hat", "Psi2", "ell_z", "sigma_max", "sigma4", "sigma_star"}
 
 Floors = Iterator[tuple[str, float, str]]
 """A constant's name, a number that its true value reaches, and what that number is."""
@@ -28,50 +31,75 @@ def contradicted(problem: AnalysedProblem, typed: Mapping[str, Constant]) -> dic
         if name in values and values[name] < floor * (1 - _ALLOWANCE):
             size = "unbounded" if floor == np.inf else f"at least {floor:.6g}"
             found.setdefault(name, f"{name} = {values[name]:.6g} is too small: {what} is {size}")
-    ceilings = {"sigma_R": (1.0, "the mirror map's strong convexity is")}
-    if "r" in values:
-        ceilings["r"] = (float(problem.set.inradius(problem.dimension)), "the set's inner radius is")
-    for name, (ceiling, what) in ceilings.items():
+    for name, ceiling, what in _ceilings(problem, values):
         if values.get(name, 0) > ceiling * (1 + _ALLOWANCE):
-            found[name] = f"{name} = {values[name]:.6g} is too large: {what} {ceiling:.6g}"
+            found.setdefault(name, f"{name} = {values[name]:.6g} is too large: {what} {ceiling:.6g}")
     return found
+
+
+def _ceilings(problem: AnalysedProblem, typed: Mapping[str, float]) -> Floors:
+    yield "sigma_R", 1.0, "the mirror map's strong convexity is"
+    if "r" in typed:
+        yield "r", float(problem.set.inradius(problem.dimension)), "the set's inner radius is"
+    if "mu" in typed:
+        rises, errors, distances = problem.samples_with_minimiser.above_tangents
+        yield "mu", max(np.min(2 * (rises + errors) / distances**2), 0), "the curvature between two points is"
+        if isinstance(problem.analysis, DataAnalysis) and not isinstance(problem.set, Simplex):
+            yield "mu", problem.analysis.most_strong_convexity(), "the curvature in one direction is at most"
 
 
 def _floors(problem: AnalysedProblem, typed: Mapping[str, float]) -> Floors:
     """Only the names that were typed are worked for."""
     n, mirror, names = problem.dimension, problem.mirror, typed.keys()
-    samples = problem.samples_with_minimiser if names - {"D", "R_sup", "r"} else problem.samples
     if "D" in names:
         yield "D", float(problem.set.diameter(n, mirror.norm)), "the set's diameter"
     if "R_sup" in names:
         true = mirror.constants(problem.set, n, problem.start).get("R_sup")
         yield "R_sup", np.inf if true is None else float(true.value), "the largest divergence on the set"
-    if names & {"G", "u", "nu", "H"}:
-        unbiased = problem.bias == 0 and not isinstance(problem.noise, ZerothOrder)
-        for name in (each for each in ("G", "u", *("nu", "H") * unbiased) if each in names):
-            steepest = samples.steepest(mirror.norm, in_plane=name == "u")
-            yield name, steepest.size, f"the gradient's norm at {place(steepest.point)}"
-    if names & {"ell", "ell_mean"}:
-        for name in ("ell", "ell_mean"):
-            yield (
-                name,
-                samples.sharpest.size,
-                f"the gradient's rate of change near {place(samples.sharpest.point)}",
-            )
+    unbiased = problem.bias == 0 and not isinstance(problem.noise, ZerothOrder)
+    for name in (each for each in ("G", "u", *("nu", "H") * unbiased) if each in names):
+        steepest = problem.samples_with_minimiser.steepest(mirror.norm, in_plane=name == "u")
+        yield name, steepest.size, f"the gradient's norm at {place(steepest.point)}"
+    for name in names & {"ell", "ell_mean"}:
+        sharpest = problem.samples_with_minimiser.sharpest
+        yield name, sharpest.size, f"the gradient's rate of change near {place(sharpest.point)}"
+    if names & {"L", "kink"}:
+        yield from _model_floors(problem, typed)
     if "osc" in names:
-        drop = problem.objective.tangent(problem.start)[0] - np.fmin(
-            np.nanmin(samples.values), problem.search.high
-        )
-        yield "osc", float(drop), "the fall from the start to the least value found"
-    if "R_1" in names and not isinstance(problem.convexity, Unknown):
-        nearby = problem.mirror.divergence(problem.search.point, problem.start) <= typed["R_1"]
-        yield (
-            "R_1",
-            0.0 if nearby else problem.least_divergence(),
-            "the divergence from the start to a minimiser",
-        )
+        values = problem.samples_with_minimiser.values
+        yield "osc", float(values[0] - np.nanmin(values)), "the fall from the start to the least value found"
+    for name in names & {"R_1", "R_y"} if not isinstance(problem.convexity, Unknown) else ():
+        excess = typed.get("excess", 0.0) * (name == "R_y")
+        if mirror.divergence(problem.search.point, problem.start) > typed[name]:
+            where = "a point within the excess of f*" if excess else "a minimiser"
+            yield name, least_divergence(problem, excess), f"the divergence from the start to {where}"
     if names & _ORACLE:
         yield from _oracle_floors(problem)
+
+
+def _model_floors(problem: AnalysedProblem, typed: Mapping[str, float]) -> Floors:
+    """L and kink are tested together: each with the other as typed, or else as proved, or else 0."""
+    samples = problem.samples_with_minimiser
+    rises, errors, distances = samples.above_tangents
+    L, kink = (
+        typed.get(
+            name, float(own.value) if isinstance(own, Constant) and (name == "L" or own.origin.trusted) else 0
+        )
+        for name, own in zip(("L", "kink"), problem.analysis.upper_model(), strict=True)
+    )
+    yield (
+        "L",
+        np.max(2 * (rises - errors - kink * distances) / distances**2),
+        "the curvature between two points",
+    )
+    yield "kink", np.max((rises - errors) / distances - L * distances / 2), "the jump that the given L leaves"
+    if kink == 0 and not isinstance(problem.convexity, Unknown) and problem.mirror.norm == "l2":
+        kinked = isinstance(problem.objective, DataObjective) and problem.objective.loss.jump
+        rate = np.inf if kinked else samples.sharpest.size
+        where = place(samples.sharpest.point)
+        yield "L", rate, f"with no kink allowed, the gradient's rate of change near {where}"
+        if rate > L * (1 + _ALLOWANCE):
+            yield "kink", np.finfo(float).tiny, f"the jump in the gradient near {where}"
 
 
 def _oracle_floors(problem: AnalysedProblem) -> Floors:
@@ -89,28 +117,35 @@ def _batch_floors(
     problem: AnalysedProblem, data: DataObjective, noise: MiniBatch, point: np.ndarray, where: str
 ) -> Floors:
     slopes, mean = data.loss.slopes(data.rows @ point, data.responses), data.tangent(point)[1]
-    squares = slopes**2 * np.einsum("ij,ij->i", data.rows, data.rows)
-    variance = max(squares.mean() - mean @ mean, 0) / noise.size
+    squares, pull = slopes**2 * np.einsum("ij,ij->i", data.rows, data.rows), data.ridge * point
+    variance = max(squares.mean() - (mean - pull) @ (mean - pull), 0) / noise.size
     if problem.set.plane_dimension(problem.dimension) == problem.dimension:
-        yield "sigma", np.sqrt(variance), f"the noise's root mean square at {where}"
-        for name in ("nu1", "sigma_hat"):
+        for name in ("sigma", "sigma4", *["sigma_star"] * (point is problem.search.point)):
+            yield name, np.sqrt(variance), f"the noise's root mean square at {where}"
+        for name in ("nu1", "sigma_hat", "sigma_max"):
             yield name, np.sqrt(variance / problem.dimension), f"a coordinate's deviation at {where}"
     if problem.bias == 0 and problem.mirror.norm == "l2":
         yield "nu", np.sqrt(mean @ mean + variance), f"the oracle's root mean square at {where}"
-        yield "H", np.sqrt(squares.max()), f"one row's gradient at {where}"
+        yield (
+            "H",
+            np.sqrt((squares + 2 * slopes * (data.rows @ pull) + pull @ pull).max()),
+            f"one row's gradient at {where}",
+        )
 
 
 def _additive_floors(problem: AnalysedProblem, noise: AdditiveNoise) -> Floors:
     n, norm, scale = problem.dimension, problem.mirror.norm, float(noise.scale)
-    spread = scale * np.sqrt(problem.set.plane_dimension(n))
-    yield "sigma", spread, "the noise's root mean square"
-    yield "Psi2", spread, "the noise's root mean square"
+    counted = problem.set.plane_dimension(n) if norm == "l2" else 1
+    for name in ("sigma", "sigma_star", "Psi2"):
+        yield name, scale * np.sqrt(counted), "the noise's root mean square"
+    fourth = noise.fourth_moment(counted)
+    yield "sigma4", np.inf if fourth is None else float(fourth**0.25), "the root of the noise's fourth moment"
     yield "ell_z", float(scale > 0), "the gradient's Lipschitz constant in added noise"
-    for name in ("nu1", "sigma_hat"):
+    for name in ("nu1", "sigma_hat", "sigma_max"):
         yield name, scale, "the noise's standard deviation"
     # A bias may cancel the gradient. Outside l2, only the one coordinate that leads is counted.
     mean = problem.samples_with_minimiser.steepest(norm).size if problem.bias == 0 else 0.0
     moment = np.hypot(mean, scale * np.sqrt(n if norm == "l2" else 1))
     yield "nu", float(moment), "the oracle's root mean square at one point"
-    sup = noise.sup(n, norm) if scale else sympy.S.Zero
+    sup = noise.spread(n, norm) if scale else sympy.S.Zero
     yield "H", np.inf if sup is None else float(max(moment, sup)), "the oracle's largest answer"

@@ -90,6 +90,17 @@ class Curvature:
         """The greatest sum of sizes along a row, which no eigenvalue of a symmetric matrix passes."""
         return exact_norm(self._product, self.region, "l1", [_W, *self.parts.values()])
 
+    def exact_least(self) -> sympy.Expr | None:
+        """The least eigenvalue, if the Hessian is diagonal and its entries are fractions."""
+        vector, named = self._product.vector, self._product.coordinates
+        if vector != 0 and not named:
+            entries = [vector / _W]
+        elif vector == 0 and len(named) == self.region.size:
+            entries = [entry / self.parts.get(index, _W) for index, entry in named.items()]
+        else:
+            return None
+        return min(entries) if all(entry.is_Rational for entry in entries) else None
+
     def _eigenvalues(self, cells: Cells) -> Span:
         region, span = self.region, Span(-np.inf, np.inf)
         written_out = region.size <= _LARGEST_MATRIX[region.has_vectors]

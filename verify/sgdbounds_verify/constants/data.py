@@ -1,92 +1,257 @@
 """Constants of a linear model's mean loss, and of its mini-batches."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
+import sympy
 
-from sgdbounds_bounds.claims.setting import Origin
-from sgdbounds_verify.constants.base import EPSILON, Analysis, Bound, Unknown, measured
+from sgdbounds_bounds.arithmetic.decimals import rational
+from sgdbounds_bounds.claims.setting import Constant, Origin
+from sgdbounds_verify.constants.base import (
+    EPSILON,
+    Analysis,
+    Bound,
+    Unknown,
+    derived,
+    measured,
+    measured_below,
+)
 from sgdbounds_verify.problems.objectives.data import DataObjective
 from sgdbounds_verify.problems.quantities import norms
 from sgdbounds_verify.problems.sets import ConvexSet
 
-_LARGEST_GRAM = 3000
+LARGEST_GRAM = 3000
 _UNDERFLOW = 1e-300
 """More than a sum loses by the terms that are too small for a double."""
+
+
+class _Rows(NamedTuple):
+    """For each row: the loss's steepest slope, the row's Euclidean and largest entry, and its largest residual."""
+
+    slopes: np.ndarray
+    lengths: np.ndarray
+    peaks: np.ndarray
+    reaches: np.ndarray
 
 
 class DataAnalysis(Analysis):
     """Bounds on the mean loss over data.
 
-    Row i's loss has a slope of at most c_i on the set, and so a gradient of at most h_i = c_i |a_i|.
+    Row i's loss has a slope of at most c_i on the set, and so a gradient of at most h_i = c_i |a_i|. The ridge
+    penalty adds no noise, so the bounds on rows and on the noise leave it out.
     """
 
     def __init__(self, objective: DataObjective, domain: ConvexSet) -> None:
         self.objective, self.domain = objective, domain
-        self.count, width = objective.rows.shape
+        self.count, self.width = objective.rows.shape
+        self.ridge = rational(objective.ridge)
         # No sum has more terms than this, and each term loses only a few roundings.
-        self.error = (self.count + width + 2000) * EPSILON
-        extent = np.abs(domain.bounding_box(width)).max(axis=0)
-        with np.errstate(over="ignore", invalid="ignore"):
-            parts = [self._row_bounds(rows, y, extent) for rows, y in objective.blocks(width)]
-            columns = np.concatenate(parts, axis=1)
-            self.slopes, self.lengths, peaks, self.reaches = columns
-            self.sizes = {"l2": self.slopes * self.lengths, "l1": self.slopes * peaks}
+        self.error = (self.count + self.width + 2000) * EPSILON
+        self.ends = np.abs(domain.bounding_box(self.width))
 
-    def _row_bounds(self, rows: np.ndarray, y: np.ndarray, extent: np.ndarray) -> np.ndarray:
+    def on(self, domain: ConvexSet) -> "DataAnalysis":
+        return DataAnalysis(self.objective, domain)
+
+    @cached_property
+    def _rows(self) -> _Rows:
+        with np.errstate(over="ignore", invalid="ignore"):
+            parts = [self._row_bounds(rows, y) for rows, y in self.objective.blocks(self.width)]
+        return _Rows(*np.concatenate(parts, axis=1))
+
+    def _row_bounds(self, rows: np.ndarray, y: np.ndarray) -> np.ndarray:
         magnitudes = np.abs(rows)
-        reaches = magnitudes @ extent + np.abs(y)
-        slack = (len(extent) + 8) * EPSILON * reaches + _UNDERFLOW
+        reaches = magnitudes @ np.where(np.isinf(self.ends), 0.0, self.ends).max(axis=0) + np.abs(y)
+        slack = (self.width + 8) * EPSILON * reaches + _UNDERFLOW
         # The slope never falls, so it is steepest at an end of the prediction's range.
         ends = (-self.domain.support(-rows) - slack, self.domain.support(rows) + slack)
         slopes = np.abs([self.objective.loss.slopes(end, y) for end in ends]).max(axis=0) + 1e-100
-        lengths = norms(rows.T)
-        return np.array([slopes, lengths, magnitudes.max(axis=1), reaches])
+        return np.array([slopes, norms(rows.T), magnitudes.max(axis=1), reaches])
+
+    def _sizes(self, norm: str) -> np.ndarray:
+        return self._rows.slopes * (self._rows.peaks if norm == "l1" else self._rows.lengths)
 
     def _proved(self, value: float, how: str) -> Bound:
-        return measured(float(value) * (1 + 4 * self.error) + _UNDERFLOW, how)
+        if not (self.domain.bounded or np.isfinite(value)):
+            return Unknown(
+                f"the {self.objective.loss.name} loss has no bound on its slope on an unbounded set"
+            )
+        return measured(float(value) * (1 + 4 * self.error) + _UNDERFLOW, f"from the data: {how}")
+
+    @cached_property
+    def _gram(self) -> np.ndarray | None:
+        return self.objective.gram() if self.width <= min(self.count, LARGEST_GRAM) else None
+
+    def _top_eigenvalue(self, weights: np.ndarray | None = None) -> float:
+        """A bound on the largest eigenvalue of the mean of w_i^2 a_i a_i'."""
+        data, scaled = self.objective, self._rows.lengths * (1 if weights is None else weights)
+        trace = float(scaled @ scaled) / self.count + _UNDERFLOW
+        if min(self.count, self.width) > LARGEST_GRAM or not np.isfinite(trace):
+            return trace
+        if self._gram is None:
+            rows = data.rows if weights is None else data.rows * weights[:, None]
+            gram = rows @ rows.T / self.count
+        elif weights is None or np.ptp(weights) == 0:
+            gram = self._gram * (1 if weights is None else weights[0] ** 2)
+        else:
+            gram = data.gram(weights**2)
+        return float(np.linalg.eigvalsh(gram)[-1]) + 8 * self.error * trace + _UNDERFLOW
 
     @cached_property
     def _spectral_square(self) -> float:
-        """A bound on the square of the largest singular value."""
-        rows, frobenius = self.objective.rows, float(self.lengths @ self.lengths)
-        if min(rows.shape) > _LARGEST_GRAM:
-            return frobenius + _UNDERFLOW
-        gram = rows.T @ rows if len(rows) >= rows.shape[1] else rows @ rows.T
-        return float(np.linalg.eigvalsh(gram)[-1]) + 8 * self.error * frobenius + _UNDERFLOW
+        return self._top_eigenvalue()
+
+    def _mean_gradient(self, slopes: np.ndarray) -> float:
+        """The Euclidean norm that a mean of the rows, times slopes within these bounds, cannot pass."""
+        spectral = np.sqrt(self._spectral_square / self.count) * norms(slopes)
+        return float(min(np.mean(slopes * self._rows.lengths), spectral))
+
+    def loss_gradient(self, norm: str) -> Bound:
+        """A bound on the gradient without the penalty."""
+        with np.errstate(all="ignore"):
+            if norm == "l1":
+                columns = np.einsum("i,ij->j", self._rows.slopes, np.abs(self.objective.rows))
+                return self._proved(columns.max() / self.count, "the largest mean of c_i |a_ij|")
+            how = "the lesser of the rows' mean gradient bound and the spectral bound"
+            return self._proved(self._mean_gradient(self._rows.slopes), how)
+
+    def penalty_gradient(self, norm: str) -> Bound:
+        if not self.ridge:
+            return Constant(sympy.S.Zero, Origin.PROVED)
+        if not self.domain.bounded:
+            return Unknown("the ridge penalty's gradient has no bound on an unbounded set")
+        reach = rational(self.ends.max()) if norm == "l1" else self.domain.farthest(np.zeros(self.width))
+        return derived("", lambda: self.ridge * reach)
 
     def gradient_bound(self, norm: str) -> Bound:
-        if norm == "l1":
-            columns = np.einsum("i,ij->j", self.slopes, np.abs(self.objective.rows))
-            return self._proved(columns.max() / self.count, "from the data: the largest mean of c_i |a_ij|")
-        spectral = np.sqrt(self._spectral_square) * norms(self.slopes) / self.count
-        how = "from the data: the lesser of the rows' mean gradient bound and the spectral bound"
-        return self._proved(min(self.sizes[norm].mean(), spectral), how)
+        loss = self.loss_gradient(norm)
+        how = "from the data: the loss's gradient bound, plus the ridge times the set's reach"
+        return derived(how, sympy.Add, loss, self.penalty_gradient(norm)) if self.ridge else loss
 
-    def largest_row(self, norm: str) -> Bound:
-        return self._proved(self.sizes[norm].max(), "from the data: the largest of the rows' gradient bounds")
-
-    def mean_row(self, norm: str) -> Bound:
-        return self._proved(self.sizes[norm].mean(), "from the data")
-
-    def mean_square_row(self, norm: str) -> Bound:
-        return self._proved(
-            np.einsum("i,i", self.sizes[norm], self.sizes[norm]) / self.count, "from the data"
-        )
+    def row_moment(self, norm: str, power: float) -> Bound:
+        """The mean of the rows' gradient bounds h_i to this power, or with the power infinity their largest."""
+        with np.errstate(all="ignore"):
+            sizes = self._sizes(norm)
+            return self._proved(
+                sizes.max() if power == np.inf else np.mean(sizes**power), "the rows' gradient bounds"
+            )
 
     def smoothness(self) -> Bound:
-        return self._curved(self._spectral_square / self.count, "the largest eigenvalue of A'A/N")
+        return self._unless_kinked(self.upper_model()[0])
 
     def row_smoothness(self) -> Bound:
-        return self._curved(self.lengths.max() ** 2, "the longest row's squared length")
+        return self._unless_kinked(
+            self._curved(self._rows.lengths.max() ** 2, "the longest row's squared length")
+        )
+
+    def _unless_kinked(self, bound: Bound) -> Bound:
+        loss = self.objective.loss
+        return (
+            Unknown(f"the {loss.name} loss has a kink, so its gradient is not Lipschitz")
+            if loss.jump
+            else bound
+        )
 
     def _curved(self, square: float, what: str) -> Bound:
-        loss = self.objective.loss
-        if loss.curvature is None:
-            return Unknown(f"the {loss.name} loss has a kink, so its gradient is not Lipschitz")
-        return self._proved(
-            float(loss.curvature) * square, f"from the data: the loss's curvature times {what}"
+        if not self.objective.loss.curvature:
+            return Constant(self.ridge, Origin.PROVED, "the ridge: the loss is linear between its kinks")
+        how = f"the loss's curvature times {what}{', plus the ridge' * bool(self.ridge)}"
+        return self._proved(self.objective.loss.curvature * square + self.objective.ridge, how)
+
+    def upper_model(self) -> tuple[Bound, Bound]:
+        jump, kink = self.objective.loss.jump, Constant(sympy.S.Zero, Origin.PROVED, "the loss is smooth")
+        curved = self._curved(self._spectral_square, "the largest eigenvalue of A'A/N")
+        if not jump:
+            return curved, kink
+        return curved, self._proved(
+            jump * self._mean_gradient(np.ones(self.count)), "the jump in the loss's slope"
         )
+
+    def _least_eigenvalue(self, matrix: np.ndarray, sizes: np.ndarray) -> float:
+        """A lower bound, for a matrix of sums whose entry i, j is as accurate as the root of sizes i times j."""
+        roots = np.sqrt(sizes + 1e-280)
+        if not np.isfinite(matrix).all():
+            return -np.inf
+        balanced = np.linalg.eigvalsh(matrix / roots / roots[:, None])[0] - 8 * self.error * self.width
+        plain = np.linalg.eigvalsh(matrix)[0] - 8 * self.error * (roots @ roots)
+        return float(
+            max(plain, balanced * (roots.min() if balanced > 0 else roots.max()) ** 2 * (1 - self.error))
+        )
+
+    def strong_convexity(self) -> Constant:
+        least = self.objective.loss.least_curvature
+        if least and self._gram is not None:
+            eigenvalue = self._least_eigenvalue(self._gram, self._gram.diagonal())
+            if eigenvalue > 0:
+                how = f"from the data: the least eigenvalue of A'A/N{', plus the ridge' * bool(self.ridge)}"
+                return measured_below((least * eigenvalue + self.objective.ridge) * (1 - 4 * EPSILON), how)
+        return Constant(self.ridge, Origin.PROVED, "the ridge")
+
+    def most_strong_convexity(self) -> float:
+        """Roughly the greatest modulus that the loss's curvature leaves possible on a set with an interior."""
+        flattest = (
+            0.0
+            if self.width > self.count
+            else np.inf
+            if self._gram is None
+            else np.linalg.eigvalsh(self._gram)[0]
+        )
+        curved = (
+            self.objective.loss.curvature * (flattest + self.error * self._spectral_square)
+            if self.objective.loss.curvature
+            else 0
+        )
+        return float(curved + self.objective.ridge)
+
+    @cached_property
+    def noise_along(self) -> Bound:
+        """A bound on the variance of one row's gradient along any unit vector."""
+        with np.errstate(all="ignore"):
+            return self._proved(self._top_eigenvalue(self._rows.slopes), "the mean of c_i^2 a_i a_i'")
+
+    def noise_fourth_root(self, batch: int) -> Bound:
+        """The fourth root of a bound on the mean of a batch's noise's norm to the fourth.
+
+        For m independent centred rows Z with covariance C, that mean is
+        E|Z|^4/m^3 + (1 - 1/m)((tr C)^2 + 2|C|_F^2)/m^2.
+        """
+        with np.errstate(all="ignore"):
+            slopes, sizes = self._rows.slopes, self._sizes("l2")
+            unit = max(
+                sizes.max(), 1e-140
+            )  # Fourth powers are taken in this unit, so that they stay in range.
+            trace = np.mean((sizes / unit) ** 2)
+            frobenius = trace
+            if self._gram is not None and unit < np.inf:
+                moments = self.objective.gram((slopes / unit) ** 2)
+                frobenius = np.fmin(trace, norms(moments.ravel()) + self.error * trace)
+            own = np.mean(((sizes + self._mean_gradient(slopes)) / unit) ** 4) / batch**3
+            fourth = own + (1 - 1 / batch) * (trace**2 + 2 * frobenius**2) / batch**2
+            return self._proved(unit * (fourth + _UNDERFLOW) ** 0.25, "the fourth moment of a mean of rows")
+
+    @cached_property
+    def noise_growth(self) -> Bound:
+        """A number L such that one row's gradient differs from that at a minimiser by 2 L gap in mean square."""
+        loss, lengths = self.objective.loss, self._rows.lengths
+        growth = loss.curvature * lengths.max() ** 2
+        if self._gram is not None and loss.least_curvature == loss.curvature > 0:
+            # With the Hessian H and W = mean(|a_i|^2 a_i a_i'), any t for which t H - W is semidefinite will do.
+            hessian = loss.curvature * self._gram + self.objective.ridge * np.eye(self.width)
+            moments = self.objective.gram((loss.curvature * lengths) ** 2)
+            if self._least_eigenvalue(hessian, hessian.diagonal()) > 0:
+                whitening = np.linalg.inv(np.linalg.cholesky(hessian))
+                t = 1.001 * np.linalg.eigvalsh(whitening @ moments @ whitening.T)[-1]
+                if self._least_eigenvalue(t * hessian - moments, (t * hessian + moments).diagonal()) > 0:
+                    growth = min(growth, t)
+        return self._unless_kinked(self._proved(growth, "how fast a row's gradient changes"))
+
+    def noise_at(self, point: np.ndarray) -> Bound:
+        """A bound on the mean square of one row's gradient at this point."""
+        data, lengths = self.objective, self._rows.lengths
+        predictions = data.rows @ point
+        slack = (self.width + 8) * EPSILON * (lengths * norms(point) + np.abs(data.responses)) + _UNDERFLOW
+        slopes = np.abs([data.loss.slopes(predictions + side * slack, data.responses) for side in (-1, 1)])
+        return self._proved(np.mean((slopes.max(axis=0) * lengths) ** 2), "the rows' gradients at a point")
 
     def convexity(self) -> Origin:
         return Origin.PROVED
@@ -96,12 +261,13 @@ class DataAnalysis(Analysis):
 
     def rounding(self, points: np.ndarray) -> np.ndarray:
         # A slope computed at a rounded prediction is exact for a tangent that passes as near.
-        loss, weights = self.objective.loss, self.reaches + 1
-        total, first = np.full(points.shape[1], self.slopes @ weights), 0
-        if loss.curvature is not None:
+        loss, weights = self.objective.loss, self._rows.reaches + 1
+        total, first = np.full(points.shape[1], self._rows.slopes @ weights), 0
+        if not loss.jump:
             # Near its minimum a smooth loss is far less steep than across the set.
             total[:] = self.count + self.error * (weights @ weights)
             for rows, y in self.objective.blocks(points.shape[1]):
                 total += weights[first : first + len(y)] @ np.abs(loss.slopes(rows @ points, y[:, None]))
                 first += len(y)
-        return 4 * self.error * total / self.count
+        penalty = 4 * (self.width + 4) * EPSILON * self.objective.ridge * np.sum(self.ends.max(axis=0) ** 2)
+        return 4 * self.error * total / self.count + penalty

@@ -75,7 +75,7 @@ class _Sizes:
 
     def _point(self, node: sympy.Symbol) -> _Size:
         region, ends = self.region, np.abs(self.region.whole).max(axis=0).ravel()
-        if region.domain is None:
+        if not region.domain.bounded:
             raise _NoRule
         end = ends.max() if node == X else ends[region.rows[coordinate_index(node) or 0]]
         # The bounding box of a ball off the origin is rounded.

@@ -1,15 +1,28 @@
 """Constants of a formula, proved by interval bounds on its derivatives."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 import sympy
 
-from sgdbounds_bounds.claims.setting import Origin
+from sgdbounds_bounds.arithmetic.decimals import round_down
+from sgdbounds_bounds.claims.setting import Constant, Origin
 from sgdbounds_bounds.errors import quote
 from sgdbounds_verify.constants.atoms import Hypot, Length, canonical
-from sgdbounds_verify.constants.base import EPSILON, Analysis, Bound, Unknown, derived, measured, place
+from sgdbounds_verify.constants.base import (
+    DIGITS,
+    EPSILON,
+    Analysis,
+    Bound,
+    Unknown,
+    derived,
+    is_short,
+    measured,
+    measured_below,
+    place,
+)
 from sgdbounds_verify.constants.cells import Cells, UpperBound, maximum
 from sgdbounds_verify.constants.convexity import Composition, is_convex_quadratic, terms
 from sgdbounds_verify.constants.curvature import Curvature, has_jump
@@ -19,9 +32,10 @@ from sgdbounds_verify.constants.ranges import elements, peak
 from sgdbounds_verify.constants.region import Ranges, SetEnclosure
 from sgdbounds_verify.problems.objectives.derivatives import Gradient, X, differentiate
 from sgdbounds_verify.problems.objectives.formula import FormulaObjective
-from sgdbounds_verify.problems.sets import ConvexSet
+from sgdbounds_verify.problems.sets import ConvexSet, WholeSpace
 
 _MOST_COORDINATES_SPLIT = 8
+_MOST_TERMS_APART = 16
 _OPERATIONS = 4000
 """A search stops after about this many operations on all its cells, and keeps the looser bound that it has."""
 
@@ -31,19 +45,22 @@ _JUMPS = Unknown("the objective holds sign, floor or ceil, so it may jump")
 class FormulaAnalysis(Analysis):
     """Bounds on a formula over a set, or over all of space."""
 
-    def __init__(self, objective: FormulaObjective, domain: ConvexSet | None) -> None:
+    def __init__(self, objective: FormulaObjective, domain: ConvexSet) -> None:
         self.objective, self.domain = objective, domain
         self.region = SetEnclosure(objective, domain)
         self.expression = canonical(objective.expression, objective.values)
         self.gradient = differentiate(self.expression, objective.dimension)
         self._gradient_bounds: dict[str, Bound] = {}
 
+    def on(self, domain: ConvexSet) -> "FormulaAnalysis":
+        return FormulaAnalysis(self.objective, domain)
+
     def everywhere(self) -> "FormulaAnalysis":
         return self._everywhere
 
     @cached_property
     def _everywhere(self) -> "FormulaAnalysis":
-        return FormulaAnalysis(self.objective, None)
+        return self.on(WholeSpace())
 
     @cached_property
     def _curvature(self) -> Curvature:
@@ -53,7 +70,7 @@ class FormulaAnalysis(Analysis):
         self, bound: Callable[[Cells], np.ndarray], cost: int, ceiling: float | None = None
     ) -> UpperBound:
         region = self.region
-        splits = self.domain is not None and region.size <= _MOST_COORDINATES_SPLIT
+        splits = self.domain.bounded and region.size <= _MOST_COORDINATES_SPLIT
         rounds = min(_OPERATIONS // (cost + self.objective.size), 30) if splits else 0
         domain = self.domain if region.size == self.objective.dimension else None
         with np.errstate(all="ignore"):
@@ -64,7 +81,7 @@ class FormulaAnalysis(Analysis):
 
     def _where_defined(self, heights: np.ndarray, ranges: Ranges) -> np.ndarray:
         size = self._values(ranges).size
-        return np.where(np.isnan(size) if self.domain is None else ~np.isfinite(size), np.nan, heights)
+        return np.where(~np.isfinite(size) if self.domain.bounded else np.isnan(size), np.nan, heights)
 
     def _bound(self, found: UpperBound, exact: sympy.Expr, what: str, names: str) -> Bound:
         """Only a finite `found` proves that the formula is defined, as the `exact` bound assumes."""
@@ -73,8 +90,7 @@ class FormulaAnalysis(Analysis):
                 return derived(f"exact bounds on the formula's {what}", lambda: exact)
             return measured(found.height * (1 + 1e-12), f"interval bounds on the formula's {what}")
         located = (
-            self.domain is not None
-            and self.region.size == self.objective.dimension <= _MOST_COORDINATES_SPLIT
+            self.domain.bounded and self.region.size == self.objective.dimension <= _MOST_COORDINATES_SPLIT
         )
         where = f"near {place(np.round(found.place, 6))}" if located else "somewhere on the set"
         return Unknown(f"the objective's {what} may be undefined or unbounded {where}; give {names} if not")
@@ -109,7 +125,7 @@ class FormulaAnalysis(Analysis):
 
     def _from_centre(self) -> float:
         """The gradient at the centre, plus as much as it can change on the way to the farthest point."""
-        if self.domain is None or not self.region.has_vectors or not self._curvature.available:
+        if not self.domain.bounded or not self.region.has_vectors or not self._curvature.available:
             return np.inf
         centre = self.domain.centre_point(self.objective.dimension)
         gradient = Ranges(self.region, Cells(*widened(centre[:, None], centre[:, None]))).of_gradient(
@@ -139,6 +155,76 @@ class FormulaAnalysis(Analysis):
         found = self._maximum(sizes, self._curvature.cost)
         return self._bound(found, self._curvature.exact_size(), "Hessian", "ell")
 
+    def _part(self, parts: list[sympy.Expr]) -> "FormulaAnalysis":
+        return FormulaAnalysis(replace(self.objective, expression=sympy.Add(*parts)), self.domain)
+
+    @cached_property
+    def _smooth_and_kinked(self) -> tuple[list[sympy.Expr], list[sympy.Expr]]:
+        """The formula's terms: those with a Lipschitz gradient, and the others."""
+        smooth, kinked = [], []
+        with np.errstate(all="ignore"):
+            for part in terms(self.expression):
+                curvature = Curvature(part, self.region)
+                plain = not part.has(Length, Hypot) and curvature.continuous
+                if plain or (
+                    curvature.available and np.isfinite(curvature.eigenvalues(self.region.whole)).all()
+                ):
+                    smooth.append(part)
+                else:
+                    kinked.append(part)
+        return smooth, kinked
+
+    def upper_model(self) -> tuple[Bound, Bound]:
+        return self._upper_model
+
+    @cached_property
+    def _upper_model(self) -> tuple[Bound, Bound]:
+        zero = Constant(sympy.S.Zero, Origin.PROVED, "the formula has no such term")
+        if isinstance(self.smoothness(), Constant):
+            return self.smoothness(), zero
+        smooth, kinked = self._smooth_and_kinked
+        curved = self._part(smooth).smoothness() if smooth else zero
+        if isinstance(curved, Unknown):
+            curved, kinked = zero, smooth + kinked
+        kink = derived(
+            "twice the gradient bound of the terms with kinks",
+            lambda G: 2 * G,
+            self._part(kinked).gradient_bound("l2"),
+        )
+        if isinstance(kink, Unknown):
+            return (
+                Unknown("the objective's curvature is not proved to be bounded on the set; give L if it is"),
+            ) * 2
+        return curved, kink
+
+    def strong_convexity(self) -> Constant:
+        return self._strong_convexity
+
+    @cached_property
+    def _strong_convexity(self) -> Constant:
+        """Terms that the rules prove convex may be left out, which is how those with kinks are passed."""
+        how, (smooth, kinked) = "interval bounds on the formula's Hessian", self._smooth_and_kinked
+        with np.errstate(all="ignore"):
+            rules = Composition(self.region.ranges(self.region.whole))
+            if self._doubt is not None or not all(map(rules.bends, kinked)):
+                return measured_below(0, how)
+            moduli = [self._least_curvature(sympy.Add(*smooth))]
+            if 1 < len(smooth) <= _MOST_TERMS_APART and all(map(rules.bends, smooth)):
+                moduli.append(sum(max(self._least_curvature(part), 0) for part in smooth))
+        modulus = max(*moduli, sympy.S.Zero)
+        return Constant(
+            modulus if is_short(modulus) else sympy.Rational(round_down(modulus, DIGITS)), Origin.PROVED, how
+        )
+
+    def _least_curvature(self, expression: sympy.Expr) -> sympy.Expr:
+        curvature = Curvature(expression, self.region)
+        if self.region.size < self.objective.dimension or not curvature.available:
+            return sympy.S.Zero
+        if (exact := curvature.exact_least()) is not None:
+            return exact
+        least = -self._maximum(lambda cells: -curvature.eigenvalues(cells).low, curvature.cost).height
+        return sympy.Rational(least) if 0 < least < np.inf else sympy.S.Zero
+
     def convexity(self) -> Origin | Unknown:
         doubt = self._doubt
         if doubt is None:
@@ -159,13 +245,14 @@ class FormulaAnalysis(Analysis):
             if not unproved or self._hessian_is_positive(sympy.Add(*unproved)):
                 return None
             # A term that is not convex alone may be outweighed by the smooth terms that are.
-            smooth = [part for part in parts if rules.bends(part) and self._is_smooth(part)]
+            smooth = [
+                part
+                for part in self._smooth_and_kinked[0]
+                if rules.bends(part) and not part.has(Length, Hypot)
+            ]
             if smooth and self._hessian_is_positive(sympy.Add(*unproved, *smooth)):
                 return None
         return f"no rule and no bound on its Hessian proves {quote(self.objective.describe())} convex"
-
-    def _is_smooth(self, part: sympy.Expr) -> bool:
-        return not part.has(Length, Hypot) and Curvature(part, self.region).continuous
 
     def _hessian_is_positive(self, expression: sympy.Expr) -> bool:
         if not self.region.has_vectors and is_convex_quadratic(expression):

@@ -21,12 +21,18 @@ _WORK = 5e9
 
 @dataclass(frozen=True, eq=False)
 class Optimum:
-    """An enclosure low <= f* <= high. The objective is at most `high` at `point`, unless f* was given."""
+    """An enclosure low <= f* <= high. The objective is at most `high` at `point`, unless f* was given.
+
+    `attained` says that a minimiser is known to exist. `mixture` has the weights and the points of the
+    tangents behind `low`.
+    """
 
     low: float
     high: float
     point: np.ndarray
     origin: Origin
+    attained: bool = True
+    mixture: tuple[np.ndarray, np.ndarray] = (np.empty(0), np.empty(0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,8 +45,8 @@ class _Tangent:
 class _Search:
     """The state of a minimisation: the best point and the best mixture of tangents so far."""
 
-    def __init__(self, objective: Objective, domain: ConvexSet, floor: float) -> None:
-        self.objective, self.domain = objective, domain
+    def __init__(self, objective: Objective, domain: ConvexSet, floor: float, tolerance: float) -> None:
+        self.objective, self.domain, self.tolerance = objective, domain, tolerance
         n = objective.dimension
         low, high = domain.bounding_box(n)
         self.centre, self.size = domain.centre_point(n), float(domain.diameter(n))
@@ -61,7 +67,7 @@ class _Search:
     def visit(self, point: np.ndarray) -> _Tangent:
         self.calls_left -= 1
         tangent = self._tangent(point)
-        if tangent.value < self.best.value:
+        if tangent.value < self.best.value or np.isnan(self.best.value):
             self.best = tangent
         self.mix(np.ones(1), [tangent])
         return tangent
@@ -82,35 +88,50 @@ class _Search:
     @property
     def done(self) -> bool:
         scale = abs(self.best.value) * 1e-3 + self.first.value - self.best.value
-        return self.calls_left <= 0 or self.best.value - self.low <= _TOLERANCE * scale
+        return self.calls_left <= 0 or self.best.value - self.low <= self.tolerance * scale
 
 
-def solve(objective: Objective, domain: ConvexSet, analysis: Analysis, convexity: Origin | None) -> Optimum:
-    """Without convexity the search is local, and `low` is only what the objective's range gives."""
+def solve(
+    objective: Objective,
+    domain: ConvexSet,
+    analysis: Analysis,
+    convexity: Origin | None,
+    guess: np.ndarray | None = None,
+    tolerance: float = _TOLERANCE,
+) -> Optimum:
+    """The least value on a bounded set. Without convexity the search is local, and `low` is only the range's."""
     with np.errstate(all="ignore"):
-        search = _Search(objective, domain, analysis.floor())
-        _minimise(search, convex=convexity is not None)
+        search = _Search(objective, domain, analysis.floor(), tolerance)
+        _minimise(search, guess, convex=convexity is not None)
         weights, tangents = search.mixture
         errors = _errors(search, analysis, [search.best, *tangents])
         low = search.bottom(weights, tangents) - weights @ errors[1:] if convexity is not None else -np.inf
     high = search.best.value + errors[0]
     low = np.fmax(low, analysis.floor())
-    return Optimum(float(min(low, high)), float(high), search.best.point, convexity or Origin.PROVED)
+    mixture = weights, np.column_stack([each.point for each in tangents])
+    return Optimum(
+        float(min(low, high)), float(high), search.best.point, convexity or Origin.PROVED, True, mixture
+    )
 
 
-def minimiser(objective: Objective, domain: ConvexSet, guess: np.ndarray) -> np.ndarray:
+def minimiser(
+    objective: Objective, domain: ConvexSet, guess: np.ndarray, tolerance: float = _TOLERANCE
+) -> np.ndarray:
     """The best point found for a convex objective, which is no worse than the guess. Nothing is proved."""
     with np.errstate(all="ignore"):
-        search = _Search(objective, domain, -np.inf)
-        search.visit(guess)
-        _minimise(search, convex=True)
+        search = _Search(objective, domain, -np.inf, tolerance)
+        _minimise(search, guess, convex=True)
     return search.best.point
 
 
-def _minimise(search: _Search, *, convex: bool) -> None:
+def _minimise(search: _Search, guess: np.ndarray | None, *, convex: bool) -> None:
     whitening = search.objective.whitening()
     # The level method alone profits from whitening, so it then gets most of the calls.
-    tangents = _descend(search, search.calls_left // (2 if whitening is None else 8))
+    tangents = _descend(
+        search,
+        search.centre if guess is None else guess,
+        search.calls_left // (2 if whitening is None else 8),
+    )
     if convex:
         with suppress(RuntimeError):  # NNLS may not converge, which only ends the search early.
             _level_method(search, _Bundle(search, tangents, whitening))
@@ -125,9 +146,9 @@ def _errors(search: _Search, analysis: Analysis, tangents: list[_Tangent]) -> np
     return analysis.rounding(points) + (n + len(tangents) + 8) * EPSILON * sizes
 
 
-def _descend(search: _Search, calls: int) -> list[_Tangent]:
+def _descend(search: _Search, first: np.ndarray, calls: int) -> list[_Tangent]:
     """Projected gradient steps of Barzilai and Borwein's length, for as long as they make progress."""
-    tangents = [search.visit(search.centre)]
+    tangents = [search.visit(first)]
     step = search.size / (np.linalg.norm(tangents[0].gradient) or 1)
     current, idle, reserve = tangents[0], 0, search.calls_left - calls
     while not search.done and idle < 12 and search.calls_left > reserve:

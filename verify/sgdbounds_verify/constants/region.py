@@ -31,12 +31,12 @@ _add, _mul, _exp, _log, _ipow = (SPANS.operations[name] for name in ("add", "mul
 
 
 class SetEnclosure:
-    """The coordinates that a formula uses, and where they may lie. No `domain` means anywhere.
+    """The coordinates that a formula uses, and where they may lie.
 
     `reach` is the greatest length of a point.
     """
 
-    def __init__(self, objective: FormulaObjective, domain: ConvexSet | None) -> None:
+    def __init__(self, objective: FormulaObjective, domain: ConvexSet) -> None:
         n, symbols = objective.dimension, objective.expression.free_symbols
         self.domain, self.nodes = domain, objective.size + objective.derivative.size
         self.vectors = {
@@ -48,10 +48,10 @@ class SetEnclosure:
         self.rows = {index: row for row, index in enumerate(self.indices)}
         self.size = len(self.indices)
         self.algebra = Vectors(self.size)
-        low, high = (np.full(n, -np.inf), np.full(n, np.inf)) if domain is None else domain.bounding_box(n)
+        low, high = domain.bounding_box(n)
         self.whole = Cells(low[self.indices, None], high[self.indices, None])
-        self.reach = sympy.oo if domain is None else domain.farthest(np.zeros(n))
-        self.lengths = None if domain is None else Lengths(_l1_reach(domain, n), above(float(self.reach)))
+        self.reach = domain.farthest(np.zeros(n))
+        self.lengths = Lengths(_l1_reach(domain, n), above(float(self.reach))) if domain.bounded else None
 
     @cached_property
     def _whole_ranges(self) -> "Ranges":
@@ -101,10 +101,8 @@ class Ranges:
             low, high = low[:, :1], high[:, :1]
         count = int(np.clip(_OPERATIONS_ON_PIECES // (low.size * nodes), 2, 2048)) // 2 * 2
         shares = (np.arange(1, count) / count)[:, None, None, None]
-        if self.region.domain is None:
-            cuts = np.tan(np.pi * (shares - 0.5)) + np.zeros(low.shape)
-        else:
-            cuts = np.clip(low + shares * (high - low), low, high)
+        cuts = np.where(np.isinf(high - low), np.tan(np.pi * (shares - 0.5)), low + shares * (high - low))
+        cuts = np.clip(cuts, low, high)
         return Span(np.concatenate([low, cuts]), np.concatenate([cuts, high]))
 
     def of(self, expression: sympy.Expr) -> Range:
@@ -136,9 +134,9 @@ class Ranges:
 
     def _sum(self, node: VectorSum, terms: Range) -> Range:
         total, domain = self.algebra.total(terms), self.region.domain
-        plain = domain is not None and node.free_symbols <= {X, *self.region.vectors}
+        plain = domain.bounded and node.free_symbols <= {X, *self.region.vectors}
         slope = _constant_slope(node, self.region.size) if plain else None
-        if domain is None or slope is None:
+        if slope is None:
             return Range(total)
         # A linear function's range on the set itself is known exactly.
         n, extent = self.region.size, np.abs(self.region.whole).max(axis=0)[:, 0]

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import sympy
 
-from sgdbounds_bounds.claims.setting import Origin
-from sgdbounds_verify.constants.base import EPSILON, Analysis, Bound, Unknown, measured, place
+from sgdbounds_bounds.claims.setting import Constant, Origin
+from sgdbounds_verify.constants.base import EPSILON, Analysis, Bound, Unknown, derived, measured, place
 from sgdbounds_verify.problems.objectives.base import Objective
 from sgdbounds_verify.problems.quantities import norms
 from sgdbounds_verify.problems.sets import ConvexSet
@@ -43,7 +44,9 @@ class SampledPoints:
     def __init__(self, objective: Objective, domain: ConvexSet, *landmarks: np.ndarray) -> None:
         self.objective, self.domain = objective, domain
         count = int(np.clip(min(2**29 // objective.cost, 2**19 // objective.dimension), 8, 256))
-        self.points = np.column_stack([*landmarks, probes(domain, objective.dimension, count)])
+        # On an unbounded set the probes lie near the first landmark, which is the start.
+        near = domain.around(landmarks[0], 3 * np.maximum(objective.scales(), np.abs(landmarks[0])))
+        self.points = np.column_stack([*landmarks, probes(near, objective.dimension, count)])
 
     @cached_property
     def values(self) -> np.ndarray:
@@ -92,6 +95,20 @@ class SampledPoints:
         clear = excess[best] > 1e-9 * np.abs(self.values).max()
         return Witness(float(excess[best]), middles[:, best]) if clear else None
 
+    @cached_property
+    def above_tangents(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For pairs of points: how far f lies above the tangent at the first, its rounding, and their distance."""
+        every = np.arange(len(self.values))
+        partners = [np.roll(every, len(every) // 3), 0 * every, 0 * every + 1]
+        first, second = np.concatenate([*partners, *[every] * 3]), np.concatenate([*[every] * 3, *partners])
+        with np.errstate(all="ignore"):
+            moves = self.points[:, second] - self.points[:, first]
+            parts = np.array(
+                [self.values[second], -self.values[first], -(self.gradients[:, first] * moves).sum(axis=0)]
+            )
+        usable = np.isfinite(parts).all(axis=0) & (norms(moves) > 1e-150)
+        return parts.sum(axis=0)[usable], 1e-7 * np.abs(parts).sum(axis=0)[usable], norms(moves)[usable]
+
     def wrong_slope(self) -> tuple[np.ndarray, float, float] | None:
         """A point at which the gradient gives one slope, and differences of the values clearly give another."""
         count = min(self.points.shape[1] // 2, 48)
@@ -132,7 +149,21 @@ class SampledAnalysis(Analysis):
         how = f"the largest found from {self.samples.points.shape[1]} sampled points"
         return measured(witness.size, how, Origin.ESTIMATED)
 
+    def on(self, domain: ConvexSet) -> "SampledAnalysis":
+        return self
+
+    def upper_model(self) -> tuple[Bound, Bound]:
+        smoothness, zero = self.smoothness(), Constant(sympy.S.Zero, Origin.ESTIMATED, "none was found")
+        if isinstance(smoothness, Constant):
+            return smoothness, zero
+        return zero, derived("twice the gradient's bound", lambda G: 2 * G, self.gradient_bound("l2"))
+
+    def strong_convexity(self) -> Constant:
+        return Constant(sympy.S.Zero, Origin.PROVED, "none can be proved of a Python function")
+
     def gradient_bound(self, norm: str) -> Bound:
+        if not self.samples.domain.bounded:
+            return Unknown("samples cannot bound a gradient on an unbounded set; give G if it has a bound")
         return self._estimated(self.samples.steepest(norm), "the gradient is not finite")
 
     def smoothness(self) -> Bound:

@@ -1,7 +1,8 @@
 """The constants and facts that a problem gives to the claims."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
+from math import inf
 
 import sympy
 from sympy import sqrt
@@ -11,6 +12,7 @@ from sgdbounds_bounds.claims.facts import (
     ADDITIVE,
     BIAS_BOUND,
     CONVEX,
+    EUCLIDEAN,
     INDEPENDENT,
     L1_NORM,
     L2_NORM,
@@ -19,6 +21,7 @@ from sgdbounds_bounds.claims.facts import (
     SMOOTHED,
     SUB_GAUSSIAN,
     UNBIASED,
+    UNCONSTRAINED,
     Fact,
 )
 from sgdbounds_bounds.claims.parameter import Parameter
@@ -29,9 +32,10 @@ from sgdbounds_verify.constants.analysed import AnalysedProblem
 from sgdbounds_verify.constants.base import Bound, Unknown, derived, least, place
 from sgdbounds_verify.constants.contradictions import contradicted
 from sgdbounds_verify.constants.data import DataAnalysis
+from sgdbounds_verify.constants.noise_moments import CORRELATED, MOMENTS, noise_moment
 from sgdbounds_verify.constants.peak import peak
+from sgdbounds_verify.constants.reference_point import reference_point
 from sgdbounds_verify.problems.noise import AdditiveNoise, MiniBatch, ZerothOrder
-from sgdbounds_verify.problems.sets import L1Ball
 
 # What only one of the two analyses below gives. Both give n, D and the fact that the noise is sub-Gaussian.
 _MIRROR_ONLY = {
@@ -51,7 +55,6 @@ _MIRROR_ONLY = {
 _EUCLIDEAN_ONLY: set[str | Fact] = {"r", "u", "osc", "ell", "ell_mean", "ell_z", "sigma", "sigma_hat", "Psi2"}
 _EUCLIDEAN_ONLY |= {SMOOTH, UNBIASED, INDEPENDENT, ADDITIVE, MIXING}
 
-_CORRELATED = Unknown("the noise is correlated, so its mean given the past is not 0")
 _HEAVY = Unknown("this noise has tails heavier than a Gaussian's")
 _ESTIMATOR = Unknown("the zeroth-order estimate is neither bounded nor sub-Gaussian")
 
@@ -71,9 +74,12 @@ class _Collector:
 
     def put(self, name: str, bound: Bound) -> Bound:
         """Enter a constant, and return the one that others should be derived from."""
+        if isinstance(bound, Constant) and bound.value is sympy.oo:
+            bound = Unknown("the set is unbounded")
         if name not in self.typed:
             if isinstance(bound, Constant):
                 self.constants[name] = bound
+                self.reasons.pop(name, None)
             else:
                 self.reasons[name] = bound.reason
             return bound
@@ -93,8 +99,10 @@ class _Collector:
             self.facts[fact] = evidence if isinstance(evidence, Origin) else evidence.origin
 
 
-def problem_setting(problem: AnalysedProblem, algorithm: Algorithm, typed: Mapping[str, Constant]) -> Setting:
-    """What the problem gives of the constants and facts that the algorithm's papers use."""
+def problem_setting(
+    problem: AnalysedProblem, algorithm: Algorithm, typed: Mapping[str, Constant], also: Iterable[str] = ()
+) -> Setting:
+    """What the problem gives of the constants and facts that the algorithm's papers use, and `also` of these."""
     _require_suitable(problem, algorithm)
     false = contradicted(problem, typed)
     marked = {name: Constant(typed[name].value, Origin.CONTRADICTED, why) for name, why in false.items()}
@@ -102,13 +110,14 @@ def problem_setting(problem: AnalysedProblem, algorithm: Algorithm, typed: Mappi
     cases = (case for claim in algorithm.guarantees for form in claim.forms for case in form.cases)
     facts = algorithm.facts.union(*(case.facts for case in cases))
     parameters = algorithm.parameters.values()
-    wanted = facts | {each.name for each in parameters if each.from_problem is None}
+    wanted = facts | {*also} | {each.name for each in parameters if each.from_problem is None}
     # Each analysis takes time, so only one that is asked for runs. Where both do, the second has the last word.
     euclidean = wanted & _EUCLIDEAN_ONLY and problem.mirror.norm == "l2"
     if euclidean:
         _euclidean_constants(found)
     if wanted & _MIRROR_ONLY or not euclidean:
         _mirror_constants(found)
+    _gap_constants(found, wanted)
     _own_constants(found, parameters, facts)
     return Setting(
         algorithm, found.constants, found.facts, None, found.bias, found.bias_origin, found.reasons
@@ -119,8 +128,8 @@ def _require_suitable(problem: AnalysedProblem, algorithm: Algorithm) -> None:
     title, way_out = algorithm.method.title, "use algorithm 'mirror-descent'"
     if algorithm.method.euclidean and problem.mirror.norm != "l2":
         raise InputError(f"{title} has no {problem.mirror.name} map; {way_out}")
-    if algorithm.measure.has_radius and isinstance(problem.set, L1Ball):
-        raise InputError(f"{title} is not measured on the l1-ball; {way_out}")
+    if algorithm.measure.has_radius and not problem.set.has_cones:
+        raise InputError(f"{title} is not measured on the {problem.set.describe()}; {way_out}")
 
 
 def _own_constants(found: _Collector, parameters: Iterable[Parameter], facts: Iterable[Fact]) -> None:
@@ -136,6 +145,55 @@ def _own_constants(found: _Collector, parameters: Iterable[Parameter], facts: It
             found.state(fact, Origin.GIVEN)
 
 
+def _gap_constants(found: _Collector, wanted: Set[str | Fact]) -> None:
+    """The constants that need no bounded set, each only if it is wanted."""
+    problem, typed = found.problem, found.typed
+    found.state(UNCONSTRAINED, Origin.PROVED if problem.set.everything else Unknown("the problem has a set"))
+    found.state(
+        EUCLIDEAN, Origin.PROVED if problem.mirror.norm == "l2" else Unknown("the steps are entropic")
+    )
+    if UNBIASED in wanted:
+        _unbiased(found)
+    for name in (each for each in MOMENTS if each in wanted):
+        found.put(name, noise_moment(problem, name))
+    if wanted & {"L", "kink"}:
+        curvature, kink = problem.analysis.upper_model()
+        if "L" in typed and not (isinstance(kink, Constant) and kink.origin is Origin.PROVED):
+            kink = Constant(sympy.S.Zero, typed["L"].origin, "the default beside a typed L", default=True)
+        found.put("L", curvature)
+        found.put("kink", kink)
+    if "mu" in wanted and "mu" not in typed:
+        found.put("mu", problem.analysis.strong_convexity())
+    if wanted & {"R_y", "excess"} and "R_y" not in typed:
+        # The two speak of one point. So a typed R_y stands alone, and a typed excess must cover the minimiser's.
+        accuracy = float(typed["epsilon"].value) if "epsilon" in typed else None
+        reach, excess = reference_point(problem, 0 if "excess" in typed else accuracy)
+        if "excess" in typed and isinstance(excess, Constant) and typed["excess"].value < excess.value:
+            reach = Unknown("no point is known to be within the typed excess of f*; give R_y too, or neither")
+        found.put("R_y", reach)
+        found.put("excess", excess)
+    if (
+        "osc" in wanted
+        and "osc" not in typed
+        and problem.has_optimum
+        and ("R_y" in wanted or "osc" not in found.constants)
+    ):
+        optimum = problem.optimum
+        bound = problem.gap_bound(optimum.low, "the least value", optimum.origin)
+        known = found.constants.get("osc", bound)
+        found.put("osc", least(bound, known) if optimum.origin is Origin.PROVED else known)
+
+
+def _unbiased(found: _Collector) -> None:
+    problem = found.problem
+    if problem.bias != 0 or isinstance(problem.noise, ZerothOrder):
+        cause = "the problem adds a bias" if problem.bias != 0 else "the zeroth-order estimate is biased"
+        found.lack(Unknown(cause), UNBIASED)
+    else:
+        found.state(UNBIASED)
+    found.state(INDEPENDENT, Origin.PROVED if problem.noise.independent else CORRELATED)
+
+
 def _mirror_constants(found: _Collector) -> None:
     """The constants in the norm of the mirror map, for an oracle that may be biased."""
     problem = found.problem
@@ -144,7 +202,6 @@ def _mirror_constants(found: _Collector) -> None:
     found.exact("D", problem.set.diameter(n, norm), f"from the set, in {norm}")
     found.lack(Unknown(f"the {problem.mirror.name} map's divergence is unbounded on the set"), "R_sup")
     for name, constant in problem.mirror.constants(problem.set, n, problem.start).items():
-        found.reasons.pop(name, None)
         found.put(name, constant)
     found.state(CONVEX, problem.convexity)
     found.state(L2_NORM if norm == "l2" else L1_NORM)
@@ -154,7 +211,7 @@ def _mirror_constants(found: _Collector) -> None:
     if isinstance(noise, ZerothOrder):
         _zeroth_order(found, noise, gradient)
     elif not noise.independent:
-        found.lack(_CORRELATED, BIAS_BOUND, SMOOTHED, SUB_GAUSSIAN, "nu", "nu1", "H")
+        found.lack(CORRELATED, BIAS_BOUND, SMOOTHED, SUB_GAUSSIAN, "nu", "nu1", "H")
     elif isinstance(noise, AdditiveNoise):
         _additive_moments(found, noise, gradient, bias)
     elif isinstance(noise, MiniBatch) and isinstance(problem.analysis, DataAnalysis):
@@ -200,17 +257,20 @@ def _batch_moments(found: _Collector, data: DataAnalysis, size: int, gradient: B
     def any_norm(mean: sympy.Expr, square: sympy.Expr, B: sympy.Expr) -> sympy.Expr:
         return sqrt((1 - share) * mean**2 + share * square) + B
 
-    formula, typical = (euclidean, gradient) if norm == "l2" else (any_norm, data.mean_row(norm))
+    if data.ridge:
+        # The penalty's gradient moves the mean and adds no noise, as a bias does.
+        gradient, bias = data.loss_gradient(norm), derived("", sympy.Add, bias, data.penalty_gradient(norm))
+    formula, typical = (euclidean, gradient) if norm == "l2" else (any_norm, data.row_moment(norm, 1))
     how = f"from the data: the second moment of a mean of {size} rows' gradients, with the bias"
-    found.put("nu", derived(how, formula, typical, data.mean_square_row(norm), bias))
+    found.put("nu", derived(how, formula, typical, data.row_moment(norm, 2), bias))
     how = "from the data: the largest of the rows' gradient bounds, plus the largest bias"
-    found.put("H", derived(how, lambda h, B: h + B, data.largest_row(norm), bias))
+    found.put("H", derived(how, lambda h, B: h + B, data.row_moment(norm, inf), bias))
     found.put("nu1", _batch_sub_gaussian(data, size, norm))
 
 
 def _batch_sub_gaussian(data: DataAnalysis, size: int, norm: str) -> Bound:
     how = f"from the data: Hoeffding's lemma for a mean of {size} rows"
-    return derived(how, lambda h: h / sqrt(size), data.largest_row(norm))
+    return derived(how, lambda h: h / sqrt(size), data.row_moment(norm, inf))
 
 
 def _zeroth_order(found: _Collector, noise: ZerothOrder, gradient: Bound) -> None:
@@ -270,17 +330,11 @@ def _euclidean_constants(found: _Collector) -> None:
     found.exact("r", domain.inradius(problem.dimension), "from the set")
     gradient = found.put("u", analysis.gradient_bound("l2"))
     how = "u times the distance from the start to the farthest point"
-    found.put(
-        "osc",
-        least(
-            derived(how, lambda u: u * domain.farthest(problem.start), gradient), problem.starting_gap_bound
-        ),
-    )
-    if problem.bias != 0 or isinstance(noise, ZerothOrder):
-        cause = "the problem adds a bias" if problem.bias != 0 else "the zeroth-order estimate is biased"
-        found.lack(Unknown(cause), UNBIASED)
-    else:
-        found.state(UNBIASED)
+    excess = problem.gap_bound(analysis.floor(), "a bound on the least value")
+    if domain.bounded:
+        excess = least(derived(how, lambda u: u * domain.farthest(problem.start), gradient), excess)
+    found.put("osc", excess)
+    _unbiased(found)
     if isinstance(noise, MiniBatch) and isinstance(analysis, DataAnalysis):
         _batch_assumptions(found, analysis, noise.size)
         return
@@ -309,10 +363,8 @@ def _additive_assumptions(found: _Collector, noise: AdditiveNoise, n: int) -> No
     found.exact("ell_z", 1, "the noise is added to the gradient")
     found.exact("Psi2", noise.mixing(n), "from the noise's scale and correlation")
     if not noise.independent:
-        found.lack(_CORRELATED, INDEPENDENT, SUB_GAUSSIAN, "sigma", "sigma_hat")
+        found.lack(CORRELATED, SUB_GAUSSIAN, "sigma_hat")
         return
-    found.state(INDEPENDENT)
-    found.exact("sigma", sqrt(noise.second_moment(n, "l2")), "the root of the noise's total variance")
     _sub_gaussian(found, "sigma_hat", noise)
 
 
@@ -320,10 +372,7 @@ def _batch_assumptions(found: _Collector, data: DataAnalysis, size: int) -> None
     found.state(SMOOTH, data.smoothness())
     found.put("ell", data.row_smoothness())
     found.put("ell_mean", data.smoothness())
-    found.state(INDEPENDENT)
     found.state(SUB_GAUSSIAN)
     why = Unknown("a mini-batch's noise depends on the point, and is not simply added to the gradient")
     found.lack(why, ADDITIVE, MIXING, "Psi2", "ell_z")
-    how = f"from the data: the rows' mean squared gradient bound, over {size}"
-    found.put("sigma", derived(how, lambda square: sqrt(square / size), data.mean_square_row("l2")))
     found.put("sigma_hat", _batch_sub_gaussian(data, size, "l2"))

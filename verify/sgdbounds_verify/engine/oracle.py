@@ -16,7 +16,7 @@ from sgdbounds_verify.problems.objectives.base import Objective
 from sgdbounds_verify.problems.objectives.data import DataObjective
 from sgdbounds_verify.problems.objectives.formula import FormulaObjective
 from sgdbounds_verify.problems.objectives.losses import PREDICTION, RESPONSE
-from sgdbounds_verify.problems.pieces import Array, assemble
+from sgdbounds_verify.problems.pieces import Array, assemble, squared_length
 
 
 def _is_traced(x: Array) -> bool:
@@ -31,7 +31,8 @@ def value(objective: Objective, x: Array) -> Array:
     if isinstance(objective, FormulaObjective) and _is_traced(x):
         return objective.evaluate(x, objective.expression)[0]
     if isinstance(objective, DataObjective) and _is_traced(x):
-        return rows.mean(_term(objective.loss.expression), x, len(objective.rows))
+        loss = rows.mean(_term(objective.loss.expression), x, len(objective.rows))
+        return loss + objective.ridge / 2 * squared_length(x) if objective.ridge else loss
     return objective.value(x)
 
 
@@ -42,7 +43,8 @@ def gradient(objective: Objective, x: Array, batch: tuple[int, Array] | None = N
         common, *entries = objective.evaluate(x, objective.derivative.vector, *partials.values())
         return assemble(x, common, dict(zip(partials, entries, strict=True)))
     if isinstance(objective, DataObjective) and _is_traced(x):
-        return rows.mean(_term(objective.loss.slope), x, len(objective.rows), batch, along=True)
+        slope = rows.mean(_term(objective.loss.slope), x, len(objective.rows), batch, along=True)
+        return slope + objective.ridge * x if objective.ridge else slope
     if isinstance(objective, DataObjective) and batch is not None:
         return _batch_gradient(objective, x, batch[1])
     return objective.gradient(x)
@@ -56,7 +58,7 @@ def _batch_gradient(objective: DataObjective, x: np.ndarray, variates: np.ndarra
         features = objective.rows[chosen]
         slopes = objective.loss.slopes(features @ x[:, trial], objective.responses[chosen])
         result[:, trial] = (counts * slopes) @ features / len(members)
-    return result
+    return result + objective.ridge * x
 
 
 @dataclass(frozen=True)

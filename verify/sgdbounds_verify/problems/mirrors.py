@@ -100,7 +100,11 @@ class Entropy(Mirror):
 
     def require(self, domain: ConvexSet, start: np.ndarray) -> None:
         if not isinstance(domain, Simplex):
-            raise InputError(f"the entropy map needs a simplex, not a {domain.kind}; use mirror 'euclidean'")
+            raise InputError(
+                f"the entropy map needs a simplex, not the {domain.describe()}; use mirror 'euclidean'"
+            )
+        if domain.high < 1:
+            raise InputError("the entropy map has no step for a capped simplex; use mirror 'euclidean'")
         if not np.all(start > 0):
             raise InputError("the entropy map never moves a zero weight; give a start that is all positive")
 

@@ -13,7 +13,7 @@ LARGEST = 1e100
 """Sizes stay within this factor of 1, so that their squares and products fit in a double."""
 
 
-def numbers(value: object, name: str) -> np.ndarray:
+def numbers(value: object, name: str, *, infinite: bool = False) -> np.ndarray:
     """A number or a list of numbers, as an array of no or one axis."""
     try:
         array = np.array(value, dtype=float)
@@ -21,8 +21,9 @@ def numbers(value: object, name: str) -> np.ndarray:
         array = np.empty(0)
     if array.ndim > 1 or array.size == 0 or value is None or isinstance(value, bool):
         raise InputError(f"{name} must be a number or a list of numbers, not {quote(value)}")
-    if not np.all(np.abs(array) <= LARGEST):
-        raise InputError(f"{name} must be finite and at most {LARGEST:g} in size, not {quote(value)}")
+    if not np.all((np.abs(array) <= LARGEST) | (infinite & np.isinf(array))):
+        allowed = "inf, -inf or" if infinite else "finite and"
+        raise InputError(f"{name} must be {allowed} at most {LARGEST:g} in size, not {quote(value)}")
     return array
 
 
@@ -65,8 +66,8 @@ def decimals(array: np.ndarray, n: int) -> np.ndarray:
     return np.array([Decimal(repr(value)) for value in distinct.tolist()], dtype=object)[places]
 
 
-def exact(value: Decimal) -> sympy.Rational:
-    return sympy.Rational(*value.as_integer_ratio())
+def exact(value: Decimal) -> sympy.Expr:
+    return sympy.oo if value.is_infinite() else sympy.Rational(*value.as_integer_ratio())
 
 
 def shown(value: np.ndarray | np.float64) -> str:

@@ -3,10 +3,11 @@
 from sgdbounds_verify.problems.noise.additive import AR1, Gaussian, NoNoise, Rademacher, StudentT, Uniform
 from sgdbounds_verify.problems.noise.base import AdditiveNoise, Law, Noise, Variates
 from sgdbounds_verify.problems.noise.estimators import MiniBatch, ZerothOrder
+from sgdbounds_verify.problems.noise.table import TableNoise
 
 NOISES: dict[str, type[Noise]] = {
     kind.kind: kind
-    for kind in (NoNoise, Gaussian, Rademacher, Uniform, StudentT, AR1, ZerothOrder, MiniBatch)
+    for kind in (NoNoise, Gaussian, Rademacher, Uniform, StudentT, AR1, TableNoise, ZerothOrder, MiniBatch)
 }
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "Noise",
     "Rademacher",
     "StudentT",
+    "TableNoise",
     "Uniform",
     "Variates",
     "ZerothOrder",

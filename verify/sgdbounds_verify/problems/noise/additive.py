@@ -59,6 +59,9 @@ class Rademacher(AdditiveNoise):
     title = "Rademacher"
     law = Law.SIGN
 
+    def kurtosis(self) -> sympy.Expr:
+        return sympy.S.One
+
     def _largest_square(self, n: int) -> sympy.Expr:
         return sympy.S.One
 
@@ -72,6 +75,9 @@ class Uniform(AdditiveNoise):
     kind = "uniform"
     title = "uniform"
     law = Law.UNIFORM
+
+    def kurtosis(self) -> sympy.Expr:
+        return sympy.Rational(9, 5)
 
     def _largest_square(self, n: int) -> sympy.Expr:
         return sympy.Rational(3 * n, n + 2)
@@ -103,6 +109,9 @@ class StudentT(AdditiveNoise):
 
     def sub_gaussian(self) -> None:
         return None
+
+    def kurtosis(self) -> sympy.Expr | None:
+        return 3 + 6 / (rational(self.df) - 4) if self.df > 4 else None
 
     def variates(self, n: int) -> Variates:
         return Variates(self.law, n, self.df)

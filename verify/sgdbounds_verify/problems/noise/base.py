@@ -68,9 +68,23 @@ class AdditiveNoise(Noise):
     def describe(self) -> str:
         return f"{self.title} noise of standard deviation {shown(self.scale)}"
 
+    @property
+    def variance(self) -> sympy.Expr:
+        """That of one coordinate."""
+        return rational(self.scale) ** 2
+
+    def kurtosis(self) -> sympy.Expr | None:
+        """A coordinate's fourth moment over its squared variance."""
+        return sympy.Integer(3)
+
+    def fourth_moment(self, n: int) -> sympy.Expr | None:
+        """The mean of the Euclidean norm's fourth power."""
+        kurtosis = self.kurtosis()
+        return None if kurtosis is None else self.variance**2 * n * (kurtosis + n - 1)
+
     def second_moment(self, n: int, norm: str = "l2") -> sympy.Expr:
         """A bound on the mean of the squared dual norm. It holds given the past only if `independent`."""
-        return rational(self.scale) ** 2 * (self._largest_square(n) if norm == "l1" else n)
+        return self.variance * (self._largest_square(n) if norm == "l1" else n)
 
     def _largest_square(self, n: int) -> sympy.Expr:
         """A bound on the mean of the largest of n squared coordinates, at scale 1."""
@@ -84,9 +98,13 @@ class AdditiveNoise(Noise):
         """An almost sure bound on the dual norm."""
         return None
 
+    def spread(self, n: int, norm: str = "l2") -> sympy.Expr | None:
+        """The least that `sup` can become when a gradient is added."""
+        return self.sup(n, norm)
+
     def mixing(self, n: int) -> sympy.Expr:
         """The L-mixing constant Psi_2."""
-        return rational(self.scale) * sympy.sqrt(n)
+        return sympy.sqrt(self.variance * n)
 
     def state(self) -> dict[str, np.ndarray]:
         """What the noise remembers, at first: zeros with two axes for a vector, and one for a number."""

@@ -33,6 +33,10 @@ class Objective(ABC):
         """A matrix W such that f(Wz) bends about equally in every direction, where one is known."""
         return None
 
+    def scales(self) -> np.ndarray:
+        """For each coordinate, a size on which the objective may be expected to change."""
+        return np.ones(self.dimension)
+
     @property
     def cost(self) -> int:
         """Roughly how many operations a gradient takes, by which searches ration their calls."""

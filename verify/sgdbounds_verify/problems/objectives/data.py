@@ -9,7 +9,7 @@ import numpy as np
 from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_verify.problems.objectives.base import Objective, checked_dimension, fingerprint, finite_array
 from sgdbounds_verify.problems.objectives.losses import Loss, find_loss
-from sgdbounds_verify.problems.quantities import norms
+from sgdbounds_verify.problems.quantities import norms, number, shown
 
 MAX_MAGNITUDE = 1e50
 _BLOCK_CELLS = 2**18
@@ -20,7 +20,7 @@ _ROUNDING = 2.0**-46
 
 @dataclass(frozen=True, eq=False)
 class DataObjective(Objective):
-    """A linear model's mean loss.
+    """A linear model's mean loss, plus `ridge` times half the squared length of x.
 
     `rows[row, coordinate]` are the features as the model sees them; `preparation` says what was done to them.
     """
@@ -30,6 +30,7 @@ class DataObjective(Objective):
     loss: Loss
     preparation: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    ridge: float = 0.0
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "dimension", checked_dimension(self.rows.shape[1]))
@@ -41,12 +42,16 @@ class DataObjective(Objective):
         y: Any,
         loss: str,
         *,
+        ridge: Any = 0,
         standardize: bool = False,
         intercept: bool = False,
         names: Sequence[str] | None = None,
+        **loss_options: Any,
     ) -> "DataObjective":
         names = getattr(X, "columns", None) if names is None else names
-        chosen, rows, notes = find_loss(loss), _features(X, names), []
+        chosen, rows, notes = find_loss(loss, **loss_options), _features(X, names), []
+        if (penalty := number(ridge, "ridge")) < 0:
+            raise InputError(f"ridge must be 0 or more, not {quote(ridge)}")
         rows = rows[:, None] if rows.ndim == 1 else rows
         if rows.ndim != 2 or not rows.size:
             raise InputError("X must be a table with a row for each example and a column for each feature")
@@ -65,7 +70,7 @@ class DataObjective(Objective):
             rows = np.column_stack([rows, np.ones(len(rows))])
             preparation.append("intercept as the last coordinate")
         rows.flags.writeable = False
-        return cls(rows, responses, chosen, tuple(preparation), tuple(notes))
+        return cls(rows, responses, chosen, tuple(preparation), tuple(notes), penalty)
 
     def blocks(self, width: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Rows and responses, few enough at a time that a table of this width stays in the cache."""
@@ -75,11 +80,11 @@ class DataObjective(Objective):
 
     def value(self, x: np.ndarray) -> np.ndarray:
         parts = (self.loss.values(rows @ x, y[:, None]).sum(axis=0) for rows, y in self.blocks(x.shape[1]))
-        return sum(parts, np.zeros(x.shape[1])) / len(self.rows)
+        return sum(parts, np.zeros(x.shape[1])) / len(self.rows) + self.ridge / 2 * (x * x).sum(axis=0)
 
     def gradient(self, x: np.ndarray) -> np.ndarray:
         parts = (rows.T @ self.loss.slopes(rows @ x, y[:, None]) for rows, y in self.blocks(x.shape[1]))
-        return sum(parts, np.zeros(x.shape)) / len(self.rows)
+        return sum(parts, np.zeros(x.shape)) / len(self.rows) + self.ridge * x
 
     def tangent(self, point: np.ndarray) -> tuple[float, np.ndarray]:
         value, gradient = 0.0, np.zeros(self.dimension)
@@ -87,13 +92,31 @@ class DataObjective(Objective):
             predictions = rows @ point
             value += self.loss.values(predictions, y).sum()
             gradient += self.loss.slopes(predictions, y) @ rows
-        return float(value) / len(self.rows), gradient / len(self.rows)
+        pull = self.ridge * point
+        return float(value / len(self.rows) + pull @ point / 2), gradient / len(self.rows) + pull
+
+    def gram(self, weights: np.ndarray | None = None, stride: int = 1) -> np.ndarray:
+        """The mean of w_i a_i a_i' over the rows, or over every `stride`-th. No weight is negative."""
+        rows, total = self.rows[::stride], np.zeros((self.dimension, self.dimension))
+        size = max(_BLOCK_CELLS // self.dimension, self.dimension)
+        for first in range(0, len(rows), size):
+            block = rows[first : first + size]
+            if weights is not None:
+                block = block * np.sqrt(weights[first : first + size, None])
+            total += block.T @ block
+        return total / len(rows)
+
+    def scales(self) -> np.ndarray:
+        prediction = 4.0 if self.loss.labels else norms(self.responses) / np.sqrt(len(self.rows))
+        sizes = norms(self.rows) / np.sqrt(len(self.rows))
+        return np.clip((prediction or 1.0) / np.where(sizes > 0, np.maximum(sizes, 1e-200), 1.0), 1e-70, 1e70)
 
     def whitening(self) -> np.ndarray | None:
         if self.dimension > min(len(self.rows), _LARGEST_WHITENING):
             return None
         sample = self.rows[:: len(self.rows) // (100 * self.dimension) + 1]
         squares, axes = np.linalg.eigh(sample.T @ sample)
+        squares = squares + self.ridge * len(sample)
         return axes / np.sqrt(np.maximum(squares / (squares[-1] or 1), 1e-10))
 
     @property
@@ -102,11 +125,16 @@ class DataObjective(Objective):
 
     def describe(self) -> str:
         what = f"mean {self.loss.name} loss of a linear model over {len(self.rows):,} rows"
+        what += "".join(f", with {name} {shown(np.float64(value))}" for name, value in self._options.items())
         return what + (f" ({'; '.join(self.preparation)})" if self.preparation else "")
+
+    @property
+    def _options(self) -> dict[str, float]:
+        return dict(self.loss.options) | ({"ridge": float(self.ridge)} if self.ridge else {})
 
     def source(self) -> dict[str, Any]:
         data = {"X": fingerprint(self.rows), "y": fingerprint(self.responses[:, None])}
-        return {"data": data, "loss": self.loss.name, "preparation": list(self.preparation)}
+        return {"data": data, "loss": self.loss.name, "preparation": list(self.preparation), **self._options}
 
 
 def _feature_name(column: int, names: Sequence[str] | None) -> str:

@@ -2,10 +2,10 @@
 
 from sgdbounds_verify.problems.sets.ball import Ball
 from sgdbounds_verify.problems.sets.base import ConvexSet
-from sgdbounds_verify.problems.sets.box import Box
+from sgdbounds_verify.problems.sets.box import Box, WholeSpace
 from sgdbounds_verify.problems.sets.l1_ball import L1Ball
 from sgdbounds_verify.problems.sets.simplex import Simplex
 
-SETS: dict[str, type[ConvexSet]] = {kind.kind: kind for kind in (Box, Ball, Simplex, L1Ball)}
+SETS: dict[str, type[ConvexSet]] = {kind.kind: kind for kind in (Box, Ball, Simplex, L1Ball, WholeSpace)}
 
-__all__ = ["SETS", "Ball", "Box", "ConvexSet", "L1Ball", "Simplex"]
+__all__ = ["SETS", "Ball", "Box", "ConvexSet", "L1Ball", "Simplex", "WholeSpace"]

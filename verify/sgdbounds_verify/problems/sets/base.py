@@ -17,7 +17,7 @@ TOLERANCE = 1e-12
 
 
 class ConvexSet(ABC):
-    """A compact convex set, in whichever dimension it is asked about.
+    """A closed convex set, in whichever dimension it is asked about.
 
     Points are `x[coordinate, trial]`, or one point `x[coordinate]`. `project`, `in_plane` and
     `goldstein_squared` are pieces. A `norm` is the primal one, "l2" or "l1".
@@ -25,12 +25,34 @@ class ConvexSet(ABC):
 
     kind: ClassVar[str]
 
+    @property
+    def bounded(self) -> bool:
+        return True
+
+    @property
+    def everything(self) -> bool:
+        """Whether it is all of space."""
+        return False
+
+    @property
+    def has_cones(self) -> bool:
+        """Whether `goldstein_squared` is known for it."""
+        return True
+
+    def around(self, point: np.ndarray, radius: Any) -> "ConvexSet":
+        """The set itself if it is bounded, or else its part within `radius` of the point in each coordinate."""
+        return self
+
     def __repr__(self) -> str:
         return f"<{self.describe()}>"
 
     def source(self) -> dict[str, Any]:
         """The set as a study file writes it."""
-        return {"kind": self.kind} | {name: value.tolist() for name, value in vars(self).items()}
+        # JSON has no infinity, so that is written as text.
+        return {"kind": self.kind} | {
+            name: np.where(np.isinf(value), value.astype(str), value.astype(object)).tolist()
+            for name, value in vars(self).items()
+        }
 
     def require_dimension(self, n: int) -> None:
         for name, value in vars(self).items():

@@ -1,4 +1,4 @@
-"""The box."""
+"""The box, whose ends may be infinite, and so all of space."""
 
 from typing import Any
 
@@ -17,8 +17,8 @@ class Box(ConvexSet):
     kind = "box"
 
     def __init__(self, low: Any, high: Any) -> None:
-        self.low = numbers(low, "the box's low")
-        self.high = numbers(high, "the box's high")
+        self.low = numbers(low, "the box's low", infinite=True)
+        self.high = numbers(high, "the box's high", infinite=True)
         if self.low.ndim and self.high.ndim and self.low.size != self.high.size:
             raise InputError(
                 f"the box's low has {self.low.size} numbers and its high {self.high.size}; make them match"
@@ -26,18 +26,37 @@ class Box(ConvexSet):
         if not np.all(self.low < self.high):
             raise InputError(f"the box's low {shown(self.low)} must be below its high {shown(self.high)}")
 
+    @property
+    def bounded(self) -> bool:
+        return bool(np.isfinite(self.high - self.low).all())
+
+    @property
+    def everything(self) -> bool:
+        return bool(np.isinf(self.low).all() and np.isinf(self.high).all())
+
+    def around(self, point: np.ndarray, radius: Any) -> "Box":
+        if self.bounded:
+            return self
+        reach = np.maximum(radius, 1e-9 * np.abs(point))
+        return Box(np.maximum(self.low, point - reach), np.minimum(self.high, point + reach))
+
+    @property
+    def _size(self) -> np.ndarray:
+        """Each coordinate's larger finite end."""
+        return np.maximum(*(np.where(np.isinf(end), 0.0, np.abs(end)) for end in (self.low, self.high)))
+
     def project(self, x: Array) -> Array:
         return np.clip(x, column(self.low, x), column(self.high, x))
 
     def goldstein_squared(self, x: Array, g: Array, radius: Any) -> Array:
         low, high = column(self.low, x), column(self.high, x)
-        reach = radius + ROUNDING * np.maximum(np.abs(low), np.abs(high))
+        reach = radius + ROUNDING * column(self._size, x)
         blocked = ((g > 0) & (x >= high - reach)) | ((g < 0) & (x <= low + reach))
         return squared_length(np.where(blocked, 0.0, g))
 
     def contains(self, x: np.ndarray) -> np.ndarray:
         low, high = column(self.low, x), column(self.high, x)
-        slack = TOLERANCE * (high - low)
+        slack = TOLERANCE * np.where(np.isinf(high - low), column(self._size, x), high - low)
         return np.all((low - slack <= x) & (x <= high + slack), axis=0)
 
     def _widths(self, n: int) -> np.ndarray:
@@ -58,13 +77,41 @@ class Box(ConvexSet):
         return sympy.sqrt(exact(squared_length(np.maximum(point - low, high - point))))
 
     def centre_point(self, n: int) -> np.ndarray:
-        return np.full(n, (self.low + self.high) / 2)
+        """A coordinate with an infinite end takes its value nearest to 0."""
+        with np.errstate(invalid="ignore"):
+            middle = (self.low + self.high) / 2
+        return np.full(n, np.where(np.isfinite(middle), middle, np.clip(0.0, self.low, self.high)))
 
     def bounding_box(self, n: int) -> tuple[np.ndarray, np.ndarray]:
         return np.full(n, self.low), np.full(n, self.high)
 
     def support(self, directions: np.ndarray) -> np.ndarray:
-        return np.maximum(directions * self.low, directions * self.high).sum(axis=-1)
+        ends = np.where(directions > 0, self.high, np.where(directions < 0, self.low, 0.0))
+        return (directions * ends).sum(axis=-1)
 
     def describe(self) -> str:
         return f"box from {shown(self.low)} to {shown(self.high)}"
+
+
+class WholeSpace(Box):
+    """All of R^n: no constraint."""
+
+    kind = "none"
+
+    def __init__(self) -> None:
+        super().__init__(-np.inf, np.inf)
+
+    def source(self) -> dict[str, Any]:
+        return {"kind": self.kind}
+
+    def project(self, x: Array) -> Array:
+        return x
+
+    def goldstein_squared(self, x: Array, g: Array, radius: Any) -> Array:
+        return squared_length(g)
+
+    def support(self, directions: np.ndarray) -> np.ndarray:
+        return np.where(directions.any(axis=-1), np.inf, 0.0)
+
+    def describe(self) -> str:
+        return "whole space"

@@ -17,6 +17,7 @@ class L1Ball(ConvexSet):
     """The points whose coordinates' sizes sum to at most `radius`."""
 
     kind = "l1-ball"
+    has_cones = False
 
     def __init__(self, radius: Any) -> None:
         self.radius = positive(radius, "the l1-ball's radius")

@@ -1,13 +1,15 @@
 """The probability simplex."""
 
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
 import sympy
 
+from sgdbounds_bounds.arithmetic.decimals import rational
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.problems.pieces import Array, from_largest, repeat, squared_length
-from sgdbounds_verify.problems.quantities import decimals, exact, exactly
+from sgdbounds_verify.problems.quantities import decimals, exact, exactly, positive, shown
 from sgdbounds_verify.problems.sets.base import ROUNDING, TOLERANCE, ConvexSet
 
 _ROUNDS = 10_000
@@ -36,14 +38,48 @@ def cut_to_total(values: Array, total: Any) -> Array:
     return np.maximum(shifted - _level(shifted, start, total), 0.0)
 
 
+def _cut_with_cap(values: Array, cap: Any) -> Array:
+    """The nearest point with coordinates between 0 and the cap, and sum 1.
+
+    A coordinate that passes the cap while the cap is ignored meets it in the end. So such coordinates are
+    fixed, from the largest down, and the others share what is left. `least` is the least value that is fixed.
+    """
+
+    def shared_out(least: Array) -> Array:
+        fixed = values >= least
+        left = np.maximum(1.0 - np.where(fixed, cap, 0.0).sum(axis=0), 0.0)
+        return np.where(fixed, cap, cut_to_total(np.where(fixed, -np.inf, values), left))
+
+    def lowered(least: Array) -> tuple[Array, Array]:
+        lower = np.where(shared_out(least) > cap, values, least).min(axis=0)
+        return lower, lower < least
+
+    top = values.max(axis=0)
+    return shared_out(repeat(np.isfinite(top), lowered, top + np.inf, len(values) + 1))
+
+
 class Simplex(ConvexSet):
-    """The points with no negative coordinate and sum 1. It has no interior but in its own plane."""
+    """The points with no negative coordinate and sum 1, and none above the cap `high` if there is one.
+
+    It has no interior but in its own plane.
+    """
 
     kind = "simplex"
+    high = np.float64(1)
+
+    def __init__(self, high: Any = None) -> None:
+        if high is not None and (cap := positive(high, "the simplex's high")) < 1:
+            self.high = cap
+
+    @property
+    def has_cones(self) -> bool:
+        return bool(self.high == 1)
 
     def require_dimension(self, n: int) -> None:
         if n < 2:
             raise InputError("a simplex in dimension 1 is a single point; use dimension 2 or more")
+        if n * self.high < 1 + 1e-9:
+            raise InputError(f"the simplex's high must be above 1/{n}, or {n} weights have no room; raise it")
 
     def plane_dimension(self, n: int) -> int:
         return n - 1
@@ -52,35 +88,48 @@ class Simplex(ConvexSet):
         return vector - vector.sum(axis=0) * np.float64(1 / len(vector))
 
     def project(self, x: Array) -> Array:
-        return cut_to_total(x, 1.0)
+        return _cut_with_cap(x, self.high) if self.high < 1 else cut_to_total(x, 1.0)
 
     def goldstein_squared(self, x: Array, g: Array, radius: Any) -> Array:
+        if not self.has_cones:
+            raise InputError("the cone measures are not available on a capped simplex; use gradient-mapping")
         free = x > radius * np.sqrt(1 - 1 / len(x)) * (1 + ROUNDING)
         rest = g - _level(g, g.sum(axis=0) * np.float64(1 / len(x)), 0.0, free)
         return squared_length(np.where(free, rest, np.maximum(rest, 0.0)))
 
     def contains(self, x: np.ndarray) -> np.ndarray:
-        return np.all(x >= -TOLERANCE, axis=0) & (np.abs(x.sum(axis=0) - 1) <= TOLERANCE)
+        between = np.all((x >= -TOLERANCE) & (x <= self.high + TOLERANCE), axis=0)
+        return between & (np.abs(x.sum(axis=0) - 1) <= TOLERANCE)
 
+    @exactly()
+    def _vertex(self, n: int) -> np.ndarray:
+        """The vertex whose coordinates fall, in decimals. Every other vertex is a permutation of it."""
+        cap = decimals(self.high, 1)[0]
+        full, rest = divmod(Decimal(1), cap)
+        return np.array(([cap] * int(full) + [rest] + [Decimal(0)] * n)[:n], dtype=object)
+
+    @exactly()
     def diameter(self, n: int, norm: str = "l2") -> sympy.Expr:
-        return sympy.Integer(2) if norm == "l1" else sympy.sqrt(2)
+        across = self._vertex(n) - self._vertex(n)[::-1]
+        return exact(np.abs(across).sum()) if norm == "l1" else sympy.sqrt(exact(squared_length(across)))
 
     def inradius(self, n: int) -> sympy.Expr:
-        return 1 / sympy.sqrt(n * (n - 1))
+        return min(sympy.S.One, n * rational(self.high) - 1) / sympy.sqrt(n * (n - 1))
 
     @exactly()
     def farthest(self, x: np.ndarray) -> sympy.Expr:
-        point = decimals(x, len(x))
-        return sympy.sqrt(exact(squared_length(point)) + 1 - 2 * exact(min(point)))
+        return sympy.sqrt(exact(squared_length(decimals(np.sort(x), len(x)) - self._vertex(len(x)))))
 
     def centre_point(self, n: int) -> np.ndarray:
         return np.full(n, 1 / n)
 
     def bounding_box(self, n: int) -> tuple[np.ndarray, np.ndarray]:
-        return np.zeros(n), np.ones(n)
+        return np.zeros(n), np.full(n, self.high)
 
     def support(self, directions: np.ndarray) -> np.ndarray:
-        return directions.max(axis=-1)
+        if self.high == 1:
+            return directions.max(axis=-1)
+        return np.sort(directions, axis=-1) @ self._vertex(directions.shape[-1])[::-1].astype(float)
 
     def describe(self) -> str:
-        return "probability simplex"
+        return "probability simplex" + (f" capped at {shown(self.high)}" if self.high < 1 else "")

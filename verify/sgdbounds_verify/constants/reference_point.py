@@ -1,0 +1,90 @@
+"""Points near the start at which the objective is nearly least: the point y behind `R_y` and `excess`.
+
+They lie on the ridge path, the minimisers of f + w D(., start), which runs from the start to the nearest
+minimiser of f as the weight w falls.
+"""
+
+import numpy as np
+
+from sgdbounds_verify.constants import linear_models
+from sgdbounds_verify.constants.analysed import AnalysedProblem
+from sgdbounds_verify.constants.base import EPSILON, Bound, Unknown, measured
+from sgdbounds_verify.constants.optimum import minimiser
+from sgdbounds_verify.constants.unbounded import suits_newton
+from sgdbounds_verify.problems.objectives.data import DataObjective
+from sgdbounds_verify.problems.objectives.penalised import Penalised
+from sgdbounds_verify.problems.quantities import norms
+
+
+def _on_path(problem: AnalysedProblem, weight: float, guess: np.ndarray, tolerance: float) -> np.ndarray:
+    objective, start = problem.objective, problem.start
+    if isinstance(objective, DataObjective) and suits_newton(objective, problem.set):
+        return linear_models.newton(objective, guess, start, weight, tolerance**2)
+    radius = np.minimum(1.5 * norms(guess - start), 1e90)
+    if isinstance(objective, DataObjective):  # A cube would be far too wide along the largest features.
+        radius = np.minimum(radius, 4 * (np.abs(guess - start) + objective.scales()))
+    near = problem.set.around(start, radius)
+    return minimiser(Penalised(objective, problem.mirror, start, weight), near, guess, tolerance)
+
+
+def _divergence(problem: AnalysedProblem, point: np.ndarray) -> float:
+    return float(problem.mirror.divergence(point, problem.start))
+
+
+def least_divergence(problem: AnalysedProblem, excess: float = 0.0) -> float:
+    """How far from the start the points within `excess` of f* lie at least, by the searches for them.
+
+    For any weight w, such a point y has f* + excess + w D(y) >= f(y) + w D(y) >= min (f + w D).
+    """
+    best, value = problem.search, problem.objective.tangent
+    reach, gap = _divergence(problem, best.point), value(problem.start)[0] - best.high
+    if not (0 < reach < np.inf and gap > excess):
+        return 0.0
+    floors = [0.0]
+    for weight in gap / reach * np.array([10, 1, 0.3, 0.1, 1e-2, 1e-3, 1e-5]):
+        with np.errstate(all="ignore"):
+            point = _on_path(problem, weight, best.point, 1e-9)
+        floors.append(
+            _divergence(problem, point) + (value(point)[0] - best.high - excess - 1e-8 * gap) / weight
+        )
+    return max(floors)
+
+
+def reference_point(problem: AnalysedProblem, accuracy: float | None) -> tuple[Bound, Bound]:
+    """Bounds on the divergence from the start to a point y, and on f(y) - f*.
+
+    Counts grow like R_y/(accuracy - excess)^2, so a point of the path replaces the computed minimiser where it
+    lowers that by a fifth. Without an `accuracy` it does so only where there may be no minimiser.
+    """
+    if not problem.has_optimum:
+        return (Unknown(problem.why_no_optimum),) * 2
+    optimum, objective = problem.optimum, problem.objective
+    if accuracy is None and not optimum.attained:
+        accuracy = problem.starting_gap / 100
+    point, what = optimum.point, "the computed minimiser"
+    reach, excess = _divergence(problem, point), problem.search.high - optimum.low
+    # With enough strong convexity the start is soon forgotten, and only the excess counts.
+    if accuracy and excess < accuracy and reach * float(problem.analysis.strong_convexity().value) < accuracy:
+        for _ in range(4 if reach > 0 else 0):
+            with np.errstate(all="ignore"):
+                nearer = _on_path(problem, (accuracy - excess) / (2 * reach), point, 1e-6)
+            distance, height = _divergence(problem, nearer), objective.tangent(nearer)[0] - optimum.low
+            if not (0 < distance / reach < 0.8 * (max(accuracy - height, 0) / (accuracy - excess)) ** 2):
+                break
+            point, reach, excess, what = nearer, distance, height, "a point on the ridge path"
+    n, near = problem.dimension, problem.set.around(point, objective.scales())
+    if point is not optimum.point:
+        analysis = problem.analysis if problem.set.bounded else problem.analysis.on(near)
+        slope = np.abs(objective.tangent(point)[1]) @ np.abs(near.bounding_box(n)).max(axis=0)
+        excess += analysis.rounding(point[:, None])[0] + (n + 8) * EPSILON * (
+            slope + abs(optimum.low) + excess
+        )
+    # The point is in the set, and the start is as it was typed, only to within rounding.
+    slack = (n + 8) * EPSILON * (norms(point) + norms(problem.start))
+    reach = (np.sqrt(max(2 * reach, 0)) + slack) ** 2 / 2 * (1 + 1e-9) + (
+        1e-300 if problem.mirror.norm == "l2" else 1e-9
+    )
+    return (
+        measured(reach, f"the divergence from the start to {what}"),
+        measured(max(excess, 0) * (1 + 1e-9), f"how far {what} may lie above f*", optimum.origin),
+    )

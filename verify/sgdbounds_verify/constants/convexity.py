@@ -7,9 +7,9 @@ import sympy
 from flint import fmpq, fmpq_mat
 
 from sgdbounds_bounds.arithmetic.program import compute
+from sgdbounds_bounds.arithmetic.spans import SPANS, TINY, Span
 from sgdbounds_bounds.formulas.expressions import VectorMax, VectorSum
 from sgdbounds_verify.constants.atoms import Hypot, Length, LogAddExp, LogSumExp, split_constant
-from sgdbounds_verify.constants.intervals import SPANS, TINY, Span
 from sgdbounds_verify.constants.region import Ranges
 from sgdbounds_verify.problems.objectives.derivatives import JUMPS, by_element, differentiate, varies
 

@@ -5,11 +5,11 @@ from functools import cached_property
 import numpy as np
 import sympy
 
+from sgdbounds_bounds.arithmetic.spans import Span, above, meet, widened
 from sgdbounds_bounds.formulas.expressions import Reduction, Vector, VectorSum
 from sgdbounds_verify.constants.base import EPSILON
 from sgdbounds_verify.constants.cells import Cells
 from sgdbounds_verify.constants.exact import exact_norm
-from sgdbounds_verify.constants.intervals import Span, above, meet, widened
 from sgdbounds_verify.constants.ranges import Lengths, Range, elements
 from sgdbounds_verify.constants.region import Ranges, SetEnclosure
 from sgdbounds_verify.problems.objectives.derivatives import (

@@ -8,6 +8,7 @@ import numpy as np
 import sympy
 
 from sgdbounds_bounds.arithmetic.decimals import round_down
+from sgdbounds_bounds.arithmetic.spans import Span, widened
 from sgdbounds_bounds.claims.setting import Constant, Origin
 from sgdbounds_bounds.errors import quote
 from sgdbounds_verify.constants.atoms import Hypot, Length, canonical
@@ -27,7 +28,6 @@ from sgdbounds_verify.constants.cells import Cells, UpperBound, maximum
 from sgdbounds_verify.constants.convexity import Composition, is_convex_quadratic, terms
 from sgdbounds_verify.constants.curvature import Curvature, has_jump
 from sgdbounds_verify.constants.exact import exact_norm
-from sgdbounds_verify.constants.intervals import Span, widened
 from sgdbounds_verify.constants.ranges import elements, peak
 from sgdbounds_verify.constants.region import Ranges, SetEnclosure
 from sgdbounds_verify.problems.objectives.derivatives import Gradient, X, differentiate

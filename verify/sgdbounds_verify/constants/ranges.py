@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sgdbounds_bounds.arithmetic.program import Arithmetic
+from sgdbounds_bounds.arithmetic.spans import SPANS, Span, above, meet, widened
 from sgdbounds_verify.constants.base import EPSILON
-from sgdbounds_verify.constants.intervals import SPANS, Span, above, meet, widened
 
 _SHRINKING = ("Abs", "sin", "tanh", "atan")
 """Functions for which |f(t)| <= |t|."""

@@ -8,11 +8,11 @@ import numpy as np
 import sympy
 
 from sgdbounds_bounds.arithmetic.program import program
+from sgdbounds_bounds.arithmetic.spans import SPANS, Span, above, meet, widened
 from sgdbounds_bounds.formulas.expressions import Vector, VectorMax, VectorSum
 from sgdbounds_verify.constants import atoms
 from sgdbounds_verify.constants.base import EPSILON
 from sgdbounds_verify.constants.cells import Cells
-from sgdbounds_verify.constants.intervals import SPANS, Span, above, meet, widened
 from sgdbounds_verify.constants.ranges import Lengths, Range, Vectors, elements, largest
 from sgdbounds_verify.problems.objectives.derivatives import (
     JUMPS,

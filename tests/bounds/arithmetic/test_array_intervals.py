@@ -4,7 +4,7 @@ import pytest
 import sympy
 
 from sgdbounds_bounds.arithmetic.program import FUNCTIONS, compute
-from sgdbounds_verify.constants.intervals import SPANS, Span, widened
+from sgdbounds_bounds.arithmetic.spans import SPANS, Span, widened
 
 a, b = sympy.symbols("a b", real=True)
 EXPRESSIONS = [

@@ -50,7 +50,7 @@ class ConvexSet(ABC):
         """The set as a study file writes it."""
         # JSON has no infinity, so that is written as text.
         return {"kind": self.kind} | {
-            name: np.where(np.isinf(value), value.astype(str), value.astype(object)).tolist()
+            name: np.where(np.isinf(value), np.array(value.astype(str), object), value).tolist()
             for name, value in vars(self).items()
         }
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from sgdbounds.api import arguments
+from sgdbounds.api.methods import algorithm_of
 from sgdbounds.api.question import as_study, ask, read_seed, versions
 from sgdbounds.api.results import Results
 from sgdbounds_bounds.errors import InputError
@@ -13,7 +14,8 @@ from sgdbounds_bounds.papers import catalog
 from sgdbounds_verify.engine.run import Execution
 
 if TYPE_CHECKING:
-    from sgdbounds.api.question import Source
+    from sgdbounds.api.methods import algorithm_of
+from sgdbounds.api.question import Source
 
 
 def audit(
@@ -44,11 +46,11 @@ def audit(
 
         if claim is None:
             raise InputError("--search needs one claim, such as: sgdbounds audit smd.thm3.10 --search")
-        own = None if study is None else as_study(study, None, None, ())
+        own = None if study is None else as_study(study, None, None, {})
         mine = [each for each in (own.claims if own else ()) if each.id == claim]
         chosen = mine[0] if mine else catalog.find(claim)
         budget = float(number("seconds", seconds, "positive"))
-        algorithm = catalog.algorithm(own.algorithm) if own and mine else catalog.algorithm_of(claim)
+        algorithm = algorithm_of(own, {}) if own and mine else catalog.algorithm_of(claim)
         made_in = ask(own, {}).setting if own and mine else None
         outcome = search_problems(
             chosen, algorithm, seconds=budget, seed=seed, execution=execution, study=made_in

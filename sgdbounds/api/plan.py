@@ -162,7 +162,9 @@ def plan_for(question: Question, prefix: str | None = None, as_printed: bool = F
         raise InputError(
             f"{quote(prefix)} is no bound at N, so it gives no count; see sgdbounds eval or show"
         )
-    answer = planning.plan(catalog.select(prefix, bounds), question.setting, as_printed)
+    answer = planning.plan(catalog.select(prefix, bounds) if bounds else [], question.setting, as_printed)
+    if not bounds:
+        answer = replace(answer, explanation=(question.uncovered,))
     return Plan(**vars(answer), asked=replace(question, prefix=prefix or question.prefix))
 
 

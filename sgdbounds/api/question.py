@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import sympy
 
 from sgdbounds import __version__
-from sgdbounds.api import arguments
+from sgdbounds.api import arguments, methods
 from sgdbounds.api.study import Study, load_study, storable
 from sgdbounds_bounds.claims.algorithm import Algorithm
 from sgdbounds_bounds.claims.claim import Claim
@@ -63,6 +63,12 @@ class Question:
         typed = {name: given[name] for name in {**self.study.values, **self.overrides} if name in given}
         return [*self.study.notes, *self.problem.notes, *self.problem.contradictions(typed)]
 
+    @property
+    def uncovered(self) -> str:
+        """What to say when there is no claim to ask."""
+        cure = "State one in the study's [[claims]], or find a count by simulation with plan --observe."
+        return f"No claim covers {self.algorithm.describe()}. {cure}"
+
     def require_problem(self) -> "Problem":
         if self.problem is None:
             raise InputError("constants alone cannot be simulated; give a study with a [problem]")
@@ -92,6 +98,8 @@ class Question:
         described = {} if self.problem is None else self.problem.describe()
         if self.algorithm.method.euclidean:
             described.pop("Mirror map", None)
+        if self.algorithm.method.shuffled and self.problem is not None:
+            described["Noise"] = f"mini-batches of {self.problem.noise.source()['size']}, in shuffled epochs"
         return {
             "algorithm": study.algorithm,
             "claim": self.prefix,
@@ -106,7 +114,9 @@ class Question:
 def command_line(
     command: str, study: Study | None, words: Sequence[str], values: Mapping[str, Any]
 ) -> str | None:
-    """The command that repeats a call. A problem that was built in Python has none."""
+    """The command that repeats a call. A problem or a method that was built in Python has none."""
+    if not isinstance(values.get("method"), str | None):
+        return None
     if study is not None and study.path is None and study.problem is not None:
         return None
     files = [study.path.name] if study and study.path else []
@@ -121,9 +131,9 @@ def versions() -> dict[str, str]:
 
 
 def as_study(
-    source: "Source | None", algorithm: str | None, prefix: str | None, names: Iterable[str]
+    source: "Source | None", algorithm: str | None, prefix: str | None, values: Mapping[str, Any]
 ) -> Study:
-    """The study that a path, a problem or nothing but typed names stands for."""
+    """The study that a path, a problem or nothing but typed values stands for."""
     paper = catalog.paper_of(prefix or "")
     wanted = paper.algorithm if paper else None
     if algorithm is not None:
@@ -131,7 +141,7 @@ def as_study(
     if isinstance(source, str | PathLike):
         source = load_study(source)
     if source is None:
-        source = Study(wanted or catalog.algorithm_using(map(canonical, names)))
+        source = Study(wanted or catalog.algorithm_using(map(canonical, values)))
     if not isinstance(source, Study):
         if not hasattr(source, "setting"):
             raise InputError(f"{quote(type(source).__name__)} is no study; give a path, a Study or a Problem")
@@ -139,9 +149,11 @@ def as_study(
             choices = " or ".join(f"algorithm='{name}'" for name in catalog.algorithms())
             raise InputError(f"a problem needs {choices}")
         source = Study(wanted, source)
-    papers = catalog.algorithm(source.algorithm).papers
-    if algorithm not in (None, source.algorithm) or paper not in (None, *papers):
-        raise InputError(f"the study is of {source.algorithm}, and {prefix or algorithm} is not")
+    if algorithm not in (None, source.algorithm):
+        raise InputError(f"the study is of {source.algorithm}, and {algorithm} is not")
+    asked = methods.algorithm_of(source, values)
+    if paper is not None and paper not in asked.papers:
+        raise InputError(f"the study is of {asked.describe()}, and {prefix} is not")
     return source
 
 
@@ -153,17 +165,28 @@ def ask(study: Study, overrides: Mapping[str, Any], as_printed: bool = False) ->
     values = {**study.values, **overrides}
     if "delta" in overrides and "confidence" not in overrides:
         values.pop("confidence", None)
+    for typed, other in (("N", "epochs"), ("epochs", "N")):
+        if overrides.get(typed) is not None and other not in overrides:
+            values.pop(other, None)
+    if (epochs := values.get("epochs")) is not None and values.get("N") is not None:
+        raise InputError("N and epochs say the same thing; give one of them")
+    problem, algorithm = study.problem, methods.algorithm_of(study, overrides)
+    for name in methods.own_values(algorithm.method, overrides):
+        values[name] = study.values.get(name)
+    values = {name: value for name, value in values.items() if name not in methods.KEYS}
     simulated = study.problem is not None or study.path is not None
     trials, seed = trials_and_seed(values if simulated else {})
     if simulated:
         values = {name: value for name, value in values.items() if name not in ("trials", "seed")}
-    problem, algorithm = study.problem, catalog.algorithm(study.algorithm)
     if problem is None:
         setting = typed_setting(algorithm, values, as_printed)
     else:
         if (bias := values.pop("bias", None)) is not None:
             problem = replace(problem, bias=parse_bias(bias))
         setting = _setting_of(problem, algorithm, read_values(algorithm, values, as_printed))
+    calls = 1 if problem is None else methods.oracle_calls(setting, problem)
+    if epochs is not None:
+        setting = setting.having({"N": methods.steps_in(epochs, problem, calls)})
     shown = {
         name: "none" if value is None else value
         for name, value in overrides.items()

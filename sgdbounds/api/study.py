@@ -1,21 +1,22 @@
 """A study: an algorithm, a problem or its constants, a run and a target."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from inspect import signature
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sgdbounds.api import arguments
+from sgdbounds.api import arguments, methods
 from sgdbounds_bounds.claims.claim import Claim
+from sgdbounds_bounds.claims.method import Method
+from sgdbounds_bounds.claims.named_methods import method_named
 from sgdbounds_bounds.errors import InputError, quote, suggest
 from sgdbounds_bounds.formulas.values import canonical, number
-from sgdbounds_bounds.papers import catalog
 
 if TYPE_CHECKING:
-    from sgdbounds.api.study_file import ProblemSection
+    from sgdbounds.api.study_file import MethodSection, ProblemSection
     from sgdbounds_verify.problem import Problem
 
 _MOST_NESTING = 4
@@ -23,7 +24,7 @@ _MOST_NESTING = 4
 
 @dataclass(frozen=True)
 class Study:
-    """What a study file says. `values` holds the constants, the run and the target by name, as they were typed."""
+    """What a study file says. `values` holds the constants, the method, the run and the target, by name."""
 
     algorithm: str
     problem: "Problem | None" = None
@@ -57,13 +58,20 @@ def load_study(path: str | PathLike[str]) -> Study:
             raise InputError(f"{twice[0]} is given in two sections; keep one")
         source = storable(file.model_dump(exclude_none=True, exclude_defaults=True))
         problem, notes = (None, ()) if file.problem is None else _problem(file.problem, path.parent)
-        claims = read_claims(
-            catalog.algorithm(file.algorithm), [(each.id, each.statement, each.title) for each in file.claims]
-        )
+        values = constants | run | target | ({} if file.method is None else {"method": _method(file.method)})
+        study = Study(file.algorithm, problem, values, file.title or path.stem, (), logs, notes, path, source)
+        entries = [(each.id, each.statement, each.title) for each in file.claims]
+        return replace(study, claims=read_claims(methods.algorithm_of(study, {}), entries))
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    values = constants | run | target
-    return Study(file.algorithm, problem, values, file.title or path.stem, claims, logs, notes, path, source)
+
+
+def _method(section: "MethodSection") -> Method:
+    """With an update, the name only titles it."""
+    state, values = storable(section.state), storable(section.values)
+    if section.update is None:
+        return methods.with_values(method_named(section.name or ""), values)
+    return Method(section.update.strip(), state, values, title=section.name or Method.title)
 
 
 def _problem(section: "ProblemSection", folder: Path) -> "tuple[Problem, tuple[str, ...]]":

@@ -88,10 +88,26 @@ class ProblemSection(_Section):
         return self
 
 
+class MethodSection(_Section):
+    name: str | None = None
+    update: str | None = None
+    state: dict[str, Typed] = {}
+    values: dict[str, Typed] = {}
+
+    @model_validator(mode="after")
+    def _named_or_written(self) -> Self:
+        if self.update is None and (self.name is None or self.state):
+            raise ValueError("update is missing; give it, or a shipped method's name with no state")
+        return self
+
+
 class RunSection(_Section):
     step: Typed = None
     bias: Typed = None
     N: Typed = None
+    epochs: Typed = None
+    iterate: Typed = None
+    sampling: Word | None = None
     trials: Typed = None
     seed: Typed = None
 
@@ -114,6 +130,7 @@ class StudyFile(_Section):
     algorithm: Word
     problem: ProblemSection | None = None
     constants: dict[str, Typed] = {}
+    method: MethodSection | None = None
     run: RunSection | None = None
     target: TargetSection | None = None
     claims: list[ClaimSection] = []

@@ -51,10 +51,11 @@ def verify(
         for each in verified.findings
     ]
     unplanned = (
-        [f"{claim} gives no count for this target."]
+        [f"{claim} gives no count for this target." if claim else "No claim gives a count."]
         if plan is None and "epsilon" in question.setting.given
         else []
     )
+    unplanned = unplanned if question.claims else [question.uncovered]
     return Results(
         kind="verify",
         title=title,

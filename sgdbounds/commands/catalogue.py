@@ -7,6 +7,7 @@ from typer import Argument, Option
 import sgdbounds
 from sgdbounds.commands import options, terminal
 from sgdbounds.commands.options import AsPrinted, Json, Words
+from sgdbounds_bounds.errors import InputError
 
 if TYPE_CHECKING:
     from sgdbounds_bounds.claims.claim import Case, Claim
@@ -36,17 +37,23 @@ def list_claims(
 
 
 def show(
-    claim_id: Annotated[str, Argument(metavar="ID", help="A claim, from sgdbounds list.")],
+    claim_id: Annotated[
+        str, Argument(metavar="ID", help="A claim from sgdbounds list, or a method such as adam.")
+    ],
     words: Words = None,
     as_latex: Annotated[bool, Option("--latex", help="Print its LaTeX alone.")] = False,
     as_printed: AsPrinted = False,
     as_json: Json = False,
 ) -> None:
-    """One claim: statement, hypotheses, source, standing and erratum."""
+    """One claim: statement, hypotheses, source, standing and erratum. Or one method's formulas."""
     from sgdbounds.api.catalogue import case_latex
     from sgdbounds_bounds.claims.claim import OURS
+    from sgdbounds_bounds.claims.named_methods import METHODS
     from sgdbounds_bounds.papers.catalog import paper_of
 
+    if claim_id.lower() in METHODS:
+        _show_method(claim_id, words, as_latex, as_json)
+        return
     claim = sgdbounds.claim(claim_id)
     form = claim.form(as_printed)
     cases = _with_values(claim, form.cases, words, as_printed)
@@ -72,6 +79,32 @@ def show(
             terminal.table(list(key.items()))
         for paragraph in filter(None, (claim.note, erratum and f"Erratum {erratum}")):
             print("\n" + paragraph)
+
+
+def _show_method(name: str, words: list[str] | None, as_latex: bool, as_json: bool) -> None:
+    """As a study's [method], to be copied and changed."""
+    import json
+
+    from sgdbounds.api.methods import with_values
+    from sgdbounds_bounds.claims.named_methods import method_named
+
+    files, values = options.split(words)
+    if files or as_latex:
+        raise InputError(
+            "a method is shown with NAME=VALUE and --json only; a report of verify has its LaTeX"
+        )
+    method = with_values(method_named(name), values)
+    tables = {"values": method.values, "state": method.state}
+    if as_json:
+        terminal.print_json({"name": method.name, "title": method.title, "update": method.update, **tables})
+        return
+    print(f"# {method.title}\n[method]")
+    for key, table in tables.items():
+        if table:
+            print(
+                f"{key} = {{ {', '.join(f'{each} = {json.dumps(value)}' for each, value in table.items())} }}"
+            )
+    print(f'update = """\n{method.update}\n"""')
 
 
 def _with_values(

@@ -1,7 +1,8 @@
 """What a question is about: a method, a measure of its runs, and the papers that speak of both."""
 
+import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from sgdbounds_bounds.claims import measure as measures
@@ -20,23 +21,41 @@ class Algorithm:
     """What a study's `algorithm` stands for: a method, the measure that is the target, and their papers.
 
     `catalog.algorithm` makes one from a name. Other code asks its method and measure, and never its name.
+    `gap` is the gap at the point that a run returns. The claims of the `papers` apply, and those of the
+    `lenders` do not: they only name constants, which a study may then type and use with another method.
     """
 
     name: str
     method: Method
     measure: Measure
     papers: tuple[Paper, ...]
+    gap: Measure
+    lenders: tuple[Paper, ...] = ()
 
     @property
     def iterate(self) -> Place:
         """The point that a run returns, at which the objective and the gap are taken."""
-        return "average" if self.measure.at == "average" else "last"
+        return self.gap.at
+
+    @property
+    def uses_horizon(self) -> bool:
+        """Whether the method or the iterate is written with N, so that a run's start is no shorter run."""
+        formulas = (self.method.update, *self.method.values.values(), self.gap.weights, self.measure.weights)
+        return any(re.search(r"\bN\b", str(formula)) for formula in formulas)
 
     @cached_property
     def measures(self) -> dict[str, Measure]:
         """What can be simulated, under the names that users type."""
-        common = (measures.objective(self.iterate), measures.gap(self.iterate), *measures.STATIONARITY)
+        common = (
+            replace(measures.objective(self.iterate), weights=self.gap.weights),
+            self.gap,
+            *measures.STATIONARITY,
+        )
         return {each.name: each for each in (*common, self.measure)}
+
+    def describe(self) -> str:
+        shuffled = " in shuffled epochs" * self.method.shuffled
+        return f"{self.method.title}{shuffled}, with the {self.measure.label} taken at {self.measure.place}"
 
     def measure_named(self, name: str) -> Measure:
         if name not in self.measures:
@@ -51,7 +70,7 @@ class Algorithm:
 
     @cached_property
     def parameters(self) -> dict[str, Parameter]:
-        own = (each for paper in self.papers for each in paper.parameters)
+        own = (each for paper in (*self.papers, *self.lenders) for each in paper.parameters)
         return {each.name: each for each in (N, epsilon, delta, *own)}
 
     def in_order(self, parameters: Iterable[Parameter]) -> list[Parameter]:
@@ -62,7 +81,7 @@ class Algorithm:
     @cached_property
     def facts(self) -> frozenset[Fact]:
         """The hypotheses that typed constants assert."""
-        return frozenset(fact for paper in self.papers for fact in paper.facts)
+        return frozenset(fact for paper in (*self.papers, *self.lenders) for fact in paper.facts)
 
     @property
     def typed_names(self) -> list[str]:

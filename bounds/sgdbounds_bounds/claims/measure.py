@@ -1,7 +1,7 @@
 """Measures: what a guarantee bounds."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal, Self
 
 import sympy
@@ -9,6 +9,7 @@ import sympy
 from sgdbounds_bounds.claims.symbols import D, G, n, radius, u
 from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_bounds.formulas.expressions import Node
+from sgdbounds_bounds.formulas.grammar import Scope, parse
 from sgdbounds_bounds.formulas.letters import Observable
 
 Place = Literal["last", "average", "steps", "least"]
@@ -66,7 +67,31 @@ class Measure:
 
     @property
     def definition(self) -> str:
-        return f"{self.meaning}, taken at {PLACES[self.at]}"
+        return f"{self.meaning}, taken at {self.place}"
+
+    @property
+    def place(self) -> str:
+        """Where it is taken, in words."""
+        if self.weights == "step":
+            return PLACES[self.at]
+        return (
+            "every iterate, in a mean" if self.over_steps else "the average of the iterates"
+        ) + f" with weights {self.weights}"
+
+    def at_iterate(self, iterate: str) -> "Measure":
+        """The same quantity at a study's `iterate`: last, average, or a formula for the weights of an average."""
+        word = iterate.strip().lower()
+        at: Place = "last" if word == "last" else "average"
+        weights = "step" if word in ("last", "average") else iterate.strip()
+        try:
+            parse(weights, Scope({name: sympy.Symbol(name) for name in ("k", "N", "step")}), "iterate")
+        except InputError as error:
+            raise InputError(f"{error}; an iterate is last, average, or weights as a formula in k") from None
+        if self.over_steps or (at, weights) == (self.at, self.weights):
+            return self
+        if self in (LAST_GAP, AVERAGE_GAP):
+            return replace(gap(at), weights=weights)
+        return replace(self, at=at, weights=weights, meaning_latex="")
 
     def _sympy_(self) -> sympy.Expr:
         """SymPy takes a measure wherever it takes a symbol."""

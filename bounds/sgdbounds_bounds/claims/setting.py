@@ -101,6 +101,12 @@ class Setting:
         constant = self.constants.get(name)
         return None if constant is None else constant.value
 
+    @property
+    def floats(self) -> dict[str, float]:
+        """The constants that the formulas of a method or a measure may name."""
+        targets = ("N", "epsilon", "delta")
+        return {name: float(each.value) for name, each in self.constants.items() if name not in targets}
+
     def having(self, values: Mapping[str, sympy.Expr | int | None]) -> "Setting":
         """A copy with these values set, or removed where they are None."""
         given = {name: constant for name, constant in self.given.items() if name not in values}

@@ -6,7 +6,7 @@ from itertools import chain
 from sgdbounds_bounds.claims import symbols
 from sgdbounds_bounds.claims.algorithm import Algorithm
 from sgdbounds_bounds.claims.claim import Claim, Kind
-from sgdbounds_bounds.claims.measure import Measure
+from sgdbounds_bounds.claims.measure import AVERAGE_GAP, LAST_GAP, Measure
 from sgdbounds_bounds.claims.method import Method
 from sgdbounds_bounds.claims.paper import Paper
 from sgdbounds_bounds.claims.parameter import Parameter
@@ -69,17 +69,29 @@ def algorithms() -> dict[str, Paper]:
     return first
 
 
-def algorithm(name: str, method: Method | None = None, measure: Measure | None = None) -> Algorithm:
+def algorithm(
+    name: str, method: Method | None = None, measure: Measure | None = None, iterate: str | None = None
+) -> Algorithm:
     """The algorithm of this name, with every paper that covers its method and its measure.
 
-    A `method` or a `measure` replaces the name's own.
+    A `method`, a `measure` or an `iterate` replaces the name's own.
     """
     known = algorithms()
     if name not in known:
         raise InputError(f"unknown algorithm {quote(name)}; {suggest(name, known)}")
-    method, measure = method or known[name].method, measure or known[name].measures[0]
-    matching = (paper for paper in papers() if method.is_a(paper.method) and measure in paper.measures)
-    return Algorithm(name, method, measure, tuple(matching))
+    first = known[name]
+    method, measure = method or first.method, measure or first.measures[0]
+    gap = AVERAGE_GAP if measure.at == "average" else LAST_GAP
+    if iterate is not None:
+        measure, gap = measure.at_iterate(iterate), gap.at_iterate(iterate)
+    covering = _covering(method, measure)
+    return Algorithm(
+        name, method, measure, covering, gap, () if covering else _covering(first.method, first.measures[0])
+    )
+
+
+def _covering(method: Method, measure: Measure) -> tuple[Paper, ...]:
+    return tuple(paper for paper in papers() if method.is_a(paper.method) and measure in paper.measures)
 
 
 def algorithm_using(names: Iterable[str]) -> str:

@@ -16,7 +16,7 @@ from sgdbounds_verify.methods.formulas import Common, Point
 from sgdbounds_verify.methods.measures import Recorder, Weights, derived
 from sgdbounds_verify.methods.updates import State, prepared
 from sgdbounds_verify.problem import Problem
-from sgdbounds_verify.problems.noise import AdditiveNoise, MiniBatch, Noise, ZerothOrder
+from sgdbounds_verify.problems.noise import AdditiveNoise, Noise, ZerothOrder
 from sgdbounds_verify.problems.pieces import Array
 
 RECORDS = ("x", "oracle", "gradient", "bias", "noise")
@@ -53,8 +53,6 @@ class Dynamics:
     constants: Mapping[str, float] = field(default_factory=dict, hash=False)
 
     def __post_init__(self) -> None:
-        if self.method.shuffled and not isinstance(self.noise, MiniBatch):
-            raise InputError("sampling 'shuffle' needs a problem from data; leave it out")
         self.common, n = Common(), self.problem.dimension
         constants = self.common.constants(self.constants)
         self.update = prepared(self.method, self.problem, self.common, constants)

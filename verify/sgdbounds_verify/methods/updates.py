@@ -15,6 +15,7 @@ from sgdbounds_bounds.formulas.grammar import MAX_LENGTH, plain_name
 from sgdbounds_verify.methods.formulas import POINT_NAMES, STEP_NAMES, Common, Listing, Names, Point, symbol
 from sgdbounds_verify.methods.measures import QUANTITIES
 from sgdbounds_verify.problem import Problem
+from sgdbounds_verify.problems.noise import MiniBatch
 from sgdbounds_verify.problems.pieces import Array
 
 State = dict[str, Array]
@@ -39,10 +40,12 @@ _SHAPE_ONLY = {name: partial(_shape_of, name) for name in ("dot", "sum", "max", 
 class MirrorUpdate:
     """The mirror map's step against the oracle's answer at x. With the Euclidean map it is projected SGD.
 
+    It has these `states`, makes so many `calls` of the oracle in a step, and always `stays_in_set`.
     `names` are what a measure may use at any iterate, and `step_names` what it may use during a step.
     """
 
     states = ("x",)
+    calls = 1
     stays_in_set = True
 
     def __init__(self, problem: Problem) -> None:
@@ -75,13 +78,14 @@ class FormulaUpdate:
         self._assignments = list(_assignments(method.update))
         self.states = self._shapes(dimension)
         self._listing = self._read(self.states, common, dimension, {})
-        if sum(line.function == "oracle" for line in self._listing.lines) > MAX_CALLS:
+        self._uses_g = self._listing.uses("g")
+        self.calls = self._uses_g + sum(line.function == "oracle" for line in self._listing.lines)
+        if self.calls > MAX_CALLS:
             raise InputError(
                 f"the update calls the oracle more often than the limit of {MAX_CALLS} times a step"
             )
         self.names = self._values | self.states
         self.step_names = dict(self._listing.names)
-        self._uses_g = self._listing.uses("g")
         if self.step_names["g"] == _G and not self._uses_g:
             del self.step_names["g"]
         for name, state in self.states.items():
@@ -146,6 +150,8 @@ def prepared(
 ) -> MirrorUpdate | FormulaUpdate:
     if method.euclidean and problem.mirror.name != "euclidean":
         raise InputError(f"{method.title} has no {problem.mirror.name} map; use the algorithm mirror-descent")
+    if method.shuffled and not isinstance(problem.noise, MiniBatch):
+        raise InputError("sampling 'shuffle' needs a problem from data; leave it out")
     if method.is_mirror_step:
         return MirrorUpdate(problem)
     return FormulaUpdate(method, problem.dimension, common, constants)

@@ -22,13 +22,20 @@ class Record(BaseModel):
 
 
 class Verdict(StrEnum):
+    """What a check says of a claim, from the best to the gravest."""
+
     PROVED = "proved"
     CONSISTENT = "consistent"
-    REFUTED = "refuted"
-    EXCEEDED = "exceeded"
     VACUOUS = "vacuous"
-    INCONCLUSIVE = "inconclusive"
     INAPPLICABLE = "inapplicable"
+    INCONCLUSIVE = "inconclusive"
+    EXCEEDED = "exceeded"
+    REFUTED = "refuted"
+
+    @property
+    def gravity(self) -> int:
+        """Its place in that order. Statements that must all hold get the gravest of their verdicts."""
+        return list(Verdict).index(self)
 
 
 class ConstantRecord(Record):

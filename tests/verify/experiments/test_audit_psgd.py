@@ -11,24 +11,23 @@ from sgdbounds_bounds.claims.symbols import ell, step
 from sgdbounds_bounds.formulas.expressions import Named
 from sgdbounds_bounds.papers import catalog
 from sgdbounds_bounds.papers.projected_sgd import observables
-from sgdbounds_verify.experiments.projected_sgd import guarantees
-from sgdbounds_verify.judging.experiment import Lab, Subject
+from sgdbounds_verify.experiments.framework import AuditContext
+from sgdbounds_verify.experiments.projected_sgd import EXPERIMENTS, ILLUSTRATIONS, guarantees
+from sgdbounds_verify.judging.judgement import Assertion
 from sgdbounds_verify.workflows import audit as runner
 
 CLAIMS = {claim.id.removeprefix("psgd."): claim for claim in catalog.select("psgd", catalog.everything())}
-EXPERIMENTS = runner._listed(["psgd"], "EXPERIMENTS")
-FIGURES = runner._listed(["psgd"], "FIGURES")
 ERRATA = {"cor7.tail", "eq8", "eq18", "lemma11.moment", "eq41", "eq42"}
 
 
 @pytest.fixture(scope="module")
-def lab():
-    return Lab()
+def context():
+    return AuditContext()
 
 
 @pytest.fixture(scope="module")
-def outcome(lab):
-    return runner.examine(list(CLAIMS.values()), EXPERIMENTS, lab, FIGURES)
+def outcome(context):
+    return runner.examine(list(CLAIMS.values()), EXPERIMENTS, context, ILLUSTRATIONS)
 
 
 @pytest.fixture(scope="module")
@@ -98,14 +97,14 @@ def test_the_sharper_bounds_are_nearly_attained(found, name, least):
 
 
 @pytest.mark.parametrize("name", ["lemma2.mean", "lemma8", "eq17", "thm4.mean", "cor7.mean", "lemma10"])
-def test_each_set_and_kind_of_noise_confirms_the_main_bounds(outcome, lab, name):
+def test_each_set_and_kind_of_noise_confirms_the_main_bounds(outcome, context, name):
     claim = CLAIMS[name]
     confirming = [
         experiment.instance
         for experiment in EXPERIMENTS
         for case in claim.form().cases
         if experiment.claim == claim.id
-        and experiment.observe(lab).judge(Subject(claim, claim.form(), case)).verdict == "consistent"
+        and experiment.check(context).judge(Assertion(claim, claim.form(), case)).verdict == "consistent"
     ]
     for domain in ("square", "disc", "simplex"):
         for noise in ("Gaussian", "Student", "AR(1)"):
@@ -157,33 +156,35 @@ def _with_zero(symbol):
         ("cor7.follows", lambda statement: at_most(statement.lhs, statement.rhs / 2)),
     ],
 )
-def test_a_false_version_of_a_claim_is_refuted(outcome, lab, name, falsify):
+def test_a_false_version_of_a_claim_is_refuted(outcome, context, name, falsify):
     case = CLAIMS[name].form().cases[0]
     false = replace(CLAIMS[name], forms=only("printed", replace(case, statement=falsify(case.statement))))
-    result = runner.examine([false], EXPERIMENTS, lab)
+    result = runner.examine([false], EXPERIMENTS, context)
     assert [each.verdict for each in result.findings] == ["refuted"]
     assert len(result.unexpected) == 1
 
 
-def test_a_quantity_that_does_not_vanish_is_not_called_a_limit(outcome, lab):
+def test_a_quantity_that_does_not_vanish_is_not_called_a_limit(outcome, context):
     case = CLAIMS["prop3"].form().cases[1]
     statement = case.statement.xreplace({observables.window_deviation: observables.window_deviation + 1})
     false = replace(CLAIMS["prop3"], forms=only("printed", replace(case, statement=statement)))
-    assert runner.examine([false], EXPERIMENTS, lab).findings[0].verdict == "inconclusive"
+    assert runner.examine([false], EXPERIMENTS, context).findings[0].verdict == "inconclusive"
 
 
-def test_the_printed_corollary_7_fails_the_change_of_units(lab):
+def test_the_printed_corollary_7_fails_the_change_of_units(context):
     claim = CLAIMS["sharp.units"]
-    radius = Subject(claim, claim.form(), claim.form().cases[1])
-    assert guarantees.rescaled(lab, as_printed=True).judge(radius).verdict == "refuted"
+    radius = Assertion(claim, claim.form(), claim.form().cases[1])
+    assert guarantees.rescaled(context, as_printed=True).judge(radius).verdict == "refuted"
 
 
 @pytest.mark.parametrize(("factor", "verdict"), [(2, "consistent"), (sympy.Rational(9, 10), "refuted")])
-def test_a_new_guarantee_needs_only_its_record(lab, factor, verdict):
+def test_a_new_guarantee_needs_only_its_record(context, factor, verdict):
     case = CLAIMS["sharp.mean"].form().cases[0]
     case = replace(case, statement=mean_bound(case.quantity, factor * case.bound))
     new = replace(CLAIMS["sharp.mean"], id="psgd.new", forms=only("sharper", case))
-    assert runner.examine([new], guarantees.general([new.id]), lab).findings[0].verdict == verdict
+    assert runner.examine([new], guarantees.general(new.id), context).findings[0].verdict == verdict
     listed = {(each.claim, each.instance) for each in EXPERIMENTS}
-    wanted = guarantees.general([claim.id for claim in CLAIMS.values() if claim.kind is Kind.GUARANTEE])
+    wanted = guarantees.general(
+        " ".join(claim.id for claim in CLAIMS.values() if claim.kind is Kind.GUARANTEE)
+    )
     assert {(each.claim, each.instance) for each in wanted} <= listed

@@ -8,21 +8,22 @@ import pytest
 import sympy
 
 from sgdbounds_bounds.arithmetic.enclosure import precision
-from sgdbounds_bounds.claims.measure import Goldstein
+from sgdbounds_bounds.claims.measure import GOLDSTEIN, Goldstein
 from sgdbounds_bounds.formulas.expressions import Probability
 from sgdbounds_bounds.papers import catalog
-from sgdbounds_verify.experiments.projected_sgd import scenes, views, witnesses
-from sgdbounds_verify.experiments.projected_sgd.guarantees import simulated
+from sgdbounds_verify.experiments.framework import AuditContext
+from sgdbounds_verify.experiments.projected_sgd import observations, scenarios, witnesses
 from sgdbounds_verify.experiments.projected_sgd.processes import Flow, windows
-from sgdbounds_verify.experiments.projected_sgd.watching import shifted, table
-from sgdbounds_verify.judging.certified import Point
-from sgdbounds_verify.judging.experiment import Lab
+from sgdbounds_verify.experiments.projected_sgd.window_check import shifted, table
+from sgdbounds_verify.experiments.scenario import simulated
+from sgdbounds_verify.judging.checks.exact import BallValuation
+from sgdbounds_verify.judging.evidence import Trials
 from sgdbounds_verify.problems.sets import Box
 
 
 def test_the_processes_follow_their_recursions_in_a_later_window():
-    scene = replace(scenes.SHORT[2], substeps=8)
-    window = list(windows(scene, trials=5, seed=1))[1]
+    scenario = replace(scenarios.SHORT[2], substeps=8)
+    window = list(windows(scenario, Trials(5, 1)))[1]
 
     def gradient(x):
         twist = 0.05 * np.array([np.cos(x[0]) * x[1], np.sin(x[0])])
@@ -50,11 +51,11 @@ def _in_the_box(time):
     return np.clip(free, -1, 1)
 
 
-QUADRATIC = scenes.Landscape("", Box(-1, 1), (0.3, 0.5), (0, 1), (-1, 0.5))
+QUADRATIC = scenarios.quadratic("", Box(-1, 1), (0.3, 0.5), (0, 1), (-1, 0.5))
 
 
 @pytest.mark.parametrize(
-    ("landscape", "ell", "exact"), [(scenes.ARC.landscape, 0, _on_the_disc), (QUADRATIC, 1, _in_the_box)]
+    ("landscape", "ell", "exact"), [(scenarios.ARC.base, 0, _on_the_disc), (QUADRATIC, 1, _in_the_box)]
 )
 def test_the_flow_is_within_its_stated_error_which_is_of_first_order(landscape, ell, exact):
     problem, steps, errors = landscape.problem, np.full(8, 0.25), []
@@ -67,28 +68,33 @@ def test_the_flow_is_within_its_stated_error_which_is_of_first_order(landscape, 
     assert errors[2] < errors[1] / 10
 
 
-@pytest.mark.parametrize("view", [views.flow_steps, views.flow_totals, views.whole])
 @pytest.mark.parametrize(
-    "scene", [*scenes.SLIDES, scenes.ARC, scenes.RELEASE], ids=lambda each: each.landscape.name
+    "observation", [observations.flow_steps, observations.flow_totals, observations.whole]
 )
-def test_the_error_bars_of_a_coarse_flow_meet_those_of_a_fine_one(view, scene):
-    coarse, fine = (table(Lab(), replace(scene, substeps=count), view, 1, 0, True) for count in (4, 4096))
+@pytest.mark.parametrize(
+    "scenario", [*scenarios.SLIDES, scenarios.ARC, scenarios.RELEASE], ids=lambda each: each.base.name
+)
+def test_the_error_bars_of_a_coarse_flow_meet_those_of_a_fine_one(observation, scenario):
+    coarse, fine = (
+        table(AuditContext(), replace(scenario, substeps=count), observation, Trials(1, 0), True)
+        for count in (4, 4096)
+    )
     for name in coarse:
-        if name + views.ERROR in coarse:
+        if name + observations.ERROR in coarse:
             assert np.all(shifted(coarse, -1)[name] <= shifted(fine, 1)[name] + 1e-12), name
             assert np.all(shifted(fine, -1)[name] <= shifted(coarse, 1)[name] + 1e-12), name
 
 
 def test_coins_give_an_ar1_with_the_stationary_covariances():
-    paths = scenes.tosses(scenes.TOSSED[1])[:, 0]
+    paths = scenarios.tosses(scenarios.TOSSED[1])[:, 0]
     lags = np.abs(np.subtract.outer(*2 * [np.arange(len(paths))]))
     assert paths @ paths.T / paths.shape[1] == pytest.approx(0.25 * 0.5**lags)
 
 
 def test_the_lagged_processes_run_from_the_algorithm_to_the_noiseless_iteration():
-    first, second = windows(scenes.TOSSED[1])
+    first, second = windows(scenarios.TOSSED[1], Trials(1, 0))
     for window in (first, second):
-        rows, count = views.lags(window), len(window.steps)
+        rows, count = observations.lags(window), len(window.steps)
         noise = np.concatenate([window.earlier_noise[None], window.algorithm.noise])
         assert rows["news"][:count] == pytest.approx(np.linalg.norm(noise[1:] - 0.5 * noise[:-1], axis=1))
         # The docs' proof gives (29) with 2 for its 4, on any window.
@@ -98,9 +104,10 @@ def test_the_lagged_processes_run_from_the_algorithm_to_the_noiseless_iteration(
 
 
 def test_batches_do_not_change_the_trials():
-    scene = scenes.SHORT[0]
+    scenario = scenarios.SHORT[0]
     whole, batched = (
-        table(Lab(), replace(scene, trials=size), views.noise_totals, 20, 3) for size in (20, 6)
+        table(AuditContext(), replace(scenario, trials=size), observations.noise_totals, Trials(20, 3))
+        for size in (20, 6)
     )
     assert all(np.array_equal(whole[name], batched[name]) for name in whole)
 
@@ -108,8 +115,10 @@ def test_batches_do_not_change_the_trials():
 @pytest.mark.parametrize("reach", [0, 1, 4])
 def test_example_1_has_its_stationary_law(reach):
     rho = float(mpmath.findroot(lambda r: r**3 + r**2 + r - 1, 0.5))
-    scene = scenes.Scene(scenes.EXAMPLE_1, scenes.EXAMPLE_NOISE, "0.01", 50_000)
-    values = simulated(Lab(), scene, ("goldstein",), 0.01 * (reach + 0.5), 64, 0)["goldstein"]
+    scenario = scenarios.WindowedScenario(scenarios.EXAMPLE_1, "0.01", 50_000, noise=scenarios.EXAMPLE_NOISE)
+    values = simulated(AuditContext(), scenario, Trials(64, 0), (GOLDSTEIN,), 0.01 * (reach + 0.5))[
+        "goldstein"
+    ].values
     assert values.mean() == pytest.approx(rho ** (reach + 1), abs=0.002)
 
 
@@ -122,7 +131,7 @@ def test_the_printed_radius_and_bound_of_erratum_4():
         expected = [float(q / 1000 / c**2), float((2 * q / 1000 + (q + 2 * c**2) / 10**4) / c**2)]
     case = catalog.find("psgd.cor7.tail").form(as_printed=True).cases[0]
     with precision():
-        point = Point(witnesses.SMALL_EXAMPLE | witnesses.LONG_RUN)
+        point = BallValuation(witnesses.SMALL_EXAMPLE | witnesses.LONG_RUN)
         computed = [float(point(each * 10**24)) for each in (case.radius, case.bound)]
     assert computed == pytest.approx(expected, rel=1e-12)
     assert computed == pytest.approx([0.133, 0.280], abs=0.001)
@@ -130,11 +139,13 @@ def test_the_printed_radius_and_bound_of_erratum_4():
 
 @pytest.mark.parametrize(("reach", "level", "low", "high"), [(0.5, 0.4, 0.8, 1), (8.5, 0.1, 0, 0.15)])
 def test_the_argument_of_erratum_4_holds_a_simulated_probability(reach, level, low, high):
-    scene = scenes.Scene(scenes.EXAMPLE_1, scenes.EXAMPLE_NOISE, "0.01", 100)
-    values = simulated(Lab(), scene, ("goldstein",), 0.01 * reach, 20_000, 0)["goldstein"]
+    scenario = scenarios.WindowedScenario(scenarios.EXAMPLE_1, "0.01", 100, noise=scenarios.EXAMPLE_NOISE)
+    values = simulated(AuditContext(), scenario, Trials(20_000, 0), (GOLDSTEIN,), 0.01 * reach)[
+        "goldstein"
+    ].values
     event = sympy.Gt(Goldstein(sympy.Rational(str(reach)) / 100), sympy.Rational(str(level)), evaluate=False)
     with precision():
-        point = Point({"u": 1, "alpha": 0.01, "N": 100})
+        point = BallValuation({"u": 1, "alpha": 0.01, "N": 100})
         ball = witnesses.failure_in_example(Probability(event), point)
         least, most = float(ball.lower()), float(ball.upper())
     assert low - 1e-6 <= least <= np.mean(values > level) <= most <= high + 1e-6

@@ -18,36 +18,35 @@ from sgdbounds_bounds.papers.mirror_descent.parameters import kappa1
 from sgdbounds_bounds.planning.inputs import typed_setting
 from sgdbounds_bounds.schedules import Schedule, parse_bias, parse_step
 from sgdbounds_verify.engine.run import Execution
-from sgdbounds_verify.experiments.judging import judge_form
-from sgdbounds_verify.experiments.mirror_descent import guarantees, instances, witnesses
-from sgdbounds_verify.judging.experiment import Experiment, Lab, Subject
-from sgdbounds_verify.judging.trend import Series
-from sgdbounds_verify.workflows.audit import _listed, audit, examine
+from sgdbounds_verify.experiments.framework import AuditContext, Experiment
+from sgdbounds_verify.experiments.mirror_descent import EXPERIMENTS, guarantees, scenarios, witnesses
+from sgdbounds_verify.judging.checks import SeriesCheck
+from sgdbounds_verify.judging.judgement import Assertion
+from sgdbounds_verify.workflows.audit import audit, examine
 from sgdbounds_verify.workflows.search import search_problems
 
-EXPERIMENTS = _listed(["smd"], "EXPERIMENTS")
 CLAIMS = catalog.select("smd", catalog.everything())
 FALSE_AS_PRINTED = {"smd.lemma3.8", "smd.eq15", "smd.thm3.10", "smd.eq11", "smd.cor3", "smd.eq9"}
 
 
 @pytest.fixture(scope="module")
-def lab():
-    return Lab()
+def context():
+    return AuditContext()
 
 
 @pytest.fixture(scope="module")
-def findings(lab):
-    outcome = examine(CLAIMS, EXPERIMENTS, lab)
+def findings(context):
+    outcome = examine(CLAIMS, EXPERIMENTS, context)
     assert outcome.unexpected == []
     return {(finding.claim, finding.form): finding for finding in outcome.findings}
 
 
-def on(lab, claim_id, words, as_printed=False):
+def on(context, claim_id, words, as_printed=False):
     """What the experiments on one instance say about the first case that applies to it."""
     claim = catalog.find(claim_id)
     form = claim.form(as_printed)
-    own = [each.observe(lab) for each in EXPERIMENTS if (each.claim, each.instance) == (claim_id, words)]
-    judgements = (each.judge(Subject(claim, form, case)) for each in own for case in form.cases)
+    own = [each.check(context) for each in EXPERIMENTS if (each.claim, each.instance) == (claim_id, words)]
+    judgements = (each.judge(Assertion(claim, form, case)) for each in own for case in form.cases)
     return next(each for each in judgements if each.verdict != "inapplicable")
 
 
@@ -91,16 +90,18 @@ def test_e1(findings):
     assert float(witness["right side"]) == pytest.approx(math.exp(0.005))
 
 
-def test_e2_with_gaussian_noise(lab):
-    theorem = on(lab, "smd.thm3.10", witnesses.GAUSSIAN.words, as_printed=True)
+def test_e2_with_gaussian_noise(context):
+    theorem = on(context, "smd.thm3.10", witnesses.GAUSSIAN.description, as_printed=True)
     assert theorem.verdict == "refuted"
     assert float(theorem.witness["claimed probability"]) == pytest.approx(9.67e-7, rel=1e-3)
     assert theorem.observed == pytest.approx(0.359, abs=0.005)
-    assert on(lab, "smd.cor3", witnesses.GAUSSIAN_RESCALED.words, as_printed=True).verdict == "refuted"
+    assert (
+        on(context, "smd.cor3", witnesses.GAUSSIAN_RESCALED.description, as_printed=True).verdict == "refuted"
+    )
 
 
 @pytest.mark.parametrize(("claim", "probability"), [("smd.thm3.10", 0.0197), ("smd.cor3", 0.05)])
-def test_e2_with_noise_at_right_angles(lab, claim, probability):
+def test_e2_with_noise_at_right_angles(context, claim, probability):
     # The noise has a fixed length and is orthogonal to the iterate, so two lengths make the whole state.
     along, across, total = 1.25, 0.0, 0.0
     for _ in range(5000):
@@ -108,7 +109,7 @@ def test_e2_with_noise_at_right_angles(lab, claim, probability):
         along, across = along - 0.015, math.hypot(across, 0.16)
         back = min(1, 1.25 / math.hypot(along, across))
         along, across = along * back, across * back
-    found = on(lab, claim, witnesses.SIDEWAYS.words, as_printed=True)
+    found = on(context, claim, witnesses.SIDEWAYS.description, as_printed=True)
     assert (found.verdict, found.witness["runs above"]) == ("refuted", "64 of 64")
     assert found.observed == pytest.approx(0.015 * (total / 5000 + 1.25), rel=1e-9)
     assert float(found.witness["claimed probability"]) == pytest.approx(probability, abs=1e-4)
@@ -127,8 +128,8 @@ def test_e3(findings):
 @pytest.mark.parametrize(
     ("instance", "claims", "ratio"),
     [
-        (instances.WORST_CASE, ["mean"], 1),
-        (instances.STALLED, ["mean", "tail", "bounded"], 1 / 1.005),
+        (scenarios.WORST_CASE, ["mean"], 1),
+        (scenarios.STALLED, ["mean", "tail", "bounded"], 1 / 1.005),
         (
             guarantees.STEEP_SIMPLEX,
             ["mean", "bounded", "subgaussian"],
@@ -136,16 +137,20 @@ def test_e3(findings):
         ),
     ],
 )
-def test_tight_instances_without_noise(lab, instance, claims, ratio):
+def test_tight_instances_without_noise(context, instance, claims, ratio):
     for name in claims:
-        assert on(lab, f"smd.sharp.{name}", instance.words).tightness == pytest.approx(ratio, rel=1e-5)
+        assert on(context, f"smd.sharp.{name}", instance.description).tightness == pytest.approx(
+            ratio, rel=1e-5
+        )
 
 
 @pytest.mark.parametrize(
     ("name", "ratio"), [("mean", 0.94), ("tail", 0.81), ("bounded", 0.87), ("subgaussian", 0.87)]
 )
-def test_the_random_walk_is_nearly_tight(lab, name, ratio):
-    assert on(lab, f"smd.sharp.{name}", guarantees.WALK.words).tightness == pytest.approx(ratio, abs=0.02)
+def test_the_random_walk_is_nearly_tight(context, name, ratio):
+    assert on(context, f"smd.sharp.{name}", guarantees.WALK.description).tightness == pytest.approx(
+        ratio, abs=0.02
+    )
 
 
 def rewritten(claim_id, change):
@@ -156,9 +161,8 @@ def rewritten(claim_id, change):
     return replace(claim, forms=(Form("user", "unproved", cases),))
 
 
-def judged(lab, claim):
-    observed = [(each, each.observe(lab)) for each in EXPERIMENTS if each.claim == claim.id]
-    return judge_form(claim, claim.forms[0], observed).verdict
+def judged(context, claim):
+    return examine([claim], EXPERIMENTS, context).findings[0].verdict
 
 
 @pytest.mark.parametrize(
@@ -194,11 +198,11 @@ def judged(lab, claim):
         ("smd.units", sharper_steps.c, "1.001"),
     ],
 )
-def test_one_wrong_constant_is_refuted(lab, claim_id, symbol, factor):
+def test_one_wrong_constant_is_refuted(context, claim_id, symbol, factor):
     wrong = rewritten(
         claim_id, lambda statement: statement.xreplace({symbol: symbol * sympy.Rational(factor)})
     )
-    assert judged(lab, wrong) == "refuted"
+    assert judged(context, wrong) == "refuted"
 
 
 def terms_of_the_sharper_bounds():
@@ -212,7 +216,7 @@ def terms_of_the_sharper_bounds():
 
 
 @pytest.mark.parametrize(("name", "bound", "total", "term"), list(terms_of_the_sharper_bounds()))
-def test_a_sharper_bound_without_one_of_its_terms_is_refuted(lab, name, bound, total, term):
+def test_a_sharper_bound_without_one_of_its_terms_is_refuted(context, name, bound, total, term):
     """By its own check, or by that of a record which is built from the same expression."""
 
     def without(expression):
@@ -230,7 +234,7 @@ def test_a_sharper_bound_without_one_of_its_terms_is_refuted(lab, name, bound, t
         yield claim, replace(case, statement=equal(without(case.statement.lhs), case.statement.rhs))
 
     assert any(
-        each.observe(lab).judge(Subject(claim, claim.form(), case)).verdict == "refuted"
+        each.check(context).judge(Assertion(claim, claim.form(), case)).verdict == "refuted"
         for claim, case in (wrong_derivation() if SMOOTHED in bound.facts else wrong_cases())
         for each in reversed(EXPERIMENTS)
         if each.claim == claim.id and each.reaches(case)
@@ -238,7 +242,7 @@ def test_a_sharper_bound_without_one_of_its_terms_is_refuted(lab, name, bound, t
 
 
 @pytest.mark.parametrize("claim_id", ["smd.derivation.thm3.6", "smd.derivation.thm3.10", "smd.rate"])
-def test_a_wrong_derivation_is_not_proved(lab, claim_id):
+def test_a_wrong_derivation_is_not_proved(context, claim_id):
     def change(statement):
         left = (
             unfold(statement.lhs).xreplace({kappa1: kappa1 / 2})
@@ -247,12 +251,12 @@ def test_a_wrong_derivation_is_not_proved(lab, claim_id):
         )
         return sympy.Eq(left, statement.rhs, evaluate=False)
 
-    assert judged(lab, rewritten(claim_id, change)) in ("refuted", "inconclusive")
+    assert judged(context, rewritten(claim_id, change)) in ("refuted", "inconclusive")
 
 
-def test_a_rate_faster_than_theorem_3_4_is_not_supported(lab):
+def test_a_rate_faster_than_theorem_3_4_is_not_supported(context):
     faster = rewritten("smd.thm3.4", lambda statement: statement.xreplace({s.A: s.A**2}))
-    assert judged(lab, faster) == "inconclusive"
+    assert judged(context, faster) == "inconclusive"
 
 
 @pytest.mark.parametrize(
@@ -265,9 +269,11 @@ def test_a_rate_faster_than_theorem_3_4_is_not_supported(lab):
     ],
 )
 def test_assumptions_2_and_3_are_decided_for_a_schedule(step, bias, verdicts):
-    series = Series(Schedule(parse_step(step), parse_bias(bias)))
+    series = SeriesCheck(Schedule(parse_step(step), parse_bias(bias)))
     claims = [catalog.find(f"smd.assumption{number}") for number in (2, 3)]
-    outcome = examine(claims, [Experiment(claim.id, step, lambda lab: series) for claim in claims], Lab())
+    outcome = examine(
+        claims, [Experiment(claim.id, step, lambda context: series) for claim in claims], AuditContext()
+    )
     assert [finding.verdict for finding in outcome.findings] == verdicts
 
 
@@ -283,14 +289,14 @@ def test_the_printed_corollary_3_depends_on_the_units():
 
 
 @pytest.mark.parametrize(("factor", "verdict"), [(2, "consistent"), (sympy.Rational(9, 10), "refuted")])
-def test_a_new_guarantee_needs_only_its_record(lab, factor, verdict):
+def test_a_new_guarantee_needs_only_its_record(context, factor, verdict):
     model = catalog.find("smd.sharp.mean")
     case = model.form().cases[0]
     case = replace(case, statement=mean_bound(gap, factor * case.bound))
     new = replace(model, id="smd.new", forms=(Form("sharper", "proved", (case,)),))
-    assert examine([new], guarantees.general([new.id]), lab).findings[0].verdict == verdict
+    assert examine([new], guarantees.general(new.id), context).findings[0].verdict == verdict
     listed = {(each.claim, each.instance) for each in EXPERIMENTS}
-    wanted = guarantees.general([claim.id for claim in CLAIMS if claim.kind is Kind.GUARANTEE])
+    wanted = guarantees.general(" ".join(claim.id for claim in CLAIMS if claim.kind is Kind.GUARANTEE))
     assert {(each.claim, each.instance) for each in wanted} <= listed
 
 

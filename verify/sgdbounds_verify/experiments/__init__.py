@@ -1,4 +1,4 @@
 """The audit: every claim of both papers, in every form, against experiments."""
 
-FOLDERS = {"smd": "mirror_descent", "psgd": "projected_sgd"}
-"""The folder of experiments for each prefix of the claims' ids."""
+PACKAGES = {"smd": f"{__name__}.mirror_descent", "psgd": f"{__name__}.projected_sgd"}
+"""For each prefix of the claims' ids, the package that lists its `EXPERIMENTS` and any `ILLUSTRATIONS`."""

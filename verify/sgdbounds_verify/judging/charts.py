@@ -8,10 +8,9 @@ import sympy
 
 from sgdbounds_bounds import planning
 from sgdbounds_verify.judging import statistics
-from sgdbounds_verify.judging.evidence import Sample, statistic
-from sgdbounds_verify.judging.guarantees import Curve, statistic_words
-from sgdbounds_verify.judging.rates import finite
-from sgdbounds_verify.judging.statistics import Floats
+from sgdbounds_verify.judging.evidence import Sample
+from sgdbounds_verify.judging.guarantees import BoundCurve, statistic_words
+from sgdbounds_verify.judging.statistics import Floats, finite, statistic
 from sgdbounds_verify.results import Chart, Series
 
 _PATHS = 5
@@ -28,7 +27,7 @@ def bound_series(claim: str, x: Iterable[float], y: Iterable[float]) -> Series:
 
 
 def over_steps(
-    name: str, words: str, steps: Floats, sample: Sample, curves: Sequence[Curve], delta: float
+    name: str, words: str, steps: Floats, sample: Sample, curves: Sequence[BoundCurve], delta: float
 ) -> Chart:
     """Each bound over the observed mean and quantile."""
     low, high = np.quantile(sample.values, [0.1, 0.9], axis=1)
@@ -48,7 +47,9 @@ def over_steps(
     )
 
 
-def failure_rates(name: str, words: str, steps: Floats, sample: Sample, curves: Sequence[Curve]) -> Chart:
+def failure_rates(
+    name: str, words: str, steps: Floats, sample: Sample, curves: Sequence[BoundCurve]
+) -> Chart:
     """Each tail bound over the observed chance of passing a level, after the last step."""
     last = sample.values[-1]
     levels = np.unique(np.quantile(last, 1 - np.geomspace(0.9, 1 / last.size, 10), method="lower"))
@@ -71,7 +72,7 @@ def failure_rates(name: str, words: str, steps: Floats, sample: Sample, curves: 
     )
 
 
-def _tail(bound: Curve, steps: int) -> Series:
+def _tail(bound: BoundCurve, steps: int) -> Series:
     points = []
     for delta in map(sympy.Rational, _FAILURE_PROBABILITIES):
         setting = bound.setting.having({"N": steps, "delta": delta})

@@ -1,4 +1,4 @@
-"""What a sample says about a bound on its mean or on its tail."""
+"""The one way to judge a sample: what it says about a bound on its mean or on its tail."""
 
 import math
 from collections.abc import Callable
@@ -8,7 +8,8 @@ import numpy as np
 
 from sgdbounds_bounds.claims.setting import Origin
 from sgdbounds_verify.judging import statistics
-from sgdbounds_verify.judging.statistics import Floats
+from sgdbounds_verify.judging.judgement import Judgement
+from sgdbounds_verify.judging.statistics import Floats, finite, statistic
 from sgdbounds_verify.results import Verdict
 
 ROUNDING = 1e-9
@@ -22,11 +23,24 @@ _MOST_FRESH_TRIALS = 2_000_000
 
 
 @dataclass(frozen=True)
+class Trials:
+    """Which of a seed's independent trials to run: `count` of them, from number `first` on."""
+
+    count: int
+    seed: int
+    first: int = 0
+
+    def following(self, count: int) -> "Trials":
+        """Fresh trials, which share no randomness with these or with any before them."""
+        return Trials(count, self.seed, self.first + self.count)
+
+
+@dataclass(frozen=True)
 class Sample:
     """Independent non-negative values[point, trial], each at least the true one and at most `error` above it.
 
     `top` is a proved limit on the true values. `exact` says that the run has no randomness. `origin`
-    is that of what the values themselves rest on, such as f*.
+    is that of what the values themselves rest on, such as f*, and `source` names the runs in a finding.
     """
 
     values: Floats
@@ -34,6 +48,7 @@ class Sample:
     error: float | Floats = 0.0
     exact: bool = False
     origin: Origin = Origin.PROVED
+    source: str = "Monte Carlo"
     _summaries: dict[object, tuple[Floats, Floats]] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -64,67 +79,86 @@ class Sample:
 
     def passes(self, levels: Floats, delta: float | None, risk: float) -> np.ndarray:
         """At each point, whether the true mean or quantile lies above the level, at this risk."""
-        least = self.least
         if self.exact:
-            return (least[:, 0] > levels) | (delta is not None and delta < 0)
+            return (self.least[:, 0] > levels) | (delta is not None and delta < 0)
         if delta is None:
-            return statistics.mean_lower(least, risk) > levels
-        return statistics.probability_lower((least > levels[:, None]).sum(1), self.trials, risk) > delta
-
-
-def statistic(values: Floats, delta: float | None) -> Floats:
-    """The mean over the last axis, or the 1 − delta quantile."""
-    return (
-        values.mean(-1) if delta is None else np.quantile(values, 1 - delta, axis=-1, method="inverted_cdf")
-    )
-
-
-@dataclass(frozen=True)
-class Evidence:
-    """`point` is where the verdict was decided, or else where the bound is tightest."""
-
-    verdict: Verdict
-    reason: str
-    tightness: float | None
-    point: int
+            return statistics.mean_lower(self.least, risk) > levels
+        return statistics.probability_lower((self.least > levels[:, None]).sum(1), self.trials, risk) > delta
 
 
 Redraw = Callable[[int, int], Sample]
-"""Given a point and a number of trials, a sample of that one point on fresh seeds."""
+"""Given a point and a number of trials, a sample of that one point on fresh trials."""
 
 
 def weigh(
-    sample: Sample, levels: Floats, delta: float | None, redraw: Redraw | None = None, *, strict: bool = False
-) -> Evidence:
+    sample: Sample,
+    levels: Floats,
+    delta: float | Floats | None,
+    redraw: Redraw | None = None,
+    *,
+    strict: bool = False,
+) -> Judgement:
     """Judge E[value] <= level, or P[value > level] <= delta, at every point whose level is not NaN.
 
-    A violation counts only once `redraw` confirms it. Without `redraw`, as for a log, the sample itself must
-    show it, with the risk shared among its points. A `strict` level must not be reached.
+    Each point may have its own delta. A `strict` level must not be reached. A violation counts only once
+    `redraw` confirms it. Without `redraw`, as for a log, the sample itself must show it, with the risk shared
+    among its points.
     """
-    observed, upper = sample.summary(delta)
-    stated = ~np.isnan(levels)
+    if isinstance(delta, np.ndarray):
+        alike = {
+            float(each): np.where(delta == each, levels, np.nan)
+            for each in delta[(delta < 1) & ~np.isnan(levels)]
+        }
+        found = (weigh(sample, some, each, redraw, strict=strict) for each, some in alike.items())
+        empty = Judgement(Verdict.VACUOUS, "the bound on the probability is 1 or more")
+        return max(found, key=lambda each: each.weight, default=empty)
+    observed = sample.summary(delta)[0]
     with np.errstate(divide="ignore", invalid="ignore"):
-        ratios = np.where(stated, np.where(observed > 0, observed / np.maximum(levels, 0), 0.0), -np.inf)
-    point = int(np.argmax(ratios))
-    tightness = float(ratios[point]) if np.isfinite(ratios[point]) else None
+        ratios = np.where(
+            np.isnan(levels), -np.inf, np.where(observed > 0, observed / np.maximum(levels, 0), 0)
+        )
+    verdict, reason, among = _decide(sample, levels, delta, redraw, strict, ratios)
+    point = int(np.argmax(np.where(among, ratios, -np.inf)))
+    level, seen = levels[point], observed[point]
+    witness = {
+        f"observed {'mean' if delta is None else 'quantile'}": f"{seen:.10g}",
+        "claimed level": f"{level:.10g}",
+    }
+    if delta is not None:
+        above = (sample.values[point] > level).sum()
+        witness |= {"claimed probability": f"{delta:.4g}", "runs above": f"{above} of {sample.trials}"}
+    test = "a betting bound on the mean" if delta is None else "a Clopper–Pearson bound"
+    return Judgement(
+        verdict,
+        reason,
+        "one run, which has no randomness" if sample.exact else f"{sample.source}, with {test}",
+        finite(ratios.max()),
+        observed=finite(seen),
+        bound=f"{level:.12g}",
+        trials=sample.trials,
+        witness=witness if verdict is Verdict.REFUTED else None,
+        point=point,
+    )
+
+
+def _decide(
+    sample: Sample, levels: Floats, delta: float | None, redraw: Redraw | None, strict: bool, ratios: Floats
+) -> tuple[Verdict, str, np.ndarray]:
+    """The verdict, its reason, and the points that it rests on."""
+    (observed, upper), stated, risk = sample.summary(delta), ~np.isnan(levels), FALSE_ALARM / levels.size
     if (observed > levels).any():
-        suspects = sample.passes(levels, delta, _SUSPICION)
+        suspects = sample.passes(levels, delta, _SUSPICION if redraw else risk)
         worst = int(np.argmax(np.where(suspects, ratios, -np.inf)))
-        if redraw is None:
-            worst = int(
-                np.argmax(np.where(sample.passes(levels, delta, FALSE_ALARM / levels.size), ratios, -1))
-            )
-        if how := violation(sample, worst, levels[worst], delta, redraw, FALSE_ALARM / levels.size):
-            return Evidence(Verdict.REFUTED, how, tightness, worst)
-    telling = stated & ((levels <= sample.top) if strict else (levels < sample.top))
+        if how := violation(sample, worst, levels[worst], delta, redraw, risk):
+            return Verdict.REFUTED, how, suspects
+    telling = (levels <= sample.top) if strict else (levels < sample.top)
     if not telling.any():
-        return Evidence(Verdict.VACUOUS, "the bound is nowhere below the trivial one", tightness, point)
-    open_points = telling & ~(upper * (1 + ROUNDING) < levels if strict else upper * (1 - ROUNDING) <= levels)
-    if not open_points.any():
-        how = "the run has no randomness, and its value" if sample.exact else "the 95% confidence bound"
-        return Evidence(Verdict.CONSISTENT, f"{how} lies below the claim's at every point", tightness, point)
-    point = int(np.argmax(np.where(open_points, ratios, -np.inf)))
-    return Evidence(Verdict.INCONCLUSIVE, _remedy(sample, levels, delta, open_points), tightness, point)
+        return Verdict.VACUOUS, "the bound is nowhere below the trivial one", stated
+    unsettled = telling & ~(upper * (1 + ROUNDING) < levels if strict else upper * (1 - ROUNDING) <= levels)
+    if unsettled.any():
+        return Verdict.INCONCLUSIVE, _remedy(sample, levels, delta, unsettled), unsettled
+    how = "the run has no randomness, and its value" if sample.exact else "the 95% confidence bound"
+    return Verdict.CONSISTENT, f"{how} lies below the claim's at every point", stated
 
 
 def violation(

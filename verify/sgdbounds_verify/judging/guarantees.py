@@ -1,4 +1,4 @@
-"""Judges a bound on a measure's mean or tail against runs, whether simulated or logged."""
+"""A bound on a measure's mean or tail along a run, and its finding against simulated or logged runs."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -9,16 +9,17 @@ import sympy
 from sgdbounds_bounds import planning
 from sgdbounds_bounds.arithmetic.display import brief
 from sgdbounds_bounds.arithmetic.program import program
-from sgdbounds_bounds.claims.claim import Case, Claim, Form, Shape
-from sgdbounds_bounds.claims.setting import Origin, Setting, weakest
+from sgdbounds_bounds.claims.claim import Case, Claim, Shape
+from sgdbounds_bounds.claims.setting import Setting, weakest
 from sgdbounds_bounds.claims.symbols import N, auto, step
 from sgdbounds_bounds.formulas.expressions import Named, named
 from sgdbounds_bounds.formulas.printing import latex, number_latex
 from sgdbounds_bounds.formulas.values import number
 from sgdbounds_verify.judging import rates, statements, tails
-from sgdbounds_verify.judging.evidence import FALSE_ALARM, Redraw, Sample, violation, weigh
+from sgdbounds_verify.judging.evidence import FALSE_ALARM, Redraw, Sample, weigh
+from sgdbounds_verify.judging.judgement import Assertion
 from sgdbounds_verify.judging.observables import failure_probability, for_levels, observed_for
-from sgdbounds_verify.judging.statistics import Floats
+from sgdbounds_verify.judging.statistics import Floats, finite
 from sgdbounds_verify.results import Finding, Verdict
 
 
@@ -35,7 +36,7 @@ def for_run(setting: Setting, horizon: int) -> Setting:
 
 
 @dataclass(frozen=True)
-class Curve:
+class BoundCurve:
     """A claim's bound after each number of steps, in the measure's units; NaN where it gives none."""
 
     claim: Claim
@@ -72,15 +73,15 @@ class Curve:
         return None if is_mean else failure_probability(self.setting)
 
 
-def curve(claim: Claim, setting: Setting, steps: Floats, as_printed: bool = False) -> Curve:
+def curve(claim: Claim, setting: Setting, steps: Floats, as_printed: bool = False) -> BoundCurve:
     """`setting` comes from `for_run` or `for_levels`."""
     evaluations = [planning.accuracy(claim, setting.having({"N": int(count)}), as_printed) for count in steps]
-    return Curve(claim, as_printed, setting, np.asarray(steps, dtype=float), evaluations)
+    return BoundCurve(claim, as_printed, setting, np.asarray(steps, dtype=float), evaluations)
 
 
 def along_run(
     claims: Iterable[Claim], setting: Setting, run_step: sympy.Expr | None, steps: Floats, horizon: int
-) -> list[Curve]:
+) -> list[BoundCurve]:
     """Each claim's bound at the checkpoints of one run. `run_step` is the setting's, with `auto` filled in.
 
     Where the schedule is chosen for the horizon, a run's first steps are no shorter run of that schedule. A
@@ -103,7 +104,7 @@ def _holds_for_any_steps(bound: sympy.Expr) -> bool:
     return bool(bound.has(step)) and not bound.replace(sympy.Sum, lambda term, _: term).has(N)
 
 
-def inapplicable(bound: Curve) -> Finding:
+def inapplicable(bound: BoundCurve) -> Finding:
     form = bound.claim.form(bound.as_printed)
     return statements.finding(
         bound.claim, form, None, Verdict.INAPPLICABLE, reason=bound.evaluations[-1].reason
@@ -111,74 +112,62 @@ def inapplicable(bound: Curve) -> Finding:
 
 
 def judge(
-    bound: Curve,
-    sample: Sample,
-    redraw: Redraw | None = None,
-    risk: float = FALSE_ALARM,
-    source: str = "Monte Carlo",
+    bound: BoundCurve, sample: Sample, redraw: Redraw | None = None, risk: float = FALSE_ALARM
 ) -> Finding:
-    """The verdict on a curve that has a case. Without `redraw` the runs are the user's, and refute nothing.
+    """The finding on a bound, from a sample at its checkpoints.
 
-    They then exceed a study's own tail bound, at any epsilon or delta, with a false-alarm chance of `risk`.
+    Without `redraw` the runs are the user's, and refute nothing. They then exceed a study's own tail bound, at
+    any epsilon or delta, with a false-alarm chance of `risk`.
     """
-    case, form, delta = bound.case, bound.claim.form(bound.as_printed), bound.delta
+    case, delta = bound.case, bound.delta
     if case is None:
         return inapplicable(bound)
-    seen, origin = observed_for(case), weakest([bound.setting.origin(case), sample.origin])
-    if seen.from_above:
-        sample = replace(sample, error=np.inf)
-    evidence = weigh(sample, bound.levels, delta, redraw, strict=bound.own and _is_strict(case))
-    verdict, reason = evidence.verdict, evidence.reason
-    if verdict is Verdict.REFUTED:
-        verdict, reason = blame(form, origin, reason, repeatable=redraw is not None)
-    elif not (bound.own and verdict is Verdict.INCONCLUSIVE) and all(
-        each.vacuous for each in bound.evaluations if each.value is not None
+    assertion, seen = Assertion(bound.claim, bound.claim.form(bound.as_printed), case), observed_for(case)
+    sample = replace(sample, error=np.inf) if seen.from_above else sample
+    found = weigh(sample, bound.levels, delta, redraw, strict=bound.own and _is_strict(case))
+    refuted, unsettled = found.verdict is Verdict.REFUTED, found.verdict is Verdict.INCONCLUSIVE
+    if not (refuted or (bound.own and unsettled)) and all(
+        each.vacuous for each in bound.evaluations if each.value
     ):
-        verdict, reason = Verdict.VACUOUS, "the bound says no more than the trivial one at any checkpoint"
-        reason += f", at {100 * (1 - delta):.10g}% confidence" if delta and bound.own else ""
-    elif verdict is Verdict.INCONCLUSIVE and seen.from_above:
-        reason = "its own radius is not simulated, and radius 0 does not confirm it; give a radius"
-    shown = evidence.point if verdict in (Verdict.REFUTED, Verdict.EXCEEDED) else _last_stated(bound)
-    observed, upper = sample.summary(delta)
-    predicted = planning.asymptotic_rate(case, bound.setting)
-    rate = rates.fit("steps", bound.steps, sample.values, bound.levels, delta, predicted)
-    found = statements.finding(
-        bound.claim,
-        form,
-        case,
-        verdict,
-        reason=reason,
-        tightness=evidence.tightness,
-        origin=origin,
-        statement=statements.statement(case, _with_numbers(bound, shown)),
-        quantity=f"{statistic_words(delta)} of the {seen.words}",
-        steps=int(bound.steps[shown]),
-        bound=bound.evaluations[shown].value,
-        observed=rates.finite(observed[shown]),
-        observed_upper=rates.finite(upper[shown]),
-        trials=sample.trials,
-        rates=[] if rate is None else [rate],
-        method=_method(delta, sample, source),
+        at = f", at {100 * (1 - delta):.10g}% confidence" if delta and bound.own else ""
+        reason = f"the bound says no more than the trivial one at any checkpoint{at}"
+        found = replace(found, verdict=Verdict.VACUOUS, reason=reason)
+    elif unsettled and seen.from_above:
+        found = replace(
+            found, reason="its own radius is not simulated, and radius 0 does not confirm it; give a radius"
+        )
+    if not refuted and (worst := bound.worst_tail(sample.least)):
+        found = worst.judged(found, sample, redraw, risk)
+        details = {
+            "quantity": f"chance that the {seen.words} passes {worst.level:.4g}",
+            "steps": int(bound.steps[worst.checkpoint]),
+        }
+    else:
+        details = _at_checkpoint(bound, case, sample, found.point if refuted else _last_stated(bound))
+    origin = weakest([bound.setting.origin(case), sample.origin])
+    rate = rates.fit(
+        "steps",
+        bound.steps,
+        sample.values,
+        bound.levels,
+        delta,
+        planning.asymptotic_rate(case, bound.setting),
     )
-    if evidence.verdict is Verdict.REFUTED or not (worst := bound.worst_tail(sample.least)):
-        return found
-    # The bound on the share of runs above a level holds for all levels at once if it holds for each rank.
-    shared = risk / sample.values.size
-    how = violation(sample, worst.checkpoint, worst.level, worst.probability, redraw, shared)
-    where = f"{worst.share:.1%} of the runs pass {worst.level:.4g}, where it allows {worst.probability:.4g}"
-    verdict, reason = Verdict.INCONCLUSIVE, f"{where}; more trials may settle it"
-    if how:
-        verdict, reason = blame(form, origin, f"{where}: {how}", repeatable=redraw is not None)
-    details = {
-        "quantity": f"chance that the {seen.words} passes {worst.level:.4g}",
-        "steps": int(bound.steps[worst.checkpoint]),
-        "bound": f"{worst.probability:.12g}",
-        "observed": worst.share,
-        "observed_upper": None,
-        "tightness": rates.finite(worst.share / worst.probability) if worst.probability > 0 else None,
-        "statement": statements.statement(case),
+    found = assertion.blamed(found, origin, repeatable=redraw is not None)
+    return assertion.finding(found, origin=origin, rates=[rate] if rate else [], witness=None, **details)
+
+
+def _at_checkpoint(bound: BoundCurve, case: Case, sample: Sample, point: int) -> dict[str, object]:
+    """The fields of a finding that set the bound beside the sample."""
+    observed, upper = sample.summary(bound.delta)
+    return {
+        "statement": statements.statement(case, _with_numbers(bound, point)),
+        "quantity": f"{statistic_words(bound.delta)} of the {observed_for(case).words}",
+        "steps": int(bound.steps[point]),
+        "bound": bound.evaluations[point].value,
+        "observed": finite(observed[point]),
+        "observed_upper": finite(upper[point]),
     }
-    return found.model_copy(update={"verdict": verdict, "reason": reason, **details})
 
 
 def _is_strict(case: Case) -> bool:
@@ -188,32 +177,15 @@ def _is_strict(case: Case) -> bool:
     return isinstance(case.statement.lhs.args[0], sympy.Ge)
 
 
-def blame(form: Form, origin: Origin, reason: str, *, repeatable: bool = True) -> tuple[Verdict, str]:
-    """The verdict on a violation. What a user gives is part of their own claim, and no part of a theorem."""
-    own = form.name == "user"
-    if repeatable and origin is Origin.PROVED:
-        return Verdict.REFUTED, reason
-    if repeatable and own and origin is Origin.GIVEN:
-        return Verdict.REFUTED, f"{reason}, with the values that you gave"
-    suspects = ("the claim, " if own else "") + "a given constant or a hypothesis"
-    return Verdict.EXCEEDED, f"{reason}, so {suspects} does not hold for these runs"
-
-
 def statistic_words(delta: float | None) -> str:
     return "mean" if delta is None else f"{100 * (1 - delta):.10g}% quantile"
 
 
-def _method(delta: float | None, sample: Sample, source: str) -> str:
-    if sample.exact:
-        return "one run, which has no randomness"
-    return f"{source}, with a " + ("betting bound on the mean" if delta is None else "Clopper–Pearson bound")
-
-
-def _last_stated(bound: Curve) -> int:
+def _last_stated(bound: BoundCurve) -> int:
     return int(max(np.flatnonzero(~np.isnan(bound.levels)), default=-1))
 
 
-def _with_numbers(bound: Curve, point: int) -> str | None:
+def _with_numbers(bound: BoundCurve, point: int) -> str | None:
     """The bound, or a corollary's conditions, with the numbers of one checkpoint put in."""
     evaluation = bound.evaluations[point]
     case = evaluation.case

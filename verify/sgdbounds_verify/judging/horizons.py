@@ -15,11 +15,10 @@ from sgdbounds_bounds.schedules import parse_step
 from sgdbounds_verify.engine.run import Run
 from sgdbounds_verify.judging import rates
 from sgdbounds_verify.judging.charts import bound_series, series
-from sgdbounds_verify.judging.evidence import statistic
-from sgdbounds_verify.judging.guarantees import Curve, curve, statistic_words
+from sgdbounds_verify.judging.guarantees import BoundCurve, curve, statistic_words
 from sgdbounds_verify.judging.observables import for_levels, main_measure, observed_for
 from sgdbounds_verify.judging.runs import Runner, finished
-from sgdbounds_verify.judging.statistics import Floats
+from sgdbounds_verify.judging.statistics import Floats, statistic
 from sgdbounds_verify.results import Chart, Rate
 
 _HORIZONS = 5
@@ -40,7 +39,7 @@ def over_horizons(
         return None if simulation.diverged else simulation.values[measure.name][-1]
 
     found: dict[str, Rate] = {}
-    shown: list[tuple[Curve, Floats]] = []
+    shown: list[tuple[BoundCurve, Floats]] = []
     for claim in claims:
         bound = curve(claim, setting, horizons)
         if bound.case is None or any(each.value is None for each in bound.evaluations):
@@ -60,7 +59,7 @@ def over_horizons(
     return found, [_chart(shown, main_measure(setting).words)] if shown else []
 
 
-def _chart(shown: Sequence[tuple[Curve, Floats]], words: str) -> Chart:
+def _chart(shown: Sequence[tuple[BoundCurve, Floats]], words: str) -> Chart:
     """Runs at one claim's step say nothing of another's bound, so only the least bounds' runs are drawn."""
     drawn = [bound_series(bound.claim.id, bound.steps, bound.levels) for bound, _ in shown]
     for role, is_mean in (("mean", True), ("quantile", False)):

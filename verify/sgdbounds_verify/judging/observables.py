@@ -49,15 +49,15 @@ def trivial_bound(measure: Measure, setting: Setting) -> float:
     return min((float(value) for value in values if value.is_number), default=math.inf)
 
 
+def with_delta(setting: Setting) -> Setting:
+    """The setting with a delta at which to judge tails, which is 5% unless it has its own."""
+    return setting.having({"delta": setting.value("delta") or sympy.Rational(1, 20)})
+
+
 def failure_probability(setting: Setting) -> float:
-    """The delta at which tails are judged."""
-    return float(_delta(setting))
+    return float(with_delta(setting).given["delta"].value)
 
 
 def for_levels(setting: Setting) -> Setting:
     """The setting in which each claim gives a level of its measure: no accuracy, and a delta for the tails."""
-    return setting.having({"epsilon": None, "delta": _delta(setting)})
-
-
-def _delta(setting: Setting) -> sympy.Expr:
-    return setting.value("delta") or sympy.Rational(1, 20)
+    return with_delta(setting).having({"epsilon": None})

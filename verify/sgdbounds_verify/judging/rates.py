@@ -5,8 +5,7 @@ from typing import Literal
 import numpy as np
 import sympy
 
-from sgdbounds_verify.judging.evidence import statistic
-from sgdbounds_verify.judging.statistics import Floats
+from sgdbounds_verify.judging.statistics import Floats, finite, statistic
 from sgdbounds_verify.results import Rate
 
 DECADES = 2
@@ -61,8 +60,3 @@ def _bootstrap(steps: Floats, values: Floats, delta: float | None) -> tuple[floa
         return None
     low, high = np.quantile(slopes, [0.025, 0.975])
     return float(low), float(high)
-
-
-def finite(value: float | Floats) -> float | None:
-    """A float that JSON can hold."""
-    return float(value) if np.isfinite(value) else None

@@ -12,8 +12,20 @@ _LOG_WEIGHTS = np.log([0.5, *np.full(_STAKES.size - 1, 0.5 / (_STAKES.size - 1))
 _GROUPS = 2048
 
 
+def finite(value: float | Floats) -> float | None:
+    """A float that JSON can hold."""
+    return float(value) if np.isfinite(value) else None
+
+
+def statistic(values: Floats, delta: float | None) -> Floats:
+    """The mean over the last axis, or the 1 − delta quantile."""
+    if delta is None:
+        return values.mean(-1)
+    return np.quantile(values, 1 - delta, axis=-1, method="inverted_cdf")
+
+
 def probability_upper(hits: ArrayLike, trials: int, risk: float = 0.05) -> Floats:
-    """Clopper–Pearson."""
+    """The Clopper–Pearson bound on a probability, from above."""
     return 1 - probability_lower(trials - np.asarray(hits), trials, risk)
 
 

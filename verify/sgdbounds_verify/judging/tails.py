@@ -1,6 +1,6 @@
 """Tail bounds that are stated for every epsilon or for every delta, tried at many values of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import sympy
@@ -10,7 +10,10 @@ from sgdbounds_bounds import planning
 from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.claims.claim import Case, Shape
 from sgdbounds_bounds.claims.setting import Setting
-from sgdbounds_verify.judging.statistics import Floats
+from sgdbounds_verify.judging.evidence import Redraw, Sample, violation
+from sgdbounds_verify.judging.judgement import Judgement
+from sgdbounds_verify.judging.statistics import Floats, finite
+from sgdbounds_verify.results import Verdict
 
 _PROBABILITIES = expit([-28, -21, -14, -10, *np.arange(-8, 8, 0.5), 10, 21])
 """From 1e-12 to 1 − 1e-9, most densely where a sample can tell."""
@@ -26,6 +29,22 @@ class TailPoint:
     level: float
     probability: float
     share: float
+
+    def judged(self, found: Judgement, sample: Sample, redraw: Redraw | None, risk: float) -> Judgement:
+        """What becomes of the judgement that was `found` at the study's own confidence."""
+        # The bound on the share of runs above a level holds for all levels at once if it holds for each rank.
+        how = violation(
+            sample, self.checkpoint, self.level, self.probability, redraw, risk / sample.values.size
+        )
+        where = f"{self.share:.1%} of the runs pass {self.level:.4g}, where it allows {self.probability:.4g}"
+        return replace(
+            found,
+            verdict=Verdict.REFUTED if how else Verdict.INCONCLUSIVE,
+            reason=f"{where}: {how or 'more trials may settle it'}",
+            tightness=finite(self.share / self.probability) if self.probability > 0 else None,
+            observed=self.share,
+            bound=f"{self.probability:.12g}",
+        )
 
 
 def worst_point(case: Case, setting: Setting, steps: Floats, values: Floats) -> TailPoint | None:

@@ -1,4 +1,4 @@
-"""A record's expressions, valued from what an experiment supplies."""
+"""The value of a claim's expressions, from the values of their names."""
 
 import operator
 from collections.abc import Iterable, Mapping
@@ -12,9 +12,10 @@ from sgdbounds_bounds.arithmetic.floats import FLOATS
 from sgdbounds_bounds.arithmetic.program import program
 from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.claims.claim import Case
-from sgdbounds_bounds.formulas.expressions import Expectation, Largest, Named, Probability
+from sgdbounds_bounds.formulas.expressions import Expectation, Largest, Named, Probability, Reduction
 from sgdbounds_bounds.schedules import Schedule
 from sgdbounds_verify.judging.evidence import ROUNDING
+from sgdbounds_verify.problems.objectives.formula import OVER_ELEMENTS
 
 Values = Mapping[Any, Any]
 """Keys are names (of symbols, abbreviations, "step" and "bias") or the SymPy leaves themselves."""
@@ -40,8 +41,9 @@ def opened(expression: sympy.Basic, values: Values) -> sympy.Basic:
 
 
 class Valuation:
-    """Expressions in floats, over arrays that broadcast together.
+    """An evaluator of expressions in floats, over arrays that broadcast together.
 
+    A vector has its coordinates along the first axis.
     With a `schedule`, the sums and maxima over k = 1..N that are not supplied are computed at each supplied
     N; an infinite sum stops at N, as it may for any finite run. With `weights`, E[...] and P[...] are
     weighted sums over the last axis, which then holds a finite law's outcomes or a quadrature's nodes.
@@ -62,6 +64,13 @@ class Valuation:
             return tied
         return COMPARISONS[relation.rel_op](left, right) | (tied & relation.rel_op.endswith("="))
 
+    def shift(self, relation: sympy.Rel, changes: Values) -> np.ndarray:
+        """How far left minus right moves when these values change."""
+        changed = Valuation({**self.values, **changes}, self.schedule, self.weights)
+        return np.abs(
+            changed(relation.lhs) - changed(relation.rhs) - (self(relation.lhs) - self(relation.rhs))
+        )
+
     def admits(self, case: Case) -> np.ndarray:
         return reduce(np.logical_and, (self.holds(each.relation) for each in case.conditions), np.array(True))
 
@@ -80,6 +89,8 @@ class Valuation:
         key = key_of(node, self.values)
         if key is not None:
             return np.asarray(self.values[key], dtype=float)
+        if isinstance(node, Reduction):
+            return OVER_ELEMENTS[type(node)](self(node.args[0]))
         if self.weights is not None and isinstance(node, Expectation | Probability):
             inner = self(node.args[0]) if isinstance(node, Expectation) else self.holds(node.args[0])
             return np.sum(inner * self.weights, axis=-1, keepdims=True)

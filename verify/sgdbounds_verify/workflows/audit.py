@@ -1,20 +1,19 @@
-"""Run the experiments for the claims that are asked for."""
+"""The audit: the catalogue's claims, each against its experiments."""
 
 import math
-import pkgutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from importlib import import_module
 from numbers import Integral, Real
-from typing import Any
 
 from sgdbounds_bounds.claims.claim import Claim, Kind
 from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_bounds.papers import catalog
 from sgdbounds_verify.engine.run import Execution
-from sgdbounds_verify.experiments import FOLDERS
-from sgdbounds_verify.experiments.judging import judge_form
-from sgdbounds_verify.judging.experiment import Experiment, Figure, Lab
+from sgdbounds_verify.experiments import PACKAGES
+from sgdbounds_verify.experiments.findings import judge_form
+from sgdbounds_verify.experiments.framework import AuditContext, Experiment, Illustration
 from sgdbounds_verify.results import Chart, Finding, Verdict
 
 MAX_EFFORT = 100
@@ -47,78 +46,72 @@ class AuditOutcome:
 def audit(
     prefix: str | None = None, *, effort: float = 1.0, seed: int = 0, execution: Execution | None = None
 ) -> AuditOutcome:
-    """`effort` multiplies the numbers of trials. `execution.progress` counts claims."""
+    """Audit the claims under an id or a prefix. `effort` multiplies the trials, and progress counts claims."""
     if not isinstance(effort, Real) or not 0 < effort <= MAX_EFFORT:
         raise InputError(f"effort must be a number above 0 and at most {MAX_EFFORT}, not {quote(effort)}")
     if not isinstance(seed, Integral) or seed < 0:
         raise InputError(f"seed must be a whole number, 0 or more, not {quote(seed)}")
     claims = catalog.select(prefix, catalog.everything())
-    papers = [prefix for prefix in FOLDERS if any(catalog.is_under(prefix, claim) for claim in claims)]
-    lab = Lab(float(effort), int(seed), execution or Execution())
-    return examine(claims, _listed(papers, "EXPERIMENTS"), lab, _listed(papers, "FIGURES"))
-
-
-def _listed(papers: Iterable[str], name: str) -> list[Any]:
-    packages = [import_module(f"sgdbounds_verify.experiments.{FOLDERS[paper]}") for paper in papers]
-    modules = (
-        import_module(f"{package.__name__}.{module.name}")
-        for package in packages
-        for module in pkgutil.iter_modules(package.__path__)
+    papers = [
+        import_module(name)
+        for start, name in PACKAGES.items()
+        if any(catalog.is_under(start, each) for each in claims)
+    ]
+    experiments = [each for paper in papers for each in paper.EXPERIMENTS]
+    illustrations = [each for paper in papers for each in getattr(paper, "ILLUSTRATIONS", ())]
+    return examine(
+        claims, experiments, AuditContext(float(effort), int(seed), execution or Execution()), illustrations
     )
-    return [item for module in modules for item in getattr(module, name, ())]
 
 
 def examine(
-    claims: Sequence[Claim], experiments: Sequence[Experiment], lab: Lab, figures: Sequence[Figure] = ()
+    claims: Sequence[Claim],
+    experiments: Sequence[Experiment],
+    context: AuditContext,
+    illustrations: Sequence[Illustration] = (),
 ) -> AuditOutcome:
-    """Audit these claims with those of the experiments and figures that name them."""
-    report = lab.execution.progress or (lambda done, total: None)
-    examiner = _Examiner(claims, experiments, replace(lab, execution=replace(lab.execution, progress=None)))
+    """Audit these claims with those of the experiments and illustrations that name them."""
+    report = context.execution.progress or (lambda done, total: None)
+    context, by_id = (
+        replace(context, execution=replace(context.execution, progress=None)),
+        {each.id: each for each in claims},
+    )
+
+    @cache
+    def findings_of(claim_id: str) -> list[Finding]:
+        claim, own = (
+            by_id.get(claim_id) or catalog.find(claim_id),
+            [each for each in experiments if each.claim == claim_id],
+        )
+        # A claim's last form is its repair, where it has one.
+        supports = {name: findings_of(name)[-1].verdict for each in own for name in each.rests_on}
+        return [_concluded(judge_form(context, claim, form, own), supports, context) for form in claim.forms]
+
     tried = {experiment.claim for experiment in experiments}
     unchecked = [claim for claim in claims if claim.kind in _UNCHECKED and claim.id not in tried]
     findings, charts = [], []
     for done, claim in enumerate(claims):
         report(done, len(claims))
-        if claim not in unchecked:
-            findings += examiner.findings(claim)
-        charts += [figure.draw(examiner.lab) for figure in figures if figure.claim == claim.id]
+        findings += [] if claim in unchecked else findings_of(claim.id)
+        charts += [each.draw(context) for each in illustrations if each.claim == claim.id]
     report(len(claims), len(claims))
-    findings = [each.model_copy(update={"unexpected": _is_unexpected(each)}) for each in findings]
     return AuditOutcome(findings, charts, _notes(unchecked))
 
 
-class _Examiner:
-    def __init__(self, claims: Sequence[Claim], experiments: Sequence[Experiment], lab: Lab) -> None:
-        self.claims, self.experiments, self.lab = {claim.id: claim for claim in claims}, experiments, lab
-        self.found: dict[str, list[Finding]] = {}
-
-    def findings(self, claim: Claim) -> list[Finding]:
-        if claim.id not in self.found:
-            own = [experiment for experiment in self.experiments if experiment.claim == claim.id]
-            observed = [(experiment, experiment.observe(self.lab)) for experiment in own]
-            supports = list(dict.fromkeys(name for experiment in own for name in experiment.rests_on))
-            judged = (judge_form(claim, form, observed) for form in claim.forms)
-            self.found[claim.id] = [self._replayable(self._supported(each, supports)) for each in judged]
-        return self.found[claim.id]
-
-    def _supported(self, finding: Finding, supports: list[str]) -> Finding:
-        if not supports or finding.verdict is not Verdict.CONSISTENT:
-            return finding
-        for name in supports:
-            # A claim's last form is its repair, where it has one.
-            verdict = self.findings(self.claims.get(name) or catalog.find(name))[-1].verdict
-            if verdict not in (Verdict.PROVED, Verdict.CONSISTENT):
-                reason = f"it rests on {name}, which is {verdict}"
-                return finding.model_copy(update={"verdict": Verdict.INCONCLUSIVE, "reason": reason})
-        reason = f"{finding.reason}; it rests on {', '.join(supports)}, which passed"
-        return finding.model_copy(update={"reason": reason})
-
-    def _replayable(self, finding: Finding) -> Finding:
-        if finding.verdict is not Verdict.REFUTED:
-            return finding
-        options = f" --seed {self.lab.seed}" if self.lab.seed else ""
-        options += "" if math.isclose(self.lab.effort, 1) else f" --effort {self.lab.effort!r}"
-        return finding.model_copy(update={"replay": f"sgdbounds audit {finding.claim}{options}"})
+def _concluded(finding: Finding, supports: dict[str, Verdict], context: AuditContext) -> Finding:
+    """The finding, no better than the claims that it rests on, and with the command that replays a refutation."""
+    refuted = finding.verdict is Verdict.REFUTED
+    changes: dict[str, object] = {"unexpected": finding.standing == ("proved" if refuted else "refuted")}
+    if refuted:
+        options = f" --seed {context.seed}" if context.seed else ""
+        options += "" if math.isclose(context.effort, 1) else f" --effort {context.effort!r}"
+        changes["replay"] = f"sgdbounds audit {finding.claim}{options}"
+    elif supports and finding.verdict is Verdict.CONSISTENT:
+        name, verdict = max(supports.items(), key=lambda support: support[1].gravity)
+        changes["reason"] = f"{finding.reason}; it rests on {', '.join(supports)}, which passed"
+        if verdict.gravity > Verdict.CONSISTENT.gravity:
+            changes |= {"verdict": Verdict.INCONCLUSIVE, "reason": f"it rests on {name}, which is {verdict}"}
+    return finding.model_copy(update=changes)
 
 
 def _notes(unchecked: list[Claim]) -> list[str]:
@@ -127,8 +120,3 @@ def _notes(unchecked: list[Claim]) -> list[str]:
         for kind, title in _UNCHECKED.items()
         if (ids := [claim.id for claim in unchecked if claim.kind is kind])
     ]
-
-
-def _is_unexpected(finding: Finding) -> bool:
-    is_refuted = finding.verdict is Verdict.REFUTED
-    return finding.standing != "unproved" and (finding.standing == "refuted") != is_refuted

@@ -15,7 +15,7 @@ from sgdbounds_bounds.claims.symbols import N, auto
 from sgdbounds_verify.files.logs import LoggedRun, LogOptions, Logs
 from sgdbounds_verify.judging import charts, guarantees, statements
 from sgdbounds_verify.judging.evidence import Sample
-from sgdbounds_verify.judging.guarantees import Curve
+from sgdbounds_verify.judging.guarantees import BoundCurve
 from sgdbounds_verify.judging.observables import failure_probability, trivial_bound
 from sgdbounds_verify.judging.statistics import Floats
 from sgdbounds_verify.results import Chart, Finding, Verdict
@@ -60,7 +60,7 @@ def compare_logs(
     error = high - low + _LOGGED_DIGITS * (abs(low) + gaps.max(axis=1))
     top = trivial_bound(gap(setting.algorithm.iterate), setting) + high - low
     exact = problem is not None and problem.noise.kind == "none" and len(runs) == 1
-    sample = Sample(gaps, top if gaps.max() <= top else np.inf, error, exact, origin)
+    sample = Sample(gaps, top if gaps.max() <= top else np.inf, error, exact, origin, "logged runs")
     horizon, bounds = int(setting.value("N") or steps[-1]), list(filter(_bounds_the_gap, claims))
     curves = guarantees.along_run(bounds, setting, setting.step, steps, horizon)
     judged = {each.claim.id: _judge(each, sample, top, logs) for each in curves}
@@ -171,10 +171,10 @@ def _aligned(runs: list[LoggedRun], notes: list[str]) -> tuple[Floats, Floats, F
     return steps, latest, np.column_stack([run.values[np.searchsorted(run.steps, steps)] for run in runs])
 
 
-def _judge(bound: Curve, sample: Sample, top: float, logs: Logs) -> Finding:
+def _judge(bound: BoundCurve, sample: Sample, top: float, logs: Logs) -> Finding:
     # A study's own tail bound spends half the risk on its other values of epsilon or delta.
     risk = RISK / 2 if bound.own and bound.delta else RISK
-    found = guarantees.judge(bound, sample, risk=risk, source="logged runs")
+    found = guarantees.judge(bound, sample, risk=risk)
     verdict, reason = found.verdict, found.reason
     if verdict is Verdict.INCONCLUSIVE and (excess := _excess(bound, sample, top, risk)):
         culprit = "the claim, a constant" if found.form == "user" else "a constant"
@@ -187,7 +187,7 @@ def _judge(bound: Curve, sample: Sample, top: float, logs: Logs) -> Finding:
     return found.model_copy(update={"verdict": verdict, "reason": reason})
 
 
-def _excess(bound: Curve, sample: Sample, top: float, total_risk: float) -> str:
+def _excess(bound: BoundCurve, sample: Sample, top: float, total_risk: float) -> str:
     """How the runs are too high for chance, if they are. Logs are few, so one run must be able to tell.
 
     Half the risk goes to the runs together at each checkpoint, and half to the test that suits a single run.
@@ -216,7 +216,7 @@ def _excess(bound: Curve, sample: Sample, top: float, total_risk: float) -> str:
     return next(found, "")
 
 
-def _beside_bounds(steps: Floats, sample: Sample, curves: Sequence[Curve], delta: float) -> Chart:
+def _beside_bounds(steps: Floats, sample: Sample, curves: Sequence[BoundCurve], delta: float) -> Chart:
     chart = charts.over_steps("gap-bounds", "gap", steps, sample, curves, delta)
     if sample.trials > 1:
         return chart

@@ -17,10 +17,10 @@ from sgdbounds_bounds.claims.symbols import k
 from sgdbounds_bounds.planning import step_text
 from sgdbounds_bounds.plans import ObservedCount
 from sgdbounds_verify.engine.run import Run
-from sgdbounds_verify.judging.evidence import Sample, statistic
+from sgdbounds_verify.judging.evidence import Sample
 from sgdbounds_verify.judging.observables import trivial_bound
 from sgdbounds_verify.judging.runs import OutOfTime, Runner, finished
-from sgdbounds_verify.judging.statistics import Floats
+from sgdbounds_verify.judging.statistics import Floats, statistic
 
 _PILOT_TRIALS = 64
 _MOST_TRIALS = 50_000

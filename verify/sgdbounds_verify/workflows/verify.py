@@ -12,11 +12,11 @@ from sgdbounds_bounds.plans import ObservedCount
 from sgdbounds_verify.engine.run import Run, Simulation
 from sgdbounds_verify.engine.simulation import default_checkpoints
 from sgdbounds_verify.judging import charts, guarantees, statements
-from sgdbounds_verify.judging.consecutive import judge_steps
 from sgdbounds_verify.judging.evidence import Sample
-from sgdbounds_verify.judging.guarantees import Curve
+from sgdbounds_verify.judging.guarantees import BoundCurve
 from sgdbounds_verify.judging.horizons import over_horizons
 from sgdbounds_verify.judging.observables import failure_probability, main_measure, observed_for
+from sgdbounds_verify.judging.one_step import judge_steps
 from sgdbounds_verify.judging.runs import Runner
 from sgdbounds_verify.results import Chart, Finding, Verdict
 from sgdbounds_verify.workflows.observe import count_in_run
@@ -24,7 +24,7 @@ from sgdbounds_verify.workflows.observe import count_in_run
 
 @dataclass
 class Verification:
-    """`cases` are those that gave a bound."""
+    """What runs or logs showed about a study's claims. `cases` are those that gave a bound."""
 
     findings: list[Finding] = field(default_factory=list)
     charts: list[Chart] = field(default_factory=list)
@@ -34,7 +34,7 @@ class Verification:
 
 
 def verify_claims(runner: Runner, run: Run, claims: Sequence[Claim]) -> Verification:
-    """`runner.setting.step` is the step as the user wrote it, and `run.step` has `auto` filled in."""
+    """Simulate, and judge each claim. `run.step` is the step of `runner.setting`, with `auto` filled in."""
     setting = runner.setting
     checkpoints = default_checkpoints(run.N)
     bounds = [claim for claim in claims if claim.kind is Kind.GUARANTEE]
@@ -94,7 +94,7 @@ def shortfalls(simulation: Simulation, run: Run) -> list[str]:
 
 
 def _charts(
-    measure: Measure, sample: Sample, simulation: Simulation, curves: Sequence[Curve], setting: Setting
+    measure: Measure, sample: Sample, simulation: Simulation, curves: Sequence[BoundCurve], setting: Setting
 ) -> list[Chart]:
     words, steps = measure.label, simulation.checkpoints.astype(float)
     drawn = [

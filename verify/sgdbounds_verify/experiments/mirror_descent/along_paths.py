@@ -1,84 +1,91 @@
-"""The pathwise steps of the proofs, at every step of simulated runs, and the tails of their sums."""
+"""The proofs along simulated runs: their pathwise steps, the tails of their sums, and the almost sure limits."""
 
-from functools import partial
+from dataclasses import replace
 
 import numpy as np
-import sympy
 
-from sgdbounds_verify.engine.stepper import Stepper
-from sgdbounds_verify.experiments.mirror_descent.instances import (
+from sgdbounds_verify.engine.dynamics import Watch
+from sgdbounds_verify.experiments.framework import AuditContext
+from sgdbounds_verify.experiments.mirror_descent.observations import excess, last, observe
+from sgdbounds_verify.experiments.mirror_descent.scenarios import (
     BALL,
     ENTROPY,
     HEAVY_BOX,
     STALLED,
     TYPICAL,
     WORST_CASE,
-    Instance,
 )
-from sgdbounds_verify.experiments.mirror_descent.measuring import Arrays, last, measure
-from sgdbounds_verify.judging.experiment import Experiment, Lab, once
-from sgdbounds_verify.judging.pathwise import Paths
-from sgdbounds_verify.judging.sampled import Samples
-from sgdbounds_verify.judging.symbolic import Symbolic
+from sgdbounds_verify.experiments.scenario import Scenario, on_each
+from sgdbounds_verify.judging.checks import PathCheck, SampleCheck, SeriesCheck, TrendCheck
+from sgdbounds_verify.judging.evidence import Trials
+from sgdbounds_verify.judging.values import Values
 
-_STEPS, _TRIALS = 200, 25
-_TAIL_STEPS, _TAIL_TRIALS = 20, 1000
+_CHUNK = 100
 
 
-def _paths(lab: Lab, instance: Instance, anywhere: bool) -> Paths:
-    prepared = instance.prepared(lab)
-    stepper = Stepper(prepared.problem, lab.trials(_TRIALS), seed=lab.seed_for(instance.words))
+def _paths(context: AuditContext, scenario: Scenario, anywhere: bool) -> PathCheck:
+    values = observe(scenario, scenario.stepper(scenario.trials_in(context)), anywhere=anywhere)
     # Divergences and excesses are differences of numbers of about 1.
-    return Paths(measure(prepared, stepper, _STEPS, anywhere=anywhere), 1e-3, schedule=prepared.schedule)
+    return PathCheck(values, 1e-3, schedule=scenario.schedule)
 
 
-def _three_points(_: Lab) -> Symbolic:
-    """Any mirror map, known by its values and gradients. The inner products add over the coordinates."""
-    places = x, current, following = sympy.symbols("x current following", real=True)
-    mirror, slope = sympy.Function("R"), sympy.Function("slope")
-    pairs = {"divergence": (x, current), "next_divergence": (x, following), "step_divergence": places[:0:-1]}
-    values = {name: mirror(a) - mirror(b) - slope(b) * (a - b) for name, (a, b) in pairs.items()}
-    return Symbolic(values | {"mirror_push": (slope(following) - slope(current)) * (x - following)})
-
-
-def _tails(instance: Instance, sum_name: str, lab: Lab) -> Samples:
+def _tails(context: AuditContext, scenario: Scenario, sum_name: str) -> SampleCheck:
     """Thresholds of a few times the sum's natural size, where a sample can confirm the bound."""
-    prepared = instance.prepared(lab)
-    numbers, steps = prepared.numbers, prepared.schedule.floats(1, _TAIL_STEPS, _TAIL_STEPS)[0]
+    scenario = replace(scenario, N=20, trials=1000)
+    constants, steps = scenario.constants, scenario.steps
 
-    def draw(trials: int, seed: int) -> Arrays:
-        sums = last(measure(prepared, Stepper(prepared.problem, trials, seed=seed), _TAIL_STEPS))
+    def draw(trials: Trials) -> Values:
+        sums = last(observe(scenario, scenario.stepper(trials)))
         return {name: sums[name] for name in ("martingale", "squares_sum")}
 
     if sum_name == "squares":
-        thresholds = numbers["nu"] ** 2 * (steps @ steps) * np.array([1, 5])
+        thresholds = constants["nu"] ** 2 * (steps @ steps) * np.array([1, 5])
     else:
-        spread = numbers["D"] * np.linalg.norm(steps)
-        thresholds = (
-            spread * (5 * numbers["nu"] if sum_name == "chebyshev" else numbers["nu1"]) * np.array([1, 2])
-        )
-    values = {**numbers, "N": _TAIL_STEPS, "tau": thresholds[:, None], "epsilon": 1}
-    trials, seed = lab.trials(_TAIL_TRIALS), lab.seed_for(instance.words)
-    return Samples(values, draw, trials, seed, schedule=prepared.schedule)
+        noise = 5 * constants["nu"] if sum_name == "chebyshev" else constants["nu1"]
+        thresholds = constants["D"] * np.linalg.norm(steps) * noise * np.array([1, 2])
+    values = {**constants, "N": scenario.N, "tau": thresholds[:, None], "epsilon": 1}
+    return SampleCheck(values, draw, scenario.trials_in(context), schedule=scenario.schedule)
 
 
-_ANYWHERE = ("smd.eq2", "smd.eq3")
-_AT_THE_MINIMISER = ("smd.eq5", "smd.eq6", "smd.eq7", "smd.sharp.step.sum", "smd.sharp.step.increment")
+def _series(_: AuditContext, scenario: Scenario) -> SeriesCheck:
+    return SeriesCheck(scenario.schedule)
+
+
+def _trend(context: AuditContext, scenario: Scenario) -> TrendCheck:
+    """The quantities that have limits, after the first chunk of steps and after the last."""
+    problem, minimiser, N = scenario.problem, scenario.base.point, scenario.N
+    mirror, (steps, biases) = problem.mirror, replace(scenario.schedule, bias=problem.bias).floats(1, N, N)
+    stepper = scenario.stepper(scenario.trials_in(context), watch=Watch(records=("x",), average=True))
+    rows, divergences, excess_sum = [], [], np.zeros(stepper.trials)
+    for end in range(_CHUNK, N + 1, _CHUNK):
+        chunk = slice(end - _CHUNK, end)
+        x = np.moveaxis(stepper.advance(steps[chunk], biases[chunk]).x, 1, 0)
+        divergences.append(mirror.divergence(minimiser[:, None], x))
+        excess_sum = excess_sum + steps[chunk] @ excess(scenario, x)
+        if end in (_CHUNK, N):
+            row = {
+                "N": [end],
+                "swing": np.ptp(np.concatenate(divergences)[end // 2 - 1 :], axis=0),
+                "excess_sum": excess_sum,
+                "last_distance": mirror.primal_norm(x[:, -1] - minimiser),
+                "average_distance": mirror.primal_norm(stepper.average - minimiser),
+                "gap": excess(scenario, stepper.average),
+            }
+            rows.append(row)
+    return TrendCheck({name: np.stack([row[name] for row in rows]) for name in rows[0]}, scenario.schedule)
+
+
+_SHORT = [replace(each, N=200, trials=25) for each in (*TYPICAL, WORST_CASE, STALLED)]
+_LONG = [replace(each, N=10_000, trials=50) for each in TYPICAL]
+_SCHEDULES = [replace(each, label=f"the schedule of {each.description}") for each in TYPICAL]
+_SUPPORTS = ("smd.assumption1", "smd.assumption2", "smd.assumption3", "smd.eq4")
 
 EXPERIMENTS = (
-    Experiment("smd.eq2", "any mirror map", _three_points, cases=("three-point identity",)),
-    *(
-        Experiment(claim, instance.words, once(_paths, instance, claim in _ANYWHERE))
-        for claim in (*_ANYWHERE, *_AT_THE_MINIMISER)
-        for instance in (*TYPICAL, WORST_CASE, STALLED)
-    ),
-    *(
-        Experiment(claim, instance.words, partial(_tails, instance, sum_name))
-        for claim, sum_name, instances in (
-            ("smd.eq9", "squares", (HEAVY_BOX, ENTROPY)),
-            ("smd.eq10", "chebyshev", (HEAVY_BOX, ENTROPY)),
-            ("smd.eq14", "chernoff", (BALL, ENTROPY)),
-        )
-        for instance in instances
-    ),
+    *on_each("smd.eq2 smd.eq3", _SHORT, _paths, True),
+    *on_each("smd.eq5 smd.eq6 smd.eq7 smd.sharp.step.sum smd.sharp.step.increment", _SHORT, _paths, False),
+    *on_each("smd.eq9", (HEAVY_BOX, ENTROPY), _tails, "squares"),
+    *on_each("smd.eq10", (HEAVY_BOX, ENTROPY), _tails, "chebyshev"),
+    *on_each("smd.eq14", (BALL, ENTROPY), _tails, "chernoff"),
+    *on_each("smd.assumption2 smd.assumption3", _SCHEDULES, _series),
+    *on_each("smd.thm1 smd.thm2 smd.cor1 smd.thm3.4", _LONG, _trend, rests_on=_SUPPORTS),
 )

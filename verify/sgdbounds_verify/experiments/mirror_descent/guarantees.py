@@ -1,133 +1,101 @@
 """The finite-time guarantees, on typical problems and on the ones where they are tight."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import sympy
+from numpy.typing import ArrayLike
 
 from sgdbounds_bounds import planning
 from sgdbounds_bounds.claims.facts import SMOOTHED
 from sgdbounds_bounds.claims.measure import AVERAGE_GAP
-from sgdbounds_bounds.claims.method import MIRROR_STEP
 from sgdbounds_bounds.planning.inputs import typed_setting
-from sgdbounds_verify.engine.run import Run
-from sgdbounds_verify.engine.simulation import simulate
-from sgdbounds_verify.experiments.mirror_descent.instances import (
-    ALGORITHM,
+from sgdbounds_verify.experiments.framework import AuditContext, Experiment, tried
+from sgdbounds_verify.experiments.mirror_descent.scenarios import (
     STALLED,
     TYPICAL,
     WORST_CASE,
-    Instance,
+    MirrorScenario,
+    scenario,
 )
-from sgdbounds_verify.experiments.runs import Request, Runs
-from sgdbounds_verify.judging.certified import Exact
-from sgdbounds_verify.judging.evidence import Sample
-from sgdbounds_verify.judging.experiment import Described, Experiment, Lab
-from sgdbounds_verify.judging.pathwise import Paths
-from sgdbounds_verify.judging.runs import finished
+from sgdbounds_verify.experiments.scenario import NamedProblem, Scenario, on_each, simulated
+from sgdbounds_verify.judging.checks import ExactCheck, GuaranteeCheck, PathCheck
+from sgdbounds_verify.judging.evidence import Sample, Trials
 from sgdbounds_verify.problem import Problem
-from sgdbounds_verify.problems.noise import NoNoise, Rademacher, ZerothOrder
+from sgdbounds_verify.problems.noise import Rademacher, ZerothOrder
 from sgdbounds_verify.problems.sets import Box, Simplex
 
-SUB_GAUSSIAN = ("smd.thm3.10", "smd.eq11", "smd.cor3")
-_PAPER = ("smd.thm3.6", "smd.cor2", *SUB_GAUSSIAN)
-_TAILS = ("smd.sharp.tail", "smd.sharp.bounded", "smd.sharp.subgaussian")
+_ALGORITHM = MirrorScenario.algorithm
+SUB_GAUSSIAN = "smd.thm3.10 smd.eq11 smd.cor3"
+_TAILS = "smd.sharp.tail smd.sharp.bounded smd.sharp.subgaussian"
 
 
-@dataclass(frozen=True)
-class Trials:
-    """Simulated runs of an instance, with the gap taken at each checkpoint."""
+def gaps(
+    context: AuditContext, scenario: Scenario, N: int, trials: int = 1000, *earlier: int
+) -> GuaranteeCheck:
+    """The guarantees against the gap of simulated runs, after N steps and at any `earlier` checkpoints."""
+    scenario = replace(scenario, N=N, trials=trials)
 
-    instance: Instance
-    checkpoints: tuple[int, ...]
-    count: int = 1000
+    def draw(quantity: sympy.Expr, radius: str | None, trials: Trials) -> Sample:
+        sample = context.shared(simulated, scenario, trials, (AVERAGE_GAP,), None, earlier)["gap"]
+        # A run without noise shows how tight a bound is even just above the trivial one.
+        return replace(sample, top=math.inf) if sample.exact else sample
 
-    def __call__(self, lab: Lab) -> Runs:
-        prepared = self.instance.prepared(lab)
-        count = 1 if isinstance(prepared.problem.noise, NoNoise) else lab.trials(self.count)
-        seed = lab.seed_for(self.instance.words)
-        return Runs(prepared.setting, self.checkpoints, partial(self.gaps, lab), count, seed)
-
-    def gaps(self, lab: Lab, request: Request) -> Sample:
-        return lab.shared(_gaps, self, request.trials, request.seed)
-
-    def experiments(self, claims: Sequence[str]) -> list[Experiment]:
-        return [Experiment(claim, self.instance.words, self) for claim in claims]
+    return GuaranteeCheck(scenario.setting, (*earlier, N), draw, scenario.trials_in(context))
 
 
-def _gaps(lab: Lab, trials: Trials, count: int, seed: int) -> Sample:
-    prepared, checkpoints = trials.instance.prepared(lab), trials.checkpoints
-    run = Run(MIRROR_STEP, prepared.schedule.step, checkpoints[-1], count, seed)
-    simulation = simulate(
-        prepared.problem, run, [AVERAGE_GAP], checkpoints=checkpoints, execution=lab.execution
-    )
-    exact = isinstance(prepared.problem.noise, NoNoise)
-    top = math.inf if exact else prepared.numbers["G"] * prepared.numbers["D"]
-    return Sample(finished(simulation).values["gap"], top, exact=exact)
-
-
-@dataclass(frozen=True, eq=False)
-class _Rows(Instance):
-    """A loss on a line, with one row drawn at each step. `rows` holds (feature, response, copies)."""
-
-    rows: tuple[tuple[float, float, int], ...] = ()
-
-    def build(self) -> Problem:
-        table = np.repeat([row[:2] for row in self.rows], [row[2] for row in self.rows], axis=0)
-        return Problem.from_data(table[:, :1], table[:, 1], loss=self.objective, **self.options)
+def _on_rows(name: str, end: float, rows: ArrayLike, **typed: object) -> Scenario:
+    """Unit steps on [0, end] from the minimiser 0, each on the absolute loss of one (feature, response) row."""
+    table = np.array(rows)
+    build = partial(Problem.from_data, table[:, :1], table[:, 1], loss="absolute", set=Box(0, end), start=[0])
+    return MirrorScenario(NamedProblem(name, build, 0), "1", typed={"R_1": 0, **typed})
 
 
 # The squared steps make nearly the whole of each sharper bound here. The slopes are +1 and -1 across the set.
-WALK = _Rows(
+WALK = _on_rows(
     "a random walk on [0, 60] that drifts to the minimiser, and starts there",
-    "absolute",
-    0,
-    "1",
-    {"set": Box(0, 60), "start": [0]},
-    {"R_1": 0, "G": "0.05"},
-    rows=((1, -1, 21), (1, 61, 19)),
+    60,
+    [(1, -1)] * 21 + [(1, 61)] * 19,
+    G="0.05",
 )
 # Here the tail is far above the mean, so a tail bound needs its term for the noise.
-_JOLT = _Rows(
+_JOLT = _on_rows(
     "a run on [0, 1] that rests at the minimiser, until a rare gradient throws it to the far end",
-    "absolute",
-    0,
-    "1",
-    {"set": Box(0, 1), "start": [0]},
-    {"R_1": 0},
-    rows=((0.01, -1, 1999), (1, 2, 1)),
+    1,
+    [(0.01, -1)] * 1999 + [(1, 2)],
 )
-STEEP_SIMPLEX = Instance(
+STEEP_SIMPLEX = scenario(
     "a linear objective with the entropy map in 10 dimensions, and no noise",
     "dot(c, x)",
     np.eye(10)[0],
     "0.01",
-    {"values": {"c": [-1] + [1] * 9}, "set": Simplex(), "mirror": "entropy"},
+    values={"c": [-1] + [1] * 9},
+    set=Simplex(),
+    mirror="entropy",
 )
 # The start's distance is nearly the whole of the paper's bounds here, which then exceed the gap by the
 # factor 3 of tau.
-_SLIDE = Instance(
-    "f = x on [0, 60] from the far end, with no noise", "x1", 0, "0.01", {"set": Box(0, 60), "start": [60]}
+_SLIDE = scenario(
+    "f = x on [0, 60] from the far end, with no noise", "x1", 0, "0.01", set=Box(0, 60), start=[60]
 )
 _NOISY_SLIDE = replace(
-    _SLIDE,
-    words="f = x on [0, 60] from the far end, with a little noise",
-    options={**_SLIDE.options, "noise": Rademacher(0.1)},
+    _SLIDE, label="f = x on [0, 60] from the far end, with a little noise", noise=Rademacher(0.1)
 )
-_CREEPING = replace(STALLED, words=f"{STALLED.words}, and short steps", step="0.01")
-_KINK = Instance(
+_CREEPING = replace(STALLED, label=f"{STALLED.description}, and short steps", step="0.01")
+_KINK = scenario(
     "f = |x| on [0, 1] from the far end, with the zeroth-order oracle",
     "abs(x1)",
     0,
     "0.0002",
-    {"set": Box(0, 1), "start": [1], "noise": ZerothOrder(0.05)},
+    set=Box(0, 1),
+    start=[1],
+    noise=ZerothOrder(0.05),
 )
 
 
-def _worst_cases(_: Lab) -> Exact:
+def _worst_cases(_: AuditContext) -> ExactCheck:
     """PEPit 0.5.1's worst gaps over convex 1-Lipschitz functions, from distance 1, cut to six decimals."""
     points = []
     for N, by_root, by_k in ((5, "0.447213", "0.539431"), (10, "0.316227", "0.435263")):
@@ -135,7 +103,7 @@ def _worst_cases(_: Lab) -> Exact:
         for worst, steps in schedules.items():
             sums = {"A": sum(steps), "S": sum(step**2 for step in steps), "M": 0}
             points.append({"gap": worst, "R_1": "0.5", "nu": 1, "sigma_R": 1, "D": 2, **sums})
-    return Exact(points, lambda node, point: point(node.args[0]))
+    return ExactCheck(points, lambda node, point: point(node.args[0]))
 
 
 def _levels(scale: sympy.Rational) -> list[float]:
@@ -143,39 +111,37 @@ def _levels(scale: sympy.Rational) -> list[float]:
     sizes = {"G": 1, "nu": "1.6", "nu1": "0.3", "H": 2, "bias": "0.2/k"}
     values = {name: f"({scale})*{size}" for name, size in sizes.items()} | {"step": f"0.5*k^-0.6/({scale})"}
     values |= {"D": "2", "R_1": "0.5", "R_sup": "2", "n": "10", "N": "10000", "confidence": "0.95"}
-    settings = [typed_setting(ALGORITHM, values | {"norm": norm}) for norm in ("l2", "l1")]
-    claims = ALGORITHM.guarantees
-    return [float(planning.accuracy(claim, each).value or "nan") for claim in claims for each in settings]
+    settings = [typed_setting(_ALGORITHM, values | {"norm": norm}) for norm in ("l2", "l1")]
+    levels = (planning.accuracy(claim, each).value for claim in _ALGORITHM.guarantees for each in settings)
+    return [float(level or "nan") for level in levels]
 
 
-def _units(_: Lab) -> Described:
+def _units(_: AuditContext) -> PathCheck:
     scales = (sympy.Rational(1, 100), sympy.Integer(7))
     values = {"c": [[float(scale)] for scale in scales], "rescaled_level": [_levels(each) for each in scales]}
-    return Described(Paths(values | {"level": _levels(sympy.S.One)}), "the planner's levels, compared")
+    return PathCheck(values | {"level": _levels(sympy.S.One)})
 
 
-_GENERAL = (
-    *(Trials(typical, (100, 10_000)) for typical in TYPICAL),
-    Trials(_SLIDE, (12_000,)),
-    Trials(WORST_CASE, (5,)),
-    Trials(STALLED, (100,)),
-    Trials(_CREEPING, (10_000,)),
-    Trials(STEEP_SIMPLEX, (500,)),
-    Trials(_KINK, (10_000,)),
-)
-
-
-def general(claims: Sequence[str]) -> list[Experiment]:
+def general(claims: str) -> list[Experiment]:
     """The experiments that every guarantee meets, so that a new record is audited with no change here."""
-    return [experiment for trials in _GENERAL for experiment in trials.experiments(claims)]
+    lengths = {
+        _SLIDE: 12_000,
+        WORST_CASE: 5,
+        STALLED: 100,
+        _CREEPING: 10_000,
+        STEEP_SIMPLEX: 500,
+        _KINK: 10_000,
+    }
+    tight = (one for each, N in lengths.items() for one in on_each(claims, [each], gaps, N))
+    return [*on_each(claims, TYPICAL, gaps, 10_000, 1000, 100), *tight]
 
 
 EXPERIMENTS = (
-    *general([*(claim.id for claim in ALGORITHM.guarantees), "smd.eq11"]),
-    *Trials(_NOISY_SLIDE, (12_000,)).experiments(_PAPER + _TAILS),
-    *Trials(WALK, (30_000,), 2000).experiments(["smd.sharp.mean"]),
-    *Trials(WALK, (10**7,), 64).experiments(_TAILS),
-    *Trials(_JOLT, (200,), 10_000).experiments(["smd.sharp.tail"]),
-    Experiment("smd.sharp.mean", "the worst cases that PEPit computes", _worst_cases, lacks=(SMOOTHED,)),
-    Experiment("smd.units", "every guarantee, in both norms", _units),
+    *general(" ".join(claim.id for claim in _ALGORITHM.guarantees) + " smd.eq11"),
+    *on_each(f"smd.thm3.6 smd.cor2 {SUB_GAUSSIAN} {_TAILS}", [_NOISY_SLIDE], gaps, 12_000),
+    *on_each("smd.sharp.mean", [WALK], gaps, 30_000, 2000),
+    *on_each(_TAILS, [WALK], gaps, 10**7, 64),
+    *on_each("smd.sharp.tail", [_JOLT], gaps, 200, 10_000),
+    *tried("smd.sharp.mean", "the worst cases that PEPit computes", _worst_cases, lacks=[SMOOTHED]),
+    *tried("smd.units", "every guarantee, in both norms", _units, method="the planner's levels, compared"),
 )

@@ -6,7 +6,9 @@ import numpy as np
 
 
 @dataclass(frozen=True, eq=False)
-class Law:
+class FiniteLaw:
+    """A random number that takes each of the `values` with its weight."""
+
     words: str
     values: np.ndarray
     weights: np.ndarray
@@ -17,9 +19,9 @@ class Law:
         return self.values[picks], self.weights[picks].prod(0)
 
 
-COIN = Law("a fair coin", np.array([-1.0, 1.0]), np.array([0.5, 0.5]))
-SPIKE = Law("a rare spike", np.array([-(99**0.5), 99**-0.5]), np.array([0.01, 0.99]))
+COIN = FiniteLaw("a fair coin", np.array([-1.0, 1.0]), np.array([0.5, 0.5]))
+SPIKE = FiniteLaw("a rare spike", np.array([-(99**0.5), 99**-0.5]), np.array([0.01, 0.99]))
 
 # On this grid the normal law's smooth means are exact to rounding.
 _GRID = np.linspace(-14, 14, 113)
-NORMAL = Law("the normal law on a grid", _GRID, np.exp(-(_GRID**2) / 2) / np.exp(-(_GRID**2) / 2).sum())
+NORMAL = FiniteLaw("the normal law on a grid", _GRID, np.exp(-(_GRID**2) / 2) / np.exp(-(_GRID**2) / 2).sum())

@@ -12,10 +12,10 @@ from sgdbounds_bounds.claims.facts import L1_NORM, L2_NORM
 from sgdbounds_bounds.papers.mirror_descent.observables import answer_norm, noise_norm
 from sgdbounds_bounds.papers.mirror_descent.parameters import a, nu2
 from sgdbounds_bounds.schedules import Schedule, parse_bias, parse_step
-from sgdbounds_verify.experiments.mirror_descent.laws import COIN, NORMAL, Law
-from sgdbounds_verify.judging.certified import Exact, Point
-from sgdbounds_verify.judging.experiment import Experiment, Lab
-from sgdbounds_verify.judging.pathwise import Paths
+from sgdbounds_verify.experiments.framework import AuditContext, Experiment, tried
+from sgdbounds_verify.experiments.mirror_descent.laws import COIN, NORMAL, FiniteLaw
+from sgdbounds_verify.judging.checks import PathCheck
+from sgdbounds_verify.judging.checks.exact import BallValuation, ExactCheck
 from sgdbounds_verify.judging.values import Values
 from sgdbounds_verify.problems.noise import AdditiveNoise, Gaussian, Rademacher
 
@@ -31,14 +31,14 @@ def _at(lambda_: sympy.Expr, n: int, root_fourth: sympy.Expr, **more: object) ->
     return {**_UNIT, "n": n, "lambda": lambda_, "step": sympy.sqrt(2 * lambda_ / 3), **printed, **more}
 
 
-def _signs(_: Lab) -> Exact:
+def _signs(_: AuditContext) -> ExactCheck:
     """The norm of the noise is not random, and a smaller lambda answers any larger nu2."""
     norms = {"noise_norm": 1, "answer_norm": 1}
     points = [_at(sympy.Rational(1, 10 * size**2), 1, size, **norms) for size in (1, 10, 1000)]
-    return Exact(points, lambda node, point: point(node.args[0]))
+    return ExactCheck(points, lambda node, point: point(node.args[0]))
 
 
-def _normal_moment(node: sympy.Expr, point: Point) -> arb:
+def _normal_moment(node: sympy.Expr, point: BallValuation) -> arb:
     """E exp(c‖centre + z‖²) for a standard normal z, with c read from the record."""
     exponent = node.args[0].args[0]
     rate = exponent.xreplace({noise_norm: 1, answer_norm: 1})
@@ -46,17 +46,17 @@ def _normal_moment(node: sympy.Expr, point: Point) -> arb:
     return point((1 - 2 * rate) ** (-s.n / 2) * sympy.exp(rate * centre**2 / (1 - 2 * rate)))
 
 
-def _normal(_: Lab) -> Exact:
+def _normal(_: AuditContext) -> ExactCheck:
     points = [
         _at(sympy.Rational(n, 2 * (n + 2)) / share, n, sympy.sqrt(n * (n + 2)), G=size, bias=size)
         for n in (1, 10, 200)
         for share in (1, 2, 100)
         for size in (0, 3)
     ]
-    return Exact(points, _normal_moment)
+    return ExactCheck(points, _normal_moment)
 
 
-def _largest_normal(n: int, _: Lab) -> Paths:
+def _largest_normal(_: AuditContext, n: int) -> PathCheck:
     """The largest of n normal sizes. Each cell's chance sits at its upper end, which only raises the mean."""
     edges = np.linspace(0, 14, 2801)
     with np.errstate(divide="ignore"):
@@ -64,19 +64,19 @@ def _largest_normal(n: int, _: Lab) -> Paths:
     weights, sizes, rates = -np.diff(beyond), edges[1:], np.array([[0.01], [0.1], [0.25]])
     values: dict = {**_UNIT, "n": n, "lambda": rates, "step": np.sqrt(2 * rates / 3), a: 4}
     values |= {"noise_norm": sizes, "answer_norm": sizes, nu2: np.sqrt(weights @ sizes**4)}
-    return Paths(values, weights=weights)
+    return PathCheck(values, weights=weights)
 
 
-def _in_the_plane(noise: AdditiveNoise, law: Law, _: Lab) -> Paths:
+def _in_the_plane(_: AuditContext, noise: AdditiveNoise, law: FiniteLaw) -> PathCheck:
     """Values as [gamma, length of v, outcome], with the sub-Gaussian constant that the noise declares."""
     draws, weights = law.independent(2)
     draws, lengths = noise.scale * draws, np.array([[0.1], [1], [3]])
     values = {"n": 2, "nu1": noise.sub_gaussian(), "gamma": np.array([0.01, 1, 2])[:, None, None]}
     values |= {"direction_norm": lengths, "noise_along": lengths * (np.array([0.6, 0.8]) @ draws)}
-    return Paths(values | {"noise_norm": np.hypot(*draws)}, weights=weights)
+    return PathCheck(values | {"noise_norm": np.hypot(*draws)}, weights=weights)
 
 
-def _worst_sums(constants: Values, _: Lab) -> Paths:
+def _worst_sums(constants: Values, _: AuditContext) -> PathCheck:
     """The noise's two sums over N unit steps of standard normal noise, by quadrature.
 
     The subgradient, the bias and x* - x_k point one way, at their greatest lengths. So the sums depend only on
@@ -93,7 +93,7 @@ def _worst_sums(constants: Values, _: Lab) -> Paths:
     }
     values = {**_UNIT, **constants, **sums, "R_1": 0, "delta": np.array([[0.2], [1e-3], [1e-6]])}
     schedule = Schedule(parse_step(1), parse_bias(bias))
-    return Paths(values, schedule=schedule, weights=np.outer(chances, chances).ravel())
+    return PathCheck(values, schedule=schedule, weights=np.outer(chances, chances).ravel())
 
 
 # Each makes another term of the bounds the largest.
@@ -101,6 +101,9 @@ _WORST_SUMS = [
     {"D": 0.001, "G": 0, "bias": 0, "n": 1, "N": 1} | changes
     for changes in ({}, {"D": 100}, {"G": 30}, {"bias": 30}, {"N": 1000}, {"n": 1000})
 ]
+
+_LEMMA, _MOMENT = "smd.lemma3.8 smd.eq15", "smd.assumption4 smd.sharp.step.moment"
+_GAUSSIAN, _SIGNS = Gaussian(0.5), Rademacher(0.5)
 
 EXPERIMENTS = (
     *(
@@ -112,23 +115,10 @@ EXPERIMENTS = (
         )
         for constants in _WORST_SUMS
     ),
-    *(
-        experiment
-        for claim in ("smd.lemma3.8", "smd.eq15")
-        for experiment in (
-            Experiment(claim, "noise of +1 or -1, with no gradient", _signs),
-            Experiment(claim, "normal noise in up to 200 dimensions", _normal, lacks=(L1_NORM,)),
-            *(
-                Experiment(
-                    claim, f"the largest of {n} normals", partial(_largest_normal, n), lacks=(L2_NORM,)
-                )
-                for n in (2, 1000)
-            ),
-        )
-    ),
-    *(
-        Experiment(claim, f"{noise.describe()}, in the plane", partial(_in_the_plane, noise, law))
-        for claim in ("smd.assumption4", "smd.sharp.step.moment")
-        for noise, law in ((Gaussian(0.5), NORMAL), (Rademacher(0.5), COIN))
-    ),
+    *tried(_LEMMA, "noise of +1 or -1, with no gradient", _signs),
+    *tried(_LEMMA, "normal noise in up to 200 dimensions", _normal, lacks=[L1_NORM]),
+    *tried(_LEMMA, "the largest of 2 normals", _largest_normal, 2, lacks=[L2_NORM]),
+    *tried(_LEMMA, "the largest of 1000 normals", _largest_normal, 1000, lacks=[L2_NORM]),
+    *tried(_MOMENT, f"{_GAUSSIAN.describe()}, in the plane", _in_the_plane, _GAUSSIAN, NORMAL),
+    *tried(_MOMENT, f"{_SIGNS.describe()}, in the plane", _in_the_plane, _SIGNS, COIN),
 )

@@ -5,10 +5,11 @@ from functools import partial
 import numpy as np
 
 from sgdbounds_verify.engine import oracle
-from sgdbounds_verify.experiments.mirror_descent.instances import ENTROPY, Instance
-from sgdbounds_verify.experiments.mirror_descent.laws import COIN, NORMAL, Law
-from sgdbounds_verify.judging.experiment import Experiment, Lab
-from sgdbounds_verify.judging.pathwise import Paths
+from sgdbounds_verify.experiments.framework import AuditContext, Experiment
+from sgdbounds_verify.experiments.mirror_descent.laws import COIN, NORMAL, FiniteLaw
+from sgdbounds_verify.experiments.mirror_descent.scenarios import ENTROPY, scenario
+from sgdbounds_verify.experiments.scenario import Scenario, on_each
+from sgdbounds_verify.judging.checks import PathCheck
 from sgdbounds_verify.problems.noise import Gaussian, ZerothOrder
 from sgdbounds_verify.problems.objectives.formula import FormulaObjective
 from sgdbounds_verify.problems.sets import Ball
@@ -19,20 +20,19 @@ _GRID_ERROR = 0.02
 """Allowed for the grid at a kink. It misses the mean of |u| by 0.004."""
 
 
-def _frozen(instance: Instance, law: Law, lab: Lab) -> Paths:
+def _frozen(_: AuditContext, scenario: Scenario, law: FiniteLaw) -> PathCheck:
     """Assumption 1 at the first step, with the constants that the problem derives."""
-    prepared = instance.prepared(lab)
-    problem, (draws, weights) = prepared.problem, law.independent(prepared.problem.dimension)
-    x, bias = problem.start[:, None], float(prepared.schedule.floats(1, 1, 1)[1][0])
+    problem, (draws, weights) = scenario.problem, law.independent(scenario.problem.dimension)
+    x, bias = problem.start[:, None], float(scenario.schedule.floats(1, 1, 1)[1][0])
     answer = oracle.ask(problem.objective, problem.noise, {"x": x + 0 * draws}, _SMOOTHING, draws)[0].estimate
     if problem.bias != 0:
         answer = answer + bias * oracle.bias_direction(problem, x)
     missed = answer @ weights[:, None] - problem.objective.gradient(x)
     norms = {"answer_norm": problem.mirror.dual_norm(answer), "bias_norm": problem.mirror.dual_norm(missed)}
-    return Paths({**prepared.numbers, "bias": bias, **norms}, weights=weights)
+    return PathCheck({**scenario.constants, "bias": bias, **norms}, weights=weights)
 
 
-def _smoothed(formula: str, n: int, constant: float, error: float, _: Lab) -> Paths:
+def _smoothed(_: AuditContext, formula: str, n: int, constant: float, error: float) -> PathCheck:
     """The zeroth-order oracle at the origin. `constant` is L or L_0."""
     objective, (draws, weights) = FormulaObjective.read(formula, n, None), NORMAL.independent(n)
     origin = np.zeros((n, 1))
@@ -48,43 +48,39 @@ def _smoothed(formula: str, n: int, constant: float, error: float, _: Lab) -> Pa
         "bias_norm": np.linalg.norm(answer @ weights - gradient),
         "smoothing_error": abs(objective.value(_SMOOTHING * draws) @ weights - objective.value(origin)),
     }
-    return Paths(values, scale=1e-3, error=error, weights=weights)
+    return PathCheck(values, scale=1e-3, error=error, weights=weights)
 
 
 def _at_the_origin(
     claim: str, formula: str, constant: float, case: str = "", error: float = 0
 ) -> list[Experiment]:
+    where, cases = f"f = {formula} at the origin, in dimension", [case] if case else []
     return [
-        Experiment(
-            claim,
-            f"f = {formula} at the origin, in dimension {n}",
-            partial(_smoothed, formula, n, constant, error),
-            cases=(case,) if case else (),
-        )
-        for n in (1, 2)
+        Experiment(claim, f"{where} {n}", _smoothed, (formula, n, constant, error), cases) for n in (1, 2)
     ]
 
 
-_LINEAR = Instance(
+_on_disc = partial(scenario, step="1", set=Ball(1))
+_LINEAR = _on_disc(
     "a linear objective, with Gaussian noise and a bias",
     "3*x1 + 4*x2",
     [-0.6, -0.8],
-    "1",
-    {"set": Ball(1), "noise": Gaussian(2), "bias": 1, "bias_direction": [3, 4]},
+    noise=Gaussian(2),
+    bias=1,
+    bias_direction=[3, 4],
 )
-_SMOOTH = Instance(
+_SMOOTH = _on_disc(
     "sum(x^2) - cos(x1), with the zeroth-order oracle",
     "sum(x^2) - cos(x1)",
     [0, 0],
-    "1",
-    {"set": Ball(1), "start": [0.6, 0.8], "noise": ZerothOrder(_SMOOTHING)},
+    start=[0.6, 0.8],
+    noise=ZerothOrder(_SMOOTHING),
 )
 
 EXPERIMENTS = (
-    *(
-        Experiment("smd.assumption1", instance.words, partial(_frozen, instance, law))
-        for instance, law in ((_LINEAR, NORMAL), (ENTROPY, COIN), (_SMOOTH, NORMAL))
-    ),
+    *on_each("smd.assumption1", [_LINEAR], _frozen, NORMAL),
+    *on_each("smd.assumption1", [ENTROPY], _frozen, COIN),
+    *on_each("smd.assumption1", [_SMOOTH], _frozen, NORMAL),
     *_at_the_origin("smd.zeroth.smooth", "3*x1", 0),
     *_at_the_origin("smd.zeroth.smooth", "sum(x^2)", 2),
     *_at_the_origin("smd.zeroth.smooth", "x1 + sum(x*abs(x))", 2, error=_GRID_ERROR),

@@ -1,22 +1,22 @@
 """The paper's two figures, drawn anew, and a chart of Example 1's point."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from sgdbounds_bounds.schedules import Schedule, parse_step
 from sgdbounds_bounds.schedules.windows import break_points
-from sgdbounds_verify.experiments.projected_sgd import scenes as s
+from sgdbounds_verify.experiments.framework import AuditContext, Illustration
+from sgdbounds_verify.experiments.projected_sgd import scenarios as s
 from sgdbounds_verify.experiments.projected_sgd.limits import EXAMPLE_STEPS, example_runs
-from sgdbounds_verify.experiments.projected_sgd.processes import Window, windows
-from sgdbounds_verify.experiments.projected_sgd.watching import seed_of
+from sgdbounds_verify.experiments.projected_sgd.processes import RunWindow, windows
 from sgdbounds_verify.judging.charts import series
-from sgdbounds_verify.judging.experiment import Figure, Lab
 from sgdbounds_verify.problems.noise import Gaussian
 from sgdbounds_verify.results import Chart, Series
 
-_HILL = s.Scene(s.interval(-1, 1, 0, 0, -1), Gaussian(1), "0.02", 250, 32, substeps=4)
-_SETTLING = s.Scene(s.interval(-1, 1, 0.98, -1), s.EXAMPLE_NOISE, "0.0001", 500, 2)
+_HILL = s.WindowedScenario(s.interval(-1, 1, 0, 0, -1), "0.02", 250, 32, Gaussian(1), substeps=4)
+_SETTLING = s.WindowedScenario(s.interval(-1, 1, 0.98, -1), "0.0001", 500, 2, s.EXAMPLE_NOISE)
 
 
 def _linear(name: str, title: str, caption: str, y_label: str, drawn: list[Series]) -> Chart:
@@ -29,13 +29,13 @@ def _linear(name: str, title: str, caption: str, y_label: str, drawn: list[Serie
     return Chart.model_validate({"name": name, "title": title, "caption": caption, "series": drawn, **axes})
 
 
-def _times(run: list[Window]) -> list[np.ndarray]:
+def _times(run: list[RunWindow]) -> list[np.ndarray]:
     """The times of each window's iterates, with both ends."""
     starts = np.cumsum([0, *(window.steps.sum() for window in run[:-1])])
     return [start + np.append(0, window.steps.cumsum()) for start, window in zip(starts, run, strict=True)]
 
 
-def _paths(run: list[Window], trials: list[int]) -> list[Series]:
+def _paths(run: list[RunWindow], trials: list[int]) -> list[Series]:
     """Two trials, their restarted flows with a gap at each restart, and the break points."""
     times = _times(run)
     drawn = [
@@ -55,27 +55,27 @@ def _paths(run: list[Window], trials: list[int]) -> list[Series]:
     ]
 
 
-def _parting(lab: Lab) -> Chart:
-    run = list(windows(_HILL, _HILL.trials, seed_of(lab, _HILL)))
+def _parting(context: AuditContext) -> Chart:
+    run = list(windows(_HILL, _HILL.trials_in(replace(context, effort=1))))
     middle = run[len(run) // 2].start[0]
     caption = (
-        f"After the paper's Figure 1, left: {_HILL.describe()}. These are the two of {_HILL.trials} runs that "
+        f"After the paper's Figure 1, left: {_HILL.description}. These are the two of {_HILL.trials} runs that "
         "part fastest. No one flow follows both, so the flow restarts at each break point."
     )
     drawn = _paths(run, [int(middle.argmax()), int(middle.argmin())])
     return _linear("psgd-figure-1-left", "Runs from one start drift apart", caption, "x", drawn)
 
 
-def _settling(lab: Lab) -> Chart:
-    run = list(windows(_SETTLING, _SETTLING.trials, seed_of(lab, _SETTLING)))
+def _settling(context: AuditContext) -> Chart:
+    run = list(windows(_SETTLING, _SETTLING.trials_in(replace(context, effort=1))))
     caption = (
-        f"After the paper's Figure 1, right: {_SETTLING.describe()}. The runs settle within a few steps' "
+        f"After the paper's Figure 1, right: {_SETTLING.description}. The runs settle within a few steps' "
         "length of the minimiser, and keep leaving it."
     )
     return _linear("psgd-figure-1-right", "Short steps follow the flow", caption, "x", _paths(run, [0, 1]))
 
 
-def _partition(name: str, step: str, count: int, lab: Lab) -> Chart:
+def _partition(name: str, step: str, count: int, context: AuditContext) -> Chart:
     schedule = Schedule(parse_step(step))
     times = np.append(0, schedule.floats(1, count, count)[0].cumsum())
     breaks = break_points(schedule, count)
@@ -92,8 +92,8 @@ def _partition(name: str, step: str, count: int, lab: Lab) -> Chart:
     )
 
 
-def _example(lab: Lab) -> Chart:
-    runs = lab.shared(example_runs)
+def _example(context: AuditContext) -> Chart:
+    runs = context.shared(example_runs)
     labels = {
         "normal-cone": "normal cone, which equals tangent cone",
         "gradient-mapping": "gradient mapping",
@@ -113,10 +113,10 @@ def _example(lab: Lab) -> Chart:
     )
 
 
-FIGURES = (
-    Figure("psgd.lemma2.mean", _parting),
-    Figure("psgd.example1", _settling),
-    Figure("psgd.example1", _example),
-    Figure("psgd.section3", partial(_partition, "constant", *s.FIGURE_2[0])),
-    Figure("psgd.section3", partial(_partition, "diminishing", *s.FIGURE_2[1])),
+ILLUSTRATIONS = (
+    Illustration("psgd.lemma2.mean", _parting),
+    Illustration("psgd.example1", _settling),
+    Illustration("psgd.example1", _example),
+    Illustration("psgd.section3", partial(_partition, "constant", *s.FIGURE_2[0])),
+    Illustration("psgd.section3", partial(_partition, "diminishing", *s.FIGURE_2[1])),
 )

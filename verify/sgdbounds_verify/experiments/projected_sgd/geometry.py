@@ -4,7 +4,7 @@ Each cone is given by its generators and projected on by non-negative least squa
 independent of each other, and of the closed forms that the engine measures with.
 """
 
-from functools import partial
+from collections.abc import Callable, Iterator
 from itertools import product
 
 import numpy as np
@@ -15,12 +15,12 @@ from sgdbounds_bounds.formulas.expressions import WindowCount
 from sgdbounds_bounds.papers.projected_sgd.theorems import UNIT_TIME
 from sgdbounds_bounds.schedules import Schedule, parse_step
 from sgdbounds_bounds.schedules.windows import break_points
-from sgdbounds_verify.experiments.projected_sgd import scenes as s
+from sgdbounds_verify.experiments.framework import AuditContext, Experiment, tried
+from sgdbounds_verify.experiments.projected_sgd import scenarios as s
 from sgdbounds_verify.experiments.projected_sgd.processes import inner, size
+from sgdbounds_verify.experiments.scenario import on_each
+from sgdbounds_verify.judging.checks import PathCheck, TrendCheck
 from sgdbounds_verify.judging.evidence import ROUNDING
-from sgdbounds_verify.judging.experiment import Experiment, Lab
-from sgdbounds_verify.judging.pathwise import Paths
-from sgdbounds_verify.judging.trend import Trend
 from sgdbounds_verify.methods import stationarity
 from sgdbounds_verify.problems.sets import Ball, Box, ConvexSet, Simplex
 
@@ -47,8 +47,9 @@ def _on_cone(generators: np.ndarray, vector: np.ndarray) -> np.ndarray:
     return generators @ nnls(generators, vector)[0]
 
 
-def _points(lab: Lab, domain: ConvexSet) -> dict[str, np.ndarray]:
-    random, count = np.random.default_rng(lab.seed_for(domain.kind)), lab.trials(100)
+def _points(context: AuditContext, domain: ConvexSet) -> dict[str, np.ndarray]:
+    trials = context.trials(100, domain.kind)
+    random, count = np.random.default_rng(trials.seed), trials.count
     spread, g, others = random.normal(size=(3, _DIMENSION, count))
     x = domain.project(domain.centre_point(_DIMENSION)[:, None] + spread * np.geomspace(0.01, 3, count))
     g = domain.in_plane(g)
@@ -79,57 +80,53 @@ def _points(lab: Lab, domain: ConvexSet) -> dict[str, np.ndarray]:
     }
 
 
-def _at_points(domain: ConvexSet, lab: Lab) -> Paths:
-    return Paths({**lab.shared(_points, domain), "radius": _RADIUS}, scale=1.0)
+def _at_points(context: AuditContext, domain: ConvexSet) -> PathCheck:
+    return PathCheck({**context.shared(_points, domain), "radius": _RADIUS}, scale=1.0)
 
 
-def _short_steps(domain: ConvexSet, lab: Lab) -> Trend:
-    return Trend(lab.shared(_points, domain))
+def _short_steps(context: AuditContext, domain: ConvexSet) -> TrendCheck:
+    return TrendCheck(context.shared(_points, domain))
 
 
-def _quadratic(lab: Lab) -> Paths:
+def _quadratic(context: AuditContext) -> PathCheck:
     """A quadratic on a set too large to matter."""
     x, curvature, lambda_ = np.linspace(-1, 1, 9)[None], 1.5, 0.25
     nearest = stationarity.prox(Box(-10, 10), x, lambda y: curvature * y + 1, lambda_)
     values = {"envelope_slope": (x - nearest) / lambda_, "slope": curvature * x + 1}
-    return Paths(values | {"curvature": curvature, "lambda": lambda_}, scale=1.0)
+    return PathCheck(values | {"curvature": curvature, "lambda": lambda_}, scale=1.0)
 
 
-def _partition(step: str, count: int, lab: Lab) -> Paths:
+def _partition(context: AuditContext, step: str, count: int) -> PathCheck:
     schedule = Schedule(parse_step(step))
     steps, ends = schedule.floats(1, count, count)[0], break_points(schedule, count)
     times = np.add.reduceat(steps, ends[:-1])
     totals = {"longest": steps.max(), "A": steps.sum(), WindowCount(UNIT_TIME): len(times)}
-    return Paths({"window_time": times, "full_window": times[:-1].min(), **totals})
+    return PathCheck({"window_time": times, "full_window": times[:-1].min(), **totals})
 
 
-def _mixing(scene: s.Scene, lab: Lab) -> Paths:
+def _mixing(context: AuditContext, scenario: s.WindowedScenario) -> PathCheck:
     """The last noise less its mean over all but the last tau steps' coins, for each tau that the run has."""
-    last = s.tosses(scene)[-1]
-    split = (last.reshape(len(last), -1, 2 ** (len(last) * tau)) for tau in range(scene.N))
+    last = s.tosses(scenario)[-1]
+    split = (last.reshape(len(last), -1, 2 ** (len(last) * tau)) for tau in range(scenario.N))
     parts = ((each - each.mean(axis=1, keepdims=True)).reshape(last.shape) for each in split)
-    psi = [np.sqrt(np.mean(size(scene.problem.set.in_plane(part)) ** 2)) for part in parts]
-    return Paths({"mixing_sum": sum(psi), **scene.constants})
+    psi = [np.sqrt(np.mean(size(scenario.problem.set.in_plane(part)) ** 2)) for part in parts]
+    return PathCheck({"mixing_sum": sum(psi), **scenario.constants})
 
 
-def _instance(domain: ConvexSet) -> str:
-    return f"points inside and on the {domain.describe()}, in dimension {_DIMENSION}"
+def _on_sets(claims: str, build: Callable[..., PathCheck | TrendCheck], *cases: str) -> Iterator[Experiment]:
+    for domain in _SETS:
+        instance = f"points inside and on the {domain.describe()}, in dimension {_DIMENSION}"
+        yield from tried(claims, instance, build, domain, cases=cases)
 
 
 EXPERIMENTS = (
+    *_on_sets("psgd.lemma16 psgd.lemma17 psgd.lemma18 psgd.eq49 psgd.eq50 psgd.remark5 psgd.eq6", _at_points),
+    *_on_sets("psgd.section4", _at_points, "cones", "Goldstein", "gradient mapping"),
+    *_on_sets("psgd.lemma1", _short_steps),
+    Experiment("psgd.section4", "f = 0.75*x^2 + x, far from any boundary", _quadratic, cases=["Moreau"]),
     *(
-        Experiment(f"psgd.{claim}", _instance(domain), partial(_at_points, domain), cases)
-        for domain in _SETS
-        for claim, cases in {
-            **dict.fromkeys(("lemma16", "lemma17", "lemma18", "eq49", "eq50", "remark5", "eq6"), ()),
-            "section4": ("cones", "Goldstein", "gradient mapping"),
-        }.items()
-    ),
-    *(Experiment("psgd.lemma1", _instance(domain), partial(_short_steps, domain)) for domain in _SETS),
-    Experiment("psgd.section4", "f = 0.75*x^2 + x, far from any boundary", _quadratic, ["Moreau"]),
-    *(
-        Experiment("psgd.section3", f"{count:,} steps of {step}", partial(_partition, step, count))
+        Experiment("psgd.section3", f"{count:,} steps of {step}", _partition, (step, count))
         for step, count in (*s.FIGURE_2, ("0.01", 1000), ("0.34", 100), ("0.5/k^0.6", 3000))
     ),
-    *(Experiment("psgd.assumption3", each.describe(), partial(_mixing, each)) for each in s.TOSSED),
+    *on_each("psgd.assumption3", s.TOSSED, _mixing),
 )

@@ -14,7 +14,8 @@ import numpy as np
 from sgdbounds_bounds.schedules.windows import break_points
 from sgdbounds_verify.engine.dynamics import Watch
 from sgdbounds_verify.engine.stepper import Scripted, Stepper
-from sgdbounds_verify.experiments.projected_sgd.scenes import Scene
+from sgdbounds_verify.experiments.projected_sgd.scenarios import WindowedScenario
+from sgdbounds_verify.judging.evidence import Trials
 from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.objectives.formula import FormulaObjective
 
@@ -30,7 +31,7 @@ def inner(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 class Walk(NamedTuple):
-    """On a simplex, the gradient and the noise are their parts in its plane."""
+    """The iterates of a process. On a simplex, the gradient and the noise are their parts in its plane."""
 
     x: np.ndarray
     gradient: np.ndarray
@@ -124,13 +125,13 @@ class Flow:
 
 
 @dataclass(frozen=True, eq=False)
-class Window:
+class RunWindow:
     """A window of the algorithm's run, and the processes that start with it.
 
     `earlier_noise` is that of the step before the window, and 0 for the first.
     """
 
-    scene: Scene
+    scenario: WindowedScenario
     steps: np.ndarray
     algorithm: Walk
     earlier_noise: np.ndarray
@@ -141,10 +142,10 @@ class Window:
 
     def driven(self, directions: np.ndarray) -> np.ndarray:
         """The process that steps against these directions, wherever it is itself."""
-        return skorokhod(self.scene.problem, self.start, -self.steps[:, None, None] * directions)
+        return skorokhod(self.scenario.problem, self.start, -self.steps[:, None, None] * directions)
 
     def with_noise(self, noise: Any) -> Walk:
-        return walk(self.scene.problem, self.start, self.steps, noise)
+        return walk(self.scenario.problem, self.start, self.steps, noise)
 
     @cached_property
     def mean(self) -> Walk:
@@ -159,13 +160,15 @@ class Window:
     @cached_property
     def flow(self) -> Flow:
         """C, of (4). The flows of a run's windows, one after another, are the paper's J."""
-        scene = self.scene
-        return Flow.along(scene.problem, self.start, self.steps, scene.substeps, scene.constants["ell_mean"])
+        scenario = self.scenario
+        return Flow.along(
+            scenario.problem, self.start, self.steps, scenario.substeps, scenario.constants["ell_mean"]
+        )
 
     @cached_property
     def discrete(self) -> np.ndarray:
         """D, of (14)."""
-        return skorokhod(self.scene.problem, self.start, self.flow.pulls.sum(axis=1))
+        return skorokhod(self.scenario.problem, self.start, self.flow.pulls.sum(axis=1))
 
     def farthest(self, process: np.ndarray) -> np.ndarray:
         """The greatest distance, during each step, from the computed flow to where the process starts it."""
@@ -177,15 +180,15 @@ class Window:
         return self.farthest(self.algorithm.x)
 
 
-def windows(scene: Scene, trials: int = 1, seed: int = 0, first_trial: int = 0) -> Iterator[Window]:
-    """The windows of a run in turn. A scripted scene has as many trials as its script has paths."""
-    problem, script = scene.problem, None if scene.script is None else scene.script(scene)
+def windows(scenario: WindowedScenario, trials: Trials) -> Iterator[RunWindow]:
+    """The windows of a run in turn. A scripted scenario has as many trials as its script has paths."""
+    problem, script = scenario.problem, None if scenario.script is None else scenario.script(scenario)
     if script is None:
-        stepper = Stepper(problem, trials, seed=seed, first_trial=first_trial, watch=_WATCH)
+        stepper = scenario.stepper(trials, watch=_WATCH)
     else:
         stepper = Stepper(problem, script.shape[-1], noise=Scripted(), watch=_WATCH)
-    steps, earlier = scene.schedule.floats(1, scene.N, scene.N)[0], np.zeros_like(stepper.x)
-    for first, last in pairwise(break_points(scene.schedule, scene.N, scene.window)):
+    steps, earlier = scenario.steps, np.zeros_like(stepper.x)
+    for first, last in pairwise(break_points(scenario.schedule, scenario.N, scenario.window)):
         taken = _advance(problem, stepper, steps[first:last], None if script is None else script[first:last])
-        yield Window(scene, steps[first:last], taken, earlier)
+        yield RunWindow(scenario, steps[first:last], taken, earlier)
         earlier = taken.noise[-1]

@@ -15,10 +15,10 @@ from sgdbounds_bounds.claims.setting import Setting
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.engine.run import Execution, Run
 from sgdbounds_verify.judging import guarantees, statements
-from sgdbounds_verify.judging.consecutive import judge_steps
-from sgdbounds_verify.judging.evidence import statistic
 from sgdbounds_verify.judging.observables import observed_for
+from sgdbounds_verify.judging.one_step import judge_steps
 from sgdbounds_verify.judging.runs import OutOfTime, Runner, finished
+from sgdbounds_verify.judging.statistics import statistic
 from sgdbounds_verify.results import Finding, Verdict
 from sgdbounds_verify.workflows.audit import AuditOutcome
 from sgdbounds_verify.workflows.search.space import Design, Space
@@ -31,6 +31,8 @@ _CHECKPOINTS = 3
 
 @dataclass(frozen=True)
 class _Hunt:
+    """The search against one form of a claim, which ends at the `deadline`."""
+
     claim: Claim
     form: Form
     algorithm: Algorithm
@@ -44,7 +46,7 @@ class _Hunt:
         run = Run(self.algorithm.method, setting.step, design.steps, trials, self.seed, first_trial)
         return Runner(problem, setting.having({"N": design.steps}), self.execution, self.deadline), run
 
-    def curve(self, runner: Runner, run: Run) -> guarantees.Curve:
+    def curve(self, runner: Runner, run: Run) -> guarantees.BoundCurve:
         steps = np.unique(np.geomspace(max(run.N / 30, 1), run.N, _CHECKPOINTS).round())
         setting = guarantees.for_run(runner.setting, run.N)
         return guarantees.curve(self.claim, setting, steps, as_printed=self.form is not self.claim.form())

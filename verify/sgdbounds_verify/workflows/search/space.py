@@ -40,7 +40,10 @@ _MOST_WORK = 8_000_000
 
 @dataclass(frozen=True)
 class Design:
-    """The noise's scale and the bias are multiples of `slope`; `reach` is how far a first step moves."""
+    """One problem and run that the search may try.
+
+    The noise's scale and the bias are multiples of `slope`; `reach` is how far a first step moves.
+    """
 
     objective: str
     set: str

@@ -10,8 +10,8 @@ from sgdbounds_bounds.arithmetic.decimals import rational, round_up
 from sgdbounds_bounds.arithmetic.enclosure import BALLS, precision
 from sgdbounds_bounds.arithmetic.program import program
 from sgdbounds_bounds.formulas.expressions import Expectation, Probability
-from sgdbounds_verify.judging.experiment import OUTSIDE, Judgement, Subject
-from sgdbounds_verify.judging.rates import finite
+from sgdbounds_verify.judging.judgement import OUTSIDE, Assertion, Judgement
+from sgdbounds_verify.judging.statistics import finite
 from sgdbounds_verify.judging.values import COMPARISONS, Values, key_of, opened
 from sgdbounds_verify.results import Verdict
 
@@ -19,12 +19,12 @@ BITS = 256
 TIE = 1e-60
 """Sides that agree to this relative width count as equal, since balls cannot confirm an equality."""
 
-ClosedForm = Callable[[sympy.Expr, "Point"], sympy.Expr | arb]
+ClosedForm = Callable[[sympy.Expr, "BallValuation"], sympy.Expr | arb]
 
 
 @dataclass(frozen=True)
-class Point:
-    """Expressions as balls. A value is a number, a ball, or a formula in the other values."""
+class BallValuation:
+    """An evaluator of expressions as balls. A value is a number, a ball, or a formula in the other values."""
 
     values: Values
     closed_form: ClosedForm | None = None
@@ -56,8 +56,8 @@ class Point:
 
 
 @dataclass(frozen=True, eq=False)
-class Exact:
-    """Each of `points` gives values by name.
+class ExactCheck:
+    """A check in ball arithmetic, at each of the `points`, which give values by name.
 
     `closed_form(node, point)` gives an E[...] or P[...] of the statement, as a formula or a ball that holds
     it; `point(expression)` values whatever the node contains, such as its threshold.
@@ -66,35 +66,29 @@ class Exact:
     points: Sequence[Values]
     closed_form: ClosedForm | None = None
 
-    def judge(self, subject: Subject) -> Judgement:
+    def judge(self, assertion: Assertion) -> Judgement:
         with precision(BITS):
-            points = [Point(values, self.closed_form) for values in self.points]
-            conditions = [condition.relation for condition in subject.case.conditions]
+            points = [BallValuation(values, self.closed_form) for values in self.points]
+            conditions = [condition.relation for condition in assertion.case.conditions]
             admitted = [point for point in points if all(point.order(each) for each in conditions)]
-            return _compare(subject.statement, admitted) if admitted else OUTSIDE
+            return _compare(assertion.statement, admitted) if admitted else OUTSIDE
 
 
-def _compare(statement: sympy.Rel, points: list[Point]) -> Judgement:
+def _compare(statement: sympy.Rel, points: list[BallValuation]) -> Judgement:
     identity = isinstance(statement, sympy.Eq)
     small, large = (statement.lhs, statement.rhs) if identity else (statement.lts, statement.gts)
     orders = [point.order(statement) for point in points]
     sides = [(point(small), point(large)) for point in points]
     ratios = [finite(float(left / right)) if right > 0 else None for left, right in sides]
     if False in orders:
-        verdict, reason, index = (
-            Verdict.REFUTED,
-            "the sides are certified in the wrong order",
-            orders.index(False),
-        )
+        verdict, reason = Verdict.REFUTED, "the sides are certified in the wrong order"
     elif None in orders:
-        verdict, reason, index = (
-            Verdict.INCONCLUSIVE,
-            "the enclosures of the sides overlap",
-            orders.index(None),
-        )
+        verdict, reason = Verdict.INCONCLUSIVE, "the enclosures of the sides overlap"
     else:
         verdict, reason = Verdict.CONSISTENT, f"it is certified at each point checked, {len(points)} in all"
-        index = max(range(len(points)), key=lambda each: ratios[each] or 0)
+    index = max(
+        range(len(points)), key=lambda i: (orders[i] is False, not orders[i], (orders[i] and ratios[i]) or 0)
+    )
     left, right = sides[index]
     witness = {str(name): str(value) for name, value in points[index].values.items()}
     witness |= {"left side": left.str(10, radius=False), "right side": right.str(10, radius=False)}

@@ -8,14 +8,14 @@ import sympy
 
 from sgdbounds_bounds.schedules import Schedule
 from sgdbounds_verify.judging.evidence import ROUNDING
-from sgdbounds_verify.judging.experiment import OUTSIDE, Judgement, Subject
+from sgdbounds_verify.judging.judgement import OUTSIDE, Assertion, Judgement
 from sgdbounds_verify.judging.values import Valuation, Values
 from sgdbounds_verify.results import Verdict
 
 
 @dataclass(frozen=True, eq=False)
-class Paths:
-    """`values` broadcast together, and every place where the case's conditions hold is checked.
+class PathCheck:
+    """A check in floats, at every place of the broadcast `values` where the case's conditions hold.
 
     The rounding allowance is ROUNDING times the size of the sides' terms plus `scale`, which is the size of
     any numbers whose difference was supplied, unless it is given as `allowance`. It counts against a strict
@@ -30,8 +30,8 @@ class Paths:
     weights: Any = None
     allowance: Any = None
 
-    def judge(self, subject: Subject) -> Judgement:
-        statement, value = subject.statement, Valuation(self.values, self.schedule, self.weights)
+    def judge(self, assertion: Assertion) -> Judgement:
+        statement, value = assertion.statement, Valuation(self.values, self.schedule, self.weights)
         identity = isinstance(statement, sympy.Eq)
         sides = (statement.lhs, statement.rhs) if identity else (statement.lts, statement.gts)
         size = sum(np.abs(value(term)) for side in sides for term in sympy.Add.make_args(side))
@@ -40,7 +40,7 @@ class Paths:
             ROUNDING * (np.where(np.isfinite(size), size, 0.0) + self.scale)
             if self.allowance is None
             else self.allowance,
-            value.admits(subject.case),
+            value.admits(assertion.case),
         )
         if not admitted.any():
             return OUTSIDE
@@ -70,7 +70,7 @@ class Paths:
             margin=margin if signed and np.isfinite(margin) else None,
             observed=float(left[place]) if np.isfinite(left[place]) else None,
             bound=f"{right[place]:.12g}",
-            witness=value.at(subject.case.expressions, left.shape, place) | sides_there if broken else None,
+            witness=value.at(assertion.case.expressions, left.shape, place) | sides_there if broken else None,
         )
 
     @property

@@ -22,24 +22,26 @@ from sgdbounds_bounds.papers import catalog
 from sgdbounds_bounds.papers.mirror_descent.observables import gap
 from sgdbounds_bounds.planning.inputs import typed_setting
 from sgdbounds_bounds.schedules import Schedule
-from sgdbounds_verify.experiments.runs import Runs
-from sgdbounds_verify.judging.certified import Exact
-from sgdbounds_verify.judging.evidence import Sample
-from sgdbounds_verify.judging.experiment import Subject
-from sgdbounds_verify.judging.pathwise import Paths
-from sgdbounds_verify.judging.sampled import Samples
-from sgdbounds_verify.judging.symbolic import Symbolic
-from sgdbounds_verify.judging.trend import Trend
+from sgdbounds_verify.judging.checks import (
+    ExactCheck,
+    GuaranteeCheck,
+    PathCheck,
+    SampleCheck,
+    SymbolicCheck,
+    TrendCheck,
+)
+from sgdbounds_verify.judging.evidence import Sample, Trials
+from sgdbounds_verify.judging.judgement import Assertion
 
 x, y = sympy.symbols("x y", real=True)
 p = sympy.Symbol("p", positive=True)
 R = sympy.Rational
 
 
-def judge(observation, statement, *conditions, shrink=1):
+def judge(check, statement, *conditions, shrink=1):
     case = Case(statement, conditions=tuple(Condition(each, "") for each in conditions))
     claim = Claim("smd.toy", "", "", Kind.GUARANTEE, only("user", case))
-    return observation.judge(Subject(claim, claim.forms[0], case, shrink))
+    return check.judge(Assertion(claim, claim.forms[0], case, shrink))
 
 
 def equal(left, right):
@@ -50,7 +52,7 @@ def tail(quantity, level, bound):
     return at_most(Probability(sympy.Ge(quantity, level, evaluate=False)), bound)
 
 
-GRID = Paths({"x": np.linspace(-2, 2, 41)[:, None], "y": np.linspace(-2, 2, 41)})
+GRID = PathCheck({"x": np.linspace(-2, 2, 41)[:, None], "y": np.linspace(-2, 2, 41)})
 
 
 def test_paths_pass_an_inequality_that_is_attained():
@@ -90,17 +92,17 @@ def test_paths_check_only_where_the_conditions_hold():
     ],
 )
 def test_rounding_is_allowed_and_errors_count_against_either_verdict(left, error, verdict):
-    assert judge(Paths({"x": left}, error=error), at_most(x, 1)).verdict == verdict
+    assert judge(PathCheck({"x": left}, error=error), at_most(x, 1)).verdict == verdict
 
 
 def test_a_negative_bound_gets_stricter_when_shrunk():
-    paths = Paths({"x": -1.5, "y": -1})
+    paths = PathCheck({"x": -1.5, "y": -1})
     assert judge(paths, at_most(x, y)).margin == 0.5
     assert judge(paths, at_most(x, y), shrink=2).verdict == "refuted"
 
 
 def test_weights_make_means_and_probabilities_exact():
-    die = Paths({"x": np.arange(1, 7)}, weights=np.full(6, 1 / 6))
+    die = PathCheck({"x": np.arange(1, 7)}, weights=np.full(6, 1 / 6))
     assert judge(die, equal(Expectation(x**2), R(91, 6))).verdict == "consistent"
     assert judge(die, tail(x, 5, R(1, 3))).verdict == "consistent"
     assert judge(die, tail(x, 5, R(33, 100))).verdict == "refuted"
@@ -109,8 +111,10 @@ def test_weights_make_means_and_probabilities_exact():
 def test_sums_come_from_the_schedule_unless_they_are_supplied():
     values = {"N": np.array([1, 4]), "x": np.array([1, 25 / 12])}
     schedule = Schedule(1 / sympy.sqrt(s.k))
-    assert judge(Paths(values, schedule=schedule), equal(x, s.S * Largest(s.step))).verdict == "consistent"
-    assert judge(Paths(values | {"S": 1}, schedule=schedule), equal(x, s.S)).verdict == "refuted"
+    assert (
+        judge(PathCheck(values, schedule=schedule), equal(x, s.S * Largest(s.step))).verdict == "consistent"
+    )
+    assert judge(PathCheck(values | {"S": 1}, schedule=schedule), equal(x, s.S)).verdict == "refuted"
 
 
 def test_a_value_that_is_not_supplied_is_an_error():
@@ -118,13 +122,13 @@ def test_a_value_that_is_not_supplied_is_an_error():
         judge(GRID, at_most(x, p))
 
 
-def uniform(seeds=None, trials=2000, values=None, **options):
-    def draw(count, seed):
-        if seeds is not None:
-            seeds.append(seed)
-        return {"x": np.random.default_rng(seed).random((1, count))}
+def uniform(drawn=None, values=None, **options):
+    def draw(trials):
+        if drawn is not None:
+            drawn.append(trials)
+        return {"x": np.random.default_rng([trials.seed, trials.first]).random((1, trials.count))}
 
-    return Samples(values or {}, draw, trials, 5, **options)
+    return SampleCheck(values or {}, draw, Trials(2000, 5), **options)
 
 
 @pytest.mark.parametrize(
@@ -153,15 +157,10 @@ def test_each_point_has_its_own_threshold_and_probability():
     assert judge(samples, tail(x, p, 3 * (1 - p) ** 2)).witness["p"] == "0.9"
 
 
-def test_a_refutation_is_confirmed_on_another_seed():
-    seeds = []
-    assert judge(uniform(seeds, top=1), mean_bound(x, R(1, 4))).verdict == "refuted"
-    assert len(seeds) == len(set(seeds)) == 2
-
-
-def test_a_violation_that_fresh_seeds_do_not_repeat_is_no_refutation():
-    fluke = Samples({}, lambda trials, seed: {"x": np.full((1, trials), float(seed == 5))}, 500, 5, top=1)
-    assert judge(fluke, mean_bound(x, R(1, 2))).verdict == "inconclusive"
+def test_a_refutation_is_confirmed_on_the_trials_that_follow():
+    drawn = []
+    assert judge(uniform(drawn, top=1), mean_bound(x, R(1, 4))).verdict == "refuted"
+    assert drawn == [Trials(2000, 5), Trials(4000, 5, first=2000)]
 
 
 @pytest.mark.parametrize(
@@ -177,54 +176,58 @@ def test_a_violation_that_fresh_seeds_do_not_repeat_is_no_refutation():
 def test_runs_take_their_levels_from_the_planner(statement, verdict):
     steps = np.array([10, 100])
 
-    def draw(request):
-        gaps = 1.5 * np.random.default_rng(request.seed).random((2, request.trials)) / steps[:, None]
+    def draw(quantity, radius, trials):
+        gaps = (
+            1.5
+            * np.random.default_rng([trials.seed, trials.first]).random((2, trials.count))
+            / steps[:, None]
+        )
         return Sample(gaps, 1)
 
     setting = typed_setting(catalog.algorithm("mirror-descent"), {"D": 1, "step": 1, "confidence": 0.95})
-    runs = Runs(setting, steps, draw, 2000, 0)
+    runs = GuaranteeCheck(setting, steps, draw, Trials(2000, 0))
     assert judge(runs, statement).verdict == verdict
 
 
 def test_balls_see_what_floats_cannot():
-    tiny = Exact([{"x": "1e-20"}])
+    tiny = ExactCheck([{"x": "1e-20"}])
     assert judge(tiny, at_most(1 + x, exp(x))).verdict == "consistent"
     assert judge(tiny, at_most(exp(x), 1 + x)).verdict == "refuted"
 
 
 def test_an_exact_tie_meets_only_a_weak_inequality():
-    tie = Exact([{"x": sympy.sqrt(2)}])
+    tie = ExactCheck([{"x": sympy.sqrt(2)}])
     assert judge(tie, at_most(x**2, 2)).verdict == "consistent"
     assert judge(tie, sympy.Lt(x**2, 2, evaluate=False)).verdict == "refuted"
 
 
 @pytest.mark.parametrize(("bound", "verdict"), [(1, "consistent"), (R(1, 2), "inconclusive"), (0, "refuted")])
 def test_a_closed_form_may_be_a_wide_ball(bound, verdict):
-    assert judge(Exact([{}], lambda node, point: arb(0.5, 0.25)), tail(x, 1, bound)).verdict == verdict
+    assert judge(ExactCheck([{}], lambda node, point: arb(0.5, 0.25)), tail(x, 1, bound)).verdict == verdict
 
 
 def test_exact_points_outside_the_conditions_are_passed_over():
-    points = Exact([{"x": 2}, {"x": "0.5"}])
+    points = ExactCheck([{"x": 2}, {"x": "0.5"}])
     assert judge(points, at_most(x**2, x), at_most(x, 1)).verdict == "consistent"
 
 
 @pytest.mark.parametrize(
-    ("observation", "statement", "verdict"),
+    ("check", "statement", "verdict"),
     [
-        (Symbolic({"y": x + 1}), equal(named("square", y**2), x**2 + 2 * x + 1), "proved"),
-        (Symbolic({"y": x + 1}, general=False), equal(y, x + 1), "consistent"),
-        (Symbolic({"y": x + 1}), equal(y**2, x**2 + 1), "refuted"),
-        (Symbolic({"y": x + p}), at_most(x, y), "proved"),
-        (Symbolic({"y": x + p}), at_most(y, x), "refuted"),
-        (Symbolic(), at_most(p, 100), "inconclusive"),
+        (SymbolicCheck({"y": x + 1}), equal(named("square", y**2), x**2 + 2 * x + 1), "proved"),
+        (SymbolicCheck({"y": x + 1}, general=False), equal(y, x + 1), "consistent"),
+        (SymbolicCheck({"y": x + 1}), equal(y**2, x**2 + 1), "refuted"),
+        (SymbolicCheck({"y": x + p}), at_most(x, y), "proved"),
+        (SymbolicCheck({"y": x + p}), at_most(y, x), "refuted"),
+        (SymbolicCheck(), at_most(p, 100), "inconclusive"),
     ],
 )
-def test_symbolic_checks(observation, statement, verdict):
-    assert judge(observation, statement).verdict == verdict
+def test_symbolic_checks(check, statement, verdict):
+    assert judge(check, statement).verdict == verdict
 
 
 def test_a_symbolic_check_refutes_nothing_outside_the_conditions():
-    assert judge(Symbolic(), at_most(100, p), at_most(200, p)).verdict == "inconclusive"
+    assert judge(SymbolicCheck(), at_most(100, p), at_most(200, p)).verdict == "inconclusive"
 
 
 @pytest.mark.parametrize(
@@ -233,7 +236,7 @@ def test_a_symbolic_check_refutes_nothing_outside_the_conditions():
 )
 def test_a_trend_supports_only_the_limits_that_it_shows(power, to_zero, bounded):
     steps = np.array([[10], [100], [10_000]])
-    trend = Trend({"N": steps, "x": np.linspace(1, 2, 20) / np.sqrt(steps)})
+    trend = TrendCheck({"N": steps, "x": np.linspace(1, 2, 20) / np.sqrt(steps)})
     limit = sympy.Limit(x * s.N**power, s.N, sympy.oo)
     assert judge(trend, equal(limit, 0)).verdict == to_zero
     assert judge(trend, sympy.Lt(limit, sympy.oo, evaluate=False)).verdict == bounded

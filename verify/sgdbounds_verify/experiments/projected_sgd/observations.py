@@ -1,6 +1,6 @@
 """What the lemmas measure in one window, as arrays [row, trial] under the observables' names.
 
-A view's rows are the window's steps, or the iterates that those steps reach, or the window as a whole.
+An observation's rows are the window's steps, or the iterates that those steps reach, or the window as a whole.
 """
 
 from collections.abc import Callable
@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from sgdbounds_verify.experiments.projected_sgd.processes import Window, inner, size
+from sgdbounds_verify.experiments.projected_sgd.processes import RunWindow, inner, size
 from sgdbounds_verify.methods import stationarity
 from sgdbounds_verify.problems.sets import Ball, ConvexSet, Simplex
 
 Rows = dict[str, np.ndarray]
-View = Callable[[Window], Rows]
+Observation = Callable[[RunWindow], Rows]
 
 ERROR = " error"
 """Under a name with this ending stands a bound on the error of that name's values."""
@@ -51,14 +51,14 @@ def goldstein(domain: ConvexSet, x: np.ndarray, gradient: np.ndarray, radius: An
     )
 
 
-def after_steps(window: Window) -> Rows:
+def after_steps(window: RunWindow) -> Rows:
     """The steps' sums at the iterate that each step reaches."""
     step = window.steps[:, None]
     sums = {"elapsed": step.cumsum(0), "squares": (step**2).cumsum(0), "fourth_powers": (step**4).cumsum(0)}
     return sums | {"step": step, "longest": _most(step)}
 
 
-def before_steps(window: Window) -> Rows:
+def before_steps(window: RunWindow) -> Rows:
     """The steps' sums where each step starts, and those of the whole window."""
     after = after_steps(window)
     whole = {
@@ -71,7 +71,7 @@ def before_steps(window: Window) -> Rows:
     return rows | after | {name: _before(after[name]) for name in ("elapsed", "squares", "fourth_powers")}
 
 
-def noise_steps(window: Window) -> Rows:
+def noise_steps(window: RunWindow) -> Rows:
     """Both ends of each step, for A, B and M."""
     (a, _, noise), b, m = window.algorithm, window.bridge, window.mean.x
     a_to_b, b_to_m = size(a - b), size(b - m)
@@ -85,7 +85,7 @@ def noise_steps(window: Window) -> Rows:
     }
 
 
-def noise_totals(window: Window) -> Rows:
+def noise_totals(window: RunWindow) -> Rows:
     step = noise_steps(window)
     a_to_m = size(window.algorithm.x - window.mean.x)[1:]
     cross_sum = (2 * step["step"] * step["cross"]).cumsum(0)
@@ -102,28 +102,28 @@ def noise_totals(window: Window) -> Rows:
     }
 
 
-def frozen(window: Window) -> Rows:
+def frozen(window: RunWindow) -> Rows:
     """Rows are states at the window's last step; across each runs every value of that step's noise."""
     states = np.unique((window.mean.x - window.bridge)[-2], axis=1)
     cross = states.T[:: max(states.shape[1] // 32, 1)] @ window.algorithm.noise[-1]
     return {"cross": cross, "step": np.full((len(cross), 1), window.steps[-1])}
 
 
-def lags(window: Window) -> Rows:
+def lags(window: RunWindow) -> Rows:
     """Lemma 10's processes at every lag s, for AR(1) noise: given the past at s steps, z_k is φ^s z_{k-s}.
 
     On a window after the first, a lag that reaches back past its start sees no noise, as the docs' proof has it.
     """
-    scene, count = window.scene, len(window.steps)
+    scenario, count = window.scenario, len(window.steps)
     known = np.concatenate([window.earlier_noise[None], window.algorithm.noise])
     padded = np.concatenate([np.zeros((count + 1, *known.shape[1:])), known])
-    seen = [scene.correlation**lag * padded[count + 2 - lag :][:count] for lag in range(count + 2)]
+    seen = [scenario.correlation**lag * padded[count + 2 - lag :][:count] for lag in range(count + 2)]
     means = [window.with_noise(noise) for noise in seen]
     rows = []
     for lag in range(count + 1):
         bridge = window.driven(means[lag].gradient + seen[lag + 1])
         apart, news = means[lag].x - bridge, seen[lag] - seen[lag + 1]
-        psi = abs(scene.correlation) ** lag * (1 - abs(scene.correlation)) * scene.constants["Psi2"]
+        psi = abs(scenario.correlation) ** lag * (1 - abs(scenario.correlation)) * scenario.constants["Psi2"]
         rows.append(
             before_steps(window)
             | {"psi": np.full((count, 1), psi), "news": size(news), "news_along": inner(apart[:-1], news)}
@@ -135,7 +135,7 @@ def lags(window: Window) -> Rows:
     return {name: np.concatenate([(row | sums)[name] for row in rows]) for name in rows[0] | sums}
 
 
-def flow_steps(window: Window) -> Rows:
+def flow_steps(window: RunWindow) -> Rows:
     """During each step, for C, D and M."""
     flow, discrete, mean = window.flow, window.discrete, window.mean
     m_to_d, earlier_error = size(mean.x - discrete), _before(flow.pull_error)
@@ -164,9 +164,9 @@ def _gauge(domain: ConvexSet, vectors: np.ndarray) -> np.ndarray:
     return (2 * np.abs(vectors) / (high - low)[:, None]).max(axis=-2)
 
 
-def flow_totals(window: Window) -> Rows:
-    flow, discrete, domain = window.flow, window.discrete, window.scene.problem.set
-    u, D, r = (window.scene.constants[name] for name in ("u", "D", "r"))
+def flow_totals(window: RunWindow) -> Rows:
+    flow, discrete, domain = window.flow, window.discrete, window.scenario.problem.set
+    u, D, r = (window.scenario.constants[name] for name in ("u", "D", "r"))
     centre = domain.centre_point(len(window.start))[:, None]
     pressure = inner(flow.nodes[:, 1:] - centre, flow.pulls - flow.moves).sum(axis=1).cumsum(0)
     # (45) writes the pressure without the normals, and in that form it is continuous in the path.
@@ -183,7 +183,7 @@ def flow_totals(window: Window) -> Rows:
     )
 
 
-def deviations(window: Window) -> Rows:
+def deviations(window: RunWindow) -> Rows:
     deviation, error = window.deviation, window.flow.error
     return (
         before_steps(window)
@@ -192,24 +192,24 @@ def deviations(window: Window) -> Rows:
     )
 
 
-def _tangent_integral(window: Window) -> tuple[np.ndarray, np.ndarray]:
+def _tangent_integral(window: RunWindow) -> tuple[np.ndarray, np.ndarray]:
     """The left side of (16), from below and above: the tangent cone jumps, so no computed flow gives it."""
-    gradient, flow, problem = window.algorithm.gradient[:, None], window.flow, window.scene.problem
+    gradient, flow, problem = window.algorithm.gradient[:, None], window.flow, window.scenario.problem
     # The true flow's normal cone holds 0, and lies in the Goldstein cone of any point within reach of it.
     exact = flow.exact[:, None]
     least = goldstein(problem.set, flow.nodes[:, :-1], gradient, np.where(exact, 0, flow.reach))
     most = np.where(exact, least, size(gradient) ** 2)
     # The root of the integrand is within ell*b_k of the flow's speed, whose square (15) integrates.
     first, last = (problem.objective.value(flow.x[end]) for end in (0, -1))
-    fall = np.maximum(first - last + window.scene.constants["u"] * flow.error[-1], 0)
+    fall = np.maximum(first - last + window.scenario.constants["u"] * flow.error[-1], 0)
     lag = flow.ell * np.sqrt(window.steps @ (window.deviation + flow.error) ** 2)
     low, high = (flow.integral(each).sum(axis=0) for each in (least, most))
     return low[None], np.where(flow.exact[-1], high, np.minimum(high, (np.sqrt(fall) + lag) ** 2))[None]
 
 
-def whole(window: Window) -> Rows:
+def whole(window: RunWindow) -> Rows:
     """One row for the window, with b_k taken at its last step."""
-    (x, gradient, _), flow, domain = window.algorithm, window.flow, window.scene.problem.set
+    (x, gradient, _), flow, domain = window.algorithm, window.flow, window.scenario.problem.set
     step, deviation, error = window.steps[:, None], window.deviation, flow.error
 
     def total(values: np.ndarray) -> np.ndarray:
@@ -227,13 +227,13 @@ def whole(window: Window) -> Rows:
         | within("distance_integral", total(distance), total(flow.integral(flow.reach)))
         | _between("tangent_integral", *_tangent_integral(window))
         | _between("cost", cost(deviation + error), cost(np.maximum(deviation - error, 0)))
-        | {"fixed_cost": cost(window.scene.constants["radius"])}
+        | {"fixed_cost": cost(window.scenario.constants["radius"])}
     )
 
 
-def descent(window: Window) -> Rows:
+def descent(window: RunWindow) -> Rows:
     """Both sides of (15). The speed jumps where the flow meets the boundary, so only an exact flow gives it."""
-    flow, problem = window.flow, window.scene.problem
+    flow, problem = window.flow, window.scenario.problem
     speed = flow.integral(goldstein(problem.set, flow.nodes[:, :-1], flow.gradient, 0)).cumsum(0)
     values = at_points(problem.objective.value, flow.x)
     return {"flow_descent": values[0] - values[1:]} | within(
@@ -241,9 +241,13 @@ def descent(window: Window) -> Rows:
     )
 
 
-def envelope(window: Window) -> Rows:
+def envelope(window: RunWindow) -> Rows:
     """The Moreau envelope of the objective on the set, at both ends of each step."""
-    (x, gradient, noise), problem, constants = window.algorithm, window.scene.problem, window.scene.constants
+    (x, gradient, noise), problem, constants = (
+        window.algorithm,
+        window.scenario.problem,
+        window.scenario.constants,
+    )
     objective, lambda_, step = problem.objective, constants["lambda"], window.steps[:, None, None]
     nearest = at_points(lambda x: stationarity.prox(problem.set, x, objective.gradient, lambda_), x)
     offset, nearest_gradient = x - nearest, at_points(objective.gradient, nearest[:-1])
@@ -259,15 +263,15 @@ def envelope(window: Window) -> Rows:
     }
 
 
-def moreau(window: Window) -> Rows:
+def moreau(window: RunWindow) -> Rows:
     """The Moreau measure of a run that is one window."""
     step, slope = window.steps[:, None], envelope(window)["envelope_size"]
     return {"moreau": np.average(slope**2, axis=0, weights=step[:, 0], keepdims=True)}
 
 
-def surroundings(window: Window) -> Rows:
+def surroundings(window: RunWindow) -> Rows:
     """What the assumptions speak of, between the iterates and the window's start."""
-    (x, gradient, noise), objective = window.algorithm, window.scene.problem.objective
+    (x, gradient, noise), objective = window.algorithm, window.scenario.problem.objective
     values, direction = at_points(objective.value, x[:-1]), np.arange(1.0, len(window.start) + 1)[:, None]
     return {
         "gradient_size": size(gradient),
@@ -280,9 +284,9 @@ def surroundings(window: Window) -> Rows:
     }
 
 
-def classical(window: Window) -> Rows:
+def classical(window: RunWindow) -> Rows:
     """Section 4's measures at the iterate that each step reaches, for equal steps."""
-    x, problem, step = window.algorithm.x, window.scene.problem, window.steps[0]
+    x, problem, step = window.algorithm.x, window.scenario.problem, window.steps[0]
     gradient = at_points(problem.objective.gradient, x[1:])
     cone = goldstein(problem.set, x[1:], gradient, 0)
     return {

@@ -9,7 +9,7 @@ from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.formulas.printing import text
 from sgdbounds_bounds.schedules import Schedule
 from sgdbounds_bounds.schedules.schedule import converges
-from sgdbounds_verify.judging.experiment import Judgement, Subject
+from sgdbounds_verify.judging.judgement import Assertion, Judgement
 from sgdbounds_verify.judging.values import Valuation, Values
 from sgdbounds_verify.results import Verdict
 
@@ -21,8 +21,8 @@ RISE = 1.5
 
 
 @dataclass(frozen=True, eq=False)
-class Trend:
-    """For Limit(X, N, oo) = 0 and Limit(X, N, oo) < oo.
+class TrendCheck:
+    """A check of Limit(X, N, oo) = 0 and Limit(X, N, oo) < oo.
 
     `values` are [checkpoint, trial], and "N" is a rising column that spans at least two decades. The trend is
     that of the 90% quantile of |X| over the trials.
@@ -31,8 +31,8 @@ class Trend:
     values: Values
     schedule: Schedule | None = None
 
-    def judge(self, subject: Subject) -> Judgement:
-        statement, steps = subject.statement, np.ravel(self.values["N"])
+    def judge(self, assertion: Assertion) -> Judgement:
+        statement, steps = assertion.statement, np.ravel(self.values["N"])
         sizes = np.abs(Valuation(self.values, self.schedule)(statement.lhs.args[0]))
         first = int(np.flatnonzero(steps * 100 <= steps[-1])[-1])
         early, late = np.quantile(sizes[[first, -1]], 0.9, axis=1)
@@ -52,13 +52,13 @@ class Trend:
 
 
 @dataclass(frozen=True)
-class Series:
-    """Decides, for one schedule, a statement that a sum over all steps is infinite or is finite."""
+class SeriesCheck:
+    """A check, for one schedule, of a statement that a sum over all steps is infinite or is finite."""
 
     schedule: Schedule
 
-    def judge(self, subject: Subject) -> Judgement:
-        statement = subject.statement
+    def judge(self, assertion: Assertion) -> Judgement:
+        statement = assertion.statement
         term = statement.lhs.function.xreplace({s.step: self.schedule.step, s.bias: self.schedule.bias})
         finite, method = converges(term), "the order of growth of the terms"
         if finite is None:

@@ -8,8 +8,8 @@ from sympy.core.assumptions import check_assumptions
 from sgdbounds_bounds.arithmetic.enclosure import precision
 from sgdbounds_bounds.arithmetic.program import program
 from sgdbounds_bounds.formulas.expressions import Named
-from sgdbounds_verify.judging.certified import BITS, Point
-from sgdbounds_verify.judging.experiment import Judgement, Subject
+from sgdbounds_verify.judging.checks.exact import BITS, BallValuation
+from sgdbounds_verify.judging.judgement import Assertion, Judgement
 from sgdbounds_verify.judging.values import Values, key_of
 from sgdbounds_verify.results import Verdict
 
@@ -28,9 +28,14 @@ def substituted(expression: sympy.Basic, values: Values) -> sympy.Basic:
     return expression.func(*(substituted(argument, values) for argument in expression.args))
 
 
+def letters(names: str) -> dict[str, sympy.Symbol]:
+    """Abbreviations that stay letters, so that a result holds whatever their values are."""
+    return {name: sympy.Symbol(name, positive=True) for name in names.split()}
+
+
 @dataclass(frozen=True, eq=False)
-class Symbolic:
-    """`values` are formulas, derived from other records or from a generic instance.
+class SymbolicCheck:
+    """A check by computer algebra. `values` are formulas, from other claims or from a generic instance.
 
     An identity must simplify to 0, and an inequality to a difference whose sign follows from its symbols'
     assumptions; so a hypothesis such as x <= y is supplied as y = x + slack, with a non-negative symbol. The
@@ -41,14 +46,14 @@ class Symbolic:
     values: Values = field(default_factory=dict)
     general: bool = True
 
-    def judge(self, subject: Subject) -> Judgement:
-        statement = subject.statement
+    def judge(self, assertion: Assertion) -> Judgement:
+        statement = assertion.statement
         left, right = (substituted(side, self.values).doit() for side in statement.args)
         if _follows(statement.func, left, right):
             verdict = Verdict.PROVED if self.general else Verdict.CONSISTENT
             return Judgement(verdict, "the sides' difference simplifies as claimed", "symbolic")
         derived = statement.func(left, right, evaluate=False)
-        conditions = [substituted(each.relation, self.values).doit() for each in subject.case.conditions]
+        conditions = [substituted(each.relation, self.values).doit() for each in assertion.case.conditions]
         witness = _counterexample(derived, conditions)
         if witness is not None:
             return Judgement(Verdict.REFUTED, "it fails at an exact point", "symbolic", witness=witness)
@@ -76,6 +81,6 @@ def _counterexample(statement: sympy.Rel, conditions: list[sympy.Basic]) -> dict
         allowed = all(check_assumptions(value, symbol) for symbol, value in values.items())
         if allowed and all(each.xreplace(values) is sympy.true for each in conditions):
             with precision(BITS):
-                if Point(values).order(statement) is False:
+                if BallValuation(values).order(statement) is False:
                     return {str(symbol): str(value) for symbol, value in values.items()}
     return None

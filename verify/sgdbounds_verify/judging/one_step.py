@@ -1,29 +1,24 @@
-"""A user's inequality between consecutive iterates, checked on each step of recorded runs."""
+"""A study's own inequality between one iterate and the next, checked on each step of recorded runs."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import sympy
 
-from sgdbounds_bounds.arithmetic.floats import FLOATS
-from sgdbounds_bounds.arithmetic.program import program
 from sgdbounds_bounds.claims.claim import Case, Claim
 from sgdbounds_bounds.claims.setting import weakest
-from sgdbounds_bounds.formulas.expressions import Reduction
 from sgdbounds_bounds.schedules import Schedule
 from sgdbounds_verify.engine.run import Run
 from sgdbounds_verify.engine.stepper import Stepper
-from sgdbounds_verify.judging import statements
-from sgdbounds_verify.judging.experiment import Judgement, Subject
-from sgdbounds_verify.judging.guarantees import blame
-from sgdbounds_verify.judging.pathwise import Paths
+from sgdbounds_verify.judging.checks import PathCheck
+from sgdbounds_verify.judging.judgement import Assertion, Judgement
 from sgdbounds_verify.judging.rounding import UNIT, rounding_error
 from sgdbounds_verify.judging.runs import Runner
-from sgdbounds_verify.judging.values import key_of
+from sgdbounds_verify.judging.values import Valuation
 from sgdbounds_verify.problem import Problem
-from sgdbounds_verify.problems.objectives.formula import OVER_ELEMENTS
 from sgdbounds_verify.results import Finding, Verdict
 
 _MOST_TRIALS = 32
@@ -31,36 +26,30 @@ _CHUNK_NUMBERS = 2**18
 _WORK = 2**23
 """About how many numbers are examined in all. Longer runs are checked on their first steps only."""
 
-_SEVERITY = [Verdict.CONSISTENT, Verdict.INCONCLUSIVE, Verdict.REFUTED]
-
 
 def judge_steps(claim: Claim, runner: Runner, run: Run) -> Finding:
-    form = claim.form()
-    case = form.cases[0]
+    """The finding on an inequality that a study claims for every step."""
+    case = claim.form().cases[0]
+    assertion = Assertion(claim, claim.form(), case)
     if lacking := sorted(name for name in case.names if runner.setting.value(name) is None):
-        return statements.finding(claim, form, case, Verdict.INAPPLICABLE, reason=f"it needs {lacking[0]}")
+        return assertion.finding(Judgement(Verdict.INAPPLICABLE, f"it needs {lacking[0]}"))
     size = runner.problem.dimension + runner.problem.objective.cost // 10**4 * _uses(case, "f", "f_next")
-    trials = min(run.trials, _MOST_TRIALS)
-    run = replace(run, trials=trials)
-    steps = int(min(run.N, max(_WORK // (size * trials), 100)))
+    run = replace(run, trials=min(run.trials, _MOST_TRIALS))
+    steps = int(min(run.N, max(_WORK // (size * run.trials), 100)))
     judgements = []
     for values in _chunks(case, runner, run, steps):
         runner.check_time()
-        judgements.append(_judge(Subject(claim, form, case), runner.problem, values))
+        judgements.append(_judge(assertion, runner.problem, values))
         if judgements[-1].verdict is Verdict.REFUTED:
             break
-    worst = max(judgements, key=lambda j: (_SEVERITY.index(j.verdict), j.tightness or 0, -(j.margin or 0)))
-    details = {name: value for name, value in asdict(worst).items() if name not in ("verdict", "remark")}
+    worst = max(judgements, key=lambda each: (each.gravity, -(each.margin or 0)))
     if worst.verdict is Verdict.CONSISTENT:
-        details["reason"] = (
-            f"it holds on {'all' if steps == run.N else 'the first'} {steps:,} steps of {trials} runs"
-        )
+        which = "all" if steps == run.N else "the first"
+        worst = replace(worst, reason=f"it holds on {which} {steps:,} steps of {run.trials} runs")
     optimum = [runner.problem.optimum.origin] if _uses(case, "f_star", "x_star") else []
-    verdict, origin = worst.verdict, weakest([runner.setting.origin(case), *optimum])
-    if verdict is Verdict.REFUTED:
-        verdict, details["reason"] = blame(form, origin, worst.reason)
-    details |= {"trials": trials, "quantity": "left side at one step", "origin": origin}
-    return statements.finding(claim, form, case, verdict, **details)
+    origin = weakest([runner.setting.origin(case), *optimum])
+    details = {"trials": run.trials, "quantity": "left side at one step", "origin": origin}
+    return assertion.finding(assertion.blamed(worst, origin), **details)
 
 
 def _uses(case: Case, *names: str) -> bool:
@@ -93,23 +82,21 @@ def _chunks(case: Case, runner: Runner, run: Run, steps: int) -> Iterator[dict[A
         yield values
 
 
-def _judge(subject: Subject, problem: Problem, values: dict[Any, Any]) -> Judgement:
+def _judge(assertion: Assertion, problem: Problem, values: dict[Any, Any]) -> Judgement:
     """The error in f* counts against either verdict, and that in x* against a refutation."""
-    case = subject.case
-    error = _change(case, values, {"f_star": problem.optimum.high}) if _uses(case, "f_star") else 0.0
-    numbers = {name: value for name, value in values.items() if np.ndim(value) < 2}
-    numbers |= {node: _value(node, values) for node in case.statement.atoms(Reduction)}
+    case, shift = assertion.case, partial(Valuation(values).shift, assertion.statement)
+    error = shift({"f_star": problem.optimum.high}) if _uses(case, "f_star") else 0.0
     errors = _input_errors(case, problem, values)
     allowance = sum(rounding_error(side, values, errors) for side in case.statement.args)
     # Where rounding hides what a step does, it can excuse nothing.
     blurred = values["k"][0] == 1 and _blurred(case, values, errors)
     error = error + allowance * blurred
-    paths = Paths(numbers, error=error, allowance=allowance * (not blurred))
-    judgement = paths.judge(subject)
+    paths = PathCheck(values, error=error, allowance=allowance * (not blurred))
+    judgement = paths.judge(assertion)
     if judgement.verdict is not Verdict.REFUTED or not _uses(case, "x_star"):
         return judgement
-    moved = (_change(case, values, {"x_star": point}) for point in _other_minimisers(problem, values))
-    judgement = replace(paths, error=error + sum(moved)).judge(subject)
+    moved = (shift({"x_star": point}) for point in _other_minimisers(problem, values))
+    judgement = replace(paths, error=error + sum(moved)).judge(assertion)
     if judgement.verdict is Verdict.REFUTED:
         return judgement
     return replace(judgement, reason="it fails, but by no more than the error in x_star could explain")
@@ -153,22 +140,3 @@ def _other_minimisers(problem: Problem, values: dict[Any, Any]) -> Iterator[np.n
         reach = max(reach, 10 * distances[value(others) <= level].max(initial=0))
     for vector in (values["x"] - point, values["x_next"] - values["x"], values["g"], values["gradient"]):
         yield point + reach * vector / np.maximum(np.linalg.norm(vector, axis=0), 1e-300)
-
-
-def _change(case: Case, values: dict[Any, Any], changes: dict[str, Any]) -> np.ndarray:
-    """How far left minus right moves when these values change."""
-    before, after = (
-        _value(case.statement.lhs, each) - _value(case.statement.rhs, each)
-        for each in (values, values | changes)
-    )
-    return np.abs(after - before)
-
-
-def _value(expression: sympy.Expr, values: dict[Any, Any]) -> Any:
-    def leaf(node: sympy.Expr) -> Any:
-        if isinstance(node, Reduction):
-            return OVER_ELEMENTS[type(node)](_value(node.args[0], values))
-        return values[key_of(node, values)]
-
-    with np.errstate(all="ignore"):
-        return program(expression)(leaf, FLOATS)[0]

@@ -139,3 +139,9 @@ def test_logs_are_judged_at_every_epsilon(study, tmp_path):
     )
     findings = sb.compare(path, tmp_path / "runs.csv", value="gap", iterate="average").findings
     assert [each.verdict for each in findings[-3:]] == ["exceeded", "vacuous", "inapplicable"]
+
+
+def test_a_step_is_that_of_the_studys_method(study):
+    plain_step = "norm(x_next - x) <= step*norm(g)"
+    verdicts(study, {plain_step: "consistent"})
+    verdicts(study, {plain_step: "refuted"}, method="heavy-ball")

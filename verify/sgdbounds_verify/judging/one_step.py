@@ -58,7 +58,8 @@ def _uses(case: Case, *names: str) -> bool:
 
 def _chunks(case: Case, runner: Runner, run: Run, steps: int) -> Iterator[dict[Any, Any]]:
     problem = runner.problem
-    stepper = Stepper(problem, run.trials, seed=run.seed)
+    options: dict[str, Any] = {"method": run.method, "constants": runner.constants}
+    stepper = Stepper(problem, run.trials, seed=run.seed, first_trial=run.first_trial, **options)
     length = max(1, _CHUNK_NUMBERS // (problem.dimension * run.trials))
     for first in range(1, steps + 1, length):
         count = min(length, steps + 1 - first)
@@ -131,7 +132,7 @@ def _other_minimisers(problem: Problem, values: dict[Any, Any]) -> Iterator[np.n
     """x* moved along each vector of a step, by a generous estimate of its distance from a true minimiser."""
     optimum, value, point = problem.optimum, problem.objective.value, values["x_star"]
     directions = np.random.default_rng(0).normal(size=(problem.dimension, 16))
-    directions *= float(problem.set.diameter(problem.dimension)) / np.linalg.norm(directions, axis=0)
+    directions *= problem.size / np.linalg.norm(directions, axis=0)
     level, reach = value(point)[0] + optimum.high - optimum.low, 0.0
     # Past a hundredth of the set the objective is flat, and x* is as good as any other minimiser.
     for share in np.geomspace(1e-14, 1e-2, 13):

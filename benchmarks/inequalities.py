@@ -32,10 +32,10 @@ from sgdbounds_verify.inequalities.algebra.values import estimate
 from sgdbounds_verify.inequalities.budget import Budget, Intractable
 from sgdbounds_verify.inequalities.checker import SCALAR_SECONDS
 from sgdbounds_verify.inequalities.instances import Instance, instantiate, shapes
-from sgdbounds_verify.inequalities.language.domain import read_domain
-from sgdbounds_verify.inequalities.language.sides import sides_and_signs
-from sgdbounds_verify.inequalities.language.statement import read_statement
+from sgdbounds_verify.inequalities.language import read
+from sgdbounds_verify.inequalities.language.statement import statement as in_sympy
 from sgdbounds_verify.inequalities.probability.quadrature import Integral
+from sgdbounds_verify.inequalities.proof.reductions import without_normal_vectors
 
 SUITE = Path(__file__).with_suffix(".txt")
 SAMPLES = 100_000
@@ -65,7 +65,7 @@ def read_suite(path: Path = SUITE) -> Iterator[Case]:
 
 def written_out(case: Case) -> tuple[list[tuple[Instance, Region]], bool]:
     """The first instances, and whether they are all."""
-    statement = read_statement(*sides_and_signs(case.inequality)[:3], read_domain(case.where))
+    statement = without_normal_vectors(in_sympy(read(case.inequality, case.where)[0]))
     chosen, complete = shapes(statement)
     instances = []
     for shape in chosen[:8]:

@@ -49,7 +49,7 @@ def check(
 
 
 def _print_link(link: "Link", lead: str) -> None:
-    print(f"{lead}{link.verdict}: {link.statement}\n  {link.method}")
+    print(f"{lead}{link.verdict}: {link.statement}\n  read as: {link.reading}\n  {link.method}")
     if link.point is not None:
         at = ", ".join(f"{name} = {value}" for name, value in link.point.values.items())
         kind = "witness" if link.verdict == "refuted" else "tightest point"

@@ -20,35 +20,37 @@ from sgdbounds_bounds.formulas.functions import BUILT_IN, checked, multiply, pow
 MAX_LENGTH = 10_000
 MAX_DEPTH = 40
 
-_GRAMMAR = r"""
-?start: sum | chain
-chain: sum (RELATION sum)+
+ARITHMETIC = r"""
 ?sum: product ((PLUS | MINUS) product)*
 ?product: signed ((TIMES | OVER) signed)*
 ?signed: MINUS signed -> negative | PLUS signed -> positive | adjacent
-?adjacent: leading following*
-?leading: atom | atom _POWER exponent -> raised | bars | bars _POWER exponent -> raised
-?following: word | word _POWER exponent -> raised
 ?exponent: MINUS exponent -> negative | PLUS exponent -> positive | leading
-?atom: NUMBER -> number | word
-?word: NAME -> name | "(" sum ")" -> group | CALL start ("," sum)* ")" -> call | INDEX start "]" -> index
-bars: "|" sum "|" -> absolute | "‖" sum "‖" -> length
-RELATION: "<=" | ">=" | "<" | ">" | "==" | "="
 PLUS: "+"
 MINUS: "-"
 TIMES: "*"
 OVER: "/"
 _POWER: "^" | "**"
+"""
+"""The rules that formulas share with inequalities."""
+
+_GRAMMAR = r"""
+?start: sum | chain
+chain: sum (RELATION sum)+
+?adjacent: leading following*
+?leading: atom | atom _POWER exponent -> raised | bars | bars _POWER exponent -> raised
+?following: word | word _POWER exponent -> raised
+?atom: NUMBER -> number | word
+?word: NAME -> name | "(" sum ")" -> group | CALL start ("," sum)* ")" -> call | INDEX start "]" -> index
+bars: "|" sum "|" -> absolute | "‖" sum "‖" -> length
+RELATION: "<=" | ">=" | "<" | ">" | "==" | "="
 NUMBER: /([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?/
 CALL.2: /[^\W\d]\w*\(/
 INDEX.2: /[^\W\d]\w*\[/
 NAME: /[^\W\d]\w*/
 %ignore /\s+/
 """
-_SIGNS = str.maketrans(
-    {"−": "-", "–": "-", "×": "*", "·": "*", "⋅": "*", "÷": "/", "≤": "<=", "≥": ">=", "√": " sqrt"}
-    | {"{": "(", "}": ")", "⟨": " dot(", "⟩": ")", "∞": "inf"}
-)
+_SIGNS = str.maketrans({"−": "-", "–": "-", "÷": "/", "≤": "<=", "≥": ">=", "√": " sqrt", "∞": "inf"})
+_BRACKETS_AND_DOTS = str.maketrans({"{": "(", "}": ")", "⟨": " dot(", "⟩": ")"} | dict.fromkeys("×·⋅", "*"))
 _RELATIONS = {"<=": sympy.Le, ">=": sympy.Ge, "<": sympy.Lt, ">": sympy.Gt, "=": sympy.Eq, "==": sympy.Eq}
 _NUMBERS = {"pi": sympy.pi, "e": sympy.E}
 _RANDOM = {"E": "E", "P": "P", "Pr": "P"}
@@ -61,14 +63,12 @@ class Scope:
     `other` gives the meaning of a name outside `names`, or None to refuse it. `functions` adds to or replaces
     the built-in ones, and serves `a[k]` as well as `a(k)`. `random` allows E[…] and P[…]. `on_power`
     is told the base and exponent of each power and division as typed, before SymPy can cancel it.
-    `free` says that other names become variables, so that a stray word would pass unnoticed.
     """
 
     names: Mapping[str, sympy.Expr] = field(default_factory=dict)
     other: Callable[[str], sympy.Expr | None] = lambda name: None
     functions: Mapping[str, Callable[..., sympy.Expr]] = field(default_factory=dict)
     random: bool = False
-    free: bool = False
     on_power: Callable[[sympy.Expr, sympy.Expr], None] = lambda base, exponent: None
 
 
@@ -85,7 +85,7 @@ def plain_name(name: str) -> str:
     return "".join(map(spell, letters))
 
 
-_LETTERS = {*map(plain_name, "αβγδεζηθικλμνξρστυφχψωℓ"), "eps", "pi"}
+GREEK = frozenset({*map(plain_name, "αβγδεζηθικλμνξρστυφχψωℓ"), "eps", "pi"})
 
 
 def parse(text: str, scope: Scope | None = None, what: str = "formula") -> sympy.Expr:
@@ -96,9 +96,9 @@ def parse(text: str, scope: Scope | None = None, what: str = "formula") -> sympy
     return result
 
 
-def parse_any(text: str, scope: Scope, what: str, rewrite: Callable[[str], str] = str) -> sympy.Expr:
-    """A formula for a number or a vector. `rewrite` adapts the text first; errors quote it as typed."""
-    result = _read(text, scope, what, rewrite)
+def parse_any(text: str, scope: Scope, what: str) -> sympy.Expr:
+    """A formula for a number or a vector."""
+    result = _read(text, scope, what)
     if isinstance(result, list):
         raise InputError(f"{what} {quote(text)} is a comparison; give a formula without <, > or =")
     return result
@@ -114,18 +114,16 @@ def parse_chain(text: str, scope: Scope, what: str = "inequality") -> list[sympy
 
 @cache
 def _parser() -> lark.Lark:
-    return lark.Lark(_GRAMMAR, parser="lalr")
+    return lark.Lark(ARITHMETIC + _GRAMMAR, parser="lalr")
 
 
-def _read(text: str, scope: Scope, what: str, rewrite: Callable[[str], str] = str) -> Any:
+def _read(text: str, scope: Scope, what: str) -> Any:
     try:
         if len(text) > MAX_LENGTH:
             raise InputError(f"it is longer than the limit of {MAX_LENGTH} characters")
-        return _Builder(scope).build(_parser().parse(_ascii(rewrite(text), scope)), 0)
+        return _Builder(scope).build(_parser().parse(_ascii(text, scope)), 0)
     except lark.UnexpectedInput as error:
-        found = getattr(error, "token", None) or getattr(error, "char", "")
-        cause = f"unexpected {quote(found)}" if found else "it ends too early"
-        raise InputError(f"{what} {quote(text)}: {cause}; check its brackets and operators") from None
+        raise InputError(f"{what} {quote(text)}: {syntax_error(error)}") from None
     except sympy.PrecisionExhausted:
         raise InputError(
             f"{what} {quote(text)}: a number in it cannot be rounded; write it as a decimal"
@@ -134,14 +132,44 @@ def _read(text: str, scope: Scope, what: str, rewrite: Callable[[str], str] = st
         raise InputError(f"{what} {quote(text)}: {error}") from None
 
 
-def _ascii(text: str, scope: Scope) -> str:
-    def superscript(match: re.Match[str]) -> str:
-        return f"^({unicodedata.normalize('NFKC', match[0])})"
+def syntax_error(error: lark.UnexpectedInput) -> str:
+    found = getattr(error, "token", None) or getattr(error, "char", "")
+    return f"{f'unexpected {quote(found)}' if found else 'it ends too early'}; check its brackets and operators"
 
-    text = re.sub(r"⁻?[⁰¹²³⁴-⁹]+", superscript, text)
-    text = re.sub(r"\|\|([^|]+)\|\|", r"‖\1‖", text)
-    text = re.sub(r"‖([^‖]+)‖_([\w.∞]+|\{[^{}]+\})", r" norm(\1, \2)", text)
-    text = re.sub(r"√\s*([\w.]+)", r"√(\1)", text).translate(_SIGNS)
+
+def refuse_ambiguity(tree: Any) -> None:
+    """Refuse `1/2k` and `e^-2x`, in which people disagree on how far the / or the ^ reaches."""
+    for before, after in pairwise(tree.children):
+        if tree.data == "product" and before == "/" and _unsigned(after).data == "adjacent":
+            raise InputError("a/b c is ambiguous; write a/(b*c) or (a/b)*c")
+        if tree.data == "adjacent" and before.data == "raised":
+            base, exponent = before.children
+            last, following = _unsigned(exponent), next(after.scan_values(bool))
+            if last.data in ("number", "name") and (
+                base.children == ["e"]
+                or (last.children[0].end_pos == following.start_pos and following[0].isalpha())
+            ):
+                raise InputError("a^b c is ambiguous here; write a^(b*c) or a^b*c")
+
+
+def _unsigned(tree: Any) -> Any:
+    while tree.data in ("negative", "positive"):
+        tree = tree.children[1]
+    return tree
+
+
+def plain_signs(text: str) -> str:
+    """The text with raised digits, roots, double bars and typeset signs spelt as the grammars have them."""
+    text = re.sub(r"⁻?[⁰¹²³⁴-⁹]+", lambda raised: f"^({unicodedata.normalize('NFKC', raised[0])})", text)
+    if re.search(r"√\s*[\d.]+(?![eE][-+]?\d)[^\W\d]", text):
+        raise InputError("√a b is ambiguous; write √(a*b) or √a*b")
+    text = re.sub(r"√\s*([\d.]+[eE][-+]?\d+|[\w.]+)", r"√(\1)", text)
+    return re.sub(r"\|\|([^|]+)\|\|", r"‖\1‖", text).translate(_SIGNS)
+
+
+def _ascii(text: str, scope: Scope) -> str:
+    text = re.sub(r"‖([^‖]+)‖_([\w.]+|\{[^{}]+\})", r" norm(\1, \2)", plain_signs(text))
+    text = text.translate(_BRACKETS_AND_DOTS)
     # `sqrt (k)` is a call, where `a (k)` is a product.
     callable_names = BUILT_IN.keys() | scope.functions.keys()
     return re.sub(r"\b(\w+)\s+\(", lambda m: f"{m[1]}(" if m[1] in callable_names else m[0], text)
@@ -159,31 +187,9 @@ class _Builder:
             return str(tree)
         if depth > 2 * MAX_DEPTH:
             raise InputError(f"it is nested deeper than the limit of {MAX_DEPTH} levels")
-        if tree.data == "product":
-            self._refuse_ambiguity(tree)
-        elif tree.data == "adjacent" and self.scope.free:
-            self._refuse_prose(tree)
+        refuse_ambiguity(tree)
         result = getattr(self, tree.data)(*(self.build(child, depth + 1) for child in tree.children))
         return result if isinstance(result, list) else checked(result)
-
-    @staticmethod
-    def _refuse_ambiguity(tree: lark.Tree) -> None:
-        operand: Any
-        for operator, operand in pairwise(tree.children):
-            while operator == "/" and operand.data in ("negative", "positive"):
-                operand = operand.children[1]
-            if operator == "/" and operand.data == "adjacent":
-                raise InputError("a/b c is ambiguous; write a/(b*c) or (a/b)*c")
-
-    def _refuse_prose(self, tree: Any) -> None:
-        """`x - 1 for x`, `tan x` and `sum_k a_k` are not products, though `2 lambda x` is."""
-        for factor in tree.children:
-            base = factor.children[0] if factor.data == "raised" else factor
-            name = plain_name(base.children[0]) if base.data == "name" else "x"
-            stem = re.split(r"[_\d]", name)[0].lower()
-            if len(stem) != 1 and stem not in _LETTERS and name not in self.scope.names:
-                self.name(name)  # It may have a better complaint.
-                raise InputError(f"{quote(name)} is not understood here; write products with *")
 
     def chain(self, *parts: Any) -> list[sympy.Rel]:
         if any(is_vector(side) for side in parts[::2]):
@@ -247,7 +253,7 @@ class _Builder:
         if name in _RANDOM and name not in self.functions and self.scope.random and len(arguments) == 1:
             return self.index(opening, *arguments)
         if name not in self.functions:
-            factor = name in self.scope.names or len(name) == 1 or name in _LETTERS - {"gamma"}
+            factor = name in self.scope.names or len(name) == 1 or name in GREEK - {"gamma"}
             way_out = f"write {name}*(...) for a product" if factor else suggest(name, self.functions)
             raise InputError(f"unknown function {quote(name)}; {way_out}")
         if isinstance(arguments[0], list):
@@ -263,8 +269,7 @@ class _Builder:
         name, is_event = plain_name(opening[:-1]), isinstance(inside, list)
         if name not in _RANDOM:
             if name not in self.scope.functions:
-                way_out = f"declare '{name} in R^n'" if self.scope.free else "write x1, x2, ..."
-                raise InputError(f"{name}[...] has no meaning here; for a coordinate, {way_out}")
+                raise InputError(f"{name}[...] has no meaning here; for a coordinate, write x1, x2, ...")
             return self.call(opening, inside)
         if not self.scope.random:
             raise InputError("E[...] and P[...] belong in claims and inequalities only")

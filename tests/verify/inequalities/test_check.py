@@ -34,15 +34,15 @@ def numbers(result):
 
 @pytest.mark.parametrize("case", [c for c in SUITE if not c.true], ids=lambda case: case.name)
 def test_every_false_twin_is_refuted_and_its_replay_too(case):
-    result = check(case.inequality, case.where, seconds=30)
+    result = check(case.inequality, case.where, work=30_000)
     assert result.verdict == "refuted"
     _, _, inequality, _, where = shlex.split(result.replay)
-    assert check(inequality, where, seconds=30).witness == result.witness
+    assert check(inequality, where, work=30_000).witness == result.witness
 
 
 @pytest.mark.parametrize("case", [c for c in SUITE if c.true and c.name in QUICK], ids=lambda case: case.name)
 def test_textbook_inequalities_are_proved(case):
-    assert check(case.inequality, case.where, seconds=30).verdict == "proved"
+    assert check(case.inequality, case.where, work=30_000).verdict == "proved"
 
 
 def test_lemma_3_8_is_refuted_however_large_its_constant():
@@ -54,7 +54,7 @@ def test_lemma_3_8_is_refuted_however_large_its_constant():
 def test_the_moment_bound_of_lemma_11_fails_from_dimension_3():
     claim = "E[exp(lambda*norm(z)^2)] <= exp(n*lambda*s^2 + 4*lambda^2*s^4)"
     where = "z ~ Normal(0, s)^n; 0 < lambda <= 1/(4*s^2)"
-    assert check(claim, where + "; n <= 2", seconds=30).verdict == "proved"
+    assert check(claim, where + "; n <= 2", work=30_000).verdict == "proved"
     for limit in ("", "; n = 3"):
         at = numbers(check(claim, where + limit))
         n, u = at["n"], at["lambda"] * at["s"] ** 2
@@ -118,7 +118,7 @@ def test_equation_42_is_refuted():
     ],
 )
 def test_verdicts(inequality, where, verdict):
-    assert check(inequality, where, seconds=30).verdict == verdict
+    assert check(inequality, where, work=30_000).verdict == verdict
 
 
 @pytest.mark.parametrize(
@@ -132,13 +132,13 @@ def test_verdicts(inequality, where, verdict):
     ],
 )
 def test_a_side_that_is_undefined_somewhere_is_neither_proved_nor_refuted(inequality, where, place):
-    result = check(inequality, where)
+    result = check(inequality, where, work=1000)
     assert result.verdict == "consistent"
     assert f"undefined at {place}" in result.links[0].notes[0]
 
 
 def test_what_is_not_proved_comes_with_its_tightest_point():
-    result = check("Gamma(x) >= 0.8856*x/(x + 1e-9) - abs(sin(1/y))/1e9", "1 < x < 2; 0 < y < 1", seconds=0.8)
+    result = check("Gamma(x) >= 0.8856*x/(x + 1e-9) - abs(sin(1/y))/1e9", "1 < x < 2; 0 < y < 1", work=400)
     assert (result.verdict, result.witness, result.replay) == ("consistent", None, None)
     assert float(result.tightest.values["x"]) == pytest.approx(1.4616, abs=0.02)
 
@@ -148,7 +148,7 @@ def test_random_inequalities_agree_with_mpmath():
     for seed in range(90):
         case = RandomInequality(random.Random(seed))
         try:
-            result = check(case.inequality, case.where, seconds=0.2)
+            result = check(case.inequality, case.where, work=150)
         except InputError as error:
             assert "no point" not in str(error) or case.failure() is None
             continue
@@ -166,7 +166,7 @@ def test_mangled_input_gives_a_verdict_or_one_line_of_error():
         texts, i = [case.inequality, case.where], generator.randrange(2)
         texts[i] = mangled(generator, texts[i])
         try:
-            outcomes.add(check(*texts, seconds=0.03).verdict)
+            outcomes.add(check(*texts, work=20).verdict)
         except InputError as error:
             outcomes.add(str(error).count("\n"))
     assert {0, "refuted"} <= outcomes <= {0, "refuted", "proved", "consistent", "inconclusive"}
@@ -224,7 +224,6 @@ def test_sympy_random_variables():
         ("x <= 1", "x > 2; x < 1", "no point meets"),
         ("x <= 1", "a < x, y < b", "two ways"),
         ("x <= 1", "x is small", "not a condition"),
-        ("x <= e", "e > 0", "Euler"),
         ("z <= 1", "z ~ Normal(0, 1)", "belongs inside"),
         ("E[z] <= 1", "", "no random variable"),
         ("E[z] <= 1", "z ~ Normal(0)", r"Normal\(mean, deviation\)"),
@@ -252,18 +251,18 @@ def test_bad_input_names_the_cause(inequality, where, cause):
 def test_the_search_reports_progress_and_a_spent_budget_gives_no_verdict():
     calls = []
     claim = ("sum(a[k]/sqrt(sum(a[j], j=1..k)), k=1..n) <= 2*sqrt(sum(a))", "a in R^n; a > 0")
-    assert check(*claim, seconds=0.4, progress=lambda *pair: calls.append(pair)).verdict == "consistent"
+    assert check(*claim, work=400, progress=lambda *pair: calls.append(pair)).verdict == "consistent"
     assert len(calls) > 2
     assert calls == sorted(calls)
     assert calls[-1] == (0.4, 0.4)
-    assert check(*claim, seconds=1e-9).verdict == "inconclusive"
+    assert check(*claim, work=1).verdict == "inconclusive"
 
 
 def test_threads_get_the_same_answers_and_no_global_state_changes(capsys):
     cases = [case for case in SUITE if case.name in ("Jordan", "Nesbitt", "Mills")]
     before = ctx.prec, mpmath.mp.prec, np.geterr(), np.random.get_state()[1].tolist()
     with ThreadPoolExecutor(3) as pool:
-        results = list(pool.map(lambda case: check(case.inequality, case.where, seconds=30), cases))
+        results = list(pool.map(lambda case: check(case.inequality, case.where, work=30_000), cases))
     assert [result.verdict for result in results] == ["proved", "refuted"] * 3
     assert (ctx.prec, mpmath.mp.prec, np.geterr(), np.random.get_state()[1].tolist()) == before
     assert capsys.readouterr() == ("", "")

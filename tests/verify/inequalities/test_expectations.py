@@ -42,7 +42,7 @@ LIGHT = {
 
 def value(quantity, where):
     """What `check` certifies, read from its refutation of a claim that is plainly false."""
-    return check(f"{quantity} <= -1e9", where, seconds=30).broken.point.left
+    return check(f"{quantity} <= -1e9", where, work=30_000).broken.point.left
 
 
 @pytest.mark.parametrize(
@@ -100,23 +100,23 @@ def test_several_draws_without_a_closed_form_are_bracketed():
     ],
 )
 def test_a_divergent_expectation_is_infinite(quantity, law):
-    result = check(f"{quantity} <= 1e100", f"z ~ {law}")
+    result = check(f"{quantity} <= 1e100", f"z ~ {law}", work=2500)
     assert (result.verdict, result.broken.point.left) == ("refuted", "inf")
 
 
 @pytest.mark.parametrize("inequality", ["E[z] = 0", "E[z] >= 1", "E[z^4 - z^2] <= 1 + E[z^2]"])
 def test_an_expectation_that_does_not_exist_decides_nothing(inequality):
-    assert check(inequality, "z ~ StudentT(1)").verdict == "inconclusive"
+    assert check(inequality, "z ~ StudentT(1)", work=500).verdict == "inconclusive"
 
 
 @pytest.mark.parametrize("inequality", ["E[T^4]/E[T^2]^2 >= 1", "2*E[T^2] <= E[T^2]"])
 def test_two_infinities_refute_nothing(inequality):
-    result = check(inequality, "T ~ StudentT(2)")
+    result = check(inequality, "T ~ StudentT(2)", work=500)
     assert result.verdict in ("consistent", "inconclusive")
     assert "divergent" in result.links[0].notes[0]
 
 
 def test_sampling_never_refutes():
-    result = check("E[abs(x*y + w*v)] <= 0.5", "x, y, w, v ~ Normal(0, 1)")
+    result = check("E[abs(x*y + w*v)] <= 0.5", "x, y, w, v ~ Normal(0, 1)", work=500)
     assert result.verdict == "inconclusive"
     assert "suggest a violation" in result.method

@@ -33,8 +33,8 @@ from sgdbounds_verify.inequalities import check
     ],
 )
 def test_common_notation(true, false, where):
-    assert check(true, where, seconds=30).verdict == "proved"
-    refuted = check(false, where, seconds=30)
+    assert check(true, where, work=30_000).verdict == "proved"
+    refuted = check(false, where, work=30_000)
     assert refuted.verdict == "refuted"
     assert check(*shlex.split(refuted.replay)[2::2]).witness == refuted.witness
 
@@ -42,14 +42,12 @@ def test_common_notation(true, false, where):
 @pytest.mark.parametrize(
     ("inequality", "where", "cause"),
     [
-        ("log(x) <= x - 1 for x > 0", "", "'for' is not understood"),
-        ("x^2 >= 1", "x <= -1 or x >= 1", "'or' is not understood"),
-        ("tan x >= x", "0 < x < 1", "'tan' is not understood"),
+        ("log(x) <= x - 1 for x > 0", "", "belong in the domain"),
+        ("tan x >= x", "0 < x < 1", "tan is a function"),
         ("sum_k a_k <= 1", "", "'sum_k' is not understood"),
         ("|x|_1 >= 0", "", "'_1' is not understood"),
         ("x*(1 - x) >= x(1 - x)", "", r"write x\*\("),
         ("abs(x < 1) >= 0", "", "holds a comparison"),
-        ("a[1] >= 0", "", "declare 'a in R"),
         (stats.Expectation(stats.Binomial("b", sympy.Symbol("n"), 0.5)) <= 1, "", "not supported"),
         ("x <= inf", "", "infinity is not a number"),
         ("x <= 2", "x <= 1,000", "comma beside a number"),

@@ -2,8 +2,10 @@
 
 import pytest
 
-from sgdbounds_verify.inequalities import check, judge
-from sgdbounds_verify.inequalities.proof import prover
+from sgdbounds_verify.inequalities.budget import Budget, Clock
+from sgdbounds_verify.inequalities.judge import Judge
+from sgdbounds_verify.inequalities.language import read
+from sgdbounds_verify.inequalities.language.statement import statement
 
 # Each row differs by one detail, which one rule must not overlook: (inequality, true where, false where).
 NEAR_MISSES = [
@@ -35,18 +37,20 @@ NEAR_MISSES = [
 ]
 
 
+def is_proved(inequality, where, steps):
+    """Whether the prover succeeds in so many steps. A false statement gets as many as its true twin."""
+    budget = Budget(steps / 1000, Clock(counting=True))
+    return Judge(statement(*read(inequality, where)), 0, budget).proof(budget, guided=False) is not None
+
+
 @pytest.mark.parametrize(("inequality", "true", "false"), NEAR_MISSES)
-def test_one_detail_decides_whether_there_is_a_proof(monkeypatch, inequality, true, false):
-    assert check(inequality, true, seconds=30).verdict == "proved"
-    monkeypatch.setattr(judge.Judge, "_hunt", lambda *arguments, **options: None)
-    monkeypatch.setattr(prover, "seen", lambda expression, region: frozenset())
-    assert check(inequality, false, seconds=0.3).verdict != "proved"
+def test_one_detail_decides_whether_there_is_a_proof(inequality, true, false):
+    assert is_proved(inequality, true, 400)
+    assert not is_proved(inequality, false, 400)
 
 
 @pytest.mark.parametrize("side", ["x^2 + exp(-x)", "x^2 + exp(-x) + (y - sin(x))^2"])
-def test_branch_and_bound_finds_the_least_value_to_six_digits(monkeypatch, side):
-    monkeypatch.setattr(judge.Judge, "_hunt", lambda *arguments, **options: None)
-    monkeypatch.setattr(prover, "seen", lambda expression, region: frozenset())
+def test_branch_and_bound_finds_the_least_value_to_six_digits(side):
     # The least value is w^2 + 2w = 0.82718403, where w = W(1/2).
-    assert check(f"{side} >= 0.827184", "0 <= x, y <= 1", seconds=30).verdict == "proved"
-    assert check(f"{side} >= 0.827185", "0 <= x, y <= 1", seconds=0.5).verdict != "proved"
+    assert is_proved(f"{side} >= 0.827184", "0 <= x, y <= 1", 4000)
+    assert not is_proved(f"{side} >= 0.827185", "0 <= x, y <= 1", 4000)

@@ -1,9 +1,12 @@
-"""Time budgets. They count this thread's CPU time, so a busy machine does not change a verdict."""
+"""Budgets for a search. They count this thread's CPU time or its steps, so a busy machine changes no verdict."""
 
 from collections.abc import Callable
 from time import thread_time
 
 Progress = Callable[[float, float], None]
+
+STEPS_PER_SECOND = 1000
+"""The exchange rate between a budget of work and one of time."""
 
 
 class OutOfTime(Exception):
@@ -14,20 +17,35 @@ class Intractable(Exception):
     """An expression is undefined, or too large to work on."""
 
 
+class Clock:
+    """The CPU time since it was made or, if `counting`, the steps since then, in nominal seconds."""
+
+    def __init__(self, *, counting: bool = False, report: Callable[[float], None] = lambda now: None) -> None:
+        self.counting, self.report = counting, report
+        self.steps, self._start = 0, thread_time()
+
+    @property
+    def now(self) -> float:
+        return self.steps / STEPS_PER_SECOND if self.counting else thread_time() - self._start
+
+
 class Budget:
-    def __init__(self, seconds: float, report: Callable[[], None] = lambda: None) -> None:
-        self._end = thread_time() + seconds
-        self._report = report
+    """So many seconds on a clock. A search calls `tick` at each step, and is stopped there."""
+
+    def __init__(self, seconds: float, clock: Clock | None = None) -> None:
+        self.clock = clock or Clock()
+        self._end = self.clock.now + seconds
 
     @property
     def left(self) -> float:
-        return max(self._end - thread_time(), 0.0)
+        return max(self._end - self.clock.now, 0.0)
 
     def share(self, fraction: float) -> "Budget":
         """A part of what is left."""
-        return Budget(self.left * fraction, self._report)
+        return Budget(self.left * fraction, self.clock)
 
     def tick(self) -> None:
-        self._report()
-        if not self.left:
+        self.clock.steps += 1
+        self.clock.report(now := self.clock.now)
+        if now >= self._end:
             raise OutOfTime

@@ -3,38 +3,37 @@
 import re
 import shlex
 from collections.abc import Iterator, Sequence
-from itertools import islice
-from time import thread_time
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, NamedTuple, TypeAlias
 
 import sympy
 
 from sgdbounds_bounds.errors import InputError, quote
-from sgdbounds_bounds.formulas.grammar import MAX_LENGTH
-from sgdbounds_verify.inequalities.budget import Budget, Intractable, Progress
-from sgdbounds_verify.inequalities.instances import Statement
-from sgdbounds_verify.inequalities.judge import Judge
-from sgdbounds_verify.inequalities.language.clauses import clauses
-from sgdbounds_verify.inequalities.language.domain import read_domain
-from sgdbounds_verify.inequalities.language.sides import sides_and_signs
-from sgdbounds_verify.inequalities.language.statement import read_statement
-from sgdbounds_verify.inequalities.language.text import declarations, written
+from sgdbounds_verify.inequalities.budget import STEPS_PER_SECOND, Budget, Clock, Intractable, Progress
+from sgdbounds_verify.inequalities.decision import GRAVITY, judge_cases
+from sgdbounds_verify.inequalities.language.from_sympy import declarations, written
+from sgdbounds_verify.inequalities.language.printing import clause_text, sentence
+from sgdbounds_verify.inequalities.language.reader import MAX_LINKS, Context, Inequality
+from sgdbounds_verify.inequalities.language.syntax import Distribution, ForEach, Reading
+from sgdbounds_verify.inequalities.language.terms import number
 from sgdbounds_verify.inequalities.records import CheckResult, Link, Step
 from sgdbounds_verify.results import Verdict
 
 SCALAR_SECONDS = 2.5
 VECTOR_SECONDS = 6.0
-MAX_LINKS = 200
 
 Where: TypeAlias = str | sympy.Basic | Sequence[str | sympy.Basic] | None
-_SEVERITY = (Verdict.REFUTED, Verdict.INCONCLUSIVE, Verdict.CONSISTENT, Verdict.PROVED)
 
 
 class _Task(NamedTuple):
+    """One link, with a reading for each case of its domain. `narrow` holds other readings that it may have."""
+
     name: str
     text: str
-    where: list[str]
-    statement: Statement
+    where: str
+    cases: list[Reading]
+    narrow: list[Reading]
 
 
 def check(
@@ -42,38 +41,50 @@ def check(
     where: Where = None,
     *,
     seconds: float | None = None,
+    work: int | None = None,
     seed: int = 0,
     progress: Progress | None = None,
 ) -> CheckResult:
     """Prove or refute an inequality, a chain or named steps, for all values that `where` allows.
 
-    `seconds` is the CPU time for each link. `progress(done, total)` is called with seconds.
+    `seconds` is the CPU time for each link. `work` is a number of steps in its place, for a verdict that is the
+    same on every machine. `progress(done, total)` is called with seconds.
     """
     if seconds is not None and not (isinstance(seconds, int | float) and 0 < seconds <= 86_400):
         raise InputError(f"seconds {quote(seconds)} must be a positive number, at most 86400")
+    if work is not None and not (seconds is None and isinstance(work, int) and 0 < work <= 10**8):
+        raise InputError(
+            f"work {quote(work)} must be a whole number from 1 to 1e8, given in place of seconds"
+        )
     if not isinstance(seed, int) or seed < 0:
         raise InputError(f"seed {quote(seed)} must be a whole number, 0 or more")
     tasks = _tasks(*_as_text(inequality, where))
     allowed = [
-        seconds or (VECTOR_SECONDS if t.statement.vectors or t.statement.sizes else SCALAR_SECONDS)
-        for t in tasks
+        work / STEPS_PER_SECOND if work else seconds or _default_seconds(task.cases[0]) for task in tasks
     ]
     links = []
     for i, task in enumerate(tasks):
         meter = _Meter(progress, sum(allowed[:i]), allowed[i], sum(allowed))
-        links.append(_judged(task, seed, Budget(allowed[i], meter.report)))
+        with _named(task.name if len(tasks) > 1 else "", task.text):
+            links.append(
+                _judged(task, seed, Budget(allowed[i], Clock(counting=bool(work), report=meter.report)))
+            )
     if progress:
         progress(sum(allowed), sum(allowed))
     return _summary(links)
 
 
+def _default_seconds(reading: Reading) -> float:
+    plain = all(term.kind == "number" and term.op not in ("fold", "element") for term in reading.terms)
+    return SCALAR_SECONDS if plain else VECTOR_SECONDS
+
+
 class _Meter:
     def __init__(self, progress: Progress | None, before: float, allowed: float, total: float) -> None:
-        self.progress, self.before, self.allowed, self.total = progress, before, allowed, total
-        self.start, self.due = thread_time(), 0.0
+        self.progress, self.before, self.allowed, self.total, self.due = progress, before, allowed, total, 0.0
 
-    def report(self) -> None:
-        if self.progress and (spent := thread_time() - self.start) >= self.due:
+    def report(self, spent: float) -> None:
+        if self.progress and spent >= self.due:
             self.due = spent + 0.1
             self.progress(self.before + min(spent, self.allowed), self.total)
 
@@ -98,47 +109,60 @@ def _as_text(
     return steps, shared
 
 
+@contextmanager
+def _named(name: str, inequality: str) -> Iterator[None]:
+    """Errors in this block name the step."""
+    try:
+        yield
+    except (InputError, Intractable) as error:
+        cause = str(error) or f"inequality {quote(inequality)} is undefined or too large; simplify it"
+        raise InputError(f"step {quote(name)}: {cause}" if name else cause) from None
+
+
 def _tasks(steps: Sequence[Step], shared: list[str]) -> list[_Task]:
-    tasks: list[_Task] = []
+    parsed: list[tuple[Step, Inequality]] = []
     for step in steps:
-        try:
-            tasks += islice(_links(step, clauses("; ".join([*shared, step.where]))), MAX_LINKS + 1)
-        except (InputError, Intractable) as error:
-            cause = (
-                str(error) or f"inequality {quote(step.inequality)} is undefined or too large; simplify it"
-            )
-            raise InputError(f"step {quote(step.name)}: {cause}" if step.name else cause) from None
-        if len(tasks) > MAX_LINKS:
+        with _named(step.name, step.inequality):
+            parsed.append((step, Inequality(step.inequality, [*shared, step.where])))
+        if sum(len(inequality.links) for _, inequality in parsed) > MAX_LINKS:
             raise InputError(f"there are more comparisons than the limit of {MAX_LINKS}; check them in parts")
+    context, tasks = Context.of([inequality for _, inequality in parsed]), []
+    for step, inequality in parsed:
+        for i, text in enumerate(inequality.links):
+            numbered = f"{step.name}, link {i + 1}" if step.name else f"link {i + 1}"
+            with _named(step.name, step.inequality):
+                cases = inequality.readings(i, context)
+                ranged = any(isinstance(clause, ForEach) for case in cases for clause in case.clauses)
+                narrow = inequality.readings(i, context, narrow=True) if ranged else cases
+            name = step.name if step.name and len(inequality.links) == 1 else numbered
+            tasks.append(_Task(name, text, inequality.where, cases, [x for x in narrow if x not in cases]))
     return tasks
 
 
-def _links(step: Step, where: list[str]) -> Iterator[_Task]:
-    what = f"inequality {quote(step.inequality)}"
-    if len(step.inequality) > MAX_LENGTH:
-        raise InputError(f"{what} is longer than the limit of {MAX_LENGTH} characters")
-    pieces = sides_and_signs(" ".join(step.inequality.split()))
-    chain = list(zip(pieces[:-1:2], pieces[1::2], pieces[2::2], strict=True))
-    if not chain or not all(pieces):
-        raise InputError(f"{what} compares nothing; write LEFT <= RIGHT, and check its brackets")
-    domain = read_domain("; ".join(where))
-    for i, link in enumerate(chain, 1):
-        numbered = f"{step.name}, link {i}" if step.name else f"link {i}"
-        name = step.name if step.name and len(chain) == 1 else numbered
-        yield _Task(name, " ".join(link), where, read_statement(*link, domain))
-
-
 def _judged(task: _Task, seed: int, budget: Budget) -> Link:
-    rounds = max(1, int(budget.left / 4))
-    verdict, method, point, notes = Judge(task.statement, seed, budget).outcome(rounds)
-    replay = None
-    if verdict is Verdict.REFUTED and point:
-        where = "; ".join(
-            dict.fromkeys([*task.where, *(f"{x} = {value}" for x, value in point.values.items())])
+    outcome = judge_cases(task.cases, seed, budget.share(0.7 if task.narrow else 1))
+    narrow = [] if outcome.verdict is Verdict.REFUTED else task.narrow
+    if judge_cases(narrow, seed, budget, may_be_empty=True).verdict is Verdict.REFUTED:
+        doubtful = next(x for x in task.cases[0].clauses if x not in narrow[0].clauses)
+        raise InputError(
+            f"the verdict depends on whether {clause_text(doubtful)} is meant; "
+            "give that clause a range with 'for', or another letter than the claim's"
         )
-        replay = f"sgdbounds check {_quoted(task.text)}"
-        replay += f" --where {_quoted(where)}" if where else ""
-    return Link(task.name, task.text, verdict, method, point, replay, (*task.statement.domain.notes, *notes))
+    replay = None
+    if outcome.verdict is Verdict.REFUTED and outcome.point and outcome.replayable:
+        fixed = (f"{x} = {value}" for x, value in outcome.point.values.items())
+        where = "; ".join(dict.fromkeys(filter(None, [*task.where.split("; "), *fixed])))
+        replay = f"sgdbounds check {_quoted(task.text)}" + f" --where {_quoted(where)}" * bool(where)
+    notes = (*_remarks(task.cases[0]), *outcome.notes)
+    reading = "; and ".join(map(sentence, task.cases))
+    return Link(task.name, task.text, reading, outcome.verdict, outcome.method, outcome.point, replay, notes)
+
+
+def _remarks(reading: Reading) -> Iterator[str]:
+    for clause in reading.clauses:
+        match clause:
+            case Distribution(_, "Normal", (_, spread)) if spread.op == "pow" and spread.args[1] == number(2):
+                yield f"In {clause_text(clause)}, the square is the standard deviation, not the variance."
 
 
 def _quoted(text: str) -> str:
@@ -146,12 +170,13 @@ def _quoted(text: str) -> str:
 
 
 def _summary(links: list[Link]) -> CheckResult:
-    worst = min(links, key=lambda link: _SEVERITY.index(link.verdict))
-    if worst.verdict is Verdict.REFUTED and worst.point:
-        return CheckResult(
-            worst.verdict, worst.point.values, tuple(links), worst, None, worst.method, worst.replay
-        )
-    method = (
-        worst.method if len(links) == 1 or worst.verdict is not Verdict.PROVED else "every link is proved"
+    worst = min(links, key=lambda link: GRAVITY.index(link.verdict))
+    result = CheckResult(
+        worst.verdict, None, tuple(links), None, worst.point, worst.method, None, worst.reading
     )
-    return CheckResult(worst.verdict, None, tuple(links), None, worst.point, method, None)
+    if worst.verdict is Verdict.REFUTED:
+        witness = worst.point.values if worst.point else None
+        return replace(result, witness=witness, broken=worst, tightest=None, replay=worst.replay)
+    if worst.verdict is Verdict.PROVED and len(links) > 1:
+        return replace(result, method="every link is proved", reading="; and ".join(x.reading for x in links))
+    return result

@@ -31,10 +31,9 @@ from sgdbounds_verify.inequalities.algebra.nodes import (
     variables,
 )
 from sgdbounds_verify.inequalities.algebra.region import Range, Region
-from sgdbounds_verify.inequalities.algebra.reparametrisation import enclosing
 from sgdbounds_verify.inequalities.algebra.values import MAX_TERMS, signs_of
 from sgdbounds_verify.inequalities.budget import Budget, Intractable
-from sgdbounds_verify.inequalities.language.domain import Domain
+from sgdbounds_verify.inequalities.language.statement import Statement
 from sgdbounds_verify.inequalities.probability.distributions import Draw, Finite
 from sgdbounds_verify.inequalities.probability.expectations import Averager
 
@@ -49,52 +48,6 @@ Shape = dict[sympy.Symbol, sympy.Integer]
 
 class OutOfRange(Intractable):
     """A position lies outside its vector."""
-
-
-@dataclass(frozen=True)
-class Statement:
-    """left sign right. `guards` are the conditions under which both sides are defined."""
-
-    left: sympy.Expr
-    sign: str
-    right: sympy.Expr
-    guards: tuple[Condition, ...]
-    domain: Domain
-
-    @property
-    def whole(self) -> sympy.Tuple:
-        """Everything that it mentions."""
-        conditions = (e for e, _ in (*self.guards, *self.domain.conditions))
-        return sympy.Tuple(self.left, self.right, *conditions, *self.domain.laws.values())
-
-    @property
-    def vectors(self) -> list[Vector]:
-        indexed = (Vector(str(element.args[0])) for element in parts(self.whole, Element))
-        return sorted({*parts(self.whole, Vector), *indexed}, key=lambda vector: vector.name)
-
-    @property
-    def counts(self) -> list[sympy.Expr]:
-        """The limits of sums, the positions and the dimensions."""
-        limits = [limit for fold in parts(self.whole, Fold, Each) for limit in fold.args[2:]]
-        positions = [element.args[1] for element in parts(self.whole, Element)]
-        return [*limits, *positions, *(self.domain.lengths[vector] for vector in self.vectors)]
-
-    @property
-    def sizes(self) -> list[sympy.Symbol]:
-        return variables(*self.counts)
-
-    def region(self) -> Region:
-        """A box that holds the scalar variables' values."""
-        scalars = [x for x in variables(self.whole, *self.sizes) if not isinstance(x, Vector)]
-        ranges = {x: Range(integer=x in self.domain.integers) for x in scalars if x not in self.domain.laws}
-        plain = [c for c in self.domain.conditions if not parts(c.expression, Vector, Element, Fold, Each)]
-        return enclosing(ranges, [c for c in plain if set(variables(c.expression)) <= set(ranges)])
-
-    def mapped(self, values: Mapping[sympy.Expr, sympy.Expr]) -> "Statement":
-        conditions = [condition.at(values) for condition in self.domain.conditions]
-        guards = tuple(guard.at(values) for guard in self.guards)
-        left, right = substitute(self.left, values), substitute(self.right, values)
-        return Statement(left, self.sign, right, guards, replace(self.domain, conditions=conditions))
 
 
 @dataclass(frozen=True)
@@ -122,7 +75,9 @@ def shapes(statement: Statement) -> tuple[list[Shape], bool]:
     most = MAX_DIMENSION if statement.vectors else MAX_TERMS
     options = []
     for n, span in zip(sizes, spans, strict=True):
-        if not span.low.is_finite or abs(span.low) > most:
+        if not span.low.is_finite:  # Tried from a little below its end, or below 0.
+            span = replace(span, low=min(span.high, sympy.S.Zero) - 2)
+        if abs(span.low) > most:
             raise InputError(f"{n} counts elements or terms, of which the limit is {most}; start it lower")
         last = min(span.high, most) - span.low
         offsets = range(last + 1) if complete else {*_OFFSETS, last}
@@ -145,9 +100,7 @@ def instantiate(
 ) -> Instance:
     """`elements` gives vectors coordinates other than one new variable for each."""
     writer = _Writer(statement, shape, budget, elements or {})
-    conditions = tuple(
-        c for condition in statement.domain.conditions for c in writer.each(condition, strict=False)
-    )
+    conditions = tuple(c for condition in statement.domain.conditions for c in writer.each(condition))
     ranges = {x: span for x, span in writer.averager.region.box if x not in shape}
     for vector, coordinates in writer.elements.items():
         if vector not in statement.domain.laws:
@@ -155,10 +108,9 @@ def instantiate(
                 variables(*coordinates), Range(integer=vector in statement.domain.integers)
             )
     left, right = writer.write(statement.left), writer.write(statement.right)
-    guards = tuple(dict.fromkeys(g for guard in statement.guards for g in writer.each(guard, strict=True)))
-    fixed = {
-        vector: values for vector, values in writer.elements.items() if vector not in statement.domain.laws
-    }
+    guards = tuple(dict.fromkeys(g for guard in statement.guards for g in writer.each(guard)))
+    apart = statement.domain.laws.keys() | statement.domain.starts.keys()
+    fixed = {vector: values for vector, values in writer.elements.items() if vector not in apart}
     convergence = tuple(dict.fromkeys(writer.averager.convergence))
     return Instance(
         left,
@@ -192,7 +144,8 @@ class _Writer:
             )
         if not (length.is_Integer and 0 < length <= MAX_DIMENSION):
             raise Intractable
-        names = [f"{vector}[{i}]" for i in range(1, length + 1)]
+        start = self.domain.starts.get(vector, 1)
+        names = [f"{vector}[{i}]" for i in range(start, start + length)]
         return [
             self._random(vector, name) if vector in self.domain.laws else sympy.Symbol(name) for name in names
         ]
@@ -232,18 +185,15 @@ class _Writer:
 
     def _rows(self, expression: sympy.Expr) -> list[dict[sympy.Expr, sympy.Expr]]:
         vectors = list(dict.fromkeys(open_vectors(expression)))
-        if len({len(self.elements[vector]) for vector in vectors}) > 1:
-            raise InputError(
-                f"{' and '.join(map(str, vectors))} differ in dimension; declare them in one space"
-            )
         rows = zip(*(self.elements[vector] for vector in vectors), strict=True)
         return [dict(zip(vectors, row, strict=True)) for row in rows] or [{}]
 
     def _element(self, name: Str, position: sympy.Expr) -> sympy.Expr:
         coordinates = self.elements[Vector(str(name))]
-        if not (position.is_Integer and 1 <= position <= len(coordinates)):
+        offset = position - self.domain.starts.get(Vector(str(name)), 1)
+        if not (offset.is_Integer and 0 <= offset < len(coordinates)):
             raise OutOfRange
-        return coordinates[position - 1]
+        return coordinates[offset]
 
     def _positions(self, node: Fold | Each, known: Mapping[sympy.Expr, sympy.Expr]) -> range:
         first, last = (self.write(limit, known) for limit in node.args[2:])
@@ -274,9 +224,9 @@ class _Writer:
         return {"add": sympy.Add, "mul": sympy.Mul, "Max": Max}[node.operation](*terms)
 
     def each(
-        self, condition: Condition, strict: bool, known: Mapping[sympy.Expr, sympy.Expr] | None = None
+        self, condition: Condition, known: Mapping[sympy.Expr, sympy.Expr] | None = None
     ) -> Iterator[Condition]:
-        """The condition for each element, index and outcome. Unless `strict`, missing elements are skipped."""
+        """The condition for each element, index and outcome."""
         (e, signs), known = condition, known or {}
         if isinstance(e, Each):
             positions = self._positions(e, known)
@@ -284,16 +234,10 @@ class _Writer:
                 yield every(self.write(e.args[0], known), e.args[1], positions, signs)
                 return
             for k in positions:
-                yield from self.each(
-                    Condition(e.args[0], signs), strict, {**known, e.args[1]: sympy.Integer(k)}
-                )
+                yield from self.each(Condition(e.args[0], signs), {**known, e.args[1]: sympy.Integer(k)})
             return
         for row in self._rows(e):
-            try:
-                yield from _outcomes(Condition(self.write(e, {**known, **row}), signs))
-            except OutOfRange:
-                if strict or not known:
-                    raise
+            yield from _outcomes(Condition(self.write(e, {**known, **row}), signs))
 
 
 def _outcomes(condition: Condition) -> list[Condition]:

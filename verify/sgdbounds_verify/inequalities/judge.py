@@ -2,43 +2,39 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple
 
 import numpy as np
 
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.inequalities.algebra.reparametrisation import chart
 from sgdbounds_verify.inequalities.budget import Budget, Intractable, OutOfTime
-from sgdbounds_verify.inequalities.instances import Instance, OutOfRange, Statement, instantiate, shapes
+from sgdbounds_verify.inequalities.instances import Instance, OutOfRange, instantiate, shapes
+from sgdbounds_verify.inequalities.language.statement import Statement
 from sgdbounds_verify.inequalities.proof.prover import ROUTINE, Proof, Prover, joined
-from sgdbounds_verify.inequalities.proof.reductions import reductions
-from sgdbounds_verify.inequalities.records import Point
+from sgdbounds_verify.inequalities.proof.reductions import reductions, without_normal_vectors
+from sgdbounds_verify.inequalities.records import Outcome
 from sgdbounds_verify.inequalities.search import Search, undefined_point
 from sgdbounds_verify.inequalities.witness import UNKNOWN, holds, place, point
 from sgdbounds_verify.results import Verdict
 
 
-class Outcome(NamedTuple):
-    verdict: Verdict
-    method: str
-    point: Point | None = None
-    notes: tuple[str, ...] = ()
+class EmptyDomain(InputError):
+    """No point meets the conditions."""
 
 
 class Judge:
     def __init__(self, statement: Statement, seed: int, budget: Budget) -> None:
-        self.statement, self.budget = statement, budget
+        self.statement, self.budget = without_normal_vectors(statement), budget
         self.random = np.random.default_rng(seed)
-        self.shapes, self.complete = shapes(statement)
+        self.shapes, self.complete = shapes(self.statement)
         self.searches: dict[int, Search] = {}
         self.notes: dict[str, None] = {}
 
-    def outcome(self, rounds: int) -> Outcome:
-        """`rounds` is the number of thorough searches."""
-        every = range(len(self.shapes))
+    def outcome(self) -> Outcome:
+        every, rounds = range(len(self.shapes)), max(1, int(self.budget.left / 4))
         if found := self._hunt(every[:4], self.budget.share(0.4), thorough=False):
             return found
-        if (proof := self._proof(self.budget.share(0.4 if self.statement.sizes else 0.75))) is not None:
+        if (proof := self.proof(self.budget.share(0.4 if self.statement.sizes else 0.75))) is not None:
             return self._proved(proof)
         self._note_undefined()
         if found := self._hunt(every[4:], self.budget.share(0.5), thorough=False):
@@ -49,7 +45,7 @@ class Judge:
 
     def _proved(self, proof: Proof) -> Outcome:
         if not proof:
-            raise InputError("no point meets the conditions in where; check their signs and ranges")
+            raise EmptyDomain("no point meets the conditions in where; check their signs and ranges")
         unseen = not any(search.entered for search in self.searches.values())
         notes = ("No point of the domain was found, so it may be empty.",) * unseen
         return Outcome(Verdict.PROVED, "by " + ", ".join(sorted(proof - ROUTINE or proof)), None, notes)
@@ -80,12 +76,13 @@ class Judge:
                 continue
         return None
 
-    def _proof(self, budget: Budget) -> Proof | None:
+    def proof(self, budget: Budget, *, guided: bool = True) -> Proof | None:
+        """The prover alone. Unless `guided`, floats do not keep it from goals that look false."""
         with suppress(OutOfTime):
             for name, instances in self._routes(budget):
                 last = not name or not self.complete
                 with suppress(Intractable, OutOfTime):
-                    prover = Prover(budget.share(1 if last and name != "rotation" else 0.6))
+                    prover = Prover(budget.share(1 if last and name != "rotation" else 0.6), guided=guided)
                     if (proof := joined(_prove(instance, prover) for instance in instances)) is not None:
                         return proof | {name} if name and proof else proof
         return None
@@ -110,19 +107,20 @@ class Judge:
     def _nothing_found(self) -> Outcome:
         searches = sorted(self.searches.values(), key=lambda search: search.best)
         found = ((search, search.tightest_point()) for search in searches)
-        tightest = next(
-            (point(search.instance, values) for search, values in found if values is not None), None
+        search, values = next(
+            ((search, values) for search, values in found if values is not None), (None, {})
         )
-        if tightest is None or tightest.margin == UNKNOWN:
+        tightest = search and point(search.instance, values)
+        if search is None or tightest is None or tightest.margin == UNKNOWN:
             method = "no point of the domain was found at which both sides can be computed"
             return Outcome(Verdict.INCONCLUSIVE, method, tightest, tuple(self.notes))
-        if searches[0].best < -1e-6:
+        if search.best < -1e-6 and not holds(search.instance.claim, values):
             method = "estimates in floats suggest a violation, but it could not be certified"
             return Outcome(Verdict.INCONCLUSIVE, method, tightest, tuple(self.notes))
-        count = sum(search.points for search in searches)
+        count = sum(other.points for other in searches)
         method = f"no violation at {count:,} points" if count > 1 else "no violation found"
         for n in self.statement.sizes:
-            tried = sorted({search.instance.shape[n] for search in searches if search.points})
+            tried = sorted({other.instance.shape[n] for other in searches if other.points})
             method += f", with {n} = {', '.join(map(str, tried))}"
         return Outcome(Verdict.CONSISTENT, method, tightest, tuple(self.notes))
 

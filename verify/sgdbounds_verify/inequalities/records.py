@@ -25,11 +25,23 @@ class Point:
 
 
 @dataclass(frozen=True)
+class Outcome:
+    """The verdict on one reading, and how it was reached. A replay fixes the point's values, if they allow one."""
+
+    verdict: Verdict
+    method: str
+    point: Point | None = None
+    notes: tuple[str, ...] = ()
+    replayable: bool = True
+
+
+@dataclass(frozen=True)
 class Link:
     """One comparison. `point` is the witness of a refuted link and the tightest point of a consistent one."""
 
     name: str
     statement: str
+    reading: str  # the statement as it was understood, with its whole domain
     verdict: Verdict
     method: str
     point: Point | None = None
@@ -39,9 +51,9 @@ class Link:
 
 @dataclass(frozen=True)
 class CheckResult:
-    """`witness`, `replay` and `method` are those of `broken`, the first refuted link, if there is one.
+    """`witness`, `replay`, `method` and `reading` are those of `broken`, the first refuted link, if there is one.
 
-    Otherwise `method` and `tightest` belong to the first link that is not proved.
+    Otherwise they and `tightest` belong to the first link that is not proved. If all are, `reading` joins theirs.
     """
 
     verdict: Verdict
@@ -51,3 +63,4 @@ class CheckResult:
     tightest: Point | None
     method: str
     replay: str | None
+    reading: str

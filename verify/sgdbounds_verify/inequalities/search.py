@@ -77,9 +77,9 @@ class Search:
         for candidate in self._candidates(budget, thorough):
             budget.tick()
             if self._violates(candidate):
-                candidate = simplified(candidate, self._violates, Budget(0.4))
+                candidate = simplified(candidate, self._violates, Budget(0.4, budget.clock))
                 return simplified(
-                    self._original(candidate), lambda x: violates(self.instance, x), Budget(0.4)
+                    self._original(candidate), lambda x: violates(self.instance, x), Budget(0.4, budget.clock)
                 )
         return None
 

@@ -29,7 +29,7 @@ from sgdbounds_verify.inequalities.algebra.region import Region
 from sgdbounds_verify.inequalities.algebra.values import enclose, estimate, signs_of
 from sgdbounds_verify.inequalities.budget import Budget, Intractable, OutOfTime
 from sgdbounds_verify.inequalities.instances import Instance
-from sgdbounds_verify.inequalities.language.text import written
+from sgdbounds_verify.inequalities.language.from_sympy import written
 from sgdbounds_verify.inequalities.probability.quadrature import Integral
 from sgdbounds_verify.inequalities.records import Point
 

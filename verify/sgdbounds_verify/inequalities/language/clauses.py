@@ -1,63 +1,357 @@
-"""Cut a domain, as people write one, into clauses that each say one thing."""
+"""From the parse tree of a domain to clauses that each say one thing."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from inspect import signature
+from itertools import pairwise, product
+from math import prod
+from typing import Any
 
-from sgdbounds_bounds.errors import InputError, quote
-from sgdbounds_bounds.formulas.grammar import MAX_LENGTH
-from sgdbounds_verify.inequalities.language.sides import RELATION, split
+from lark import Token, Tree
 
-NAME = r"[^\W\d]\w*"
-NAMES = rf"(?P<names>{NAME}(?:\s*,\s*{NAME})*)"
-_CLAUSE = re.compile(rf"{RELATION}|[~∼∈]|\s(in|integers?|reals?|positive|nonnegative|negative)\b")
-_FILLER = re.compile(rf"\bfor (all|each|every|any) {NAMES} ?(?=;|$)|\bi\.?i\.?d\b\.?|(?<!\.)\. ?(?=;|$)")
-_OPENING = re.compile(r"^\s*(for( all| each| every| any)?\b|where\b|∀)")
-_KIND_LAST = re.compile(rf"(?P<rest>{NAMES} ?(?:{RELATION}).*?),? (?:an? )?(?P<kind>integer|real)s?")
-_KIND_FIRST = re.compile(rf"(?P<kind>integer|real)s? (?P<rest>{NAMES}(?: ?(?:{RELATION}).*)?)")
-_NORMAL = re.compile(r"(?P<names>[^~∼]*)[~∼] ?[N𝒩] ?\((?P<arguments>.*)\)(?P<copies> ?\^.*)?")
-_VARIANCE = re.compile(rf"(?:1|(?P<deviation>{NAME}|[\d.]+)(?:\^2|²))?[ *]*(?:I(?:_(?P<length>\w+))?)?")
+from sgdbounds_bounds.errors import InputError, quote, suggest
+from sgdbounds_bounds.formulas.grammar import plain_name
+from sgdbounds_verify.inequalities.language.syntax import (
+    Clause,
+    Comparison,
+    Declaration,
+    Distribution,
+    FunctionClass,
+    Membership,
+    Term,
+    names,
+    nodes,
+)
+from sgdbounds_verify.inequalities.language.terms import INFINITY, TermBuilder, inside, listed, number
+from sgdbounds_verify.inequalities.probability.distributions import LAWS
 
+MAX_CASES = 64
 
-def clauses(text: str) -> list[str]:
-    if len(text) > MAX_LENGTH:
-        raise InputError(f"where {quote(text)} is longer than the limit of {MAX_LENGTH} characters")
-    text = _FILLER.sub("", " ".join(text.replace("\n", ";").split()))
-    pieces = (_OPENING.sub("", piece) for piece in re.split(r";|\b(?:and|with|such that)\b", text))
-    return [plain for piece in pieces for clause in _at_commas(piece) if clause for plain in _plain(clause)]
-
-
-def _at_commas(text: str) -> list[str]:
-    """`x > 0, y > 0` is two clauses, but `0 < x, y < 1` bounds both variables on both sides."""
-    first, *items = split(text, ",")[::2]
-    found, waiting = [first], []
-    for item in items:
-        waiting.append(item)
-        if not _CLAUSE.search(item):
-            continue
-        before, after = split(found[-1], RELATION), split(item, RELATION)
-        paired = len(before) == len(after) == 3 and before[1][0] == after[1][0] in "<>"
-        middle = [before[-1], *waiting[:-1], after[0]]
-        listed = paired and all(re.fullmatch(NAME, name) for name in middle)
-        if listed and (re.fullmatch(NAME, before[0]) or set(middle) & set(re.findall(NAME, after[2]))):
-            raise InputError(f"where {quote(text)} can be read in two ways; separate conditions with ';'")
-        if listed or not _CLAUSE.search(found[-1]):
-            waiting.insert(0, found.pop())
-        found, waiting = [*found, ", ".join(waiting)], []
-    return [*found[:-1], ", ".join([found[-1], *waiting])]
+_SIGNS = {"positive": ">", "nonnegative": ">=", "negative": "<", "nonpositive": "<="}
+_SPACES = {"R": None, "Z": None, "N": (">=", 1), "N_0": (">=", 0), "R_+": (">=", 0), "R_++": (">", 0)}
+_LAW_NAMES = {name.lower(): name for name in LAWS} | {"gaussian": "Normal", "u": "Uniform", "unif": "Uniform"}
+_LAW_NAMES |= {"bern": "Bernoulli", "chi2": "ChiSquare", "exp": "Exponential", "t": "StudentT"}
+_FACTS = ("chain", "member", "drawn", "phrase", "either", "both")
+_MINUS_INFINITY = Term("neg", (INFINITY,))
 
 
-def _plain(clause: str) -> list[str]:
-    if match := _KIND_FIRST.fullmatch(clause) or _KIND_LAST.fullmatch(clause):
-        return [f"{match['names']} {match['kind']}", *[match["rest"]] * (match["rest"] != match["names"])]
-    if match := _NORMAL.fullmatch(clause):
-        return [_normal(match)]
-    return [clause]
+@dataclass(frozen=True)
+class Typed:
+    """A clause with the text it came from, and what a `for` says of its indices."""
+
+    clause: Clause
+    text: str
+    indices: tuple[str, ...] = ()
+    limits: tuple[Comparison, ...] = ()
+    alternative: bool = False  # whether it is one side of an `or`
 
 
-def _normal(match: re.Match[str]) -> str:
+@contextmanager
+def blamed(what: str, text: str) -> Iterator[None]:
+    """Errors in this block start by quoting the text."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{what} {quote(text)}: {error}") from None
+
+
+def declared_functions(tree: Tree) -> frozenset[str]:
+    """The abstract functions of a domain, which must be known before its formulas can be read."""
+    found = set()
+    for listing in tree.iter_subtrees():
+        items = listing.children if listing.data == "listing" else [listing]
+        for i, item in enumerate(items):
+            if isinstance(item, Tree) and item.data == "phrase" and _is_function(item):
+                subjects = [item.children[0]]
+                while i and (i := i - 1) >= 0 and items[i].data == "name":  # type: ignore[union-attr]
+                    subjects.append(items[i])
+                found |= {x for s in subjects if isinstance(s, Tree) and (x := _subject(s))}
+    return frozenset(found)
+
+
+def _subject(tree: Any) -> str:
+    if tree.data == "call" and tree.children[0].endswith("_"):  # f_{i}
+        return plain_name(tree.children[0] + "".join(listed(tree.children[1])[0].scan_values(bool)))
+    return plain_name(tree.children[0]) if tree.data == "name" else ""
+
+
+def _is_function(phrase: Tree) -> bool:
+    words = [word for word in phrase.children if isinstance(word, Token)]
+    first_is_constant = isinstance(phrase.children[0], Tree) and words[0].startswith("-")
+    described = any(word.startswith("-") or word == "convex" for word in words)
+    return described and not first_is_constant and not {"set", "sets"} & set(words)
+
+
+class DomainBuilder:
+    """Reads the clauses of one domain. Each `or` multiplies its cases."""
+
+    def __init__(self, text: str, term: TermBuilder) -> None:
+        self.text, self.term = text, term
+        self._described: list[Term] = []  # the subjects of the last phrase, for `f is convex and L-smooth`
+
+    def cases(self, tree: Tree) -> list[list[Typed]]:
+        options = []
+        for clause in tree.children:
+            assert isinstance(clause, Tree)
+            self._described, self._typed = [], self.text[clause.meta.start_pos : clause.meta.end_pos]
+            with blamed("where", self._typed):
+                options.append(self._clause(clause))
+        return combined(options)
+
+    def _clause(self, tree: Any) -> list[list[Typed]]:
+        if tree.data == "opened":
+            items = listed(tree.children[0])
+            count = next((i for i, item in enumerate(items) if item.data != "name"), len(items))
+            if count == len(items):
+                return [[]]  # `for all x` is what the claim says anyway.
+            first = items[count].children[0] if items[count].data in _FACTS else items[count]
+            if not count or (
+                isinstance(first, Tree) and first.data == "name" and "_" not in first.children[0]
+            ):
+                return self._clause(tree.children[0])
+            tree = Tree("led", [Tree("listing", items[:count]), Tree("listing", items[count:])])
+        if tree.data in ("ranged", "led"):
+            body, scope = tree.children if tree.data == "ranged" else tree.children[::-1]
+            return [[self._scoped(typed, scope) for typed in case] for case in self._clause(body)]
+        if (
+            tree.data == "bracket"
+            and len(tree.children) == 3
+            and tree.children[1].data in (*_FACTS, "listing")
+        ):
+            return self._clause(tree.children[1])
+        if tree.data == "either":
+            if any(
+                sum(x.data in _FACTS for x in listed(part)) > 1 or part.data == "both"
+                for part in tree.children
+            ):
+                raise InputError(
+                    "'or' beside 'and' or a comma can be read in two ways; add brackets, or use ';'"
+                )
+            cases = (case for part in tree.children for case in self._clause(part))
+            return [[replace(typed, alternative=True) for typed in case] for case in cases]
+        if tree.data == "both":
+            return combined([self._clause(part) for part in tree.children])
+        return [
+            [
+                Typed(clause, self._typed)
+                for clause in self._listing(listed(tree) if tree.data == "listing" else [tree])
+            ]
+        ]
+
+    def _scoped(self, typed: Typed, scope: Any) -> Typed:
+        items = [
+            item for part in (scope.children if scope.data == "both" else [scope]) for item in listed(part)
+        ]
+        indices = [self.term(item).name for item in items if item.data == "name"]
+        bare = len(indices) == len(items) or scope.data == "both"
+        said = list(self._listing([item for item in items if item.data != "name"] if bare else items))
+        indices += [clause.subject.name for clause in said if isinstance(clause, Declaration)]
+        if not all(isinstance(x, Comparison) or (isinstance(x, Declaration) and x.integer) for x in said):
+            raise InputError("'for' after a condition gives the range of an index, as in 'for k >= 3'")
+        limits = tuple(clause for clause in said if isinstance(clause, Comparison))
+        return replace(typed, indices=tuple(indices), limits=limits)
+
+    def _listing(self, items: list[Any]) -> Iterator[Clause]:
+        """`x > 0, y > 0` is two clauses, but `a, b > 0` and `0 < x, y < 1` each speak of two variables."""
+        groups: list[Any] = []  # a chain is a list of rows of sides, with signs between them
+        waiting: list[Any] = []
+        for item in items:
+            if item.data not in _FACTS:
+                waiting.append(item)
+                continue
+            if item.data != "chain" or item.children[-1].data == "range":
+                groups.append((waiting, item))
+            else:
+                rows = [[x] if isinstance(x, Tree) else x for x in item.children]
+                rows[0] = [*waiting, *rows[0]]
+                if groups and isinstance(groups[-1], list) and self._share_ends(groups[-1], rows):
+                    low, sign, middle = groups.pop()
+                    rows[:1] = [low, sign, middle + rows[0]]
+                groups.append(rows)
+            waiting = []
+        if waiting and not (groups and isinstance(groups[-1], list)):
+            list(map(self.term, waiting))  # It may have a better complaint.
+            raise InputError("it is not a condition; write one such as 0 < x <= 1, n integer or v in R^n")
+        if waiting:
+            groups[-1][-1] += waiting
+        for group in groups:
+            yield from self._chain(group) if isinstance(group, list) else self._fact(*group)
+
+    def _share_ends(self, before: list[Any], after: list[Any]) -> bool:
+        if not (
+            len(before) == len(after) == 3 and len(before[0]) == 1 and before[1][0] == after[1][0] in "<>"
+        ):
+            return False
+        middle = tuple(map(self.term, before[2] + after[0]))
+        if not all(term.op in ("name", "element") for term in middle):
+            return False
+        if names(self.term(before[0][0])) or {x.name for x in middle} & names(self.term(after[2][0])):
+            raise InputError("it can be read in two ways; separate conditions with ';'")
+        return True
+
+    def _chain(self, rows: list[Any]) -> Iterator[Clause]:
+        if (
+            len(rows) == 3
+            and rows[1] == "="
+            and rows[2][0].data == "bracket"
+            and rows[2][0].children[0] == "["
+        ):
+            values = tuple(map(self.term, inside(rows[2][0])))
+            if len(rows[0]) == len(rows[2]) == 1 and (vector := self.term(rows[0][0])).op in (
+                "name",
+                "element",
+            ):
+                yield Comparison(vector, "=", Term("values", values, kind="vector"))
+                return
+        sides = [list(map(self.term, row)) for row in rows[::2]]
+        if any(len(row) > 1 and not all(names(x) or x.op == "element" for x in row) for row in sides):
+            raise InputError("it has a comma beside a number; write 1000 or 0.5, or use ';'")
+        for (lefts, rights), sign in zip(pairwise(sides), rows[1::2], strict=True):
+            for left, right in product(lefts, rights):
+                yield from _bounded(left, "=" if sign == "==" else str(sign), right)
+
+    def _fact(self, others: list[Any], tree: Any) -> Iterator[Clause]:
+        if tree.data == "phrase":
+            yield from self._phrase(others, tree.children)
+            return
+        for subject in map(self.term, [*others, tree.children[0]]):
+            if tree.data == "chain" and tree.children[1:-1] != ["="]:
+                raise InputError("write a range as in k = 1..n")
+            yield from (self._drawn if tree.data == "drawn" else self._member)(subject, tree.children[-1])
+
+    def _phrase(self, others: list[Any], parts: list[Any]) -> Iterator[Clause]:
+        """Words about one subject: `n >= 0 integer`, `real x`, `f is L-smooth`."""
+        words: dict[str, Term | None] = {}
+        facts = []
+        for part, after in pairwise([*parts, ""]):
+            if isinstance(part, Token) and not part.startswith("-"):
+                words[part.replace("-", "").split()[0].removesuffix("s")] = None
+            elif isinstance(after, Token) and after.startswith("-") and isinstance(part, Tree):
+                words[after[1:].replace("-", " ").removesuffix("continuous").strip()] = self.term(part)
+            elif isinstance(part, Tree):
+                facts.append(part)
+        if len(facts) > 1 or not (facts or self._described) or not words.keys() - {"i", "are"}:
+            raise InputError("it is not a condition; write one such as n integer, x positive or f L-smooth")
+        if facts and facts[0].data in _FACTS:
+            said = list(self._listing([*others, facts[0]]))
+            sides = [x for x in facts[0].children if isinstance(x, Tree) and x.data == "name"]
+            self._described = list(map(self.term, [*others, *sides[:1]]))
+            yield from said
+        elif facts:
+            self._described = list(map(self.term, [*others, facts[0]]))
+        if not self._described:
+            raise InputError("it does not say which variable the words describe")
+        for subject, (word, constant) in product(self._described, words.items()):
+            if word in _SIGNS:
+                yield Comparison(subject, _SIGNS[word], number(0))
+            elif word in ("integer", "real"):
+                yield Declaration(subject, integer=word == "integer")
+            elif word == "set" and "convex" in words:
+                yield Declaration(subject, "set")
+            elif constant or (word == "convex" and "set" not in words):
+                if subject.name not in self.term.functions:
+                    raise InputError("name the function first, as in 'f L-smooth convex'")
+                yield FunctionClass(subject.name, word, constant)  # type: ignore[arg-type]
+            elif word == "set":
+                raise InputError("only convex sets are supported; write 'C convex set'")
+
+    def _space(self, tree: Any) -> tuple[Any, Term | None]:
+        """The base of `R^n`, `[0, 1]^n` or `Normal(0, 1)^n`, and the dimension."""
+        if tree.data != "raised":
+            return tree, None
+        base, exponent = tree.children
+        text = self.text[exponent.meta.start_pos : exponent.meta.end_pos]
+        if re.search(r"[×,^]|\w\s*x\s*\w", text) or any(
+            term.op == "mul" and [bool(names(x)) for x in term.args] != [False, True]
+            for term in nodes(self.term(exponent))
+        ):
+            raise InputError("matrices are not supported; write out their products as sums or inner products")
+        return base, self.term(exponent)
+
+    def _member(self, subject: Term, tree: Any) -> Iterator[Clause]:
+        base, dimension = self._space(tree)
+        space = plain_name(base.children[0]) if base.data == "name" else ""
+        items, ends = listed(base), base.children[0] + base.children[-1] if base.data == "bracket" else ""
+        kind = Declaration(subject, "vector" if dimension else "number", dimension)
+        if space in _SPACES:
+            yield replace(kind, integer=space[0] in "ZN")
+            if bound := _SPACES[space]:
+                yield Comparison(subject, bound[0], number(bound[1]))
+        elif items and items[-1].data == "range" and ends in ("", "{}"):
+            first, last = map(self.term, items[-1].children)
+            if items[:-1] and (len(items) > 2 or not _follows(first, first := self.term(items[0]))):
+                raise InputError("a range goes up in steps of 1, as in {1, ..., n}")
+            yield from (
+                replace(kind, integer=True),
+                *_bounded(subject, ">=", first),
+                *_bounded(subject, "<=", last),
+            )
+        elif ends == "{}" and items:
+            yield from [kind] * bool(dimension)
+            yield Membership(subject, Term("values", tuple(map(self.term, items)), kind="set"))
+        elif ends:
+            if len(items) != 2 or {"{", "}"} & set(ends):
+                raise InputError("an interval has two ends, as in [0, 1) or (0, inf)")
+            yield from [kind] * bool(dimension)
+            yield from _bounded(subject, ">=" if ends[0] == "[" else ">", self.term(items[0]))
+            yield from _bounded(subject, "<=" if ends[1] == "]" else "<", self.term(items[1]))
+        elif (where := self.term(tree)).op == "argmin":
+            yield Comparison(subject, "=", where)
+        else:
+            yield Membership(subject, where)
+
+    def _drawn(self, subject: Term, tree: Any) -> Iterator[Clause]:
+        base, dimension = self._space(tree)
+        if base.data == "adjacent" and [x.data for x in base.children] == ["name", "bracket"]:
+            base = Tree("call", [base.children[0].children[0], base.children[1]])
+        typed = plain_name(base.children[0]) if base.data in ("name", "call") else self._typed
+        items = inside(base.children[1]) if base.data == "call" else []
+        if (law := "Normal" if typed == "N" else _LAW_NAMES.get(typed.lower())) is None:
+            raise InputError(f"unknown distribution; {suggest(typed, LAWS)}")
+        wanted = signature(LAWS[law]).parameters
+        if law == "Table":
+            if not items or any(item.data != "pair" for item in items):
+                raise InputError("write Table(value: probability, ...)")
+            items = [part for item in items for part in item.children]
+        elif len(items) != len(wanted):
+            raise InputError(f"write {law}({', '.join(wanted)}), and ^n after it for n independent copies")
+        parameters = list(map(self.term, items))
+        if typed == "N":
+            parameters[1], dimension = _deviation(parameters[1], dimension)
+        yield from [Declaration(subject, "vector", dimension)] * bool(dimension)
+        yield Distribution(subject, law, tuple(parameters))
+
+
+def combined(options: list[list[list[Any]]]) -> list[list[Any]]:
+    """Every way to take one list from each of the options, joined."""
+    if prod(map(len, options)) > MAX_CASES:
+        raise InputError(f"the domain has more cases than the limit of {MAX_CASES}; check it in parts")
+    return [[clause for part in choice for clause in part] for choice in product(*options)]
+
+
+def _follows(second: Term, first: Term) -> bool:
+    return first.name.isdigit() and second == number(int(first.name) + 1)
+
+
+def _bounded(left: Term, sign: str, right: Term) -> list[Comparison]:
+    """The comparison, unless it only says that a number is finite."""
+    low, high = (left, right) if "<" in sign else (right, left)
+    trivial = sign[0] in "<>" and (high == INFINITY) != (low == _MINUS_INFINITY) and low != INFINITY
+    return [] if trivial and high != _MINUS_INFINITY else [Comparison(left, sign, right)]
+
+
+def _deviation(variance: Term, dimension: Term | None) -> tuple[Term, Term | None]:
     """Papers put a variance in N(m, v) and programs a deviation, so only plain cases are taken."""
-    mean, *spread = split(match["arguments"], ",")[::2]
-    variance = _VARIANCE.fullmatch(spread[0]) if len(spread) == 1 and spread[0] else None
-    if variance is None:
-        raise InputError(f"where {quote(match[0])}: write N(mean, s^2), or Normal(mean, standard deviation)")
-    copies = f"^{variance['length']}" if variance["length"] else match["copies"] or ""
-    return f"{match['names'].strip()} ~ Normal({mean}, {variance['deviation'] or 1}){copies}"
+    factors = list(variance.args) if variance.op == "mul" else [variance]
+    if factors[-1].op == "name" and (identity := re.fullmatch(r"I(?:_(\w+))?", factors[-1].name)):
+        size = identity[1] and (
+            number(identity[1]) if identity[1].isdigit() else Term("name", name=identity[1])
+        )
+        factors, dimension = factors[:-1], size or dimension
+    if factors in ([], [number(1)]):
+        return number(1), dimension
+    if len(factors) == 1 and factors[0].op == "pow" and factors[0].args[1] == number(2):
+        return factors[0].args[0], dimension
+    raise InputError("write N(mean, s^2), or Normal(mean, standard deviation)")

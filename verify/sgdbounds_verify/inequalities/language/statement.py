@@ -1,105 +1,130 @@
-"""From a link's text and a domain to a `Statement`, refusing what a reader could take in two ways."""
+"""A reading in SymPy, as the search and the prover take it."""
 
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import sympy
-from sympy import S
-from sympy.core.symbol import Str
 
-from sgdbounds_bounds.errors import InputError, quote
-from sgdbounds_bounds.formulas.expressions import Expectation, Probability, Vector, is_vector
+from sgdbounds_bounds.errors import InputError
+from sgdbounds_bounds.formulas.expressions import Vector
 from sgdbounds_verify.inequalities.algebra.nodes import (
-    NONNEGATIVE,
     Condition,
     Each,
     Element,
-    Index,
-    floor,
+    Fold,
     parts,
+    substitute,
     variables,
 )
-from sgdbounds_verify.inequalities.instances import Statement
-from sgdbounds_verify.inequalities.language.domain import Domain
-from sgdbounds_verify.inequalities.proof.reductions import without_normal_vectors
+from sgdbounds_verify.inequalities.algebra.region import Range, Region
+from sgdbounds_verify.inequalities.algebra.reparametrisation import enclosing
+from sgdbounds_verify.inequalities.language.syntax import Comparison, Distribution, Reading, nodes
+from sgdbounds_verify.inequalities.language.translation import Translator
+from sgdbounds_verify.inequalities.probability.distributions import LAWS
 
 
-def read_statement(left: str, sign: str, right: str, domain: Domain) -> Statement:
-    what = f"inequality {quote(f'{left} {sign} {right}')}"
-    if sign == "!=":
-        raise InputError(f"{what}: != belongs in the domain; compare with <, <=, >, >= or =")
-    reader = domain.reader()
-    sides = [reader.read(side, "inequality") for side in (left, right)]
-    if any(map(is_vector, sides)):
-        raise InputError(f"{what} compares vectors; reduce them with sum, max, dot or norm")
-    for random in _exposed(
-        sympy.Tuple(*sides, *(e for e, _ in domain.conditions), *domain.laws.values()), domain
-    ):
-        raise InputError(f"{what}: {random} is random, so it belongs inside E[...] or P[...] only")
-    if parts(sympy.Tuple(*sides), Expectation, Probability) and not domain.laws:
-        raise InputError(f"{what} has no random variable; declare one, as in z ~ Normal(0, 1)")
-    for k in reader.counters.intersection(variables(*sides)):
-        raise InputError(f"{what}: {k} is both an index and a variable; rename one of them")
-    _refuse_run_on_names(variables(*sides), domain, what)
-    conditions = [
-        _for_every_position(condition, variables(*sides), domain) for condition in domain.conditions
-    ]
-    statement = Statement(
-        sides[0], sign, sides[1], tuple(reader.guards), replace(domain, conditions=conditions)
-    )
-    return without_normal_vectors(_with_counts(statement))
+@dataclass(frozen=True)
+class Domain:
+    """The values that a statement's variables may take.
+
+    A sequence of numbers is a vector with its first position in `starts`; other vectors start at 1. `laws` holds
+    each random variable, or each element of a random vector, in terms of an unnamed draw.
+    """
+
+    lengths: dict[Vector, sympy.Expr]
+    starts: dict[Vector, sympy.Expr]
+    integers: set[sympy.Symbol]
+    laws: dict[sympy.Symbol, sympy.Expr] = field(default_factory=dict)
+    conditions: list[Condition] = field(default_factory=list)
 
 
-def _exposed(node: sympy.Basic, domain: Domain) -> list[str]:
-    """The random variables that no E or P encloses."""
-    if isinstance(node, Expectation | Probability):
-        return []
-    variable = Vector(str(node.args[0])) if isinstance(node, Element) else node
-    return (
-        [variable.name]
-        if variable in domain.laws
-        else [x for part in node.args for x in _exposed(part, domain)]
-    )
+@dataclass(frozen=True)
+class Statement:
+    """left sign right. `guards` are the conditions under which both sides are defined."""
+
+    left: sympy.Expr
+    sign: str
+    right: sympy.Expr
+    guards: tuple[Condition, ...]
+    domain: Domain
+
+    @property
+    def whole(self) -> sympy.Tuple:
+        """Everything that it mentions."""
+        conditions = (e for e, _ in (*self.guards, *self.domain.conditions))
+        return sympy.Tuple(self.left, self.right, *conditions, *self.domain.laws.values())
+
+    @property
+    def vectors(self) -> list[Vector]:
+        indexed = (Vector(str(element.args[0])) for element in parts(self.whole, Element))
+        return sorted({*parts(self.whole, Vector), *indexed}, key=lambda vector: vector.name)
+
+    @property
+    def counts(self) -> list[sympy.Expr]:
+        """The limits of sums, the positions and the dimensions."""
+        limits = [limit for fold in parts(self.whole, Fold, Each) for limit in fold.args[2:]]
+        positions = [element.args[1] for element in parts(self.whole, Element)]
+        return [*limits, *positions, *(self.domain.lengths[vector] for vector in self.vectors)]
+
+    @property
+    def sizes(self) -> list[sympy.Symbol]:
+        return variables(*self.counts)
+
+    def region(self) -> Region:
+        """A box that holds the scalar variables' values."""
+        scalars = [x for x in variables(self.whole, *self.sizes) if not isinstance(x, Vector)]
+        ranges = {x: Range(integer=x in self.domain.integers) for x in scalars if x not in self.domain.laws}
+        plain = [c for c in self.domain.conditions if not parts(c.expression, Vector, Element, Fold, Each)]
+        return enclosing(ranges, [c for c in plain if set(variables(c.expression)) <= set(ranges)])
+
+    def mapped(self, values: Mapping[sympy.Expr, sympy.Expr]) -> "Statement":
+        conditions = [condition.at(values) for condition in self.domain.conditions]
+        guards = tuple(guard.at(values) for guard in self.guards)
+        left, right = substitute(self.left, values), substitute(self.right, values)
+        return Statement(left, self.sign, right, guards, replace(self.domain, conditions=conditions))
 
 
-def _refuse_run_on_names(used: list[sympy.Symbol], domain: Domain, what: str) -> None:
-    declared = domain.names | {x.name for x in variables(*(e for e, _ in domain.conditions))}
-    known = declared | {x.name for x in used}
-    for name in sorted(known - declared):
-        for first, second in ((name[:i], name[i:]) for i in range(1, len(name))):
-            if first in known and second in known:
+def statement(reading: Reading) -> Statement:
+    """The statement of a reading about numbers, vectors and sequences of numbers."""
+    translator = Translator(reading)
+    left, sign, right = translator.sides(reading.claim)
+    guards = tuple(dict.fromkeys(translator.guards))
+    lengths = {Vector(name): last - first + 1 for name, (first, last) in translator.ends.items()}
+    starts = {Vector(name): sequence.first for name, sequence in reading.sequences.items()}
+    integers = {
+        (Vector if x.kind == "vector" else sympy.Symbol)(name)
+        for name, x in reading.variables.items()
+        if x.integer
+    }
+    integers |= {Vector(name) for name, sequence in reading.sequences.items() if sequence.element.integer}
+    domain = Domain(lengths, starts, integers)
+    for clause in reading.clauses:
+        if isinstance(clause, Distribution):
+            translator.guards.clear()
+            law, z = LAWS[clause.law](*map(translator.expression, clause.parameters)), clause.variable
+            if any(e.is_Rational and sympy.sign(e) not in signs for e, signs in law.conditions):
                 raise InputError(
-                    f"{what}: write {first}*{second}, or declare '{name} real' if it is one variable"
+                    f"the law of {z.name}: a scale must be positive, and probabilities must add up to 1"
                 )
-
-
-def _for_every_position(condition: Condition, used: list[sympy.Symbol], domain: Domain) -> Condition:
-    """`a[k+1] <= a[k]` holds for every k at which it makes sense, unless k is a variable of the problem."""
-    e = condition.expression
-    taken = {*used, *variables(*domain.lengths.values())}
-    for element in parts(e, Element):
-        for k in set(variables(element.args[1])) - taken:
-            if k.name in domain.names:
-                raise InputError(
-                    f"where: to mean every position {k}, leave {k} undeclared, as in a[k] <= a[k+1]"
-                )
-            index, length = (
-                Index(-1 - len(parts(e, Each)), Str(k.name)),
-                domain.lengths[Vector(str(element.args[0]))],
+            domain.laws[sympy.Symbol(z.name) if (z.op, z.kind) == ("name", "number") else Vector(z.name)] = (
+                law.value
             )
-            e = Each(e.xreplace({k: index}), index, -2, length + 2)
-            taken.add(k)
-    return Condition(e, condition.signs)
+            domain.conditions.extend([*translator.guards, *law.conditions])
+        else:
+            domain.conditions.extend(translator.conditions(clause))
+    return Statement(left, sign, right, guards, domain)
 
 
-def _with_counts(statement: Statement) -> Statement:
-    """Limits of sums and positions are integers, from 1 unless the domain says where they start."""
-    sizes, domain = statement.sizes, statement.domain
-    if random := set(sizes) & set(domain.laws) | {x for x in sizes if isinstance(x, Vector)}:
-        raise InputError(f"{min(x.name for x in random)} counts terms, so it must be a plain integer")
-    for x in variables(*parts(sympy.Tuple(*statement.counts), floor)):
-        if x not in domain.integers:
-            raise InputError(f"{x} is rounded in a limit or a position; declare '{x} integer', or use one")
-    statement = replace(statement, domain=replace(domain, integers=domain.integers | set(sizes)))
-    ranges = statement.region().ranges
-    starts = [Condition(n - S.One, NONNEGATIVE) for n in sizes if not ranges[n].low.is_finite]
-    return replace(statement, domain=replace(statement.domain, conditions=domain.conditions + starts))
+def scalar_region(reading: Reading) -> Region:
+    """A box that holds the values of the numbers, as far as the conditions on numbers alone say."""
+    translator = Translator(reading)
+    numbers = {name: x for name, x in reading.variables.items() if x.kind == "number"}
+    plain = (clause for clause in reading.clauses if is_scalar(clause))
+    ranges = {sympy.Symbol(name): Range(integer=x.integer) for name, x in numbers.items()}
+    return enclosing(ranges, [condition for clause in plain for condition in translator.conditions(clause)])
+
+
+def is_scalar(clause: object) -> bool:
+    """Whether it compares formulas in plain numbers."""
+    plain = (x.kind == "number" and x.op not in ("element", "fold", "E", "P") for x in nodes(clause))
+    return isinstance(clause, Comparison) and all(plain)

@@ -30,6 +30,7 @@ class Term:
     value, grad, subgrad    name: an abstract function; the point. A subgrad is a set
     proj        the set and the point
     prox        the function, such as a*h, and the point
+    values      the members of a finite set
     argmin      the function, such as f + h, and perhaps a set
     """
 
@@ -51,7 +52,7 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Membership:
-    """`z in C` for a convex set, or `g in subgrad f(x)`."""
+    """`z in C` for a convex set, `g in subgrad f(x)`, or `s in {-1, 1}` for each element of s."""
 
     element: Term
     set: Term
@@ -62,7 +63,7 @@ class FunctionClass:
     """One property of an abstract function, with its constant. `f L-smooth convex` gives two of these."""
 
     function: str
-    quality: Literal["convex", "smooth", "strongly convex", "Lipschitz", "PL"]
+    quality: Literal["convex", "smooth", "strongly convex", "weakly convex", "Lipschitz", "PL"]
     constant: Term | None = None
 
 
@@ -85,7 +86,17 @@ class ForEach:
     clause: "Clause"
 
 
-Clause: TypeAlias = Comparison | Membership | FunctionClass | Distribution | ForEach
+@dataclass(frozen=True)
+class Declaration:
+    """`x in R^n`, `n integer` or `C convex set`. A `Reading` holds these as its variables instead."""
+
+    subject: Term
+    kind: Kind = "number"
+    dimension: Term | None = None
+    integer: bool = False
+
+
+Clause: TypeAlias = Comparison | Membership | FunctionClass | Distribution | ForEach | Declaration
 
 
 @dataclass(frozen=True)
@@ -124,21 +135,32 @@ class Reading:
 _Node = TypeVar("_Node")
 
 
+def outermost(root: Any) -> Iterator[Term]:
+    """The terms that a term, a clause or a list of them is made of, without their parts."""
+    if isinstance(root, Term):
+        yield root
+    elif isinstance(root, tuple | list | Clause):
+        for part in vars(root).values() if isinstance(root, Clause) else root:
+            yield from outermost(part)
+
+
 def nodes(*roots: Any) -> Iterator[Term]:
     """Every term inside these terms or clauses, outermost first."""
-    for root in roots:
-        if isinstance(root, Term):
-            yield root
-            yield from nodes(*root.args)
-        elif isinstance(root, tuple):
-            yield from nodes(*root)
-        elif isinstance(root, Clause):
-            yield from nodes(*vars(root).values())
+    waiting = list(outermost(roots))[::-1]
+    while waiting:
+        yield (term := waiting.pop())
+        waiting += reversed(term.args)
 
 
 def names(*roots: Any) -> set[str]:
-    """The plain names in these terms or clauses, the indices of sums among them."""
-    return {term.name for term in nodes(*roots) if term.op == "name"}
+    """The plain names in these terms or clauses, apart from the indices of sums."""
+    found: set[str] = set()
+    for term in outermost(roots):
+        if term.op == "fold":
+            found |= names(term.args[0]) - {term.args[1].name} | names(term.args[2:])
+        else:
+            found |= {term.name} if term.op == "name" else names(term.args)
+    return found
 
 
 def rewritten(root: _Node, rule: Callable[[Term], Term | None]) -> _Node:
@@ -151,3 +173,8 @@ def rewritten(root: _Node, rule: Callable[[Term], Term | None]) -> _Node:
     elif isinstance(root, Clause):
         result = replace(root, **{f.name: rewritten(getattr(root, f.name), rule) for f in fields(root)})
     return result
+
+
+def renamed(root: _Node, meanings: dict[str, Term]) -> _Node:
+    """The term or clause with other terms in place of these names."""
+    return rewritten(root, lambda term: meanings.get(term.name) if term.op == "name" else None)

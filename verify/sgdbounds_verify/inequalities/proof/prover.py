@@ -35,8 +35,8 @@ _MAX_NESTING = 40
 
 
 class Prover:
-    def __init__(self, budget: Budget) -> None:
-        self.budget = budget
+    def __init__(self, budget: Budget, *, guided: bool = True) -> None:
+        self.budget, self.guided = budget, guided
         self._proved: dict[Goal, Proof] = {}
         self._failed: dict[Goal, int] = {}
         self._open: set[Goal] = set()
@@ -82,8 +82,8 @@ class Prover:
 
     def _all(self, goals: list[Goal], depth: int) -> Proof | None:
         goals = [goal.narrowed() for goal in goals]
-        if any(
-            size(goal.expression) > _MAX_SIZE or -1 in seen(goal.expression, goal.region) for goal in goals
+        if any(size(goal.expression) > _MAX_SIZE for goal in goals) or (
+            self.guided and any(-1 in seen(goal.expression, goal.region) for goal in goals)
         ):
             return None
         return joined(self._prove(goal, depth) for goal in goals)

@@ -30,7 +30,8 @@ from sgdbounds_verify.inequalities.algebra.nodes import (
 from sgdbounds_verify.inequalities.algebra.polynomials import coefficients
 from sgdbounds_verify.inequalities.algebra.region import Range
 from sgdbounds_verify.inequalities.budget import Budget
-from sgdbounds_verify.inequalities.instances import Instance, Statement, instantiate
+from sgdbounds_verify.inequalities.instances import Instance, instantiate
+from sgdbounds_verify.inequalities.language.statement import Statement
 from sgdbounds_verify.inequalities.probability.distributions import LAWS, StandardNormal
 
 _SIGNS = {"<": ">", "<=": ">="}
@@ -147,7 +148,11 @@ def _by_induction(statement: Statement, budget: Budget) -> Iterator[tuple[str, l
         fold.args[2].is_Integer and (fold.args[3] - n).is_Integer and not parts(fold.args[0], Fold, Each)
         for fold in ranged
     )
-    if line is None or not totals or not simple or any(n in variables(total.args[0]) for total in totals):
+    if (
+        line is None
+        or not (totals and simple and start.is_finite)
+        or any(n in variables(total.args[0]) for total in totals)
+    ):
         return
     if any(total.args[3].subs(n, start) + 1 < total.args[2] for total in totals):
         return

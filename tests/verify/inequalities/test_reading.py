@@ -1,0 +1,174 @@
+"""Names, shapes and indices: a statement is read as it was meant, or refused, and the reading is shown."""
+
+import random
+import shlex
+
+import pytest
+
+from random_statements import RandomStatement
+from sgdbounds_bounds.errors import InputError
+from sgdbounds_verify.inequalities import Step, check
+
+WORK = 6000
+
+
+@pytest.mark.parametrize(
+    ("true", "false", "where"),
+    [
+        # Subscripts
+        ("sum(b_j, j=1..3)^2 <= 3*sum(b_j^2, j=1..3)", "sum(b_j, j=1..3)^2 >= 3*sum(b_j^2, j=1..3)", ""),
+        ("sum(s_t, t=1..T) <= 2*sqrt(T)", "sum(s_t, t=1..T) <= 1.9*sqrt(T)", "s_t = 1/sqrt(t)"),
+        ("sum(s_t, t=1..2) = 3*s/2", "sum(s_t, t=1..2) = 2*s", "s_t = s/t"),
+        ("u_1 > 0", "u_1 > u_2", "u_k > 0"),
+        ("sum(u_k, k=1..2) > u_2", "sum(u_k, k=1..2) > 1", "u > 0"),
+        ("u_3 <= u_0/8", "u_3 <= u_0/9", "u_{k+1} <= u_k/2"),
+        ("u_{k+2} <= u_k", "u_{k+2} < u_k", "uₖ₊₁ <= uₖ"),
+        ("u[2] <= 1", "u[2] <= 0.9", "u[k] <= v[k+1]; v[k] <= 1"),
+        # Indices
+        ("r[5] <= r[3]", "r[3] <= r[2]", "r in R^5; r[k+1] <= r[k]; k >= 3"),
+        ("r[5] <= r[3]", "r[3] <= r[2]", "r in R^5; r[k+1] <= r[k] for k > 2"),
+        ("r[3] <= r[1]", "r[4] <= r[3]", "r in R^5; for k = 1, ..., 2: r[k+1] <= r[k]"),
+        ("r[k] <= r[1]/3^(k-1)", "r[k] <= r[1]/3^k", "r in R^4; r[k+1] <= r[k]/3"),
+        ("r[3] <= 1/3", "r[3] <= 1/4", "r in R^3; r[k] <= 1/k"),
+        ("r[3] <= 1/2", "r[1] <= 100", "r in R^3; r[k+1] <= 1/k"),
+        ("r[1] <= r[3]", "r[1] = r[3]", "r in R^3; r[i] <= r[j] for i < j"),
+        ("r[1] + r[3] <= 1", "2*r[1] <= 1", "r in R^3; r[i] + r[j] <= 1; i != j"),
+        ("r[4] >= 0", "r[3] >= 0", "r in R^4; r[2*k] >= 0"),
+        ("r[3] <= 1", "r[3] <= 0", "r in R^3; for all k, r[k] <= 1"),
+        ("r[7] <= r[1]", "r[7] < r[1]", "r in R^7; r[k+6] <= r[k]"),
+        # Counts
+        ("sum(k, k=1..n) >= 1", "sum(k, k=1..n) >= 2", "n <= 3"),
+        ("sum(k, k=1..n) >= 0", "sum(k, k=1..n) >= 1", "-2 <= n <= 3"),
+        ("sum(1, k=1..n) <= n <= n^2", "sum(1, k=1..n) <= n < n^2", ""),
+        # Vectors
+        ("norm(v) > 0", "norm(v) < norm(v, 1)", "v in R^3; v != 0"),
+        ("norm(v - w) > 0", "abs(v1 - w1) > 0", "v, w in R^2; v != w"),
+        ("norm((v + t) - v) = 3*abs(t)", "norm((v + t) - v) <= abs(t)", "v in R^9; t real"),
+        ("sum(v/v) = n", "mean(v/v) = n", "v in R^n; v > 0"),
+        ("2*(v + w) - w = 2*v + w", "v + w = v", "v, w in R^n"),
+        ("<v, w> <= 1", "v^T w < 0", "v, w in R^n; <v, w> <= 0"),
+        ("norm(v1 - v) = norm(w)", "norm(v1) = norm(w)", "v, w in R^2; v1 = v + w"),
+        ("norm(g[1] + g[2])^2 <= 4", "norm(g[1] + g[2])^2 <= 3", "g[t] in R^d; norm(g[t])^2 <= 1"),
+        # Declared names
+        ("2*a*b <= e*a^2 + b^2/e", "2*a*b <= e*a^2 + b^2", "a, b, e > 0"),
+        ("pi < 1", "pi > 0.5", "0 < pi < 1"),
+        ("log(x) <= 1", "log(x) < 1", "0 < x <= e"),
+        # Cases
+        ("x^2 >= 1", "x >= 1", "x <= -1 or x >= 1"),
+        ("x*y > 0", "x > 0", "(x > 0 and y > 0) or (x < 0 and y < 0)"),
+        ("x > 1", "x > 2", "x > 0; x < -1 or x > 1"),
+        ("s^2 = 1", "s^3 = 1", "s in {-1, 1}"),
+        ("norm(s)^2 = 2", "sum(s) >= 0", "s in {-1, 1}^2"),
+        ("n^2 <= 3*n", "n^2 < 3*n", "n in {1, 2, ..., 3}"),
+    ],
+)
+def test_the_true_one_is_proved_and_its_twin_refuted(true, false, where):
+    assert check(true, where, work=WORK).verdict == "proved"
+    refuted = check(false, where, work=WORK)
+    assert refuted.verdict == "refuted"
+    assert check(*shlex.split(refuted.replay)[2::2], work=WORK).verdict == "refuted"
+
+
+@pytest.mark.parametrize("where", ["n in Z", "n integer", "n >= m - 5; m >= 1", "n^2 <= 50"])
+def test_a_count_starts_at_1_only_if_the_domain_gives_no_other_start(where):
+    assert int(check("sum(q^k, k=0..n) > 1", f"q > 0; {where}", work=WORK).witness["n"]) <= 0
+
+
+@pytest.mark.parametrize(
+    ("inequality", "where", "cause"),
+    [
+        ("norm(A*B - B*A) = 0", "A, B in R^{2×2}", "matrices"),
+        ("norm(A) >= 0", "A in R^(m*n)", "matrices"),
+        ("norm(A) >= 0", "A in R^(3x3)", "matrices"),
+        ("norm(A) >= 0", "A in R^{m x n}", "matrices"),
+        ("norm(A) >= 0", "A = [[1, 2], [3, 4]]", "matrices"),
+        ("A[1, 2] >= 0", "", "matrices"),
+        ("dot(v, w) <= 1", "v, w in R^n; |v| <= 1", r"norm\(...\), or abs"),
+        ("e^-3y <= 1", "y > 0", "ambiguous"),
+        ("q^2k <= 1", "0 < q < 1", "ambiguous"),
+        ("e^2 y <= 1", "y < 0", "ambiguous"),
+        ("√2x <= 1", "x < 0", "ambiguous"),
+        ("|2|x| - 1| >= 0", "", "two ways"),
+        ("norm(v) >= 0", "v, w in R^2; v·w <= 0", "two vectors"),
+        ("norm(v - v + w) >= 0", "v in R^2; w in R^3", "differ in dimension"),
+        ("sum(v - m) >= 0", "v in R^2", "declare 'm in R"),
+        ("v[4] - v[4] = 0", "v in R^3", "outside v"),
+        ("v0 >= 0", "v in R^3", "outside v"),
+        ("z - z <= 0", "z ~ Normal(0, 1)", "belongs inside"),
+        ("E[y] <= y", "z ~ Normal(0, 1)", "no random variable"),
+        ("sum(1/k, k=1..n) >= 1", "n real", "must be an integer"),
+        ("sum(1/k, k=1..n) <= n - 1", "k >= 2", "both an index and a variable"),
+        ("sum(s, t=1..T) <= 2*sqrt(T)", "s = 1/sqrt(t)", "both an index and a variable"),
+        ("sum(ak, k=1..3) >= 0", "", r"write a\[k\]"),
+        ("sum(sum(a_ij, i=1..2), j=1..2) >= 0", "", "one position"),
+        ("y_1 <= y1", "", "two spellings"),
+        ("r[k] <= r[1]", "r in R^5; r[k+1] <= r[k]; k >= 3", "depends on whether"),
+        ("r[i] = r[j]", "r in R^2; r[i] <= r[j]", "depends on whether"),
+        ("r[2] <= 1", "r in R^5; r[k] <= c; c = 1/k", "must be an integer"),
+        ("r[1] >= 0", "r in R^2; r[k] <= 0 or r[k] >= 1", "'or' cannot join"),
+        ("x > 0", "x > 1 and y > 0 or y < 0", "two ways"),
+        ("x > 0", "x > 1 for y > 0", "no index"),
+        ("f(x) >= 0", "f convex; f(y) >= 0 for all y", "every y"),
+        ("f(x) >= 0", "f convex; x real", "where a vector belongs"),
+        ("f(x) >= f(y)", "f convex; x in R^2; y in R^3", "differ in dimension"),
+        ("E[z | y] >= 0", "z, y ~ Normal(0, 1)", "conditional"),
+    ],
+)
+def test_what_has_no_one_meaning_is_refused(inequality, where, cause):
+    with pytest.raises(InputError, match=cause):
+        check(inequality, where, work=WORK)
+
+
+@pytest.mark.parametrize(
+    ("inequality", "where"),
+    [
+        ("E[T] - E[T] = 0", "T ~ StudentT(1)"),
+        ("E[T] - E[T] >= 1", "T ~ StudentT(1)"),
+        ("0*E[T^2] = 0", "T ~ StudentT(2)"),
+        ("2*E[T^2] - E[T^2] <= 1", "T ~ StudentT(2)"),
+        ("sum(v[k+2] - v[k+2], k=1..2) = 0", "v in R^2"),
+    ],
+)
+def test_what_does_not_exist_decides_nothing_by_cancelling(inequality, where):
+    assert check(inequality, where, work=300).verdict == "inconclusive"
+
+
+def test_rounding_suggests_no_violation():
+    where = "u, v, p, q in R^2; <u - p, q - p> <= 0; <v - q, p - q> <= 0"
+    assert check("norm(p - q) <= norm(u - v)", where, work=600).verdict in ("consistent", "proved")
+
+
+def test_the_reading_shows_every_variable_and_every_clause(cli):
+    claim, where = "sum(a_k, k=1..n) <= e*n", "a in R^n; a_{k+1} <= a_k for k >= 2; 0 < e < 1"
+    reading = (
+        "for every integer n >= 1, real e and a in R^n with a[k + 1] <= a[k] for k = 2..n - 1; 0 < e < 1: "
+        "sum(a[k], k=1..n) <= e*n"
+    )
+    assert f"read as: {reading}\n" in cli("check", claim, "--where", where).out
+    document = cli("check", claim, "--where", where, "--json").json
+    assert document["reading"] == document["links"][0]["reading"] == reading
+
+
+def test_the_steps_of_a_proof_agree_on_what_is_a_count():
+    steps = [Step("sum", "sum(1, k=1..T) <= T"), Step("square", "T <= T^2")]
+    assert check(steps, work=WORK).verdict == "proved"
+    assert check(steps[1:], work=WORK).verdict == "refuted"
+
+
+def test_generated_statements_agree_with_brute_force():
+    verdicts = []
+    for seed in range(120):
+        case = RandomStatement(random.Random(seed))
+        shown = (case.inequality, case.where)
+        try:
+            result = check(case.inequality, case.where, work=150)
+        except InputError as error:
+            assert "no point meets" in str(error), shown
+            assert not any(map(case.allows, case.points())), shown
+            continue
+        verdicts.append(result.verdict)
+        if result.verdict == "refuted":
+            assert case.fails_at(case.point(result.witness)), shown
+        elif result.verdict == "proved":
+            assert not any(map(case.fails_at, case.points())), shown
+    assert min(verdicts.count("proved"), verdicts.count("refuted")) >= 15

@@ -1,0 +1,253 @@
+"""Whole numbers in a statement: which variables count something, and over what range each index runs."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import product
+
+import sympy
+from sympy import S
+
+from sgdbounds_bounds.errors import InputError, quote
+from sgdbounds_verify.inequalities.algebra.nodes import Max, floor, least, variables
+from sgdbounds_verify.inequalities.algebra.polynomials import coefficients
+from sgdbounds_verify.inequalities.algebra.region import Region
+from sgdbounds_verify.inequalities.language.clauses import Typed, blamed
+from sgdbounds_verify.inequalities.language.statement import is_scalar
+from sgdbounds_verify.inequalities.language.syntax import (
+    Clause,
+    Comparison,
+    Distribution,
+    ForEach,
+    Sequence,
+    Term,
+    Variable,
+    names,
+    nodes,
+    outermost,
+    renamed,
+)
+from sgdbounds_verify.inequalities.language.translation import count
+
+Position = tuple[str, sympy.Expr]
+"""The name of a vector or a sequence, and a position in it."""
+
+
+def positions(root: object) -> Iterator[Position]:
+    """The elements that are named, with the index of each sum at either of its limits."""
+    for term in outermost(root):
+        if term.op == "fold":
+            index, ends = sympy.Symbol(term.args[1].name), list(map(count, term.args[2:]))
+            inner = dict.fromkeys(positions(term.args[0]))
+            yield from ((name, at.xreplace({index: end})) for (name, at), end in product(inner, ends))
+            continue
+        if term.op == "element":
+            yield term.name, count(term.args[0])
+        yield from positions(term.args)
+
+
+def limit_names(*roots: object) -> set[str]:
+    """The variables in the limits of sums."""
+    return names([x.args[2:] for x in nodes(*roots) if x.op == "fold"]) & names(*roots)
+
+
+def position_names(*roots: object) -> set[str]:
+    """The variables in the positions of elements."""
+    return names([x.args for x in nodes(*roots) if x.op == "element"]) & names(*roots)
+
+
+def slope(expression: sympy.Expr, name: str) -> sympy.Expr | None:
+    """The rational coefficient of the variable, or None unless the expression is linear in it."""
+    line = coefficients(expression, sympy.Symbol(name))
+    return S.Zero if len(line) == 1 else line[1] if len(line) == 2 and line[1].is_Rational else None
+
+
+def with_indices(claim: Comparison, domain: list[Typed], fixed: set[str], *, narrow: bool) -> list[Typed]:
+    """The clauses, each with the indices for which it holds and the comparisons that limit them.
+
+    A position that is not `fixed`, as a dimension is, stands for every position. Where the claim uses the same
+    letter, a clause may instead mean that one value, or the claim's range for it. `narrow` takes it so.
+    """
+    own, clauses = names(claim), [typed.clause for typed in domain]
+    fixed = fixed | {name for name in own if name.isupper()}
+    fixed = fixed.union(*(limit_names(x.clause) - position_names(x.clause) - set(x.indices) for x in domain))
+    doubtful = own if position_names(clauses) - fixed - own else limit_names(claim)
+    found = []
+    for typed in domain:
+        letters = position_names(typed.clause) - fixed
+        if narrow and not (typed.limits or typed.indices):
+            letters -= own if len(letters) > 1 else {x for x in doubtful if not _is_rule(typed.clause, x)}
+        found.append(
+            replace(typed, indices=tuple(sorted(letters | set(typed.indices) & names(typed.clause))))
+        )
+    for typed in found:
+        if typed.limits and not any(other.indices for other in found if other.text == typed.text):
+            raise InputError(
+                f"where {quote(typed.text)}: it has no index for that range; use ';' for a condition"
+            )
+    found = _with_ranges(found, [bool(typed.limits or typed.indices) for typed in domain], own, narrow)
+    # An index that shares its letter with a variable takes another.
+    taken = {term.name for term in nodes(claim, clauses)} | fixed
+    spare = [Term("name", name=x) for x in (*"jilmts", "index", "other") if x not in taken]
+    for i, typed in enumerate(found):
+        new = dict(zip(sorted(set(typed.indices) & (own | fixed)), spare, strict=False))
+        clause, limits = renamed((typed.clause, typed.limits), new)
+        indices = tuple(new[name].name if name in new else name for name in typed.indices)
+        found[i] = replace(typed, clause=clause, limits=limits, indices=indices)
+    return found
+
+
+def _with_ranges(domain: list[Typed], stated: list[bool], own: set[str], narrow: bool) -> list[Typed]:
+    """A clause on an index alone, such as `k >= 3`, limits it in the clauses that hold for every k."""
+    indices = {name for typed in domain for name in typed.indices} - (set() if narrow else own)
+    ranges = [
+        x for x in domain if not x.indices and names(x.clause) & indices and not position_names(x.clause)
+    ]
+    for limit in ranges:
+        needed = names(limit.clause) & indices
+        limited = [i for i, typed in enumerate(domain) if needed <= set(typed.indices)]
+        if needed <= own:
+            usable = not limit.alternative and _is_linear(limit.clause, needed)
+            limited = [i for i in limited if usable and not stated[i]]
+        elif not limited or not is_scalar(limit.clause) or limit.alternative:
+            k = min(needed)
+            raise InputError(
+                f"where {quote(limit.text)}: {k} is an index; give its range as in 'for {k} = 1..n'"
+            )
+        for i in limited:
+            domain[i] = replace(domain[i], limits=(*domain[i].limits, limit.clause))  # type: ignore[arg-type]
+    return [typed for typed in domain if typed not in ranges or names(typed.clause) & indices <= own]
+
+
+def _is_linear(clause: Clause, letters: set[str]) -> bool:
+    if (
+        not (isinstance(clause, Comparison) and is_scalar(clause))
+        or clause.sign == "="
+        or names(clause) != letters
+    ):
+        return False
+    return all(slope(count(clause.left) - count(clause.right), name) for name in letters)
+
+
+def _is_rule(clause: Clause, name: str) -> bool:
+    """Whether the clause is a recursion or a formula in the position, which no one means for a single one."""
+    elements = {x for x in nodes(clause) if x.op == "element" and name in names(x)}
+    as_position = sum(
+        x.name == name for element in nodes(clause) if element in elements for x in nodes(element.args)
+    )
+    return len({x.name for x in elements}) < len(elements) or as_position < sum(
+        x.name == name for x in nodes(clause)
+    )
+
+
+def _bounds(gap: sympy.Expr, sign: str, index: str) -> Iterator[tuple[int, sympy.Expr]]:
+    """The lowest (-1) or the highest (+1) whole index with `gap sign 0`."""
+    if (rate := slope(gap, index)) is None:
+        raise InputError(f"the range of {index} cannot be worked out; give it as in 'for {index} = 1..n'")
+    root = sympy.expand(sympy.Symbol(index) - gap / rate)
+    whole = all(x.is_Integer for x in root.as_coefficients_dict().values())
+    for side in (-1, 1) if sign == "=" else (1 if ("<" in sign) == bool(rate > 0) else -1,):
+        down = (lambda x: x) if whole else floor
+        yield side, side * (down(side * root) if "=" in sign else -down(-side * root) - 1)
+
+
+def _extreme(side: int, values: Iterable[sympy.Expr], region: Region) -> sympy.Expr:
+    """The least (-1) or the greatest (+1) of the values, without those that evidently are not."""
+    kept: list[sympy.Expr] = []
+    for value in values:
+        if value.is_infinite and side * value > 0:
+            return value
+        if not any(region.direction(side * (other - value), strict=False) > 0 for other in kept):
+            kept = [x for x in kept if region.direction(side * (value - x), strict=False) <= 0] + [value]
+    return (Max if side > 0 else least)(*kept)
+
+
+class Ranges:
+    """The positions of every sequence, and from them the range of every index."""
+
+    def __init__(self, lengths: dict[str, Term], region: Region) -> None:
+        self.region = region
+        self.ends = {name: (S.One, count(length)) for name, length in lengths.items()}
+
+    def sequences(
+        self, claim: Comparison, domain: list[Typed], elements: dict[str, Variable]
+    ) -> dict[str, Sequence]:
+        """Each runs from 1, or a lower position that is named, to the highest position that is named."""
+        named = list(positions([claim, *(x.clause for x in domain if not x.indices)]))
+        rules = [(x, [p for p in positions(x.clause) if p[0] in elements]) for x in domain if x.indices]
+        for typed, used in rules:
+            with blamed("where", typed.text):
+                for _, at in self._stated(typed, typed.indices[-1], typed.indices):
+                    named += [(name, x.xreplace({sympy.Symbol(typed.indices[-1]): at})) for name, x in used]
+            named += used
+        indices = {sympy.Symbol(name) for typed in domain for name in typed.indices}
+        own = set(positions(claim))
+        named = [p for p in named if p[0] in elements and not indices & set(variables(p[1]))]
+        last = _extreme(1, [*(at for _, at in named), S.One], self.region)
+        firsts = {
+            name: min([S.One, *(self._lowest(at) for x, at in named if x == name)]) for name in elements
+        }
+        for _, used in rules * len(rules):  # Sequences that a clause links start together.
+            firsts |= dict.fromkeys(dict(used), min((firsts[name] for name, _ in used), default=S.One))
+        self.ends |= {name: (firsts[name], last) for name in elements}
+        for _, used in rules:  # In r[k] <= s[k+1], s reaches one further than r.
+            for name, at in used:
+                ahead = [at - other for x, other in used if x != name]
+                if ahead and all(x.is_Integer and x > 0 for x in ahead) and name not in dict(own):
+                    self.ends[name] = (
+                        firsts[name],
+                        _extreme(1, [self.ends[name][1], last + min(ahead)], self.region),
+                    )
+        return {name: Sequence(element, *self.ends[name]) for name, element in elements.items()}
+
+    def _lowest(self, position: sympy.Expr) -> sympy.Expr:
+        """Its value with every count at its start."""
+        value = position.xreplace({x: span.low for x, span in self.region.box})
+        return value if value.is_Integer else S.One
+
+    def _stated(self, typed: Typed, index: str, known: Iterable[str]) -> Iterator[tuple[int, sympy.Expr]]:
+        later = set(typed.indices) - set(known)
+        for limit in typed.limits:
+            if index in names(limit) and not names(limit) & later and limit.sign != "!=":
+                yield from _bounds(count(limit.left) - count(limit.right), limit.sign, index)
+
+    def clauses(self, typed: Typed) -> list[Clause]:
+        """The clause for each value of its indices at which its elements exist."""
+        for i, limit in enumerate(typed.limits if typed.indices else ()):
+            if limit.sign == "!=":
+                sides = (
+                    (*typed.limits[:i], replace(limit, sign=sign), *typed.limits[i + 1 :]) for sign in "<>"
+                )
+                return [clause for limits in sides for clause in self.clauses(replace(typed, limits=limits))]
+            if not names(limit) & set(typed.indices):
+                raise InputError("what follows 'for' does not limit its index; separate conditions with ';'")
+        if typed.indices and typed.alternative:
+            raise InputError(
+                "'or' cannot join conditions on every position; for two values write a[k] in {0, 1}"
+            )
+        clause = typed.clause
+        if isinstance(clause, Distribution) and typed.indices:
+            if (
+                typed.limits
+                or clause.variable.args[0].op != "name"
+                or names(clause.parameters) & set(typed.indices)
+            ):
+                raise InputError("the elements of a random sequence share one distribution; write z[k] ~ ...")
+            return [clause]
+        for i, index in reversed(list(enumerate(typed.indices))):
+            ends = list(self._stated(typed, index, typed.indices[: i + 1]))
+            for name, at in positions(typed.clause):
+                if (free := {x.name for x in variables(at)}) & {index} and not free & set(
+                    typed.indices[i + 1 :]
+                ):
+                    first, last = self.ends[name]
+                    ends += _bounds(at - first, ">=", index)
+                    ends += _bounds(at - last, "<=", index) if last != S.Infinity else [(1, last)]
+            if {side for side, _ in ends} != {-1, 1}:
+                raise InputError(
+                    f"a condition cannot hold for every {index}, unless it is an index with a range"
+                )
+            first, last = (
+                _extreme(-side, (x for s, x in ends if s == side), self.region) for side in (-1, 1)
+            )
+            clause = ForEach(index, first, last, clause)
+        return [clause]

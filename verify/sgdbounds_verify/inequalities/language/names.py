@@ -1,0 +1,164 @@
+"""What each name stands for: whether `a_k` is an element of a sequence, and whether `e` is Euler's number."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+from sgdbounds_bounds.errors import InputError, quote
+from sgdbounds_verify.inequalities.language.clauses import Typed
+from sgdbounds_verify.inequalities.language.syntax import (
+    Clause,
+    Comparison,
+    Declaration,
+    Distribution,
+    Membership,
+    Term,
+    names,
+    nodes,
+    rewritten,
+)
+from sgdbounds_verify.inequalities.language.terms import number
+
+_CONSTANTS = {"e", "pi"}
+_INDEX_LETTERS = "kijlmnts"
+
+
+def subjects(clause: Clause) -> list[Term]:
+    """The terms that a clause speaks of as a whole."""
+    if isinstance(clause, Comparison):
+        return [clause.left, clause.right]
+    return [next(nodes(clause))] if isinstance(clause, Declaration | Distribution | Membership) else []
+
+
+def resolved(
+    claims: list[Comparison], domain: list[Typed], indices: Iterable[str], factors: set[str]
+) -> tuple[list[Comparison], list[Typed]]:
+    """The claims and the domain with their constants and elements marked as such.
+
+    `indices` are those of the surrounding proof, and `factors` the words that were multiplied without a *.
+    """
+    clauses = [typed.clause for typed in domain]
+    declared = {
+        x.name for c in clauses if not isinstance(c, Comparison) for x in subjects(c) if x.op == "name"
+    }
+    constants = _CONSTANTS - declared - {name for clause in clauses for name in _restricted(clause)}
+    elements = _elements(claims, domain, set(indices), declared)
+    known = declared | {x.name for clause in clauses for x in subjects(clause)}
+    for word in sorted(factors - known - elements.keys()):
+        raise InputError(f"{quote(word)} is not understood here; write products with *")
+    _refuse_run_on_names(claims, clauses, known | elements.keys())
+
+    def meaning(term: Term) -> Term | None:
+        if term.op == "fold" and term.args[1].name in constants:
+            raise InputError(f"the index {term.args[1].name} has another meaning too; give it another name")
+        if term.op != "name":
+            return None
+        return Term("constant", name=term.name) if term.name in constants else elements.get(term.name)
+
+    domain = [
+        replace(x, clause=rewritten(x.clause, meaning), limits=rewritten(x.limits, meaning)) for x in domain
+    ]
+    claims = [rewritten(claim, meaning) for claim in claims]
+    return claims, _with_whole_sequences(claims, domain)
+
+
+def _restricted(clause: Clause) -> set[str]:
+    """e or pi, if the clause would be pointless were they numbers: `e > 0`, `abs(e) <= d`, `e = x - y`."""
+    found = names(clause) & _CONSTANTS
+    if not (found and isinstance(clause, Comparison)):
+        return set()
+    sized = {x.args[0].name for x in nodes(clause) if x.name in ("abs", "bars", "norm") and x.op == "call"}
+    left = {clause.left.name} & found if clause.left.op == "name" else set()
+    if names(clause) == found and not any(x.op == "element" for x in nodes(clause)):
+        return found
+    return (sized & found) | (left if clause.sign == "=" or clause.right.op != "name" else set())
+
+
+def _elements(
+    claims: list[Comparison], domain: list[Typed], indices: set[str], declared: set[str]
+) -> dict[str, Term]:
+    """The element that each name such as a_k or a_1 stands for."""
+    clauses = [typed.clause for typed in domain]
+    terms = list(nodes(claims, clauses))
+    vectors = vector_names(clauses)
+    indices |= {term.args[1].name for term in terms if term.op == "fold"}
+    indices |= {name for term in terms if term.op == "element" for name in names(term)}
+    indices |= {name for typed in domain for name in (*typed.indices, *names([x.left for x in typed.limits]))}
+    sums = (x for x in terms if x.op == "call" and x.name in ("sum", "prod"))
+    indices |= {"k" for name in names(list(sums)) if name.endswith("_k")}
+    every = sorted({term.name for term in terms if term.op == "name"})
+    split = {name: match.groups() for name in every if (match := re.fullmatch(r"(.+)_(\w+)", name))}
+    # With `a_k > 0` in the domain and a_1 in the claim, k is an index too.
+    claimed = [split[name] for name in names(claims) & split.keys()]
+    indices |= {
+        letter
+        for stem, letter in split.values()
+        if letter in set(_INDEX_LETTERS) - {x for _, x in claimed} and stem in dict(claimed)
+    }
+    stems = {term.name for term in terms if term.op == "element"}
+    for _ in range(2):  # Each new sequence brings its other subscripts, and these bring further sequences.
+        stems |= {stem for stem, subscript in split.values() if subscript in indices}
+        plain = (pair for name, pair in split.items() if name not in declared)
+        indices |= {x for stem, x in plain if stem in stems | vectors and len(x) == 1 and x.isalpha()}
+    found = {}
+    for name in every:
+        stem, subscript = split.get(name, ("", ""))
+        if subscript in indices:
+            found[name] = Term("element", (Term("name", name=subscript),), stem)
+        elif (at := numbered(name)) and at.name in stems - vectors:
+            found[name] = at
+        elif not subscript.isdigit() and subscript and set(subscript) <= indices | set("0123456789"):
+            raise InputError(f"{name} is not understood; write one position in brackets, as in {stem}[2*k]")
+    return found
+
+
+def numbered(name: str) -> Term | None:
+    """x[1], for the names x1 and x_1."""
+    match = re.fullmatch(r"(.+?)_?(\d{1,6})", name)
+    return match and Term("element", (number(int(match[2])),), match[1])
+
+
+def vector_names(clauses: list[Clause]) -> set[str]:
+    """The names that are declared as vectors, or given as a list of numbers."""
+    declared = [c.subject for c in clauses if isinstance(c, Declaration) and c.kind == "vector"]
+    given = [c.left for c in clauses if isinstance(c, Comparison) and c.right.op == "values"]
+    return {term.name for term in declared + given if term.op == "name"}
+
+
+def _refuse_run_on_names(claims: list[Comparison], clauses: list[Clause], declared: set[str]) -> None:
+    """`xy` beside x and y is more likely their product than a third variable, and `ak` an element."""
+    terms = list(nodes(claims, clauses))
+    known = {term.name for term in terms if term.op in ("name", "element")}
+    known |= {name.partition("_")[0] for name in known}
+    indices = {term.args[1].name for term in terms if term.op == "fold"}
+    for name in sorted(names(claims, clauses) - declared - {"mu", "nu", "pi", "xi"}):
+        for first, second in ((name[:i], name[i:]) for i in range(1, len(name))):
+            if second in indices and len(first) == 1:
+                raise InputError(f"write {first}[{second}], or declare '{name} real' if it is one variable")
+            if first in known and second in known:
+                raise InputError(f"write {first}*{second}, or declare '{name} real' if it is one variable")
+        other = name.replace("_", "")
+        if (
+            other != name
+            and other in known
+            and (twin := numbered(name))
+            and twin.name not in vector_names(clauses)
+        ):
+            raise InputError(f"{name} and {other} are two spellings; use one of them throughout")
+
+
+def _with_whole_sequences(claims: list[Comparison], domain: list[Typed]) -> list[Typed]:
+    """`a > 0` speaks of every a[k], unless a plain a is a variable of its own, as in `a[k] = a/k`."""
+    clauses = [typed.clause for typed in domain]
+    sequences = {term.name for term in nodes(claims, clauses) if term.op == "element"}
+    beside_elements = [clause for clause in clauses if any(term.op == "element" for term in nodes(clause))]
+    whole = sequences - vector_names(clauses) - names(claims, beside_elements)
+    taken = {term.name for term in nodes(claims, clauses)}
+    index = Term("name", name=next((x for x in _INDEX_LETTERS if x not in taken), "index"))
+
+    def element(term: Term) -> Term | None:
+        if term.op == "call" and term.name in ("norm", "dot", "sum", "prod", "mean") and names(term) & whole:
+            raise InputError(f"{term.name}(...) needs a length; declare '{min(names(term) & whole)} in R^n'")
+        return Term("element", (index,), term.name) if term.op == "name" and term.name in whole else None
+
+    return [replace(typed, clause=rewritten(typed.clause, element)) for typed in domain]

@@ -1,0 +1,197 @@
+"""From the text of an inequality and of its domain to `Reading`s."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sgdbounds_bounds.errors import InputError
+from sgdbounds_verify.inequalities.language.clauses import (
+    DomainBuilder,
+    Typed,
+    blamed,
+    combined,
+    declared_functions,
+)
+from sgdbounds_verify.inequalities.language.counts import Counts
+from sgdbounds_verify.inequalities.language.grammar import parse, plain
+from sgdbounds_verify.inequalities.language.indices import (
+    Ranges,
+    limit_names,
+    position_names,
+    with_indices,
+)
+from sgdbounds_verify.inequalities.language.names import resolved
+from sgdbounds_verify.inequalities.language.printing import text
+from sgdbounds_verify.inequalities.language.shapes import Shapes
+from sgdbounds_verify.inequalities.language.statement import scalar_region
+from sgdbounds_verify.inequalities.language.syntax import (
+    Clause,
+    Comparison,
+    Declaration,
+    Distribution,
+    Membership,
+    Reading,
+    Term,
+    Variable,
+    names,
+    nodes,
+    outermost,
+)
+from sgdbounds_verify.inequalities.language.terms import TermBuilder, links
+
+MAX_LINKS = 200
+
+
+@dataclass(frozen=True)
+class Context:
+    """The letters that the steps of one proof use as indices and as limits of sums."""
+
+    indices: frozenset[str] = frozenset()
+    limits: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, steps: list["Inequality"]) -> "Context":
+        claims = [step.claims for step in steps]
+        indices = {x.args[1].name for x in nodes(claims) if x.op == "fold"} | position_names(claims)
+        return cls(frozenset(indices), frozenset(limit_names(claims)))
+
+
+class Inequality:
+    """A chain of comparisons with its domain, parsed. `links` holds the text of each comparison."""
+
+    def __init__(self, inequality: str, where: list[str]) -> None:
+        self.where = "; ".join(filter(None, (line.strip() for part in where for line in part.splitlines())))
+        with blamed("where", self.where):
+            domain = plain(self.where)
+            functions = declared_functions(parse(domain))
+            tree = parse(domain, functions)
+        of_domain, of_claim = (TermBuilder(functions, latex=False) for _ in range(2))
+        self._cases = DomainBuilder(domain, of_domain).cases(tree)
+        with blamed("inequality", inequality):
+            chain = chain_of(inequality, functions)
+            self.claims = [Comparison(of_claim(left), sign, of_claim(right)) for left, sign, right in chain]
+        self.links = [" ".join(link) for link in sides(inequality, functions)]
+        self._factors = of_domain.factors | of_claim.factors
+
+    def readings(self, link: int, context: Context, *, narrow: bool = False) -> list[Reading]:
+        """One reading of the link for each case of the domain. `with_indices` says what `narrow` does."""
+        found = []
+        for case in self._cases:
+            with blamed("inequality", self.links[link]):
+                claims, domain = resolved(self.claims, case, context.indices, self._factors)
+            shapes = Shapes(claims, domain)
+            with blamed("inequality", self.links[link]):
+                claim = _checked(shapes.clause(claims[link]))
+            for i, typed in enumerate(domain):
+                with blamed("where", typed.text):
+                    domain[i] = replace(typed, clause=shapes.clause(typed.clause))
+            reading = _reading(claim, domain, shapes, context, narrow)
+            with blamed("inequality", self.links[link]):
+                _check_random(reading)
+            found += [
+                replace(reading, clauses=tuple(x)) for x in combined(list(map(_values, reading.clauses)))
+            ]
+        return found
+
+
+def read(inequality: str, where: str = "") -> list[Reading]:
+    """The readings of one comparison: one for each case of its domain."""
+    parsed = Inequality(inequality, [where])
+    return parsed.readings(0, Context.of([parsed]))
+
+
+def chain_of(inequality: str, functions: frozenset[str] = frozenset()) -> list[tuple[Any, str, Any]]:
+    """The parse trees of the two sides of each link, with its sign."""
+    typed = plain(" ".join(inequality.split()))
+    clauses: list[Any] = [] if typed.endswith(("<", "=")) else parse(typed, functions).children
+    if clauses and (len(clauses) > 1 or clauses[0].data in ("ranged", "led", "opened", "listing", "both")):
+        raise InputError("it holds more than a comparison; conditions belong in the domain, after --where")
+    if not clauses or clauses[0].data != "chain":
+        raise InputError("it compares nothing; write LEFT <= RIGHT, and check its brackets")
+    if len(chain := links(clauses[0])) > MAX_LINKS:
+        raise InputError(f"it has more comparisons than the limit of {MAX_LINKS}; check them in parts")
+    return chain
+
+
+def sides(inequality: str, functions: frozenset[str] = frozenset()) -> list[tuple[str, str, str]]:
+    """The text of the two sides of each link, with its sign."""
+    typed = plain(" ".join(inequality.split()))
+    return [
+        (typed[a.meta.start_pos : a.meta.end_pos], sign, typed[b.meta.start_pos : b.meta.end_pos])
+        for a, sign, b in chain_of(inequality, functions)
+    ]
+
+
+def _checked(claim: Comparison) -> Comparison:
+    kinds = {claim.left.kind, claim.right.kind}
+    if claim.sign == "!=":
+        raise InputError("!= belongs in the domain; compare with <, <=, >, >= or =")
+    if kinds != {"number"} and (claim.sign != "=" or "function" in kinds):
+        raise InputError(f"it compares {min(kinds - {'number'})}s; reduce them with sum, max, dot or norm")
+    return claim
+
+
+def _reading(
+    claim: Comparison, domain: list[Typed], shapes: Shapes, context: Context, narrow: bool
+) -> Reading:
+    declared = [typed.clause for typed in domain if isinstance(typed.clause, Declaration)]
+    dimensions = list(dict.fromkeys(x.dimension for x in declared if x.dimension and names(x.dimension)))
+    domain = [typed for typed in domain if not isinstance(typed.clause, Declaration)]
+    domain = with_indices(claim, domain, names(dimensions), narrow=narrow)
+    counts = Counts(claim, domain, dimensions, shapes, context.limits)
+    elements = sorted({x.name for x in nodes(claim, [typed.clause for typed in domain]) if x.op == "element"})
+    open_ended = [name for name in elements if name in shapes.sequences or name not in shapes.lengths]
+    variables = counts.variables | {
+        name: shapes.variables[name] for name in elements if name not in open_ended
+    }
+    variables |= {name: x for name, x in shapes.variables.items() if x.kind == "function"}
+    starts = counts.defaults()
+    ranges = Ranges(shapes.lengths, scalar_region(Reading(claim, (*starts, *counts.single), variables)))
+    sequences = ranges.sequences(
+        claim, domain, {name: shapes.sequences.get(name, Variable()) for name in open_ended}
+    )
+    clauses: list[Clause] = [*starts]
+    for typed in domain:
+        with blamed("where", typed.text):
+            clauses += ranges.clauses(typed)
+    return Reading(claim, tuple(clauses), variables, sequences)
+
+
+def _values(clause: Clause) -> list[list[Clause]]:
+    """The cases of `x in {-1, 1}`."""
+    if isinstance(clause, Membership) and clause.set.op == "values" and clause.element.kind == "number":
+        return [[Comparison(clause.element, "=", value)] for value in clause.set.args]
+    return [[clause]]
+
+
+def _check_random(reading: Reading) -> None:
+    """A variable with a distribution stands only inside E or P, and each of these holds such a variable."""
+    laws = [clause for clause in reading.clauses if isinstance(clause, Distribution)]
+    random = [law.variable.name for law in laws]
+    declared = reading.variables | {name: x.element for name, x in reading.sequences.items()}
+    for z in (law.variable for law in laws):
+        if z.op != "name" and not (
+            z.op == "element" and z.args[0].op == "name" and z.args[0].name not in declared
+        ):
+            raise InputError("a distribution belongs to a whole variable, as in z ~ Normal(0, 1)^n")
+        if random.count(z.name) > 1 or declared[z.name].integer:
+            raise InputError(f"{z.name} is declared twice; give it its distribution only")
+    rest = [x.parameters if isinstance(x, Distribution) else x for x in (reading.claim, *reading.clauses)]
+    for name in _exposed(rest, random):
+        raise InputError(f"{name} is random, so it belongs inside E[...] or P[...] only")
+    by_moments = not laws and any(term.op == "E" for term in nodes(reading.clauses))
+    for term in () if by_moments else filter(_is_average, nodes(rest)):
+        if not any(x.name in random for x in nodes(term.args)):
+            raise InputError(f"{text(term)} has no random variable; declare one, as in z ~ Normal(0, 1)")
+
+
+def _is_average(term: Term) -> bool:
+    return term.op in ("E", "P") or (term.op, term.name) == ("call", "Var")
+
+
+def _exposed(root: object, random: list[str]) -> Iterator[str]:
+    for term in outermost(root):
+        if term.op in ("name", "element") and term.name in random:
+            yield term.name
+        elif not _is_average(term):
+            yield from _exposed(term.args, random)

@@ -1,0 +1,289 @@
+"""From terms to SymPy, keeping the conditions under which each is defined.
+
+SymPy cancels x/x and sqrt(x)^2 as it builds them, so these guards are noted on the way.
+"""
+
+from collections.abc import Callable
+from functools import lru_cache
+from itertools import count as serial_numbers
+
+import sympy
+from sympy import S
+from sympy.core.symbol import Str
+
+from sgdbounds_bounds.arithmetic.decimals import rational
+from sgdbounds_bounds.errors import InputError
+from sgdbounds_bounds.formulas.expressions import (
+    Expectation,
+    Probability,
+    Vector,
+    VectorMax,
+    VectorSum,
+    is_vector,
+    open_vectors,
+)
+from sgdbounds_bounds.formulas.functions import BUILT_IN, checked, multiply, power
+from sgdbounds_verify.inequalities.algebra.nodes import (
+    ANY,
+    NONNEGATIVE,
+    NONZERO,
+    POSITIVE,
+    ZERO,
+    Abs,
+    Condition,
+    Each,
+    Element,
+    Fold,
+    Greatest,
+    Index,
+    Max,
+    Product,
+    Signs,
+    Total,
+    When,
+    compared,
+    floor,
+    is_whole,
+    least,
+    parts,
+    variables,
+)
+from sgdbounds_verify.inequalities.algebra.special import Gamma, NormalTail
+from sgdbounds_verify.inequalities.language.syntax import (
+    Clause,
+    Comparison,
+    ForEach,
+    Membership,
+    Reading,
+    Term,
+)
+
+_CONSTANTS = {"pi": sympy.pi, "e": sympy.E, "inf": S.Infinity}
+_FOLDS: dict[str, type[Fold]] = {"sum": Total, "prod": Product, "max": Greatest, "min": Greatest}
+_POSITION = sympy.Symbol("the position")
+
+
+@lru_cache(maxsize=4096)
+def count(term: Term) -> sympy.Expr:
+    """A dimension, a position or a limit of a sum, in SymPy."""
+    return Translator(Reading(Comparison(term, "=", term), (), {})).expression(term)
+
+
+class Translator:
+    """Writes the terms of one reading in SymPy. `guards` grows with each."""
+
+    def __init__(self, reading: Reading) -> None:
+        vectors = {name: x.dimension for name, x in reading.variables.items() if x.kind == "vector"}
+        self.ends = {name: (S.One, dimension) for name, dimension in vectors.items()}
+        self.ends |= {name: (x.first, x.last) for name, x in reading.sequences.items()}
+        self.guards: list[Condition] = []
+        self._whole = {sympy.Symbol(name) for name, x in reading.variables.items() if x.integer}
+        self._serial = serial_numbers()
+
+    def expression(self, term: Term) -> sympy.Expr:
+        if term.op in ("number", "constant"):
+            return rational(term.name) if term.op == "number" else _CONSTANTS[term.name]
+        if term.op == "name":
+            return Vector(term.name) if term.kind == "vector" else sympy.Symbol(term.name)
+        if term.op == "fold":
+            self._whole.add(sympy.Symbol(term.args[1].name))
+        before = len(self.guards)
+        arguments = list(map(self.expression, term.args))
+        result = self._combined(term, arguments, before)
+        return result if term.op == "link" else self._keeping(checked(result), arguments)
+
+    def _combined(self, term: Term, arguments: list[sympy.Expr], before: int) -> sympy.Expr:
+        match term.op, arguments:
+            case "add", _:
+                return sympy.Add(*arguments)
+            case "mul", _:
+                return multiply(*arguments)
+            case "neg", [x]:
+                return -x
+            case "inv", [x]:
+                return 1 / self._require(x, NONZERO)
+            case "pow", [base, exponent]:
+                return self._power(base, exponent)
+            case "element", [position]:
+                return Element(Str(term.name), position)
+            case "fold", [x, index, first, last]:
+                sign = -1 if term.name == "min" else 1
+                return sign * self._fold(_FOLDS[term.name], sign * x, index, first, last, before)
+            case "E", [x]:
+                return Expectation(x)
+            case "P", _:
+                return Probability(sympy.And(*arguments, evaluate=False))
+            case "link", [left, right]:
+                return sympy.Rel(left, right, "==" if term.name == "=" else term.name, evaluate=False)
+            case "call", _ if (term.args[0].kind, term.kind) == ("vector", "number"):
+                return self._reduced(term.name, term.args[0].dimension, *arguments)
+            case "call", _:
+                return self._functions().get(term.name, BUILT_IN.get(term.name))(*arguments)  # type: ignore[misc]
+        raise InputError("an abstract function or set stands where only numbers and vectors can")
+
+    def _keeping(self, result: sympy.Expr, arguments: list[sympy.Expr]) -> sympy.Expr:
+        """An element that cancels must still exist, and an expectation that may cancel be finite."""
+        if (
+            len(arguments) > 1
+            and not isinstance(result, VectorSum | VectorMax | Fold)
+            and not isinstance(arguments[0], sympy.Rel)
+        ):
+            found = [part for x in arguments for part in parts(x, Element, Expectation)]
+            kept = parts(result, Element, Expectation)
+            for part in dict.fromkeys(found):
+                if isinstance(part, Expectation) and (part not in kept or found.count(part) > 1):
+                    self.guards.append(Condition(1 / (1 + Abs(part)), POSITIVE))
+                elif (
+                    part not in kept
+                    and not parts(part, Index)
+                    and not parts(result, VectorSum, VectorMax, Fold)
+                ):
+                    self.guards.append(Condition(part, ANY))
+        return result
+
+    def _functions(self) -> dict[str, Callable[..., sympy.Expr]]:
+        log = lambda x: sympy.log(self._require(x, POSITIVE))  # noqa: E731
+        gamma = lambda x: Gamma(self._require(x, POSITIVE))  # noqa: E731
+        return {
+            "log": log,
+            "ln": log,
+            "log2": lambda x: log(x) / sympy.log(2),
+            "log10": lambda x: log(x) / sympy.log(10),
+            "sqrt": lambda x: self._power(x, S.Half),
+            "tan": lambda x: sympy.sin(x) / self._require(sympy.cos(x), NONZERO),
+            "abs": Abs,
+            "norm": lambda x, order=2: Abs(x),
+            "sign": lambda x: When(x, 1, When(-x, -1, 0)),
+            "floor": floor,
+            "ceil": lambda x: -floor(-x),
+            "Gamma": gamma,
+            "factorial": lambda n: gamma(n + 1),
+            "binomial": lambda n, k: gamma(n + 1) / (gamma(k + 1) * gamma(n - k + 1)),
+            "Phi": lambda x: 1 - NormalTail(x),
+            "Var": lambda x: Expectation(x**2) - Expectation(x) ** 2,
+            "max": Max,
+            "min": least,
+        }
+
+    def _require(self, value: sympy.Expr, signs: Signs) -> sympy.Expr:
+        if not value.is_Rational or sympy.sign(value) not in signs:
+            self.guards.append(Condition(value, signs))
+        return value
+
+    def _power(self, base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
+        if exponent.is_Rational:
+            if exponent < 0 or not exponent.is_Integer:
+                self._require(
+                    base, NONZERO if exponent.is_Integer else POSITIVE if exponent < 0 else NONNEGATIVE
+                )
+        elif base != sympy.E:
+            if not is_whole(exponent, self._whole.__contains__):
+                self._require(base, NONNEGATIVE)
+            self._require(When(Abs(base), 1, exponent), NONNEGATIVE)
+        return power(base, exponent)
+
+    def _reduced(
+        self, name: str, length: sympy.Expr, x: sympy.Expr, other: sympy.Expr = S.One * 2
+    ) -> sympy.Expr:
+        """A number made from a vector. If its vectors have cancelled, x is the value of every element."""
+
+        def total(term: sympy.Expr) -> sympy.Expr:
+            return VectorSum(term) if is_vector(term) else length * term
+
+        def largest(term: sympy.Expr) -> sympy.Expr:
+            return VectorMax(term) if is_vector(term) else term
+
+        if name == "norm":
+            if other in (2, S.Infinity):
+                return sympy.sqrt(total(x**2)) if other == 2 else largest(Abs(x))
+            return power(total(power(Abs(x), self._require(other, POSITIVE))), 1 / other)
+        if name == "prod":
+            whole = {part: part for part in parts(x, VectorSum, VectorMax)}
+            elements = {vector: Element(Str(vector.name), _POSITION) for vector in open_vectors(x)}
+            return self._fold(
+                Product, x.xreplace(whole | elements), _POSITION, S.One, length, len(self.guards)
+            )
+        if name in ("max", "min"):
+            return largest(x) if name == "max" else -largest(-x)
+        return total(x * other if name == "dot" else x) / (length if name == "mean" else 1)
+
+    def _fold(
+        self,
+        kind: type[Fold],
+        term: sympy.Expr,
+        k: sympy.Expr,
+        first: sympy.Expr,
+        last: sympy.Expr,
+        before: int,
+    ) -> sympy.Expr:
+        """The guards from number `before` on are those of the term, and so hold for each k."""
+        if any(limit.is_number and not (limit.is_Integer or limit == S.Infinity) for limit in (first, last)):
+            raise InputError(f"the index {k} needs whole numbers for its limits")
+        self.guards[before:] = [
+            self._each(x, k, first, last) if k in variables(x.expression) else x for x in self.guards[before:]
+        ]
+        if kind is not Product and (whole := self._as_vector(term, k, first, last)) is not None:
+            return (VectorSum if kind is Total else VectorMax)(whole)
+        index = Index(next(self._serial), Str(k.name))
+        return kind(term.xreplace({k: index}), index, first, last)
+
+    def _each(self, condition: Condition, k: sympy.Expr, first: sympy.Expr, last: sympy.Expr) -> Condition:
+        if (whole := self._as_vector(condition.expression, k, first, last)) is not None:
+            return Condition(whole, condition.signs)
+        index = Index(next(self._serial), Str(k.name))
+        return Condition(Each(condition.expression.xreplace({k: index}), index, first, last), condition.signs)
+
+    def _as_vector(
+        self, term: sympy.Expr, k: sympy.Expr, first: sympy.Expr, last: sympy.Expr
+    ) -> sympy.Expr | None:
+        """The term with a for a[k], if k runs over whole vectors and does nothing else."""
+        vectors = {e: Vector(str(e.args[0])) for e in parts(term, Element) if e.args[1] == k}
+        whole = term.xreplace(vectors)
+        fits = vectors and all(self.ends.get(v.name) == (first, last) for v in vectors.values())
+        nested = parts(term, Vector, Fold, Each)
+        return whole if fits and not nested and k not in parts(whole, sympy.Symbol) else None
+
+    def conditions(self, clause: Clause) -> list[Condition]:
+        """What a clause about numbers and vectors says, after the conditions under which it is defined."""
+        if isinstance(clause, ForEach):
+            self._whole.add(k := sympy.Symbol(clause.index))
+            inner, first = self.conditions(clause.clause), clause.first
+            # r[k+1] <= 1/k says nothing of r[1].
+            while first.is_Integer and first < 1 and any(_fails(c, k, first) for c in inner[:-1]):
+                first += 1
+            return [self._each(condition, k, first, clause.last) for condition in inner]
+        before = len(self.guards)
+        said = self._said(clause)
+        guards, self.guards = self.guards[before:], self.guards[:before]
+        return guards + said
+
+    def _said(self, clause: Clause) -> list[Condition]:
+        if isinstance(clause, Membership):
+            x, values = self.expression(clause.element), list(map(self.expression, clause.set.args))
+            return [Condition(sympy.Mul(*(x - value for value in values)), ZERO)]
+        assert isinstance(clause, Comparison)
+        if clause.right.op == "values":
+            values = list(map(self.expression, clause.right.args))
+            elements = (Element(Str(clause.left.name), i + 1) for i in range(len(values)))
+            length = compared(clause.left.dimension, "=", sympy.Integer(len(values)))
+            return [length, *(compared(x, "=", value) for x, value in zip(elements, values, strict=True))]
+        left, sign, right = (
+            self.sides(clause)
+            if clause.sign == "!="
+            else (self.expression(clause.left), clause.sign, self.expression(clause.right))
+        )
+        return [compared(left, sign, right)]
+
+    def sides(self, comparison: Comparison) -> tuple[sympy.Expr, str, sympy.Expr]:
+        """A comparison of numbers. Two vectors are equal where the square of their distance is 0."""
+        left, right = self.expression(comparison.left), self.expression(comparison.right)
+        for side in (comparison.left, comparison.right):
+            if side.kind == "vector":
+                square = self._reduced("sum", side.dimension, (left - right) ** 2)
+                return square, comparison.sign.replace("!=", ">"), S.Zero
+        return left, comparison.sign, right
+
+
+def _fails(guard: Condition, k: sympy.Expr, value: sympy.Expr) -> bool:
+    at = guard.expression.xreplace({k: value})
+    return bool(at.is_Rational and sympy.sign(at) not in guard.signs)

@@ -1,0 +1,180 @@
+"""Readings without sequences: each element that matters becomes a variable of its own, such as "x[3]"."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import sympy
+
+from sgdbounds_verify.inequalities.algebra.nodes import substitute
+from sgdbounds_verify.inequalities.budget import Intractable
+from sgdbounds_verify.inequalities.language.from_sympy import written
+from sgdbounds_verify.inequalities.language.indices import limit_names, position_names, positions
+from sgdbounds_verify.inequalities.language.statement import scalar_region
+from sgdbounds_verify.inequalities.language.syntax import (
+    Clause,
+    Comparison,
+    Distribution,
+    ForEach,
+    Reading,
+    Term,
+    names,
+    nodes,
+    renamed,
+    rewritten,
+)
+from sgdbounds_verify.inequalities.language.terms import number
+from sgdbounds_verify.inequalities.language.translation import count
+
+MAX_STEPS = 1000
+"""The most values of one index that are written out."""
+
+Values = Mapping[sympy.Symbol, sympy.Expr]
+
+
+def counts(reading: Reading) -> list[str]:
+    """The variables on which it depends how many elements and terms there are."""
+    roots = (reading.claim, reading.clauses)
+    ranged = (
+        x for clause in reading.clauses if isinstance(clause, ForEach) for x in (clause.first, clause.last)
+    )
+    found = limit_names(roots) | position_names(roots) | {x.name for end in ranged for x in end.free_symbols}
+    return sorted(found & reading.variables.keys())
+
+
+def with_closed_forms(reading: Reading) -> Reading:
+    """The reading with each sequence that a formula gives, as `eta[t] = 1/sqrt(t)` does, replaced by it."""
+    for clause in reading.clauses:
+        match clause:
+            case ForEach(index, first, last, Comparison(Term("element", (at,), name), "=", value)):
+                sequence = reading.sequences.get(name)
+                whole = (
+                    sequence
+                    and (first, last) == (sequence.first, sequence.last)
+                    and not sequence.element.integer
+                )
+                if whole and at.name == index and not any(x.op in ("element", "fold") for x in nodes(value)):
+                    break
+    else:
+        return reading
+
+    def formula(term: Term) -> Term | None:
+        if (term.op, term.name) != ("element", name):
+            return None
+        return renamed(value, {index: rewritten(term.args[0], formula)})
+
+    others = tuple(other for other in reading.clauses if other is not clause)
+    sequences = {other: x for other, x in reading.sequences.items() if other != name}
+    return with_closed_forms(
+        Reading(*rewritten((reading.claim, others), formula), reading.variables, sequences)
+    )
+
+
+def unrolled(reading: Reading, values: Values) -> Reading:
+    """The reading at these values of its counts, with every sum and every recursion written out in order."""
+    steps: list[tuple[sympy.Expr, Clause]] = []
+    reached = -sympy.oo
+    for clause in reading.clauses:
+        if isinstance(clause, ForEach):
+            steps += _instances(clause, values)
+        elif isinstance(clause, Distribution) and clause.variable.op == "element":
+            z = reading.sequences[clause.variable.name]
+            steps += _instances(ForEach(clause.variable.args[0].name, z.first, z.last, clause), values)
+        else:  # A clause about x[3] comes before step 3, and after the plain clauses that precede it.
+            named = [substitute(at, values) - sympy.S.Half for _, at in positions(clause)]
+            reached = max([reached, *named])
+            steps.append((max(named, default=reached), clause))
+    fixed = (Comparison(Term("name", name=x.name), "=", _term(value)) for x, value in values.items())
+    return _separated(reading, [*fixed, *(clause for _, clause in sorted(steps, key=lambda x: x[0]))], values)
+
+
+def one_step(reading: Reading) -> Reading:
+    """A reading that implies this one at every k: it keeps only what is said of the elements near the k-th."""
+    single = [clause for clause in reading.clauses if not isinstance(clause, ForEach)]
+    named = {at for _, at in positions([reading.claim, single])}
+    letters = {at.as_coeff_Add()[1] for at in named}
+    operations = {term.op for term in reading.terms}
+    # Draws at two positions are independent only if the positions surely differ.
+    if (
+        "fold" in operations
+        or any(isinstance(x, Distribution) for x in single)
+        or ("E" in operations and len(letters) > 1)
+    ):
+        raise Intractable
+    near = set()
+    for letter in (x for x in letters if x.is_Symbol or x == 0):
+        shifts = [at - letter for at in named if (at - letter).is_Integer]
+        near |= {letter + shift for shift in _span(min(shifts), max(shifts))}
+    region, steps = scalar_region(reading), []
+    for clause in (
+        x for x in reading.clauses if isinstance(x, ForEach) and not isinstance(x.clause, ForEach)
+    ):
+        index, used = sympy.Symbol(clause.index), {at for _, at in positions(clause)}
+        for k in {at - (x - index) for at in near for x in used if (x - index).is_Integer}:
+            inside = all(
+                region.direction(gap, strict=False) > 0 for gap in (k - clause.first, clause.last - k)
+            )
+            if inside and {x.xreplace({index: k}) for x in used} <= near | named:
+                steps.append((k.as_coeff_Add(), renamed(clause.clause, {clause.index: _term(k)})))
+    steps.sort(key=lambda step: (str(step[0][1]), step[0][0]))
+    return _separated(reading, [*single, *(clause for _, clause in steps)], {})
+
+
+def _term(position: sympy.Expr) -> Term:
+    """A whole number, or a letter and one, as a term."""
+    shift, letter = position.as_coeff_Add()
+    whole = number(shift) if shift >= 0 else Term("neg", (number(-shift),))
+    return whole if letter == 0 else Term("add", (Term("name", name=letter.name), whole))
+
+
+def _span(first: sympy.Expr, last: sympy.Expr) -> range:
+    if not (first.is_Integer and last.is_Integer and last - first < MAX_STEPS):
+        raise Intractable
+    return range(first, last + 1)
+
+
+def _instances(clause: ForEach, values: Values) -> Iterator[tuple[sympy.Expr, Clause]]:
+    for k in map(sympy.Integer, _span(substitute(clause.first, values), substitute(clause.last, values))):
+        inner = renamed(clause.clause, {clause.index: _term(k)})
+        if isinstance(inner, ForEach):
+            yield from _instances(inner, {**values, sympy.Symbol(clause.index): k})
+        else:
+            yield k, inner
+
+
+def _separated(reading: Reading, clauses: list[Clause], values: Values) -> Reading:
+    variables, room = dict(reading.variables), iter(range(50 * MAX_STEPS))
+
+    def plain(term: Term) -> Term | None:
+        if next(room, None) is None:
+            raise Intractable
+        if term.op == "fold":
+            body, index, *limits = term.args
+            span = _span(*(substitute(count(limit), values) for limit in limits))
+            parts = tuple(
+                rewritten(renamed(body, {index.name: _term(sympy.Integer(k))}), plain) for k in span
+            )
+            if len(parts) == 1:
+                return parts[0]
+            if term.name in ("max", "min") and parts:
+                return replace(term, op="call", args=parts)
+            if term.name == "sum":
+                return replace(
+                    term,
+                    op="add" if parts else "mul",
+                    name="",
+                    args=parts or (number(0), rewritten(renamed(body, {index.name: limits[0]}), plain)),
+                )
+            if term.name == "prod" and term.kind == "number":
+                return Term("mul", (number(1), *parts))
+            raise Intractable
+        if term.op == "element" and term.name in reading.sequences:
+            name = f"{term.name}[{written(substitute(count(term.args[0]), values))}]"
+            variables[name] = reading.sequences[term.name].element
+            return replace(term, op="name", args=(), name=name)
+        return None
+
+    claim, said = rewritten((reading.claim, tuple(clauses)), plain)
+    used = names(claim, said) | {term.name for term in nodes(claim, said)}
+    return Reading(
+        claim, said, {name: x for name, x in variables.items() if name in used or x.kind != "number"}
+    )

@@ -54,6 +54,7 @@ def test_common_notation(true, false, where):
         ("L <= 1", "0 < L, s <= 1/L", "two ways"),
         ("sum(1, k=1..floor(x)) >= x", "1 < x < 3", "x is rounded"),
         ("norm(x - y) >= 0", "x in R^3", "declare 'y in R"),
+        ("E[z^2] = s^2", "z ~ Normal(0, s^2)", "standard deviation"),
         ("E[z^2] = 4", "z ~ N(0, 4)", "standard deviation"),
         (sympy.Symbol("n", odd=True) ** 2 >= sympy.Symbol("n") / 2, "", "not supported"),
         (sympy.Symbol("x") >= sympy.EulerGamma, "x > 1", "not supported"),
@@ -64,10 +65,6 @@ def test_common_notation(true, false, where):
 def test_what_would_be_misread_is_refused(inequality, where, cause):
     with pytest.raises(InputError, match=cause):
         check(inequality, where)
-
-
-def test_a_square_given_to_normal_is_said_to_be_its_deviation():
-    assert "standard deviation" in check("E[z^2] = s^4", "z ~ Normal(0, s^2)").links[0].notes[0]
 
 
 def test_the_command_prints_the_margin_and_joins_domains(cli):

@@ -15,8 +15,7 @@ from sgdbounds_verify.inequalities.decision import GRAVITY, judge_cases
 from sgdbounds_verify.inequalities.language.from_sympy import declarations, written
 from sgdbounds_verify.inequalities.language.printing import clause_text, sentence
 from sgdbounds_verify.inequalities.language.reader import MAX_LINKS, Context, Inequality
-from sgdbounds_verify.inequalities.language.syntax import Distribution, ForEach, Reading
-from sgdbounds_verify.inequalities.language.terms import number
+from sgdbounds_verify.inequalities.language.syntax import ForEach, Reading
 from sgdbounds_verify.inequalities.records import CheckResult, Link, Step
 from sgdbounds_verify.results import Verdict
 
@@ -153,16 +152,10 @@ def _judged(task: _Task, seed: int, budget: Budget) -> Link:
         fixed = (f"{x} = {value}" for x, value in outcome.point.values.items())
         where = "; ".join(dict.fromkeys(filter(None, [*task.where.split("; "), *fixed])))
         replay = f"sgdbounds check {_quoted(task.text)}" + f" --where {_quoted(where)}" * bool(where)
-    notes = (*_remarks(task.cases[0]), *outcome.notes)
     reading = "; and ".join(map(sentence, task.cases))
-    return Link(task.name, task.text, reading, outcome.verdict, outcome.method, outcome.point, replay, notes)
-
-
-def _remarks(reading: Reading) -> Iterator[str]:
-    for clause in reading.clauses:
-        match clause:
-            case Distribution(_, "Normal", (_, spread)) if spread.op == "pow" and spread.args[1] == number(2):
-                yield f"In {clause_text(clause)}, the square is the standard deviation, not the variance."
+    return Link(
+        task.name, task.text, reading, outcome.verdict, outcome.method, outcome.point, replay, outcome.notes
+    )
 
 
 def _quoted(text: str) -> str:

@@ -110,7 +110,7 @@ class Judge:
         search, values = next(
             ((search, values) for search, values in found if values is not None), (None, {})
         )
-        tightest = search and point(search.instance, values)
+        tightest = point(search.instance, values) if search else None
         if search is None or tightest is None or tightest.margin == UNKNOWN:
             method = "no point of the domain was found at which both sides can be computed"
             return Outcome(Verdict.INCONCLUSIVE, method, tightest, tuple(self.notes))

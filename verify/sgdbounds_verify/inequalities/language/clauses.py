@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from inspect import signature
-from itertools import pairwise, product
+from itertools import pairwise, product, takewhile
 from math import prod
 from typing import Any
 
@@ -57,18 +57,15 @@ def blamed(what: str, text: str) -> Iterator[None]:
         raise InputError(f"{what} {quote(text)}: {error}") from None
 
 
-def declared_functions(tree: Tree) -> frozenset[str]:
+def declared_functions(tree: Any) -> frozenset[str]:
     """The abstract functions of a domain, which must be known before its formulas can be read."""
     found = set()
-    for listing in tree.iter_subtrees():
-        items = listing.children if listing.data == "listing" else [listing]
+    for items in map(listed, (x for x in tree.iter_subtrees() if x.data in ("listing", "phrase"))):
         for i, item in enumerate(items):
-            if isinstance(item, Tree) and item.data == "phrase" and _is_function(item):
-                subjects = [item.children[0]]
-                while i and (i := i - 1) >= 0 and items[i].data == "name":  # type: ignore[union-attr]
-                    subjects.append(items[i])
-                found |= {x for s in subjects if isinstance(s, Tree) and (x := _subject(s))}
-    return frozenset(found)
+            if item.data == "phrase" and _is_function(item):
+                others = takewhile(lambda x: x.data in ("name", "call"), reversed(items[:i]))
+                found |= {_subject(x) for x in (item.children[0], *others) if isinstance(x, Tree)}
+    return frozenset(found - {""})
 
 
 def _subject(tree: Any) -> str:
@@ -107,9 +104,9 @@ class DomainBuilder:
             if count == len(items):
                 return [[]]  # `for all x` is what the claim says anyway.
             first = items[count].children[0] if items[count].data in _FACTS else items[count]
-            if not count or (
-                isinstance(first, Tree) and first.data == "name" and "_" not in first.children[0]
-            ):
+            name = _subject(first) if isinstance(first, Tree) else ""
+            # `for all x, y > 0` bounds both, but `for all k, a_k > 0` only the elements.
+            if not count or (name and name.partition("_")[2] not in map(_subject, items[:count])):
                 return self._clause(tree.children[0])
             tree = Tree("led", [Tree("listing", items[:count]), Tree("listing", items[count:])])
         if tree.data in ("ranged", "led"):
@@ -280,14 +277,11 @@ class DomainBuilder:
             if bound := _SPACES[space]:
                 yield Comparison(subject, bound[0], number(bound[1]))
         elif items and items[-1].data == "range" and ends in ("", "{}"):
-            first, last = map(self.term, items[-1].children)
-            if items[:-1] and (len(items) > 2 or not _follows(first, first := self.term(items[0]))):
+            *lead, first, last = map(self.term, [*items[:-1], *items[-1].children])
+            if lead and not (len(lead) == 1 and _follows(first, lead[0])):
                 raise InputError("a range goes up in steps of 1, as in {1, ..., n}")
-            yield from (
-                replace(kind, integer=True),
-                *_bounded(subject, ">=", first),
-                *_bounded(subject, "<=", last),
-            )
+            yield replace(kind, integer=True)
+            yield from _bounded(subject, ">=", lead[0] if lead else first) + _bounded(subject, "<=", last)
         elif ends == "{}" and items:
             yield from [kind] * bool(dimension)
             yield Membership(subject, Term("values", tuple(map(self.term, items)), kind="set"))
@@ -320,6 +314,8 @@ class DomainBuilder:
         parameters = list(map(self.term, items))
         if typed == "N":
             parameters[1], dimension = _deviation(parameters[1], dimension)
+        elif law == "Normal" and parameters[1].op == "pow" and parameters[1].args[1] == number(2):
+            raise InputError("Normal takes a standard deviation; for a variance write N(mean, s^2)")
         yield from [Declaration(subject, "vector", dimension)] * bool(dimension)
         yield Distribution(subject, law, tuple(parameters))
 

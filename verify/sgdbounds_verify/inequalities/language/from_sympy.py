@@ -105,6 +105,8 @@ def declarations(objects: Iterable[sympy.Basic]) -> list[str]:
 
 def _law(distribution: Any) -> str:
     name = type(distribution).__name__.removesuffix("Distribution")
+    if name == "Normal" and distribution.std.is_Pow:  # A bare square would be refused as a likely variance.
+        return f"Normal({written(distribution.mean)}, 1*{written(distribution.std)})"
     if name in _LAWS:
         return f"{_LAWS[name]}({', '.join(map(written, distribution.args))})"
     if not isinstance(getattr(distribution, "dict", None), dict | sympy.Dict):

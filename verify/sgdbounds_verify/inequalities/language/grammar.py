@@ -88,7 +88,7 @@ def parse(text: str, functions: frozenset[str] = frozenset()) -> lark.Tree:
         parser = _parser().parse_interactive()
         for token in _sorted_out(_with_angles(list(_parser().lex(text))), FUNCTIONS | functions):
             parser.feed_token(token)
-        return parser.feed_token(Token("$END", ""))  # type: ignore[no-any-return]
+        return parser.feed_token(Token("$END", ""))
     except lark.UnexpectedInput as error:
         raise InputError(syntax_error(error)) from None
 

@@ -87,7 +87,7 @@ def _elements(
     sums = (x for x in terms if x.op == "call" and x.name in ("sum", "prod"))
     indices |= {"k" for name in names(list(sums)) if name.endswith("_k")}
     every = sorted({term.name for term in terms if term.op == "name"})
-    split = {name: match.groups() for name in every if (match := re.fullmatch(r"(.+)_(\w+)", name))}
+    split = {name: (match[1], match[2]) for name in every if (match := re.fullmatch(r"(.+)_(\w+)", name))}
     # With `a_k > 0` in the domain and a_1 in the claim, k is an index too.
     claimed = [split[name] for name in names(claims) & split.keys()]
     indices |= {

@@ -1,7 +1,6 @@
 """Terms, clauses and whole readings written out, in the notation that `check` reads."""
 
 from collections import defaultdict
-from itertools import pairwise
 
 import sympy
 
@@ -93,7 +92,7 @@ def _noun(names: str, variable: Variable) -> str:
 def _joined(clauses: list[Clause]) -> list[str]:
     """The clauses, with those that were typed together, as in `0 < a <= 1` or `f L-smooth convex`, rejoined."""
     found: list[str] = []
-    for before, clause in pairwise([None, *clauses]):
+    for before, clause in zip([None, *clauses], clauses, strict=False):
         match before, clause:
             case Comparison(_, sign, end), Comparison(start, next_sign, right) if (
                 end == start and sign[0] == next_sign[0] in "<>" and names(end)

@@ -67,7 +67,7 @@ class Shapes:
             every = subject.op == "element" and (subject.args[0].op == "name" or not clause.integer)
             if subject.op != "name" and not every:
                 raise InputError(f"only a variable can be declared, and {quote(text(subject))} is none")
-            dimension = length and count(length)
+            dimension = count(length) if length else None
             if dimension is not None and dimension.is_number and not (dimension.is_Integer and dimension > 0):
                 raise InputError("a dimension is a positive whole number")
             new = Variable(clause.kind, dimension, clause.integer)

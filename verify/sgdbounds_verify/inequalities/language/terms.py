@@ -68,7 +68,7 @@ class TermBuilder:
         refuse_ambiguity(tree)
         self._depth += 1
         try:
-            return rule(*tree.children)  # type: ignore[no-any-return]
+            return rule(*tree.children)
         finally:
             self._depth -= 1
 

@@ -134,7 +134,8 @@ def _read(text: str, scope: Scope, what: str) -> Any:
 
 def syntax_error(error: lark.UnexpectedInput) -> str:
     found = getattr(error, "token", None) or getattr(error, "char", "")
-    return f"{f'unexpected {quote(found)}' if found else 'it ends too early'}; check its brackets and operators"
+    cause = f"unexpected {quote(found)}" if found else "it ends too early"
+    return f"{cause}; check its brackets and operators"
 
 
 def refuse_ambiguity(tree: Any) -> None:

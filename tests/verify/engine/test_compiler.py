@@ -16,12 +16,14 @@ DIMENSIONS = [3, 131]  # Lanes hold trials in the first, and coordinates in the 
 VECTORS, NUMBERS = "xyz", "ab"
 
 
-def compare(rule, n, steps=6):
+def compare(rule, n, steps=6, **layout):
     """Runs `rule(state) -> changes` compiled, with nothing recorded, and in NumPy."""
     source = np.random.default_rng(n)
     state = {name: source.normal(size=(n, 8)) for name in VECTORS}
     state |= {name: source.normal(size=8) for name in NUMBERS}
-    tiles = start(Kernel(Routine(state, lambda state, *_: (rule(state), {})), layout_for(n)), state, 8)
+    tiles = start(
+        Kernel(Routine(state, lambda state, *_: (rule(state), {})), layout_for(n, **layout)), state, 8
+    )
     tiles.advance(np.empty((steps, 0)))
     for _ in range(steps):
         state = state | {name: change + 0 * state[name] for name, change in rule(state).items()}
@@ -80,6 +82,26 @@ def test_changes_are_stored_all_at_once(rule, n):
     compare(rule, n)
 
 
+@pytest.mark.parametrize(("m", "n", "width"), [(3, 3, 8), (1, 4, 4), (13, 1, 32), (40, 5, 16), (9, 131, 8)])
+def test_products_with_a_matrix_of_any_shape(m, n, width):
+    source = np.random.default_rng(0)
+    A, b = source.normal(size=(m, n)) / (m * n) ** 0.5, source.normal(size=(m, 1))
+
+    def rule(state):
+        residual = A @ state["x"] - b
+        size = np.sqrt((residual * residual).sum(axis=0)) + state["y"].max(axis=0) ** 2
+        pull = A.T @ (np.sin(residual) / size + A @ (state["y"] / 2))
+        return {
+            "y": state["x"],
+            "x": state["x"] - pull,
+            "z": A.T @ (A @ state["x"]),
+            "a": residual[-1],
+            "b": size,
+        }
+
+    compare(rule, n, width=width, matrix=True)
+
+
 @pytest.mark.parametrize(
     "piece",
     [
@@ -92,6 +114,10 @@ def test_changes_are_stored_all_at_once(rule, n):
         lambda x: x * np.ones(8),
         lambda x: x * [1, 2, 3],
         lambda x: x * 1j,
+        lambda x: np.ones((3, 2)) @ x,
+        lambda x: np.ones((2, 3)) @ x,
+        lambda x: np.ones(3) @ x,
+        lambda x: x @ np.ones((8, 8)),
         lambda x: x.sum(axis=1),
         lambda x: x.max(),
         lambda x: x[0].sum(axis=0),

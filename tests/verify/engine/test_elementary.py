@@ -7,7 +7,7 @@ from scipy.special import erf
 
 from sgdbounds_verify.engine.compiler.checking import start
 from sgdbounds_verify.engine.compiler.kernel import Kernel, Routine
-from sgdbounds_verify.engine.compiler.trace import Layout
+from sgdbounds_verify.engine.compiler.values import Layout
 
 SOURCE = np.random.default_rng(0)
 EDGES = [

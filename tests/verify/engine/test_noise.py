@@ -10,7 +10,7 @@ from sgdbounds_verify.engine.compiler import variates
 from sgdbounds_verify.engine.compiler.kernel import Kernel, Routine
 from sgdbounds_verify.engine.compiler.linker import compiled
 from sgdbounds_verify.engine.compiler.tiles import Tiles
-from sgdbounds_verify.engine.compiler.trace import Layout
+from sgdbounds_verify.engine.compiler.values import Layout
 from sgdbounds_verify.engine.stepper import Stepper
 from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.noise import (

@@ -9,17 +9,25 @@ import numpy as np
 from sgdbounds_verify.engine.compiler import checking, rows
 from sgdbounds_verify.engine.compiler.kernel import Arrays, Kernel, Routine
 from sgdbounds_verify.engine.compiler.tiles import Tiles
-from sgdbounds_verify.engine.compiler.trace import ACROSS_FROM, ACROSS_WIDTH, Layout
+from sgdbounds_verify.engine.compiler.values import ACROSS_FROM, ACROSS_WIDTH, Layout
 from sgdbounds_verify.engine.dynamics import Dynamics
 from sgdbounds_verify.problems.noise import Variates
+from sgdbounds_verify.problems.objectives.base import Objective
 from sgdbounds_verify.problems.objectives.data import DataObjective
+from sgdbounds_verify.problems.objectives.formula import FormulaObjective
 from sgdbounds_verify.problems.objectives.function import FunctionObjective
 
 NARROW, USUAL, WIDE = 4, 8, 32
 
 
-def layout_for(dimension: int, width: int = USUAL) -> Layout:
-    across = dimension >= ACROSS_FROM
+def has_matrix(objective: Objective) -> bool:
+    values = objective.values.values() if isinstance(objective, FormulaObjective) else ()
+    return any(np.ndim(value) == 2 for value in values)
+
+
+def layout_for(dimension: int, width: int = USUAL, *, matrix: bool = False) -> Layout:
+    """With a matrix the lanes hold trials in any dimension, so that it is read once for many of them."""
+    across = dimension >= ACROSS_FROM and not matrix
     return Layout(dimension, ACROSS_WIDTH if across else width, across)
 
 
@@ -28,7 +36,10 @@ class Machine:
 
     def __init__(self, dynamics: Dynamics, width: int = USUAL) -> None:
         problem, objective = dynamics.problem, dynamics.problem.objective
-        self.dynamics, self.layout = dynamics, layout_for(problem.dimension, width)
+        self.dynamics, self.layout = (
+            dynamics,
+            layout_for(problem.dimension, width, matrix=has_matrix(objective)),
+        )
         self.compiled = not isinstance(objective, FunctionObjective)
         self.observer: Kernel | None = None
         variates = dynamics.noise.variates(problem.dimension)

@@ -15,7 +15,7 @@ from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.engine import pools
 from sgdbounds_verify.engine.batches import CHUNK_SECONDS, Job, probe
 from sgdbounds_verify.engine.dynamics import Dynamics, Watch
-from sgdbounds_verify.engine.machines import NARROW, USUAL, WIDE, machine_for
+from sgdbounds_verify.engine.machines import NARROW, USUAL, WIDE, has_matrix, machine_for
 from sgdbounds_verify.engine.run import Execution, Run, Simulation
 from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.objectives.data import DataObjective
@@ -102,8 +102,9 @@ def _width(problem: Problem, run: Run) -> int:
     drawn = problem.noise.variates(problem.dimension)
     if max(problem.dimension, drawn.count if drawn else 0) <= _WIDE_UP_TO and run.trials >= 6 * WIDE:
         return WIDE
-    # Each tile reads the whole of a data set for itself.
-    return 2 * USUAL if isinstance(problem.objective, DataObjective) and run.trials >= 12 * USUAL else USUAL
+    # Each tile reads the whole of a data set or a matrix for itself.
+    reads = isinstance(problem.objective, DataObjective) or has_matrix(problem.objective)
+    return 2 * USUAL if reads and run.trials >= 12 * USUAL else USUAL
 
 
 def _divide(job: Job, workers: int, execution: Execution) -> tuple[int, int]:

@@ -6,10 +6,10 @@ rows of variates; when too few are left, they move to the front and fresh groups
 
 from sgdbounds_verify.engine.compiler.variates import GROUP, STREAMS, sampled
 
-SHARED = ("numbers", "columns", "table", "scratch")
+SHARED = ("numbers", "columns", "matrices", "table", "scratch")
 """The addresses that are the same for every tile and step."""
 
-SIZES = ("rows", "dimension", "draw_rows")
+SIZES = ("rows", "longest", "dimension", "draw_rows")
 
 ARGUMENTS = dict.fromkeys(
     (*SHARED, "tiles", "tiles_end", "given", "script", "records"), "ptr"

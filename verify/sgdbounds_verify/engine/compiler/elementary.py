@@ -12,7 +12,8 @@ from fractions import Fraction
 import numpy as np
 from numpy.polynomial import polynomial
 
-from sgdbounds_verify.engine.compiler.trace import MASK, REAL, Trace, Value
+from sgdbounds_verify.engine.compiler.trace import Trace
+from sgdbounds_verify.engine.compiler.values import MASK, REAL, Value
 from sgdbounds_verify.problems.pieces import Array
 
 _ROUNDER = 1.5 * 2.0**52
@@ -78,7 +79,7 @@ def _library(name: str, x: Array, needed: Array, otherwise: Array) -> Array:
     choice = f"select {trace.type(MASK)} {mask}, {real} {trace.load(lanes, REAL, loop)}, {real} {usual}"
     trace.store(trace.assign(choice, loop), result, REAL, loop)
     trace.write(f"br label {end}\n{end[1:]}:", loop)
-    return type(x)(trace, Value(REAL, trace.load(result, REAL, loop), loop is not None, loop))
+    return type(x)(trace, trace.computed(REAL, trace.load(result, REAL, loop), loop))
 
 
 def _wave(name: str, x: Array, rounded: Array, turns: Array) -> Array:
@@ -170,7 +171,7 @@ def _inline_at_first(name: str, function: Callable[..., Array]) -> Callable[...,
             return function(*arguments)
         real, places = trace.type(REAL), range(len(arguments))
         if name not in trace.outlined:
-            inner = Trace(trace.layout, [], [])
+            inner = Trace(trace.layout)
             result = function(*(type(arguments[0])(inner, Value(REAL, f"%a{place}")) for place in places))
             head = (
                 f"define internal {real} @lanes.{name}({', '.join(f'{real} %a{place}' for place in places)})"

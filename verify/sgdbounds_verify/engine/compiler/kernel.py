@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from sgdbounds_verify.engine.compiler import driver, shuffling, variates
-from sgdbounds_verify.engine.compiler.lanes import Lanes, Unsupported
-from sgdbounds_verify.engine.compiler.trace import REAL, Layout, Trace, Value
+from sgdbounds_verify.engine.compiler.lanes import Lanes
+from sgdbounds_verify.engine.compiler.trace import Trace
+from sgdbounds_verify.engine.compiler.values import REAL, Data, Layout, Unsupported, Value
 from sgdbounds_verify.problems.noise import Variates
 
 Arrays = dict[str, Any]
@@ -55,7 +56,7 @@ class Routine:
 
 
 class Kernel:
-    """A routine as LLVM text and the data that it reads. The text does not depend on the dimension."""
+    """A routine as LLVM text and the data that it reads. Only a matrix makes the text depend on the dimension."""
 
     def __init__(self, routine: Routine, layout: Layout) -> None:
         self.routine, self.layout, self.rows = routine, layout, layout.rows(layout.dimension)
@@ -66,14 +67,13 @@ class Kernel:
         drawn = routine.variates
         self.draw_rows = layout.rows(drawn.count) if drawn else 0
         self.draws = self.scratch_fields = 0
-        numbers: list[float] = [drawn.shape if drawn else 0.0]
-        columns: list[np.ndarray] = []
+        data = Data([drawn.shape if drawn else 0.0], longest=layout.dimension)
         body, declarations = variates.sampler(drawn and drawn.law, layout.width)
         parts = [_function("sample", ("numbers", "generators", "variates"), (), body)]
         parts += [shuffling.dealer(layout.trials)] if routine.deck else []
         parts.append(driver.loop(layout.width, routine.given, random=drawn is not None))
         for name, function in (("step", routine.step), ("observe", routine.observe)):
-            trace = Trace(layout, numbers, columns)
+            trace = Trace(layout, data)
             # The two functions keep separate scratch fields, since some rely on their zeros.
             trace.scratch_fields = self.scratch_fields
             if function is not None:
@@ -82,9 +82,11 @@ class Kernel:
             declarations = declarations | trace.declarations
             self.scratch_fields = trace.scratch_fields
         self.source = "\n".join([*parts, *declarations])
-        self.numbers = np.array(numbers)
-        self.columns = aligned(len(columns), self.rows * (layout.width // layout.trials))
-        self.columns[:, : layout.dimension] = np.reshape(columns, (-1, layout.dimension))
+        self.numbers, self.longest = np.array(data.numbers), layout.rows(data.longest)
+        self.matrices = np.concatenate([np.empty(0), *data.matrices])
+        self.columns = aligned(len(data.columns), self.longest * (layout.width // layout.trials))
+        for row, column in zip(self.columns, data.columns, strict=True):
+            row[: len(column)] = column
 
     def _follow(self, trace: Trace, function: Step) -> None:
         def draw() -> Lanes:
@@ -109,7 +111,10 @@ class Kernel:
         changes, records = function(state, given, draw)
 
         def real(operand: Any) -> Value:
-            return Lanes.of(trace, operand).numeric().value
+            value = Lanes.of(trace, operand).numeric().value
+            if value.length:
+                raise Unsupported("store a vector of another length than the iterate's")
+            return value
 
         self.recorded += records
         fields = {

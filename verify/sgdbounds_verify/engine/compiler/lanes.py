@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from sgdbounds_bounds.errors import InputError
-from sgdbounds_verify.engine.compiler import elementary
-from sgdbounds_verify.engine.compiler.trace import MASK, REAL, WORD, Trace, Value, Variable
+from sgdbounds_verify.engine.compiler import elementary, matrices
+from sgdbounds_verify.engine.compiler.trace import Trace, Variable
+from sgdbounds_verify.engine.compiler.values import MASK, REAL, WORD, Unsupported, Value
 from sgdbounds_verify.problems import pieces
 from sgdbounds_verify.problems.pieces import Array
 
@@ -22,13 +22,6 @@ _COMBINE = {
     "max": (-np.inf, "%beats = fcmp ogt {t} %b, %a\n" + _OR_UNDEFINED),
     "min": (np.inf, "%beats = fcmp olt {t} %b, %a\n" + _OR_UNDEFINED),
 }
-
-
-class Unsupported(InputError):
-    """A piece asked for an operation that the compiler does not implement."""
-
-    def __init__(self, action: str) -> None:
-        super().__init__(f"the compiler cannot {action}; see problems.pieces for what it can do")
 
 
 class Lanes(NDArrayOperatorsMixin):
@@ -49,7 +42,7 @@ class Lanes(NDArrayOperatorsMixin):
     def __len__(self) -> int:
         if not self.value.is_field:
             raise Unsupported("take the length of a number")
-        return self.trace.layout.dimension
+        return self.value.length or self.trace.layout.dimension
 
     def __bool__(self) -> bool:
         raise Unsupported("branch on a value, except by np.where")
@@ -87,6 +80,8 @@ class Lanes(NDArrayOperatorsMixin):
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **options: Any) -> Any:
         if (ufunc, method, len(options)) == (np.fmax, "reduce", 1):
             return self._reduce("fmax", options.get("axis"))
+        if (ufunc, method, options) == (np.matmul, "__call__", {}) and isinstance(operands[0], np.ndarray):
+            return matrices.product(*operands)
         return self._apply(ufunc.__name__ + ("" if method == "__call__" else f".{method}"), operands, options)
 
     def __array_function__(self, function: Callable, types: Any, operands: Any, options: Any) -> Any:
@@ -117,12 +112,10 @@ class Lanes(NDArrayOperatorsMixin):
         if isinstance(operand, Lanes):
             return operand
         if isinstance(operand, np.ndarray | np.generic) and operand.dtype.kind in "biuf":
-            array, n = np.asarray(operand, dtype=float), trace.layout.dimension
-            if array.shape not in ((), (1,), (1, 1), (n, 1)):
-                raise Unsupported(
-                    f"use a constant of shape {array.shape}, which is no number or column of {n}"
-                )
-            value = trace.column(np.resize(array, n)) if array.ndim == 2 else trace.number(array.item())
+            array = np.asarray(operand, dtype=float)
+            if array.shape not in ((), (1,)) and array.shape[1:] != (1,):
+                raise Unsupported(f"use a constant of shape {array.shape}, which is no number and no column")
+            value = trace.column(array[:, 0]) if array.ndim == 2 else trace.number(array.item())
             data = Lanes(trace, value, fixed=not np.isnan(array).any())
             return data != 0 if operand.dtype == bool else data
         if not isinstance(operand, int if kind == WORD else int | float):
@@ -291,6 +284,8 @@ def _repeat(active: Lanes, improve: Callable, value: Any, limit: int) -> Lanes:
 def _assemble(like: Lanes, common: Any, entries: dict[int, Any]) -> Lanes:
     trace = like.trace
     result = like.lift(common).numeric()
+    if like.value.length or result.value.length:
+        raise Unsupported("assemble a vector of another length than the iterate's")
     if entries:
         values = {index: like.lift(entry).numeric().value for index, entry in entries.items()}
         if any(value.is_field or index not in range(len(like)) for index, value in values.items()):

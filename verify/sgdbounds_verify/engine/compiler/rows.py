@@ -7,16 +7,15 @@ import numpy as np
 
 from sgdbounds_verify.engine.compiler.kernel import aligned
 from sgdbounds_verify.engine.compiler.lanes import Lanes
-from sgdbounds_verify.engine.compiler.trace import (
+from sgdbounds_verify.engine.compiler.trace import Trace, Variable
+from sgdbounds_verify.engine.compiler.values import (
     ACROSS_FROM,
     ACROSS_WIDTH,
     REAL,
     SPARE_ROWS,
     WORD,
     Layout,
-    Trace,
     Value,
-    Variable,
 )
 from sgdbounds_verify.problems.pieces import Array, assemble
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from sgdbounds_verify.engine.compiler import driver, variates
 from sgdbounds_verify.engine.compiler.kernel import Arrays, Kernel, aligned
-from sgdbounds_verify.engine.compiler.trace import SPARE_ROWS
+from sgdbounds_verify.engine.compiler.values import SPARE_ROWS
 
 
 class Tiles:
@@ -28,18 +28,19 @@ class Tiles:
         self._code, self._unused = code, 0
         count, width = -(-trials // self._layout.trials), self._layout.width
         self._tiles = aligned(count, kernel.tile_rows, width)
-        self._scratch = aligned(kernel.scratch_fields, kernel.rows + SPARE_ROWS, width)
+        self._scratch = aligned(kernel.scratch_fields, kernel.longest + SPARE_ROWS, width)
         if kernel.step_rows:
             words = variates.seeded(seed, first_trial, count, self._layout).reshape(count, -1, width)
             self._tiles.view(np.uint64)[:, : words.shape[1]] = words
         for name, array in state.items():
             self._part(name)[...] = self._packed(array if array.ndim == 2 else array[None], array.ndim == 2)
-        held = (kernel.numbers, kernel.columns, kernel.table, self._scratch)
+        held = (kernel.numbers, kernel.columns, kernel.matrices, kernel.table, self._scratch)
         self._arguments = {name: array.ctypes.data for name, array in zip(driver.SHARED, held, strict=True)}
         self._arguments |= {
             "tiles": self._tiles.ctypes.data,
             "tiles_end": self._tiles.ctypes.data + self._tiles.nbytes,
             "rows": kernel.rows,
+            "longest": kernel.longest,
             "dimension": self._layout.dimension,
             "draw_rows": kernel.draw_rows,
             "step_rows": kernel.step_rows,

@@ -8,69 +8,28 @@ its reductions. A field that outlives its loop is then given a store there, to s
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from itertools import count
 
 import numpy as np
 
-REAL, WORD, MASK = "double", "i64", "i1"
-
-ACROSS_FROM = 128
-"""From this dimension on, a step's lanes hold coordinates. The choice fixes a trial's random numbers and the
-order of its sums, so it depends on the dimension alone."""
-
-ACROSS_WIDTH = 16
-
-SPARE_ROWS = 4
-"""Each scratch field has these after its own, so that it can be filled a block at a time."""
-
-
-@dataclass(frozen=True)
-class Layout:
-    """A tile's `width` lanes hold that many trials or, if `across`, that many coordinates of one trial."""
-
-    dimension: int
-    width: int
-    across: bool
-
-    @property
-    def trials(self) -> int:
-        return 1 if self.across else self.width
-
-    def rows(self, length: int) -> int:
-        """How many vectors hold this many numbers of each trial."""
-        return -(-length // self.width) if self.across else length
-
-
-@dataclass(eq=False)
-class Loop:
-    index: str
-    position: int
-    body: list[str] = field(default_factory=list)
-    after: list[str] = field(default_factory=list)
-    loaded: dict[str, str] = field(default_factory=dict)
-
-
-@dataclass(eq=False)
-class Value:
-    """`loop` computes a field, or finishes a reduction. A field in memory has a `place`.
-
-    That place is `shared` if it holds one number for each coordinate, the same in every trial.
-    """
-
-    kind: str
-    name: str = ""
-    is_field: bool = False
-    loop: Loop | None = None
-    place: str = ""
-    shared: bool = False
+from sgdbounds_verify.engine.compiler.values import (
+    MASK,
+    REAL,
+    SPARE_ROWS,
+    WORD,
+    Data,
+    Layout,
+    Loop,
+    Unsupported,
+    Value,
+)
 
 
 class Trace:
-    """`numbers` and `columns` collect the data that the function reads."""
+    """One function as it is written. `data` collects the constants that it reads."""
 
-    def __init__(self, layout: Layout, numbers: list[float], columns: list[np.ndarray]) -> None:
-        self.layout, self.numbers, self.columns = layout, numbers, columns
+    def __init__(self, layout: Layout, data: Data | None = None) -> None:
+        self.layout, self.data = layout, data or Data()
         self.declarations: dict[str, None] = {}
         self.outlined: set[str] = set()
         self.scratch_fields = self.functions_used = 0
@@ -109,12 +68,19 @@ class Trace:
         """The values' names, and the loop in which to use them if any is a field."""
         if any(value.loop is self._loop and value.loop and not value.is_field for value in values):
             self.close()
-        loop = self.open() if any(value.is_field for value in values) else None
+        lengths = {value.length for value in values if value.is_field}
+        if len(lengths) > 1:
+            raise Unsupported("combine vectors of different lengths")
+        loop = self.open(*lengths) if lengths else None
         return [self._read(value, loop) if loop and value.is_field else value.name for value in values], loop
 
     def emit(self, kind: str, template: str, *values: Value) -> Value:
         names, loop = self.operands(*values)
-        return Value(kind, self.assign(template.format(*names), loop), loop is not None, loop)
+        return self.computed(kind, self.assign(template.format(*names), loop), loop)
+
+    def computed(self, kind: str, name: str, loop: Loop | None) -> Value:
+        """A field of the loop or, without one, a number."""
+        return Value(kind, name, True, loop, length=loop.length) if loop else Value(kind, name)
 
     def at_hand(self, value: Value) -> bool:
         """Whether using the value costs no store to memory."""
@@ -156,27 +122,45 @@ class Trace:
             self.assign(f"load double, ptr {self.offset(pointer, index, loop)}", loop), REAL, loop
         )
 
-    def field_place(self, base: str, slot: int, *, shared: bool = False) -> str:
+    def field_place(self, base: str, slot: int, rows: str = "%rows", *, shared: bool = False) -> str:
         """The address of a field, among others that start at `base`."""
         lanes = 1 if shared and not self.layout.across else self.layout.width
-        start = self.at_entry(f"mul i64 %rows, {slot * lanes}")
+        start = self.at_entry(f"mul i64 {rows}, {slot * lanes}")
         return self.at_entry(f"getelementptr inbounds double, ptr {base}, i64 {start}")
 
     def scratch(self) -> str:
         self.scratch_fields += 1
         spare = (self.scratch_fields - 1) * SPARE_ROWS * self.layout.width
         return self.field_place(
-            self.at_entry(f"getelementptr double, ptr %scratch, i64 {spare}"), self.scratch_fields - 1
+            self.at_entry(f"getelementptr double, ptr %scratch, i64 {spare}"),
+            self.scratch_fields - 1,
+            "%longest",
         )
 
     def number(self, number: float) -> Value:
-        self.numbers.append(number)
-        return Value(REAL, self.load_number("%numbers", len(self.numbers) - 1))
+        self.data.numbers.append(number)
+        return Value(REAL, self.load_number("%numbers", len(self.data.numbers) - 1))
+
+    def length(self, coordinates: int) -> int:
+        """The `length` of a field that has so many."""
+        if coordinates == self.layout.dimension:
+            return 0
+        if self.layout.across or not coordinates:
+            raise Unsupported(f"use a vector of {coordinates} numbers in dimension {self.layout.dimension}")
+        self.data.longest = max(self.data.longest, coordinates)
+        return coordinates
 
     def column(self, column: np.ndarray) -> Value:
-        self.columns.append(column)
-        place = self.field_place("%columns", len(self.columns) - 1, shared=True)
-        return Value(REAL, is_field=True, place=place, shared=True)
+        self.data.columns.append(column)
+        place = self.field_place("%columns", len(self.data.columns) - 1, "%longest", shared=True)
+        return Value(REAL, is_field=True, place=place, shared=True, length=self.length(len(column)))
+
+    def matrix(self, entries: np.ndarray, rows: int) -> str:
+        """The address of a matrix's entries, whose product fills so many rows."""
+        start = sum(map(len, self.data.matrices))
+        self.data.matrices.append(entries)
+        self.data.longest = max(self.data.longest, rows)
+        return self.at_entry(f"getelementptr double, ptr %matrices, i64 {start}")
 
     def _read(self, value: Value, loop: Loop) -> str:
         if value.loop is loop:
@@ -209,7 +193,7 @@ class Trace:
     def spread(self, value: Value) -> Value:
         """The value as a field of the open loop."""
         (name,), _ = self.operands(value)
-        return Value(value.kind, name, True, self.open())
+        return self.computed(value.kind, name, self.open(value.length))
 
     def store_field(self, value: Value, place: str) -> None:
         value = self.spread(value)
@@ -258,9 +242,11 @@ class Trace:
 
     # Loops.
 
-    def open(self) -> Loop:
+    def open(self, length: int) -> Loop:
+        if self._loop is not None and self._loop.length != length:
+            self.close()
         if self._loop is None:
-            self._loop = Loop(self.name(), position=2**62)
+            self._loop = Loop(self.name(), 2**62, length)
         return self._loop
 
     def close(self) -> None:
@@ -269,7 +255,7 @@ class Trace:
             for place, position in self._last_read.items():
                 self._last_read[place] = min(position, len(self._lines))
             loop.position = len(self._lines)
-            with self.counting("%rows", loop.index):
+            with self.counting(str(loop.length or "%rows"), loop.index):
                 self._lines.append(loop.body)
             self._lines.append(loop.after)
 
@@ -342,16 +328,18 @@ class Variable:
     """A value that changes from one round of a loop to the next."""
 
     def __init__(self, trace: Trace, value: Value) -> None:
-        self.trace, self.kind, self.is_field = trace, value.kind, value.is_field
+        self.trace, self.kind, self.is_field, self.length = trace, value.kind, value.is_field, value.length
         self.place = trace.scratch() if value.is_field else trace.at_entry(f"alloca {trace.type(value.kind)}")
         self.set(value)
 
     def get(self) -> Value:
         if self.is_field:
-            return Value(self.kind, is_field=True, place=self.place)
+            return Value(self.kind, is_field=True, place=self.place, length=self.length)
         return Value(self.kind, self.trace.load(self.place, self.kind))
 
     def set(self, value: Value) -> None:
+        if value.length != self.length:
+            raise Unsupported("change a vector's length in a loop")
         if self.is_field:
             self.trace.store_field(value, self.place)
         else:

@@ -19,7 +19,8 @@ from sgdbounds_verify.engine.compiler.elementary import (
     log_parts,
 )
 from sgdbounds_verify.engine.compiler.lanes import Lanes
-from sgdbounds_verify.engine.compiler.trace import REAL, WORD, Layout, Trace, Value
+from sgdbounds_verify.engine.compiler.trace import Trace
+from sgdbounds_verify.engine.compiler.values import REAL, WORD, Layout, Value
 from sgdbounds_verify.problems.noise import Law
 from sgdbounds_verify.problems.pieces import Array
 
@@ -119,7 +120,7 @@ def sampler(law: Law | None, width: int) -> tuple[str, dict[str, None]]:
     """The body and declarations of a function that gives two variates from each generator that it is given."""
     if law is None:
         return "", {}
-    trace = Trace(Layout(1, sampled(width), across=False), [], [])
+    trace = Trace(Layout(1, sampled(width), across=False))
     places = [trace.offset("%generators", index * STREAMS * width) for index in range(WORDS)]
     state = [Lanes(trace, Value(WORD, trace.load(place, WORD))) for place in places]
 

@@ -25,17 +25,17 @@ import sympy
 
 from sgdbounds_verify.inequalities import check
 from sgdbounds_verify.inequalities.algebra import nodes
-from sgdbounds_verify.inequalities.algebra.region import Range, Region
+from sgdbounds_verify.inequalities.algebra.region import Region, Span
 from sgdbounds_verify.inequalities.algebra.reparametrisation import enclosing
 from sgdbounds_verify.inequalities.algebra.special import Gamma, NormalTail
 from sgdbounds_verify.inequalities.algebra.values import estimate
 from sgdbounds_verify.inequalities.budget import Budget, Intractable
 from sgdbounds_verify.inequalities.checker import SCALAR_SECONDS
-from sgdbounds_verify.inequalities.instances import Instance, instantiate, shapes
 from sgdbounds_verify.inequalities.language import read
-from sgdbounds_verify.inequalities.language.statement import statement as in_sympy
+from sgdbounds_verify.inequalities.language.proposition import proposition
 from sgdbounds_verify.inequalities.probability.quadrature import Integral
 from sgdbounds_verify.inequalities.proof.reductions import without_normal_vectors
+from sgdbounds_verify.inequalities.proof.sized import SizedInequality, instantiate, sizes_to_try
 
 SUITE = Path(__file__).with_suffix(".txt")
 SAMPLES = 100_000
@@ -63,14 +63,14 @@ def read_suite(path: Path = SUITE) -> Iterator[Case]:
         yield Case(name, False, *(old if new == "same" else new for old, new in zip(true, twin, strict=True)))
 
 
-def written_out(case: Case) -> tuple[list[tuple[Instance, Region]], bool]:
+def written_out(case: Case) -> tuple[list[tuple[SizedInequality, Region]], bool]:
     """The first instances, and whether they are all."""
-    statement = without_normal_vectors(in_sympy(read(case.inequality, case.where)[0]))
-    chosen, complete = shapes(statement)
+    statement = without_normal_vectors(proposition(read(case.inequality, case.where)[0]))
+    chosen, complete = sizes_to_try(statement)
     instances = []
-    for shape in chosen[:8]:
+    for sizes in chosen[:8]:
         with suppress(Intractable):
-            instance = instantiate(statement, shape, Budget(10))
+            instance = instantiate(statement, sizes, Budget(10))
             instances.append((instance, enclosing(instance.ranges, list(instance.conditions))))
     return instances, complete and len(instances) == len(chosen)
 
@@ -98,7 +98,7 @@ def by_sampling(case: Case, tolerance: float = 1e-9) -> str:
     return "consistent"
 
 
-def _uniform(span: Range, count: int, random: np.random.Generator) -> np.ndarray:
+def _uniform(span: Span, count: int, random: np.random.Generator) -> np.ndarray:
     low = float(span.low if span.low.is_finite else min(span.high, 0) - 10)
     high = float(span.high if span.high.is_finite else max(span.low, 0) + 10)
     return np.round(random.uniform(low, high, count)) if span.integer else random.uniform(low, high, count)
@@ -130,7 +130,7 @@ def _ask_sympy(case: Case, sender: Connection) -> None:
     sender.send("refuted" if False in answers else "proved" if proved else "consistent")
 
 
-def _sympy_decides(instance: Instance, region: Region) -> bool | None:
+def _sympy_decides(instance: SizedInequality, region: Region) -> bool | None:
     """Assumptions, `factor` and `simplify`, and then `solveset` if there is one real variable."""
     signs = {nodes.POSITIVE: {"positive": True}, nodes.NONNEGATIVE: {"nonnegative": True}}
     names = {x: sympy.Symbol(x.name, real=True, **signs.get(span.signs(), {})) for x, span in region.box}

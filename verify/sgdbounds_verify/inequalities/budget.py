@@ -9,7 +9,7 @@ STEPS_PER_SECOND = 1000
 """The exchange rate between a budget of work and one of time."""
 
 
-class OutOfTime(Exception):
+class BudgetSpent(Exception):
     """The budget is spent."""
 
 
@@ -48,4 +48,4 @@ class Budget:
         self.clock.steps += 1
         self.clock.report(now := self.clock.now)
         if now >= self._end:
-            raise OutOfTime
+            raise BudgetSpent

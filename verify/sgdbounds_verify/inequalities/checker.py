@@ -11,7 +11,7 @@ import sympy
 
 from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_verify.inequalities.budget import STEPS_PER_SECOND, Budget, Clock, Intractable, Progress
-from sgdbounds_verify.inequalities.decision import GRAVITY, judge_cases
+from sgdbounds_verify.inequalities.decision import judge_cases
 from sgdbounds_verify.inequalities.language.from_sympy import declarations, written
 from sgdbounds_verify.inequalities.language.printing import clause_text, sentence
 from sgdbounds_verify.inequalities.language.reader import MAX_LINKS, Context, Inequality
@@ -163,7 +163,7 @@ def _quoted(text: str) -> str:
 
 
 def _summary(links: list[Link]) -> CheckResult:
-    worst = min(links, key=lambda link: GRAVITY.index(link.verdict))
+    worst = max(links, key=lambda link: link.verdict.gravity)
     result = CheckResult(
         worst.verdict, None, tuple(links), None, worst.point, worst.method, None, worst.reading
     )

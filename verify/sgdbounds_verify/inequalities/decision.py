@@ -5,19 +5,18 @@ from contextlib import suppress
 import sympy
 
 from sgdbounds_bounds.errors import InputError
-from sgdbounds_verify.inequalities.budget import Budget, Intractable, OutOfTime
+from sgdbounds_verify.inequalities.budget import Budget, BudgetSpent, Intractable
 from sgdbounds_verify.inequalities.judge import EmptyDomain, Judge
-from sgdbounds_verify.inequalities.language.statement import scalar_region, statement
+from sgdbounds_verify.inequalities.language.proposition import proposition, scalar_region
 from sgdbounds_verify.inequalities.language.syntax import Distribution, Reading
-from sgdbounds_verify.inequalities.records import Outcome
+from sgdbounds_verify.inequalities.records import Conclusion
 from sgdbounds_verify.inequalities.sequences.unrolling import counts, one_step, unrolled, with_closed_forms
 from sgdbounds_verify.results import Verdict
 
-GRAVITY = (Verdict.REFUTED, Verdict.INCONCLUSIVE, Verdict.CONSISTENT, Verdict.PROVED)
 _LENGTHS_TRIED = 4
 
 
-def judge_cases(cases: list[Reading], seed: int, budget: Budget, *, may_be_empty: bool = False) -> Outcome:
+def judge_cases(cases: list[Reading], seed: int, budget: Budget, *, may_be_empty: bool = False) -> Conclusion:
     """The gravest outcome among the cases of a domain. Some of them may hold no point."""
     outcomes = []
     for i, case in enumerate(cases):
@@ -28,19 +27,19 @@ def judge_cases(cases: list[Reading], seed: int, budget: Budget, *, may_be_empty
                 raise
         if outcomes and outcomes[-1].verdict is Verdict.REFUTED:
             break
-    worst = min(outcomes, key=lambda x: GRAVITY.index(x.verdict), default=Outcome(Verdict.PROVED, ""))
+    worst = max(outcomes, key=lambda x: x.verdict.gravity, default=Conclusion(Verdict.PROVED, ""))
     if worst.verdict is Verdict.PROVED and len(outcomes) > 1:
-        return Outcome(
+        return Conclusion(
             Verdict.PROVED, "case by case: " + "; ".join(dict.fromkeys(x.method for x in outcomes))
         )
     return worst
 
 
-def judge(reading: Reading, seed: int, budget: Budget) -> Outcome:
+def judge(reading: Reading, seed: int, budget: Budget) -> Conclusion:
     """The verdict on one reading."""
     reading = with_closed_forms(reading)
     if reading.sequences and counts(reading):
-        with suppress(Intractable, OutOfTime):
+        with suppress(Intractable, BudgetSpent):
             if (outcome := judge(one_step(reading), seed, budget.share(0.5))).verdict is Verdict.PROVED:
                 return outcome
     of_vectors = any(sequence.element.kind == "vector" for sequence in reading.sequences.values())
@@ -50,7 +49,7 @@ def judge(reading: Reading, seed: int, budget: Budget) -> Outcome:
         return _by_unrolling(reading, seed, budget)
     if _is_abstract(reading):
         raise InputError("abstract functions, sets and draws are not supported")
-    return Judge(statement(reading), seed, budget).outcome()
+    return Judge(proposition(reading), seed, budget).outcome()
 
 
 def _is_abstract(reading: Reading) -> bool:
@@ -59,7 +58,7 @@ def _is_abstract(reading: Reading) -> bool:
     return drawn or any(x.kind in ("function", "set") for x in reading.variables.values())
 
 
-def _by_unrolling(reading: Reading, seed: int, budget: Budget) -> Outcome:
+def _by_unrolling(reading: Reading, seed: int, budget: Budget) -> Conclusion:
     """Write the sequences out. Where their length is free, the first few lengths can refute, but not prove."""
     region = scalar_region(reading)
     spans = {n: region.ranges[n] for n in map(sympy.Symbol, counts(reading))}
@@ -69,12 +68,12 @@ def _by_unrolling(reading: Reading, seed: int, budget: Budget) -> Outcome:
     for i in range(_LENGTHS_TRIED):
         values = {n: min((x.low if x.low.is_finite else sympy.S.Zero) + i, x.high) for n, x in spans.items()}
         # From the second length on, an iterate may be random where the claim takes it as given.
-        with suppress(Intractable, OutOfTime, InputError if i else EmptyDomain):
+        with suppress(Intractable, BudgetSpent, InputError if i else EmptyDomain):
             outcome = judge(unrolled(reading, values), seed, budget.share(0.5))
             if outcome.verdict is Verdict.REFUTED:
                 return outcome
             if outcome.verdict is not Verdict.INCONCLUSIVE:
                 tried.append(" and ".join(f"{n} = {x}" for n, x in values.items()))
     if not tried:
-        return Outcome(Verdict.INCONCLUSIVE, "no length of the sequences could be written out and judged")
-    return Outcome(Verdict.CONSISTENT, "no violation with " + ", ".join(dict.fromkeys(tried)))
+        return Conclusion(Verdict.INCONCLUSIVE, "no length of the sequences could be written out and judged")
+    return Conclusion(Verdict.CONSISTENT, "no violation with " + ", ".join(dict.fromkeys(tried)))

@@ -25,7 +25,7 @@ class Point:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Conclusion:
     """The verdict on one reading, and how it was reached. A replay fixes the point's values, if they allow one."""
 
     verdict: Verdict
@@ -51,8 +51,9 @@ class Link:
 
 @dataclass(frozen=True)
 class CheckResult:
-    """`witness`, `replay`, `method` and `reading` are those of `broken`, the first refuted link, if there is one.
+    """The verdict on a whole chain or proof, with that on each link.
 
+    `witness`, `replay`, `method` and `reading` are those of `broken`, the first refuted link, if there is one.
     Otherwise they and `tightest` belong to the first link that is not proved. If all are, `reading` joins theirs.
     """
 

@@ -22,22 +22,24 @@ NONNEGATIVE, NONPOSITIVE, NONZERO = POSITIVE | ZERO, NEGATIVE | ZERO, POSITIVE |
 ANY = NONZERO | ZERO
 
 
-class Condition(NamedTuple):
-    """The expression has one of these signs."""
+class SignCondition(NamedTuple):
+    """The condition that an expression has one of these signs."""
 
     expression: sympy.Expr
     signs: Signs
 
-    def at(self, values: Mapping[Any, sympy.Expr]) -> "Condition":
-        return Condition(substitute(self.expression, values), self.signs)
+    def at(self, values: Mapping[Any, sympy.Expr]) -> "SignCondition":
+        return SignCondition(substitute(self.expression, values), self.signs)
 
 
-def compared(left: sympy.Expr, sign: str, right: sympy.Expr) -> Condition:
+def compared(left: sympy.Expr, sign: str, right: sympy.Expr) -> SignCondition:
     signs = {"<": POSITIVE, ">": POSITIVE, "<=": NONNEGATIVE, ">=": NONNEGATIVE, "!=": NONZERO}
-    return Condition(left - right if ">" in sign else right - left, signs.get(sign, ZERO))
+    return SignCondition(left - right if ">" in sign else right - left, signs.get(sign, ZERO))
 
 
 class Inert(sympy.Function):
+    """A function that SymPy does not simplify."""
+
     is_number = False
 
     def _eval_evalf(self, prec: int) -> None:
@@ -82,11 +84,11 @@ class Infinite(Improper):
     """The value of an expectation that diverges upwards."""
 
 
-def least(*parts: sympy.Expr) -> sympy.Expr:
+def minimum(*parts: sympy.Expr) -> sympy.Expr:
     return -Max(*(-part for part in parts))
 
 
-def indicator(condition: Condition) -> sympy.Expr:
+def indicator(condition: SignCondition) -> sympy.Expr:
     x, signs = condition
     if signs in (ZERO, NONZERO):
         return When(Abs(x), int(signs == NONZERO), int(signs == ZERO))
@@ -103,7 +105,7 @@ class Fold(Node):
     operation: Literal["add", "mul", "Max"]
 
 
-class Total(Fold):
+class Summation(Fold):
     operation = "add"
 
 
@@ -116,18 +118,18 @@ class Greatest(Fold):
 
 
 class Each(Node):
-    """In a condition: the term, for each index = first..last. The arguments are a `Fold`'s."""
+    """A condition on a term for each index = first..last. The arguments are a `Fold`'s."""
 
 
-def every(term: sympy.Expr, index: Index, positions: range, signs: Signs) -> Condition:
+def every(term: sympy.Expr, index: Index, positions: range, signs: Signs) -> SignCondition:
     """That the term has one of these signs at every position."""
     if signs in (ZERO, NONZERO):
         term, signs = (-Abs(term), NONNEGATIVE) if signs == ZERO else (Abs(term), POSITIVE)
-    return Condition(-Greatest(-term, index, positions[0], positions[-1]), signs)
+    return SignCondition(-Greatest(-term, index, positions[0], positions[-1]), signs)
 
 
 class Element(Node):
-    """Element(name, position) of a vector, counted from 1."""
+    """An element of a vector or a sequence. The arguments are its name and the position."""
 
 
 _REPLACED: dict[Any, Callable[..., sympy.Expr]] = {

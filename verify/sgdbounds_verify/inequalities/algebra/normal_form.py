@@ -21,7 +21,7 @@ from sgdbounds_verify.inequalities.algebra.nodes import (
     transform,
 )
 from sgdbounds_verify.inequalities.algebra.polynomials import expanded, factorise
-from sgdbounds_verify.inequalities.algebra.region import Range, Region
+from sgdbounds_verify.inequalities.algebra.region import Region, Span
 from sgdbounds_verify.inequalities.algebra.special import Gamma, Special
 from sgdbounds_verify.inequalities.algebra.values import Opaque
 from sgdbounds_verify.inequalities.budget import Intractable
@@ -33,6 +33,8 @@ _EXP, _POW = sympy.exp(sympy.Dummy()), sympy.Dummy() ** 2
 
 
 class Normaliser:
+    """Rewrites expressions in a normal form, by the identities that hold in a region."""
+
     def __init__(self, region: Region, direction: Direction) -> None:
         self.region, self.direction = region, direction
         self._done: dict[sympy.Expr, sympy.Expr] = {}
@@ -86,7 +88,7 @@ class Normaliser:
         return node
 
     def _floor(self, x: sympy.Expr) -> sympy.Expr:
-        if is_whole(x, lambda y: y.is_Symbol and self.region.ranges.get(y, Range()).integer):
+        if is_whole(x, lambda y: y.is_Symbol and self.region.ranges.get(y, Span()).integer):
             return x
         low = float(self.region.bounds(x).low)
         whole = sympy.Integer(math.floor(low) if abs(low) < 1e9 else 0)

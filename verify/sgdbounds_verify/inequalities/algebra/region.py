@@ -17,8 +17,8 @@ from sgdbounds_verify.inequalities.algebra.nodes import (
     NONPOSITIVE,
     POSITIVE,
     Abs,
-    Condition,
     Max,
+    SignCondition,
     Signs,
     variables,
 )
@@ -28,8 +28,8 @@ from sgdbounds_verify.inequalities.algebra.values import Opaque, enclose, signs_
 
 
 @dataclass(frozen=True)
-class Range:
-    """Its ends are rational or infinite. An infinite end is open, and an integer range's others are closed."""
+class Span:
+    """The values of one variable: an interval with rational or infinite ends, or the integers in one."""
 
     low: sympy.Expr = S.NegativeInfinity
     high: sympy.Expr = S.Infinity
@@ -42,14 +42,14 @@ class Range:
         return bool(self.low > self.high or (self.low == self.high and (self.low_open or self.high_open)))
 
     @property
-    def interior(self) -> "Range":
-        return Range(self.low, self.high)
+    def interior(self) -> "Span":
+        return Span(self.low, self.high)
 
     def end(self, side: int) -> tuple[sympy.Expr, bool]:
         """The lower (-1) or upper (+1) end, and whether it is open."""
         return (self.high, self.high_open) if side > 0 else (self.low, self.low_open)
 
-    def cut(self, side: int, end: sympy.Rational, is_open: bool) -> "Range":
+    def cut(self, side: int, end: sympy.Rational, is_open: bool) -> "Span":
         """The part of it inside a new lower (-1) or upper (+1) end."""
         if self.integer:
             inward = side * end
@@ -70,11 +70,11 @@ class Range:
             s for s, occurs in {-1: self.low < origin, 0: inside, 1: self.high > origin}.items() if occurs
         )
 
-    def conditions(self, value: sympy.Expr) -> list[Condition]:
+    def conditions(self, value: sympy.Expr) -> list[SignCondition]:
         """That the value lies in the range."""
         ends = ((side, *self.end(side)) for side in (-1, 1))
         return [
-            Condition(side * (end - value), POSITIVE if is_open else NONNEGATIVE)
+            SignCondition(side * (end - value), POSITIVE if is_open else NONNEGATIVE)
             for side, end, is_open in ends
             if end.is_finite
         ]
@@ -86,7 +86,7 @@ class Range:
 class Supported(Opaque):
     """A random variable, which is known only to lie in its support."""
 
-    support = Range()
+    support = Span()
 
     def signs(self) -> Signs:
         """Those that it has with a probability above 0."""
@@ -106,15 +106,17 @@ def _plus(a: Signs, b: Signs) -> Signs:
 
 @dataclass(frozen=True)
 class Region:
-    box: tuple[tuple[sympy.Symbol, Range], ...] = ()
-    facts: tuple[Condition, ...] = ()
+    """The points of a box that meet further conditions, its `facts`."""
+
+    box: tuple[tuple[sympy.Symbol, Span], ...] = ()
+    facts: tuple[SignCondition, ...] = ()
 
     @classmethod
-    def of(cls, ranges: Mapping[sympy.Symbol, Range], facts: Iterable[Condition] = ()) -> "Region":
+    def of(cls, ranges: Mapping[sympy.Symbol, Span], facts: Iterable[SignCondition] = ()) -> "Region":
         return cls(tuple(sorted(ranges.items(), key=lambda item: item[0].name)), tuple(dict.fromkeys(facts)))
 
     @cached_property
-    def ranges(self) -> dict[sympy.Symbol, Range]:
+    def ranges(self) -> dict[sympy.Symbol, Span]:
         return dict(self.box)
 
     @cached_property
@@ -126,7 +128,7 @@ class Region:
     def _signs(self) -> dict[sympy.Expr, Signs]:
         return {}
 
-    def with_range(self, x: sympy.Symbol, span: Range) -> "Region":
+    def with_range(self, x: sympy.Symbol, span: Span) -> "Region":
         return Region.of(self.ranges | {x: span}, self.facts)
 
     def constrained(self, x: sympy.Symbol) -> bool:
@@ -166,15 +168,13 @@ class Region:
         if node.is_Rational:
             return frozenset({(node.p > 0) - (node.p < 0)})
         if node.is_Symbol:
-            return self.ranges.get(node, Range()).signs()
+            return self.ranges.get(node, Span()).signs()
         if isinstance(node, Supported):
             return node.signs()
         if node.is_Add and len(names := variables(node)) == 1:
             line = coefficients(node, names[0])
             if len(line) == 2 and all(c.is_Rational for c in line) and line[1]:
-                return times(
-                    self.ranges.get(names[0], Range()).signs(-line[0] / line[1]), self.signs(line[1])
-                )
+                return times(self.ranges.get(names[0], Span()).signs(-line[0] / line[1]), self.signs(line[1]))
         if node.is_Add or node.is_Mul:
             return reduce(_plus if node.is_Add else times, map(self.signs, node.args))
         if node.is_Pow:

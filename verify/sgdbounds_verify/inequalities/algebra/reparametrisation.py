@@ -1,7 +1,7 @@
 """Turn conditions into ranges by changing variables: 0 < x <= y becomes x = t*y with t in (0, 1].
 
 The boundary of a condition is then a face of the box, where a proof can start and a search can land. Every
-point that meets the conditions is the image of some point of the chart's region.
+point that meets the conditions is the image of some point of the new region.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
@@ -18,8 +18,8 @@ from sgdbounds_verify.inequalities.algebra.nodes import (
     POSITIVE,
     ZERO,
     Abs,
-    Condition,
     Max,
+    SignCondition,
     is_whole,
     parts,
     size,
@@ -27,16 +27,16 @@ from sgdbounds_verify.inequalities.algebra.nodes import (
     variables,
 )
 from sgdbounds_verify.inequalities.algebra.polynomials import coefficients, expanded, factorise
-from sgdbounds_verify.inequalities.algebra.region import Range, Region
+from sgdbounds_verify.inequalities.algebra.region import Region, Span
 from sgdbounds_verify.inequalities.budget import Budget, Intractable
 
 _MAX_SIZE = 1500
-_MAX_NESTED = 8  # Solving for one variable after another doubles the size of the chart each time.
+_MAX_NESTED = 8  # Solving for one variable after another doubles the size of the formulas each time.
 
 
 @dataclass(frozen=True)
-class Chart:
-    """`values` gives the old variables that changed in terms of the new ones, which keep their names."""
+class Reparametrisation:
+    """A change of variables. `values` gives the old ones in terms of the new, which keep their names."""
 
     region: Region
     values: dict[sympy.Symbol, sympy.Expr]
@@ -46,17 +46,17 @@ class Chart:
 class _Change(NamedTuple):
     variable: sympy.Symbol
     value: sympy.Expr
-    span: Range | None  # of the variable afterwards; None if it is gone
-    conditions: list[Condition]
+    span: Span | None  # of the variable afterwards; None if it is gone
+    conditions: list[SignCondition]
 
 
-def chart(
-    ranges: Mapping[sympy.Symbol, Range],
-    conditions: Iterable[Condition],
+def reparametrised(
+    ranges: Mapping[sympy.Symbol, Span],
+    conditions: Iterable[SignCondition],
     budget: Budget,
     *,
     roots: bool = False,
-) -> Chart:
+) -> Reparametrisation:
     """With `roots`, x^2 <= y is solved for x too, which suits a search better than a proof."""
     ranges, pending = dict(ranges), list(conditions)
     values: dict[sympy.Symbol, sympy.Expr] = {}
@@ -65,7 +65,7 @@ def chart(
         pending = _tighten(ranges, _tighten(ranges, pending))
         box = Region.of(ranges)
         if any(span.empty for span in ranges.values()) or any(not box.signs(e) & s for e, s in pending):
-            return Chart(Region(), {}, empty=True)
+            return Reparametrisation(Region(), {}, empty=True)
         used, changes = _next_changes(box, pending, roots)
         if not changes or not rounds_left or sum(map(size, values.values())) > _MAX_SIZE:
             break
@@ -78,17 +78,17 @@ def chart(
         pending = kept + [condition for change in changes for condition in change.conditions]
         ranges = {x: span for x, span in ranges.items() if x not in step}
         ranges |= {change.variable: change.span for change in changes if change.span}
-    return Chart(Region.of(ranges, pending), values)
+    return Reparametrisation(Region.of(ranges, pending), values)
 
 
-def enclosing(ranges: Mapping[sympy.Symbol, Range], conditions: list[Condition]) -> Region:
+def enclosing(ranges: Mapping[sympy.Symbol, Span], conditions: list[SignCondition]) -> Region:
     """A region in the same variables that holds every point which meets the conditions."""
     ranges = dict(ranges)
     facts = _tighten(ranges, _tighten(ranges, conditions))
     return Region.of(ranges, facts)
 
 
-def _tighten(ranges: dict[sympy.Symbol, Range], conditions: list[Condition]) -> list[Condition]:
+def _tighten(ranges: dict[sympy.Symbol, Span], conditions: list[SignCondition]) -> list[SignCondition]:
     """Move bounds on single variables into the ranges, and return the conditions that still say more."""
     remaining = []
     box = Region.of(ranges)
@@ -107,11 +107,11 @@ def _tighten(ranges: dict[sympy.Symbol, Range], conditions: list[Condition]) -> 
                 if sides:
                     continue
             if not box.signs(e) <= signs:
-                remaining.append(Condition(e, signs))
+                remaining.append(SignCondition(e, signs))
     return remaining
 
 
-def _plain(condition: Condition, box: Region) -> Iterator[Condition]:
+def _plain(condition: SignCondition, box: Region) -> Iterator[SignCondition]:
     """Equivalent conditions, without factors of known sign and with |u| <= c and its like unwrapped."""
     e, signs = condition
     if not variables(e) or size(e) <= 1 or box.signs(e) <= signs:
@@ -131,13 +131,13 @@ def _plain(condition: Condition, box: Region) -> Iterator[Condition]:
         bounded = scale < 0 and signs in (POSITIVE, NONNEGATIVE)
         if isinstance(inner, Abs | Max) and bounded and len(parts(level, Abs, Max)) <= 2:
             for piece in (inner.args[0], -inner.args[0]) if isinstance(inner, Abs) else inner.args:
-                yield from _plain(Condition(level - piece, signs), box)
+                yield from _plain(SignCondition(level - piece, signs), box)
             return
         if inner.is_Pow and inner.exp == S.Half and box.signs(level) <= NONNEGATIVE and _no_roots(level):
-            yield from _plain(Condition(scale * (inner.base - level**2), signs), box)
-            yield Condition(inner.base, NONNEGATIVE)
+            yield from _plain(SignCondition(scale * (inner.base - level**2), signs), box)
+            yield SignCondition(inner.base, NONNEGATIVE)
             return
-    yield Condition(e, signs)
+    yield SignCondition(e, signs)
 
 
 def _no_roots(expression: sympy.Expr) -> bool:
@@ -145,8 +145,8 @@ def _no_roots(expression: sympy.Expr) -> bool:
 
 
 def _next_changes(
-    box: Region, conditions: list[Condition], roots: bool
-) -> tuple[Condition | None, list[_Change]]:
+    box: Region, conditions: list[SignCondition], roots: bool
+) -> tuple[SignCondition | None, list[_Change]]:
     """The changes to make next, and the condition that they absorb."""
     if pinned := [_Change(x, span.low, None, []) for x, span in box.box if span.low == span.high]:
         return None, pinned
@@ -162,7 +162,7 @@ def _next_changes(
     return None, []
 
 
-def _solved(box: Region, x: sympy.Symbol, condition: Condition, roots: bool) -> _Change | None:
+def _solved(box: Region, x: sympy.Symbol, condition: SignCondition, roots: bool) -> _Change | None:
     polynomial = coefficients(condition.expression, x)
     slope = box.direction(polynomial[-1]) if len(polynomial) > 1 else 0
     if slope and len(polynomial) == 2:
@@ -185,16 +185,16 @@ def _inverted(box: Region, x: sympy.Symbol, zero: sympy.Expr) -> _Change | None:
         if isinstance(function, sympy.log):
             value, needs = sympy.exp(level), []
         elif isinstance(function, sympy.exp):
-            value, needs = sympy.log(level), [Condition(level, POSITIVE)]
+            value, needs = sympy.log(level), [SignCondition(level, POSITIVE)]
         elif span.low >= 0 and function.exp.is_Rational and function.exp > 0:
-            value, needs = level ** (1 / function.exp), [Condition(level, NONNEGATIVE)]
+            value, needs = level ** (1 / function.exp), [SignCondition(level, NONNEGATIVE)]
         else:
             continue
         return _Change(x, value, None, needs + span.conditions(value))
     return None
 
 
-def _stretched(x: sympy.Symbol, span: Range) -> _Change | None:
+def _stretched(x: sympy.Symbol, span: Span) -> _Change | None:
     """A change of units for a range so narrow or so remote that floats cannot tell its points apart."""
     side = 1 if span.low.is_finite else -1
     (start, start_open), (stop, stop_open) = span.end(-side), span.end(side)
@@ -202,20 +202,18 @@ def _stretched(x: sympy.Symbol, span: Range) -> _Change | None:
     if not start.is_finite or (abs(start) < 10**15 and width > max(abs(start) / 10**9, S.One / 10**100)):
         return None
     if span.integer:
-        return _Change(x, start + side * x, Range(S.Zero, width, False, stop_open, True), [])
+        return _Change(x, start + side * x, Span(S.Zero, width, False, stop_open, True), [])
     if stop.is_finite and span.low * span.high >= 0:
-        return _Change(x, start + width * x, Range(S.Zero, S.One, start_open, stop_open), [])
+        return _Change(x, start + width * x, Span(S.Zero, S.One, start_open, stop_open), [])
     return (
-        _Change(
-            x, start + side * abs(start) * x, Range(S.Zero, width / abs(start), start_open, stop_open), []
-        )
+        _Change(x, start + side * abs(start) * x, Span(S.Zero, width / abs(start), start_open, stop_open), [])
         if side * start > 0
         else None
     )
 
 
 def _linear(
-    box: Region, x: sympy.Symbol, bound: sympy.Expr, side: int, condition: Condition
+    box: Region, x: sympy.Symbol, bound: sympy.Expr, side: int, condition: SignCondition
 ) -> _Change | None:
     """The condition makes `bound` the lower (-1) or upper (+1) end for x, or its value."""
     span, is_open = box.ranges[x], condition.signs == POSITIVE
@@ -228,28 +226,28 @@ def _linear(
     if near.is_finite and not box.signs(side * (near - bound)) <= needed:
         return None
     if not far.is_finite:
-        return _Change(x, bound - side * x, Range(integer=span.integer).cut(-1, S.Zero, is_open), [])
+        return _Change(x, bound - side * x, Span(integer=span.integer).cut(-1, S.Zero, is_open), [])
     if span.integer:
         return None
-    room = Condition(side * (bound - far), POSITIVE if is_open or far_open else NONNEGATIVE)
-    return _Change(x, far + x * (bound - far), Range(S.Zero, S.One, far_open, is_open), [room])
+    room = SignCondition(side * (bound - far), POSITIVE if is_open or far_open else NONNEGATIVE)
+    return _Change(x, far + x * (bound - far), Span(S.Zero, S.One, far_open, is_open), [room])
 
 
 def _quadratic(
-    box: Region, x: sympy.Symbol, square: sympy.Expr, side: int, condition: Condition
+    box: Region, x: sympy.Symbol, square: sympy.Expr, side: int, condition: SignCondition
 ) -> _Change | None:
     """The condition bounds x^2 by `square` from below (-1) or above (+1), or makes them equal."""
     span, is_open = box.ranges[x], condition.signs == POSITIVE
     if span.integer or (variables(square) == [] and not box.signs(square) <= NONNEGATIVE):
         return None
-    root, real = sympy.sqrt(square), Condition(square, POSITIVE if is_open else NONNEGATIVE)
+    root, real = sympy.sqrt(square), SignCondition(square, POSITIVE if is_open else NONNEGATIVE)
     if condition.signs == ZERO:
         value = (2 * x - 1) * root
-        return _Change(x, value, Range(S.Zero, S.One, False, False, True), [real, *span.conditions(value)])
+        return _Change(x, value, Span(S.Zero, S.One, False, False, True), [real, *span.conditions(value)])
     if span.low >= 0 and box.signs(square) <= NONNEGATIVE:
         return _linear(box, x, root, side, condition)
     if side > 0 and span.low in (0, -S.Infinity) and span.high == S.Infinity:
         low = (S.Zero, span.low_open) if span.low == 0 else (-S.One, is_open)
-        room = Condition(square, POSITIVE if low[1] or is_open else NONNEGATIVE)
-        return _Change(x, x * root, Range(low[0], S.One, low[1], is_open), [room])
+        room = SignCondition(square, POSITIVE if low[1] or is_open else NONNEGATIVE)
+        return _Change(x, x * root, Span(low[0], S.One, low[1], is_open), [room])
     return None

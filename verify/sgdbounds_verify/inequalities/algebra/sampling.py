@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import sympy
 
-from sgdbounds_verify.inequalities.algebra.nodes import ZERO, Condition
-from sgdbounds_verify.inequalities.algebra.region import Range, Region
+from sgdbounds_verify.inequalities.algebra.nodes import ZERO, SignCondition
+from sgdbounds_verify.inequalities.algebra.region import Region, Span
 from sgdbounds_verify.inequalities.algebra.values import estimate
 
 
@@ -27,7 +27,7 @@ def scatter(region: Region, count: int, decades: float, random: np.random.Genera
     return confine(region, points)
 
 
-def _scatter(span: Range, reach: np.ndarray, random: np.random.Generator) -> np.ndarray:
+def _scatter(span: Span, reach: np.ndarray, random: np.random.Generator) -> np.ndarray:
     low, high, count = float(span.low), float(span.high), len(reach)
     ends = [end for end in (low, high) if np.isfinite(end)]
     anchors = random.choice(
@@ -66,7 +66,7 @@ def shortfall(region: Region, points: np.ndarray) -> np.ndarray:
     return total + sum(miss(fact, named_rows(region, points)) for fact in region.facts)
 
 
-def miss(condition: Condition, values: Mapping[Any, np.ndarray]) -> np.ndarray:
+def miss(condition: SignCondition, values: Mapping[Any, np.ndarray]) -> np.ndarray:
     value, error = estimate(condition.expression, values)
     with np.errstate(all="ignore"):
         tied = abs(value) <= error

@@ -23,7 +23,7 @@ _ROUNDING = 1e-15
 _REDUCE: dict[str, Callable[..., Any]] = {"add": np.sum, "mul": np.prod, "Max": np.max}
 
 
-class Estimate(NamedTuple):
+class Approximation(NamedTuple):
     """Floats with a running estimate of their rounding error."""
 
     value: Any
@@ -36,31 +36,33 @@ class Opaque(Node):
     # Or SymPy would turn sqrt(w^2) into an absolute value of its own.
     is_real = None  # type: ignore[assignment]
 
-    def estimate(self, values: Mapping[Any, Any]) -> Estimate:
-        return Estimate(np.float64("nan"), 0.0)
+    def estimate(self, values: Mapping[Any, Any]) -> Approximation:
+        return Approximation(np.float64("nan"), 0.0)
 
     def enclose(self, values: Mapping[Any, Interval]) -> Interval:
         raise NotImplementedError
 
 
-def _tracked(function: Callable[..., Any], rounding: float = _ROUNDING) -> Callable[..., Estimate]:
-    def apply(*arguments: Any) -> Estimate:
-        plain = [a.value if isinstance(a, Estimate) else a for a in arguments]
+def _tracked(function: Callable[..., Any], rounding: float = _ROUNDING) -> Callable[..., Approximation]:
+    def apply(*arguments: Any) -> Approximation:
+        plain = [a.value if isinstance(a, Approximation) else a for a in arguments]
         value = function(*plain)
         error = rounding * abs(value) + 1e-300
         for i, a in enumerate(arguments):
-            if isinstance(a, Estimate) and a.error is not _EXACT:
+            if isinstance(a, Approximation) and a.error is not _EXACT:
                 error = error + np.fmax(
                     abs(function(*plain[:i], a.value + a.error, *plain[i + 1 :]) - value), 0
                 )
-        return Estimate(value, error)
+        return Approximation(value, error)
 
     return apply
 
 
-def _constant(number: sympy.Expr) -> Estimate:
+def _constant(number: sympy.Expr) -> Approximation:
     value = FLOATS.constant(number)
-    return Estimate(value, _EXACT if number.is_Integer and abs(value) < 2**53 else _ROUNDING * abs(value))
+    return Approximation(
+        value, _EXACT if number.is_Integer and abs(value) < 2**53 else _ROUNDING * abs(value)
+    )
 
 
 _EXACT = np.float64(0)
@@ -68,12 +70,12 @@ _ESTIMATES = Arithmetic(_constant, {name: _tracked(f) for name, f in FLOATS.oper
 _choose = _tracked(lambda test, a, b: np.where(test > 0, a, np.where(test <= 0, b, np.nan)))
 
 
-def estimate(expression: sympy.Expr, values: Mapping[Any, Any]) -> Estimate:
+def estimate(expression: sympy.Expr, values: Mapping[Any, Any]) -> Approximation:
     """By element, over arrays of floats. What is undefined, divergent or too large comes out not finite."""
 
-    def leaf(node: sympy.Expr) -> Estimate:
+    def leaf(node: sympy.Expr) -> Approximation:
         if node in values:
-            return Estimate(values[node], _EXACT)
+            return Approximation(values[node], _EXACT)
         if isinstance(node, When | Special):
             function = _choose if isinstance(node, When) else _tracked(node.floats, 1e-12)
             return function(*(estimate(argument, values) for argument in node.args))
@@ -82,8 +84,8 @@ def estimate(expression: sympy.Expr, values: Mapping[Any, Any]) -> Estimate:
             terms = estimate(node.args[0], wide | {node.args[1]: np.array(positions, dtype=float)}).value
             terms = terms + np.zeros(len(positions))
             value = _REDUCE[node.operation](terms, axis=-1)
-            return Estimate(value, 1e-12 * (abs(value) + abs(terms).max(axis=-1)))
-        return node.estimate(values) if isinstance(node, Opaque) else Estimate(np.float64("nan"), 0.0)
+            return Approximation(value, 1e-12 * (abs(value) + abs(terms).max(axis=-1)))
+        return node.estimate(values) if isinstance(node, Opaque) else Approximation(np.float64("nan"), 0.0)
 
     with np.errstate(all="ignore"):
         return program(expression)(leaf, _ESTIMATES)[0]

@@ -24,7 +24,7 @@ from sgdbounds_verify.inequalities.language.syntax import (
     names,
     nodes,
 )
-from sgdbounds_verify.inequalities.language.terms import INFINITY, TermBuilder, inside, listed, number
+from sgdbounds_verify.inequalities.language.terms import INFINITY, TermBuilder, inside, items_of, number
 from sgdbounds_verify.inequalities.probability.distributions import LAWS
 
 MAX_CASES = 64
@@ -38,7 +38,7 @@ _MINUS_INFINITY = Term("neg", (INFINITY,))
 
 
 @dataclass(frozen=True)
-class Typed:
+class DomainEntry:
     """A clause with the text it came from, and what a `for` says of its indices."""
 
     clause: Clause
@@ -60,7 +60,7 @@ def blamed(what: str, text: str) -> Iterator[None]:
 def declared_functions(tree: Any) -> frozenset[str]:
     """The abstract functions of a domain, which must be known before its formulas can be read."""
     found = set()
-    for items in map(listed, (x for x in tree.iter_subtrees() if x.data in ("listing", "phrase"))):
+    for items in map(items_of, (x for x in tree.iter_subtrees() if x.data in ("listing", "phrase"))):
         for i, item in enumerate(items):
             if item.data == "phrase" and _is_function(item):
                 others = takewhile(lambda x: x.data in ("name", "call"), reversed(items[:i]))
@@ -70,7 +70,7 @@ def declared_functions(tree: Any) -> frozenset[str]:
 
 def _subject(tree: Any) -> str:
     if tree.data == "call" and tree.children[0].endswith("_"):  # f_{i}
-        return plain_name(tree.children[0] + "".join(listed(tree.children[1])[0].scan_values(bool)))
+        return plain_name(tree.children[0] + "".join(items_of(tree.children[1])[0].scan_values(bool)))
     return plain_name(tree.children[0]) if tree.data == "name" else ""
 
 
@@ -88,7 +88,7 @@ class DomainBuilder:
         self.text, self.term = text, term
         self._described: list[Term] = []  # the subjects of the last phrase, for `f is convex and L-smooth`
 
-    def cases(self, tree: Tree) -> list[list[Typed]]:
+    def cases(self, tree: Tree) -> list[list[DomainEntry]]:
         options = []
         for clause in tree.children:
             assert isinstance(clause, Tree)
@@ -97,9 +97,9 @@ class DomainBuilder:
                 options.append(self._clause(clause))
         return combined(options)
 
-    def _clause(self, tree: Any) -> list[list[Typed]]:
+    def _clause(self, tree: Any) -> list[list[DomainEntry]]:
         if tree.data == "opened":
-            items = listed(tree.children[0])
+            items = items_of(tree.children[0])
             count = next((i for i, item in enumerate(items) if item.data != "name"), len(items))
             if count == len(items):
                 return [[]]  # `for all x` is what the claim says anyway.
@@ -120,7 +120,7 @@ class DomainBuilder:
             return self._clause(tree.children[1])
         if tree.data == "either":
             if any(
-                sum(x.data in _FACTS for x in listed(part)) > 1 or part.data == "both"
+                sum(x.data in _FACTS for x in items_of(part)) > 1 or part.data == "both"
                 for part in tree.children
             ):
                 raise InputError(
@@ -132,14 +132,14 @@ class DomainBuilder:
             return combined([self._clause(part) for part in tree.children])
         return [
             [
-                Typed(clause, self._typed)
-                for clause in self._listing(listed(tree) if tree.data == "listing" else [tree])
+                DomainEntry(clause, self._typed)
+                for clause in self._listing(items_of(tree) if tree.data == "listing" else [tree])
             ]
         ]
 
-    def _scoped(self, typed: Typed, scope: Any) -> Typed:
+    def _scoped(self, typed: DomainEntry, scope: Any) -> DomainEntry:
         items = [
-            item for part in (scope.children if scope.data == "both" else [scope]) for item in listed(part)
+            item for part in (scope.children if scope.data == "both" else [scope]) for item in items_of(part)
         ]
         indices = [self.term(item).name for item in items if item.data == "name"]
         bare = len(indices) == len(items) or scope.data == "both"
@@ -270,7 +270,7 @@ class DomainBuilder:
     def _member(self, subject: Term, tree: Any) -> Iterator[Clause]:
         base, dimension = self._space(tree)
         space = plain_name(base.children[0]) if base.data == "name" else ""
-        items, ends = listed(base), base.children[0] + base.children[-1] if base.data == "bracket" else ""
+        items, ends = items_of(base), base.children[0] + base.children[-1] if base.data == "bracket" else ""
         kind = Declaration(subject, "vector" if dimension else "number", dimension)
         if space in _SPACES:
             yield replace(kind, integer=space[0] in "ZN")

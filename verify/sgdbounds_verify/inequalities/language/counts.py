@@ -6,10 +6,10 @@ import sympy
 
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.inequalities.algebra.nodes import floor, parts, variables
-from sgdbounds_verify.inequalities.language.clauses import Typed
+from sgdbounds_verify.inequalities.language.clauses import DomainEntry
 from sgdbounds_verify.inequalities.language.indices import limit_names, position_names, slope
+from sgdbounds_verify.inequalities.language.proposition import is_scalar
 from sgdbounds_verify.inequalities.language.shapes import Shapes
-from sgdbounds_verify.inequalities.language.statement import is_scalar
 from sgdbounds_verify.inequalities.language.syntax import Comparison, Membership, Term, Variable, names, nodes
 from sgdbounds_verify.inequalities.language.terms import number
 from sgdbounds_verify.inequalities.language.translation import count
@@ -21,7 +21,7 @@ class Counts:
     def __init__(
         self,
         claim: Comparison,
-        domain: list[Typed],
+        domain: list[DomainEntry],
         dimensions: list[Term],
         shapes: Shapes,
         others: frozenset[str],

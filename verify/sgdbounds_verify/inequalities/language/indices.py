@@ -8,11 +8,11 @@ import sympy
 from sympy import S
 
 from sgdbounds_bounds.errors import InputError, quote
-from sgdbounds_verify.inequalities.algebra.nodes import Max, floor, least, variables
+from sgdbounds_verify.inequalities.algebra.nodes import Max, floor, minimum, variables
 from sgdbounds_verify.inequalities.algebra.polynomials import coefficients
 from sgdbounds_verify.inequalities.algebra.region import Region
-from sgdbounds_verify.inequalities.language.clauses import Typed, blamed
-from sgdbounds_verify.inequalities.language.statement import is_scalar
+from sgdbounds_verify.inequalities.language.clauses import DomainEntry, blamed
+from sgdbounds_verify.inequalities.language.proposition import is_scalar
 from sgdbounds_verify.inequalities.language.syntax import (
     Clause,
     Comparison,
@@ -61,7 +61,9 @@ def slope(expression: sympy.Expr, name: str) -> sympy.Expr | None:
     return S.Zero if len(line) == 1 else line[1] if len(line) == 2 and line[1].is_Rational else None
 
 
-def with_indices(claim: Comparison, domain: list[Typed], fixed: set[str], *, narrow: bool) -> list[Typed]:
+def with_indices(
+    claim: Comparison, domain: list[DomainEntry], fixed: set[str], *, narrow: bool
+) -> list[DomainEntry]:
     """The clauses, each with the indices for which it holds and the comparisons that limit them.
 
     A position that is not `fixed`, as a dimension is, stands for every position. Where the claim uses the same
@@ -96,7 +98,9 @@ def with_indices(claim: Comparison, domain: list[Typed], fixed: set[str], *, nar
     return found
 
 
-def _with_ranges(domain: list[Typed], stated: list[bool], own: set[str], narrow: bool) -> list[Typed]:
+def _with_ranges(
+    domain: list[DomainEntry], stated: list[bool], own: set[str], narrow: bool
+) -> list[DomainEntry]:
     """A clause on an index alone, such as `k >= 3`, limits it in the clauses that hold for every k."""
     indices = {name for typed in domain for name in typed.indices} - (set() if narrow else own)
     ranges = [
@@ -158,10 +162,10 @@ def _extreme(side: int, values: Iterable[sympy.Expr], region: Region) -> sympy.E
             return value
         if not any(region.direction(side * (other - value), strict=False) > 0 for other in kept):
             kept = [x for x in kept if region.direction(side * (value - x), strict=False) <= 0] + [value]
-    return (Max if side > 0 else least)(*kept)
+    return (Max if side > 0 else minimum)(*kept)
 
 
-class Ranges:
+class IndexRanges:
     """The positions of every sequence, and from them the range of every index."""
 
     def __init__(self, lengths: dict[str, Term], region: Region) -> None:
@@ -169,7 +173,7 @@ class Ranges:
         self.ends = {name: (S.One, count(length)) for name, length in lengths.items()}
 
     def sequences(
-        self, claim: Comparison, domain: list[Typed], elements: dict[str, Variable]
+        self, claim: Comparison, domain: list[DomainEntry], elements: dict[str, Variable]
     ) -> dict[str, Sequence]:
         """Each runs from 1, or a lower position that is named, to the highest position that is named."""
         named = list(positions([claim, *(x.clause for x in domain if not x.indices)]))
@@ -204,13 +208,15 @@ class Ranges:
         value = position.xreplace({x: span.low for x, span in self.region.box})
         return value if value.is_Integer else S.One
 
-    def _stated(self, typed: Typed, index: str, known: Iterable[str]) -> Iterator[tuple[int, sympy.Expr]]:
+    def _stated(
+        self, typed: DomainEntry, index: str, known: Iterable[str]
+    ) -> Iterator[tuple[int, sympy.Expr]]:
         later = set(typed.indices) - set(known)
         for limit in typed.limits:
             if index in names(limit) and not names(limit) & later and limit.sign != "!=":
                 yield from _bounds(count(limit.left) - count(limit.right), limit.sign, index)
 
-    def clauses(self, typed: Typed) -> list[Clause]:
+    def clauses(self, typed: DomainEntry) -> list[Clause]:
         """The clause for each value of its indices at which its elements exist."""
         for i, limit in enumerate(typed.limits if typed.indices else ()):
             if limit.sign == "!=":

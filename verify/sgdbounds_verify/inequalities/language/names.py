@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from sgdbounds_bounds.errors import InputError, quote
-from sgdbounds_verify.inequalities.language.clauses import Typed
+from sgdbounds_verify.inequalities.language.clauses import DomainEntry
 from sgdbounds_verify.inequalities.language.syntax import (
     Clause,
     Comparison,
@@ -31,8 +31,8 @@ def subjects(clause: Clause) -> list[Term]:
 
 
 def resolved(
-    claims: list[Comparison], domain: list[Typed], indices: Iterable[str], factors: set[str]
-) -> tuple[list[Comparison], list[Typed]]:
+    claims: list[Comparison], domain: list[DomainEntry], indices: Iterable[str], factors: set[str]
+) -> tuple[list[Comparison], list[DomainEntry]]:
     """The claims and the domain with their constants and elements marked as such.
 
     `indices` are those of the surrounding proof, and `factors` the words that were multiplied without a *.
@@ -75,7 +75,7 @@ def _restricted(clause: Clause) -> set[str]:
 
 
 def _elements(
-    claims: list[Comparison], domain: list[Typed], indices: set[str], declared: set[str]
+    claims: list[Comparison], domain: list[DomainEntry], indices: set[str], declared: set[str]
 ) -> dict[str, Term]:
     """The element that each name such as a_k or a_1 stands for."""
     clauses = [typed.clause for typed in domain]
@@ -147,7 +147,7 @@ def _refuse_run_on_names(claims: list[Comparison], clauses: list[Clause], declar
             raise InputError(f"{name} and {other} are two spellings; use one of them throughout")
 
 
-def _with_whole_sequences(claims: list[Comparison], domain: list[Typed]) -> list[Typed]:
+def _with_whole_sequences(claims: list[Comparison], domain: list[DomainEntry]) -> list[DomainEntry]:
     """`a > 0` speaks of every a[k], unless a plain a is a variable of its own, as in `a[k] = a/k`."""
     clauses = [typed.clause for typed in domain]
     sequences = {term.name for term in nodes(claims, clauses) if term.op == "element"}

@@ -7,7 +7,7 @@ from typing import Any
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.inequalities.language.clauses import (
     DomainBuilder,
-    Typed,
+    DomainEntry,
     blamed,
     combined,
     declared_functions,
@@ -15,15 +15,15 @@ from sgdbounds_verify.inequalities.language.clauses import (
 from sgdbounds_verify.inequalities.language.counts import Counts
 from sgdbounds_verify.inequalities.language.grammar import parse, plain
 from sgdbounds_verify.inequalities.language.indices import (
-    Ranges,
+    IndexRanges,
     limit_names,
     position_names,
     with_indices,
 )
 from sgdbounds_verify.inequalities.language.names import resolved
 from sgdbounds_verify.inequalities.language.printing import text
+from sgdbounds_verify.inequalities.language.proposition import scalar_region
 from sgdbounds_verify.inequalities.language.shapes import Shapes
-from sgdbounds_verify.inequalities.language.statement import scalar_region
 from sgdbounds_verify.inequalities.language.syntax import (
     Clause,
     Comparison,
@@ -132,7 +132,7 @@ def _checked(claim: Comparison) -> Comparison:
 
 
 def _reading(
-    claim: Comparison, domain: list[Typed], shapes: Shapes, context: Context, narrow: bool
+    claim: Comparison, domain: list[DomainEntry], shapes: Shapes, context: Context, narrow: bool
 ) -> Reading:
     declared = [typed.clause for typed in domain if isinstance(typed.clause, Declaration)]
     dimensions = list(dict.fromkeys(x.dimension for x in declared if x.dimension and names(x.dimension)))
@@ -146,7 +146,7 @@ def _reading(
     }
     variables |= {name: x for name, x in shapes.variables.items() if x.kind == "function"}
     starts = counts.defaults()
-    ranges = Ranges(shapes.lengths, scalar_region(Reading(claim, (*starts, *counts.single), variables)))
+    ranges = IndexRanges(shapes.lengths, scalar_region(Reading(claim, (*starts, *counts.single), variables)))
     sequences = ranges.sequences(
         claim, domain, {name: shapes.sequences.get(name, Variable()) for name in open_ended}
     )

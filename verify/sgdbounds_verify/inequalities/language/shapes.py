@@ -8,7 +8,7 @@ from typing import Any
 import sympy
 
 from sgdbounds_bounds.errors import InputError, quote
-from sgdbounds_verify.inequalities.language.clauses import Typed, blamed
+from sgdbounds_verify.inequalities.language.clauses import DomainEntry, blamed
 from sgdbounds_verify.inequalities.language.names import numbered, subjects
 from sgdbounds_verify.inequalities.language.printing import text
 from sgdbounds_verify.inequalities.language.syntax import (
@@ -43,7 +43,7 @@ _ABSTRACT: dict[str, tuple[tuple[Kind, ...], Kind]] = {
 class Shapes:
     """The shapes that a domain declares or implies. `sequences` holds those of undeclared lengths."""
 
-    def __init__(self, claims: list[Comparison], domain: list[Typed]) -> None:
+    def __init__(self, claims: list[Comparison], domain: list[DomainEntry]) -> None:
         self.variables: dict[str, Variable] = {}
         self.sequences: dict[str, Variable] = {}
         self.lengths: dict[str, Term] = {}

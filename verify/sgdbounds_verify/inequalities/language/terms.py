@@ -22,7 +22,7 @@ def number(value: object) -> Term:
     return Term("number", name=str(value))
 
 
-def listed(tree: Any) -> list[Any]:
+def items_of(tree: Any) -> list[Any]:
     """The items between the commas of a list, or of a bracket."""
     if tree.data == "bracket":
         if len(tree.children) < 3:
@@ -35,7 +35,7 @@ def inside(bracket: Any) -> list[Any]:
     """The items of a bracket that is no interval, so that its two ends must match."""
     if bracket.children[0] + bracket.children[-1] not in ("()", "[]", "{}"):
         raise InputError("its brackets do not match")
-    return listed(bracket)
+    return items_of(bracket)
 
 
 def _only(bracket: Any, what: str) -> Any:

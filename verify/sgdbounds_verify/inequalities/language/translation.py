@@ -30,7 +30,6 @@ from sgdbounds_verify.inequalities.algebra.nodes import (
     POSITIVE,
     ZERO,
     Abs,
-    Condition,
     Each,
     Element,
     Fold,
@@ -38,13 +37,14 @@ from sgdbounds_verify.inequalities.algebra.nodes import (
     Index,
     Max,
     Product,
+    SignCondition,
     Signs,
-    Total,
+    Summation,
     When,
     compared,
     floor,
     is_whole,
-    least,
+    minimum,
     parts,
     variables,
 )
@@ -59,7 +59,7 @@ from sgdbounds_verify.inequalities.language.syntax import (
 )
 
 _CONSTANTS = {"pi": sympy.pi, "e": sympy.E, "inf": S.Infinity}
-_FOLDS: dict[str, type[Fold]] = {"sum": Total, "prod": Product, "max": Greatest, "min": Greatest}
+_FOLDS: dict[str, type[Fold]] = {"sum": Summation, "prod": Product, "max": Greatest, "min": Greatest}
 _POSITION = sympy.Symbol("the position")
 
 
@@ -76,7 +76,7 @@ class Translator:
         vectors = {name: x.dimension for name, x in reading.variables.items() if x.kind == "vector"}
         self.ends = {name: (S.One, dimension) for name, dimension in vectors.items()}
         self.ends |= {name: (x.first, x.last) for name, x in reading.sequences.items()}
-        self.guards: list[Condition] = []
+        self.guards: list[SignCondition] = []
         self._whole = {sympy.Symbol(name) for name, x in reading.variables.items() if x.integer}
         self._serial = serial_numbers()
 
@@ -132,13 +132,13 @@ class Translator:
             kept = parts(result, Element, Expectation)
             for part in dict.fromkeys(found):
                 if isinstance(part, Expectation) and (part not in kept or found.count(part) > 1):
-                    self.guards.append(Condition(1 / (1 + Abs(part)), POSITIVE))
+                    self.guards.append(SignCondition(1 / (1 + Abs(part)), POSITIVE))
                 elif (
                     part not in kept
                     and not parts(part, Index)
                     and not parts(result, VectorSum, VectorMax, Fold)
                 ):
-                    self.guards.append(Condition(part, ANY))
+                    self.guards.append(SignCondition(part, ANY))
         return result
 
     def _functions(self) -> dict[str, Callable[..., sympy.Expr]]:
@@ -162,12 +162,12 @@ class Translator:
             "Phi": lambda x: 1 - NormalTail(x),
             "Var": lambda x: Expectation(x**2) - Expectation(x) ** 2,
             "max": Max,
-            "min": least,
+            "min": minimum,
         }
 
     def _require(self, value: sympy.Expr, signs: Signs) -> sympy.Expr:
         if not value.is_Rational or sympy.sign(value) not in signs:
-            self.guards.append(Condition(value, signs))
+            self.guards.append(SignCondition(value, signs))
         return value
 
     def _power(self, base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
@@ -223,15 +223,19 @@ class Translator:
             self._each(x, k, first, last) if k in variables(x.expression) else x for x in self.guards[before:]
         ]
         if kind is not Product and (whole := self._as_vector(term, k, first, last)) is not None:
-            return (VectorSum if kind is Total else VectorMax)(whole)
+            return (VectorSum if kind is Summation else VectorMax)(whole)
         index = Index(next(self._serial), Str(k.name))
         return kind(term.xreplace({k: index}), index, first, last)
 
-    def _each(self, condition: Condition, k: sympy.Expr, first: sympy.Expr, last: sympy.Expr) -> Condition:
+    def _each(
+        self, condition: SignCondition, k: sympy.Expr, first: sympy.Expr, last: sympy.Expr
+    ) -> SignCondition:
         if (whole := self._as_vector(condition.expression, k, first, last)) is not None:
-            return Condition(whole, condition.signs)
+            return SignCondition(whole, condition.signs)
         index = Index(next(self._serial), Str(k.name))
-        return Condition(Each(condition.expression.xreplace({k: index}), index, first, last), condition.signs)
+        return SignCondition(
+            Each(condition.expression.xreplace({k: index}), index, first, last), condition.signs
+        )
 
     def _as_vector(
         self, term: sympy.Expr, k: sympy.Expr, first: sympy.Expr, last: sympy.Expr
@@ -243,7 +247,7 @@ class Translator:
         nested = parts(term, Vector, Fold, Each)
         return whole if fits and not nested and k not in parts(whole, sympy.Symbol) else None
 
-    def conditions(self, clause: Clause) -> list[Condition]:
+    def conditions(self, clause: Clause) -> list[SignCondition]:
         """What a clause about numbers and vectors says, after the conditions under which it is defined."""
         if isinstance(clause, ForEach):
             self._whole.add(k := sympy.Symbol(clause.index))
@@ -257,10 +261,10 @@ class Translator:
         guards, self.guards = self.guards[before:], self.guards[:before]
         return guards + said
 
-    def _said(self, clause: Clause) -> list[Condition]:
+    def _said(self, clause: Clause) -> list[SignCondition]:
         if isinstance(clause, Membership):
             x, values = self.expression(clause.element), list(map(self.expression, clause.set.args))
-            return [Condition(sympy.Mul(*(x - value for value in values)), ZERO)]
+            return [SignCondition(sympy.Mul(*(x - value for value in values)), ZERO)]
         assert isinstance(clause, Comparison)
         if clause.right.op == "values":
             values = list(map(self.expression, clause.right.args))
@@ -284,6 +288,6 @@ class Translator:
         return left, comparison.sign, right
 
 
-def _fails(guard: Condition, k: sympy.Expr, value: sympy.Expr) -> bool:
+def _fails(guard: SignCondition, k: sympy.Expr, value: sympy.Expr) -> bool:
     at = guard.expression.xreplace({k: value})
     return bool(at.is_Rational and sympy.sign(at) not in guard.signs)

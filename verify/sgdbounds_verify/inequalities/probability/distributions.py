@@ -15,14 +15,14 @@ from sgdbounds_verify.inequalities.algebra.nodes import (
     POSITIVE,
     ZERO,
     Abs,
-    Condition,
     Max,
+    SignCondition,
     Signs,
     When,
     indicator,
-    least,
+    minimum,
 )
-from sgdbounds_verify.inequalities.algebra.region import Range, Supported
+from sgdbounds_verify.inequalities.algebra.region import Span, Supported
 from sgdbounds_verify.inequalities.algebra.special import (
     ChiSquareTail,
     Gamma,
@@ -50,7 +50,7 @@ class Moment(NamedTuple):
 
 
 class Draw(Supported):
-    """The arguments are a name and the parameters. Draws with different names are independent."""
+    """A standard random variable, given by a name and parameters. Draws of different names are independent."""
 
     @property
     def parameters(self) -> tuple[sympy.Expr, ...]:
@@ -61,7 +61,7 @@ class Draw(Supported):
 
 
 class Finite(Draw):
-    """The parameters are values and their probabilities, in turn."""
+    """A draw from finitely many values. The parameters are the values and their probabilities, in turn."""
 
     @property
     def outcomes(self) -> list[tuple[sympy.Expr, sympy.Expr]]:
@@ -125,7 +125,7 @@ class StandardNormal(Continuous):
 
 
 class UnitUniform(Continuous):
-    support = Range(S.Zero, S.One)
+    support = Span(S.Zero, S.One)
 
     def moment(self, monomial: Monomial) -> Moment | None:
         k, p, a, b = monomial
@@ -140,7 +140,7 @@ class UnitUniform(Continuous):
         return Moment(When(Abs(a), value, 1 / (q + 1)))
 
     def tail(self, x: sympy.Expr) -> sympy.Expr:
-        return least(S.One, Max(0, (1 - x) * self.density(x)))
+        return minimum(S.One, Max(0, (1 - x) * self.density(x)))
 
     def density(self, x: sympy.Expr) -> sympy.Expr:
         return 1 / (1 - self.support.low)
@@ -153,7 +153,7 @@ class UnitUniform(Continuous):
 
 
 class CentredUniform(UnitUniform):
-    support = Range(S.NegativeOne, S.One)
+    support = Span(S.NegativeOne, S.One)
 
     def path(self, s: sympy.Expr) -> tuple[sympy.Expr, int, int]:
         return s, -1, 1
@@ -166,7 +166,7 @@ class CentredUniform(UnitUniform):
 
 
 class ChiSquare(Continuous):
-    support = Range(S.Zero)
+    support = Span(S.Zero)
 
     def moment(self, monomial: Monomial) -> Moment | None:
         k, p, a, b = monomial
@@ -192,14 +192,14 @@ class ChiSquare(Continuous):
         return (self.parameters[0] + 10) * sympy.exp(s), -300, 5
 
 
-class StudentT(Continuous):
+class StudentDraw(Continuous):
     def moment(self, monomial: Monomial) -> Moment | None:
         k, p, a, b = monomial
         q, df = k + p, self.parameters[0]
         if b != 0 or (a != 0 and q != 0):
             return Moment(S.Zero, (S.Zero,)) if b.is_Rational and b > 0 else None
         if a != 0:
-            return Moment(S.One, (indicator(Condition(a, ZERO)),))
+            return Moment(S.One, (indicator(SignCondition(a, ZERO)),))
         if k % 2 or ((df - q).is_Rational and df - q <= 0):
             value = S.Zero
         elif q.is_Integer and q.is_even and 0 <= q <= 64:
@@ -226,35 +226,37 @@ class StudentT(Continuous):
         return sympy.sinh(s), -160, 160
 
 
-class Law(NamedTuple):
+class RandomVariable(NamedTuple):
     """A declared random variable, and the conditions under which its parameters make sense."""
 
     value: sympy.Expr
-    conditions: tuple[Condition, ...] = ()
+    conditions: tuple[SignCondition, ...] = ()
 
 
 _UNNAMED = Str("")
 
 
-def _uniform(low: sympy.Expr, high: sympy.Expr) -> Law:
+def _uniform(low: sympy.Expr, high: sympy.Expr) -> RandomVariable:
     value = high * CentredUniform(_UNNAMED) if low == -high else low + (high - low) * UnitUniform(_UNNAMED)
-    return Law(value, (Condition(high - low, POSITIVE),))
+    return RandomVariable(value, (SignCondition(high - low, POSITIVE),))
 
 
-def _table(*entries: sympy.Expr) -> Law:
-    chances = [Condition(chance, NONNEGATIVE) for chance in entries[1::2]]
-    return Law(Finite(_UNNAMED, *entries), (*chances, Condition(sum(entries[1::2]) - 1, ZERO)))
+def _table(*entries: sympy.Expr) -> RandomVariable:
+    chances = [SignCondition(chance, NONNEGATIVE) for chance in entries[1::2]]
+    return RandomVariable(Finite(_UNNAMED, *entries), (*chances, SignCondition(sum(entries[1::2]) - 1, ZERO)))
 
 
-LAWS: dict[str, Callable[..., Law]] = {
-    "Normal": lambda mean, deviation: Law(
-        mean + deviation * StandardNormal(_UNNAMED), (Condition(deviation, POSITIVE),)
+LAWS: dict[str, Callable[..., RandomVariable]] = {
+    "Normal": lambda mean, deviation: RandomVariable(
+        mean + deviation * StandardNormal(_UNNAMED), (SignCondition(deviation, POSITIVE),)
     ),
     "Uniform": _uniform,
     "Rademacher": lambda: _table(-S.One, S.Half, S.One, S.Half),
     "Bernoulli": lambda p: _table(S.Zero, 1 - p, S.One, p),
-    "ChiSquare": lambda n: Law(ChiSquare(_UNNAMED, n), (Condition(n, POSITIVE),)),
-    "Exponential": lambda rate: Law(ChiSquare(_UNNAMED, 2) / (2 * rate), (Condition(rate, POSITIVE),)),
-    "StudentT": lambda df: Law(StudentT(_UNNAMED, df), (Condition(df, POSITIVE),)),
+    "ChiSquare": lambda n: RandomVariable(ChiSquare(_UNNAMED, n), (SignCondition(n, POSITIVE),)),
+    "Exponential": lambda rate: RandomVariable(
+        ChiSquare(_UNNAMED, 2) / (2 * rate), (SignCondition(rate, POSITIVE),)
+    ),
+    "StudentT": lambda df: RandomVariable(StudentDraw(_UNNAMED, df), (SignCondition(df, POSITIVE),)),
     "Table": _table,
 }

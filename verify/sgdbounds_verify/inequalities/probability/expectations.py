@@ -13,20 +13,20 @@ from sgdbounds_verify.inequalities.algebra.nodes import (
     POSITIVE,
     ZERO,
     Abs,
-    Condition,
     Improper,
     Infinite,
     Max,
+    SignCondition,
     When,
     indicator,
-    least,
+    minimum,
     parts,
     size,
     substitute,
 )
 from sgdbounds_verify.inequalities.algebra.region import Region
 from sgdbounds_verify.inequalities.budget import Budget, Intractable
-from sgdbounds_verify.inequalities.probability.distributions import Continuous, Draw, Finite, StudentT
+from sgdbounds_verify.inequalities.probability.distributions import Continuous, Draw, Finite, StudentDraw
 from sgdbounds_verify.inequalities.probability.merging import merged
 from sgdbounds_verify.inequalities.probability.moments import (
     Terms,
@@ -47,7 +47,7 @@ class Averager:
 
     def __init__(self, region: Region, budget: Budget) -> None:
         self.region, self.budget = region, budget
-        self.convergence: list[Condition] = []
+        self.convergence: list[SignCondition] = []
         self._labels = count()
         self._known: dict[object, sympy.Expr] = {}
 
@@ -76,7 +76,7 @@ class Averager:
         """In Student's t, a polynomial of even degree diverges with its leading term, whatever the others."""
         degrees = {random: random.as_base_exp()[1] for random in terms if random != 1}
         if (
-            isinstance(w, StudentT)
+            isinstance(w, StudentDraw)
             and degrees
             and all(r == w**n and n.is_Integer and n > 0 for r, n in degrees.items())
         ):
@@ -119,7 +119,7 @@ class Averager:
                 return self._of_maximum(body, largest)
         integral = Integral(body)
         # An integral that is enclosed at all is finite, and the enclosure is far inside this bound.
-        self.convergence.append(Condition(10**100 - Abs(integral), POSITIVE))
+        self.convergence.append(SignCondition(10**100 - Abs(integral), POSITIVE))
         return integral
 
     def _term(self, random: sympy.Expr) -> sympy.Expr:
@@ -134,20 +134,20 @@ class Averager:
                 other *= self._unexpanded(factor)
         if not needs:
             return closed * other
-        self.convergence += [Condition(need, POSITIVE) for need in needs]
+        self.convergence += [SignCondition(need, POSITIVE) for need in needs]
         upwards = other == 1 and Region().signs(random) <= NONNEGATIVE
-        return When(least(*needs), closed * other, (Infinite if upwards else Improper)(next(self._labels)))
+        return When(minimum(*needs), closed * other, (Infinite if upwards else Improper)(next(self._labels)))
 
-    def probability(self, event: tuple[Condition, ...]) -> sympy.Expr:
+    def probability(self, event: tuple[SignCondition, ...]) -> sympy.Expr:
         """The chance that all the conditions hold."""
         self.budget.tick()
         if event not in self._known:
             self._known[event] = _limited(self._probability(event))
         return self._known[event]
 
-    def _probability(self, event: tuple[Condition, ...]) -> sympy.Expr:
+    def _probability(self, event: tuple[SignCondition, ...]) -> sympy.Expr:
         together = merged(sympy.Tuple(*(condition.expression for condition in event)))
-        event = tuple(Condition(e, c.signs) for e, c in zip(together, event, strict=True))
+        event = tuple(SignCondition(e, c.signs) for e, c in zip(together, event, strict=True))
         for w in _finite(together)[:1]:
             given = ((p, tuple(c.at({w: value}) for c in event)) for value, p in w.outcomes if p != 0)
             return sympy.Add(*(p * self.probability(rest) for p, rest in given))
@@ -163,7 +163,7 @@ class Averager:
             return Integral(body)
         return sympy.Add(*(self._mass(w, *span) for span in spans))
 
-    def _independent(self, event: tuple[Condition, ...], otherwise: sympy.Expr) -> sympy.Expr:
+    def _independent(self, event: tuple[SignCondition, ...], otherwise: sympy.Expr) -> sympy.Expr:
         """The chance that a maximum of independent terms is below or above a level."""
         (e, signs), *others = event
         for largest in parts(e, Max) if not others and signs != ZERO else ():
@@ -172,7 +172,7 @@ class Averager:
             shared = sum(len(draws(piece)) for piece in largest.args) > len(draws(largest))
             if slope and not draws(level) and not shared:
                 below = signs if slope < 0 else (NONNEGATIVE if signs == POSITIVE else POSITIVE)
-                pieces = (Condition(-level / slope - piece, below) for piece in largest.args)
+                pieces = (SignCondition(-level / slope - piece, below) for piece in largest.args)
                 chance = sympy.Mul(*(self.probability((piece,)) for piece in pieces))
                 return chance if slope < 0 else 1 - chance
         return otherwise

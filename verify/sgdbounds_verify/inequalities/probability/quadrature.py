@@ -17,13 +17,13 @@ from sgdbounds_bounds.arithmetic.interval import EVERYTHING, INTERVALS, Interval
 from sgdbounds_bounds.arithmetic.program import Arithmetic, program
 from sgdbounds_verify.inequalities.algebra.nodes import Abs, Max, When, floor, parts, substitute
 from sgdbounds_verify.inequalities.algebra.special import NormalTail
-from sgdbounds_verify.inequalities.algebra.values import Estimate, Opaque, enclose, estimate, signs_of
+from sgdbounds_verify.inequalities.algebra.values import Approximation, Opaque, enclose, estimate, signs_of
 from sgdbounds_verify.inequalities.budget import Intractable
 from sgdbounds_verify.inequalities.probability.distributions import (
     Continuous,
     Moment,
     StandardNormal,
-    StudentT,
+    StudentDraw,
 )
 from sgdbounds_verify.inequalities.probability.moments import draws, moment, separate
 
@@ -37,7 +37,7 @@ _SAMPLES = 1024
 class Integral(Opaque):
     """The expectation of its argument over the continuous draws in it."""
 
-    def estimate(self, values: Mapping[Any, Any]) -> Estimate:
+    def estimate(self, values: Mapping[Any, Any]) -> Approximation:
         body = self.args[0]
         wide = {key: np.expand_dims(value, -1) for key, value in values.items()}
         random = draws(body)
@@ -53,7 +53,7 @@ class Integral(Opaque):
         sampled = estimate(body, wide)
         value, coarse = (np.average(sampled.value[..., ::n], -1, weights[::n]) for n in (1, 2))
         noise = 3 * sampled.value.std(-1) / _SAMPLES**0.5 if len(random) > 1 else 0
-        return Estimate(
+        return Approximation(
             value, abs(value - coarse) + noise + 1e-9 * np.average(abs(sampled.value), -1, weights)
         )
 
@@ -132,7 +132,7 @@ def _beyond(
     if crude.low.is_finite() and crude.high.is_finite():
         return crude
     # Markov: on the piece |w/cut|^r >= 1, and a majorant times |w|^r has a closed form.
-    r = -S.One / 8 if w.support.end(side)[0] == 0 else S.One / 4 if isinstance(w, StudentT) else S(16)
+    r = -S.One / 8 if w.support.end(side)[0] == 0 else S.One / 4 if isinstance(w, StudentDraw) else S(16)
     try:
         terms = separate(_majorant(body, w, piece) * Abs(w) ** r)
     except Intractable:

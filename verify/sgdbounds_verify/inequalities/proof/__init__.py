@@ -1,1 +1,1 @@
-"""The prover and its rules."""
+"""Proving and refuting an inequality in numbers: the prover with its rules, and the search for a witness."""

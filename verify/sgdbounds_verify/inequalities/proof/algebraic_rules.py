@@ -14,9 +14,9 @@ from sgdbounds_verify.inequalities.algebra.nodes import (
     POSITIVE,
     ZERO,
     Abs,
-    Condition,
     Fold,
     Max,
+    SignCondition,
     When,
     floor,
     parts,
@@ -25,8 +25,8 @@ from sgdbounds_verify.inequalities.algebra.nodes import (
     variables,
 )
 from sgdbounds_verify.inequalities.algebra.polynomials import coefficients, expanded, factorise
-from sgdbounds_verify.inequalities.algebra.region import Range, Region
-from sgdbounds_verify.inequalities.algebra.reparametrisation import chart
+from sgdbounds_verify.inequalities.algebra.region import Region, Span
+from sgdbounds_verify.inequalities.algebra.reparametrisation import reparametrised
 from sgdbounds_verify.inequalities.algebra.values import Opaque
 from sgdbounds_verify.inequalities.budget import Budget
 from sgdbounds_verify.inequalities.proof.goals import Goal, leaning, seems_empty
@@ -56,7 +56,7 @@ def by_pieces(goal: Goal, budget: Budget) -> Steps:
             branches = [(x, POSITIVE, rest[0]), (-x, NONNEGATIVE, rest[1])]
         elif isinstance(node, floor):
             part = sympy.Symbol(f"fraction {len(region.box)} {len(parts(e, floor))}")
-            wider = region.with_range(part, Range(S.Zero, S.One, low_open=False))
+            wider = region.with_range(part, Span(S.Zero, S.One, low_open=False))
             if part not in region.ranges:
                 yield [Goal(substitute(e, {node: x - part}), goal.strict, wider)]
             return
@@ -67,7 +67,7 @@ def by_pieces(goal: Goal, budget: Budget) -> Steps:
         yield [
             case
             for test, signs, value in branches
-            for case in goal.about(substitute(e, {node: value})).given([Condition(test, signs)], budget)
+            for case in goal.about(substitute(e, {node: value})).given([SignCondition(test, signs)], budget)
         ]
         return
 
@@ -79,7 +79,7 @@ def by_reflection(goal: Goal, budget: Budget) -> Steps:
         span = region.ranges[x]
         mirrored = span.low == -span.high and span.low_open == span.high_open and span.low < 0
         if mirrored and not region.constrained(x) and substitute(e, {x: -x}) == e:
-            yield goal.given([Condition(x, NONNEGATIVE)], budget)
+            yield goal.given([SignCondition(x, NONNEGATIVE)], budget)
 
 
 def by_factors(goal: Goal, budget: Budget) -> Steps:
@@ -96,7 +96,7 @@ def by_factors(goal: Goal, budget: Budget) -> Steps:
                 case
                 for sign in (1, -1)
                 for case in goal.about(sign ** abs(n) * others).given(
-                    [Condition(sign * test, POSITIVE)], budget
+                    [SignCondition(sign * test, POSITIVE)], budget
                 )
             ]
     elif coefficient * prod(sign ** abs(n) for sign, (_, n) in zip(signs, needed, strict=True)) > 0:
@@ -124,7 +124,7 @@ def by_squares(goal: Goal, budget: Budget) -> Steps:
                 yield [
                     goal.about(a, False),
                     goal.about(c),
-                    *discriminant.given([Condition(-b, POSITIVE)], budget),
+                    *discriminant.given([SignCondition(-b, POSITIVE)], budget),
                 ]
 
 
@@ -158,10 +158,10 @@ def by_powers(goal: Goal, budget: Budget) -> Steps:
                 yield [goal.about(larger, False), goal.about(larger**q - (-smaller) ** q)]
                 if not leaning(smaller, goal.region):
                     yield [
-                        *goal.about(larger).given([Condition(smaller, NONNEGATIVE)], budget),
-                        *goal.about(larger, False).given([Condition(-smaller, POSITIVE)], budget),
+                        *goal.about(larger).given([SignCondition(smaller, NONNEGATIVE)], budget),
+                        *goal.about(larger, False).given([SignCondition(-smaller, POSITIVE)], budget),
                         *goal.about(larger**q - (-smaller) ** q).given(
-                            [Condition(-smaller, POSITIVE)], budget
+                            [SignCondition(-smaller, POSITIVE)], budget
                         ),
                     ]
 
@@ -194,7 +194,7 @@ def by_order(goal: Goal, budget: Budget) -> Steps:
     for x in free[:-1]:
         same = [y for y in free if y == x or (region.ranges[y] == region.ranges[x] and _symmetric(e, x, y))]
         if len(same) > 1:
-            yield goal.given([Condition(b - a, NONNEGATIVE) for a, b in pairwise(same)], budget)
+            yield goal.given([SignCondition(b - a, NONNEGATIVE) for a, b in pairwise(same)], budget)
             return
 
 
@@ -205,13 +205,16 @@ def _symmetric(e: sympy.Expr, x: sympy.Symbol, y: sympy.Symbol) -> bool:
 def by_facts(goal: Goal, budget: Budget) -> Steps:
     """Use a side condition: subtract a multiple of it, or split the region until it becomes a range."""
     e, region = goal.expression, goal.region
-    if region.facts and len((solved := chart(region.ranges, region.facts, budget, roots=True)).values) > 0:
+    if (
+        region.facts
+        and len((solved := reparametrised(region.ranges, region.facts, budget, roots=True)).values) > 0
+    ):
         yield [Goal(substitute(e, solved.values), goal.strict, solved.region)]
     for fact in region.facts[:6]:
         h = fact.expression
         without = Region(region.box, tuple(other for other in region.facts if other != fact))
         if fact.signs == NONZERO:
-            sides = [Condition(sign * h, POSITIVE) for sign in (1, -1)]
+            sides = [SignCondition(sign * h, POSITIVE) for sign in (1, -1)]
             yield [case for side in sides for case in Goal(e, goal.strict, without).given([side], budget)]
             continue
         if seems_empty(region):
@@ -249,8 +252,8 @@ def by_integers(goal: Goal, budget: Budget) -> Steps:
         span = region.ranges[x]
         start = span.low if span.low.is_finite else span.high - 3 if span.high.is_finite else S.NegativeOne
         stop = span.high if span.high - span.low < 40 else start + 3
-        tests = [Condition(x - k, ZERO) for k in range(start, stop + 1)]
-        tests += [Condition(start - x, POSITIVE), Condition(x - stop, POSITIVE)]
+        tests = [SignCondition(x - k, ZERO) for k in range(start, stop + 1)]
+        tests += [SignCondition(start - x, POSITIVE), SignCondition(x - stop, POSITIVE)]
         yield [case for test in tests for case in goal.given([test], budget)]
 
 

@@ -17,7 +17,7 @@ _End = tuple[fmpq, bool] | None
 
 
 def has_positive_coefficients(goal: Goal) -> bool:
-    """Functions such as exp(x) count as further variables, each within its own range."""
+    """Whether Bernstein coefficients prove the goal. A function such as exp(x) counts as a further variable."""
     form = ratio(goal.expression)
     if not form.bottom.is_constant() or form.top.is_constant():
         return False

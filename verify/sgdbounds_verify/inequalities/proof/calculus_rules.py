@@ -7,10 +7,17 @@ import numpy as np
 import sympy
 from sympy import S
 
-from sgdbounds_verify.inequalities.algebra.nodes import ZERO, Condition, parts, size, substitute, variables
+from sgdbounds_verify.inequalities.algebra.nodes import (
+    ZERO,
+    SignCondition,
+    parts,
+    size,
+    substitute,
+    variables,
+)
 from sgdbounds_verify.inequalities.algebra.normal_form import Normaliser
 from sgdbounds_verify.inequalities.algebra.polynomials import coefficients, factorise
-from sgdbounds_verify.inequalities.algebra.region import Range, Region
+from sgdbounds_verify.inequalities.algebra.region import Region, Span
 from sgdbounds_verify.inequalities.algebra.special import ChiSquareTail, Tail
 from sgdbounds_verify.inequalities.algebra.values import estimate
 from sgdbounds_verify.inequalities.budget import Budget, Intractable
@@ -50,7 +57,7 @@ def _quotients(e: sympy.Expr, x: sympy.Symbol) -> Iterator[tuple[sympy.Expr, sym
 
 
 class Calculus:
-    """`normaliser` gives the prover's normal form in a region."""
+    """The rule that proves a goal by the sign of its derivative. `normaliser` gives a region's normal form."""
 
     def __init__(self, normaliser: Callable[[Region], Normaliser]) -> None:
         self.normaliser = normaliser
@@ -78,7 +85,7 @@ class Calculus:
         is_open = {side: span.end(side)[1] for side in (-1, 1)}
         if not goal.region.direction(divisor):  # Then f says nothing at the ends themselves.
             ends = [span.end(side)[0] for side in (-1, 1) if not is_open[side]]
-            common += [case for end in ends for case in goal.given([Condition(x - end, ZERO)], budget)]
+            common += [case for end in ends for case in goal.given([SignCondition(x - end, ZERO)], budget)]
             is_open = dict.fromkeys(is_open, True)
         slope = f.diff(x)
         if rising := leaning(slope, inside):
@@ -111,7 +118,7 @@ class Calculus:
             near, width = end - side * x, span.high - span.low
         else:
             near, width = side / x, 1 / (side * other) if side * other > 0 else S.Infinity
-        normal = self.normaliser(inside.with_range(x, Range(S.Zero, width)))
+        normal = self.normaliser(inside.with_range(x, Span(S.Zero, width)))
         limit = Limit(x, normal, budget)(substitute(f, {x: near}))
         return sympy.sign(limit) if limit in (S.Infinity, S.NegativeInfinity) else limit
 

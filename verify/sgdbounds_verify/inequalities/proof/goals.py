@@ -8,16 +8,16 @@ from typing import NamedTuple
 import numpy as np
 import sympy
 
-from sgdbounds_verify.inequalities.algebra.nodes import NONNEGATIVE, POSITIVE, Condition, substitute
+from sgdbounds_verify.inequalities.algebra.nodes import NONNEGATIVE, POSITIVE, SignCondition, substitute
 from sgdbounds_verify.inequalities.algebra.region import Region
-from sgdbounds_verify.inequalities.algebra.reparametrisation import chart
+from sgdbounds_verify.inequalities.algebra.reparametrisation import reparametrised
 from sgdbounds_verify.inequalities.algebra.sampling import named_rows, scatter, shortfall
 from sgdbounds_verify.inequalities.algebra.values import estimate
 from sgdbounds_verify.inequalities.budget import Budget
 
 
 class Goal(NamedTuple):
-    """The expression is >= 0, or > 0 if strict, at each point of the region where it is defined."""
+    """What is to be proved: that an expression is >= 0, or > 0 if strict, wherever in a region it is defined."""
 
     expression: sympy.Expr
     strict: bool
@@ -36,9 +36,9 @@ class Goal(NamedTuple):
             return self
         return Goal(self.expression, self.strict, self.region.around(self.expression))
 
-    def given(self, conditions: Iterable[Condition], budget: Budget) -> list["Goal"]:
+    def given(self, conditions: Iterable[SignCondition], budget: Budget) -> list["Goal"]:
         """The goal on the part of its region that meets the conditions; none if that is empty."""
-        part = chart(self.region.ranges, [*self.region.facts, *conditions], budget)
+        part = reparametrised(self.region.ranges, [*self.region.facts, *conditions], budget)
         return (
             [] if part.empty else [Goal(substitute(self.expression, part.values), self.strict, part.region)]
         )
@@ -46,7 +46,7 @@ class Goal(NamedTuple):
     def cases(self, test: sympy.Expr, budget: Budget) -> list["Goal"]:
         """The goal on each side of test = 0."""
         return [
-            goal for sign in (1, -1) for goal in self.given([Condition(sign * test, NONNEGATIVE)], budget)
+            goal for sign in (1, -1) for goal in self.given([SignCondition(sign * test, NONNEGATIVE)], budget)
         ]
 
 

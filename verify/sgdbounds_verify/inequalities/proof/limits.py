@@ -18,7 +18,7 @@ class _Indeterminate(Intractable):
 
 
 class Limit:
-    """As t falls to 0, of functions that are smooth for t in its range in the normaliser's region."""
+    """Limits as t falls to 0, of functions that are smooth for t in its range in the normaliser's region."""
 
     def __init__(self, t: sympy.Symbol, normal: Normaliser, budget: Budget) -> None:
         self.t, self.normal, self.budget = t, normal, budget

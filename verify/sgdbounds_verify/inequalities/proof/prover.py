@@ -10,16 +10,19 @@ from itertools import tee
 
 import sympy
 
-from sgdbounds_verify.inequalities.algebra.nodes import NONZERO, ZERO, Condition, Improper, parts, size
+from sgdbounds_verify.inequalities.algebra.nodes import NONZERO, ZERO, Improper, SignCondition, parts, size
 from sgdbounds_verify.inequalities.algebra.normal_form import Normaliser, without_cosine_squares
 from sgdbounds_verify.inequalities.algebra.polynomials import expanded
 from sgdbounds_verify.inequalities.algebra.region import Region
+from sgdbounds_verify.inequalities.algebra.reparametrisation import reparametrised
 from sgdbounds_verify.inequalities.budget import Budget, Intractable
 from sgdbounds_verify.inequalities.proof import algebraic_rules, bisection
 from sgdbounds_verify.inequalities.proof.algebraic_rules import Steps
 from sgdbounds_verify.inequalities.proof.bernstein import has_positive_coefficients
 from sgdbounds_verify.inequalities.proof.calculus_rules import Calculus
 from sgdbounds_verify.inequalities.proof.goals import Goal, leaning, seen, touches
+from sgdbounds_verify.inequalities.proof.sized import SizedInequality
+from sgdbounds_verify.inequalities.proof.witness import holds
 
 Proof = frozenset[str]
 """The names of the methods that a proof uses."""
@@ -35,6 +38,8 @@ _MAX_NESTING = 40
 
 
 class Prover:
+    """A search for proofs, which remembers the goals that it has settled or given up."""
+
     def __init__(self, budget: Budget, *, guided: bool = True) -> None:
         self.budget, self.guided = budget, guided
         self._proved: dict[Goal, Proof] = {}
@@ -65,13 +70,27 @@ class Prover:
         sign = leaning(expression, region)
         return sign if sign and self._prove(Goal(sign * expression, strict, region), 0) is not None else 0
 
-    def prove(self, condition: Condition, region: Region) -> Proof | None:
+    def prove_all(self, instance: SizedInequality) -> Proof | None:
+        """A proof that both sides are defined and finite and the claim holds. On an empty domain it is empty."""
+        domain = reparametrised(instance.ranges, instance.conditions, self.budget)
+        if domain.empty:
+            return frozenset()
+        needs = (*instance.guards, *instance.convergence)
+        if not domain.region.box and all(holds(c.at(domain.values), {}) for c in (*needs, instance.claim)):
+            return frozenset({"exact and ball arithmetic"})
+        if joined(self.prove(need.at(domain.values), domain.region) for need in needs) is None:
+            return None
+        return self.prove(instance.claim.at(domain.values), domain.region)
+
+    def prove(self, condition: SignCondition, region: Region) -> Proof | None:
         """A proof that the condition holds wherever in the region it is defined, if one is found."""
         e, signs = condition
         if region.signs(e) <= signs:
             return frozenset({"signs and intervals"})
         if signs == NONZERO and (e.is_Mul or (e.is_Pow and e.exp.is_Rational)):
-            return joined(self.prove(Condition(x, signs), region) for x in (e.args if e.is_Mul else [e.base]))
+            return joined(
+                self.prove(SignCondition(x, signs), region) for x in (e.args if e.is_Mul else [e.base])
+            )
         sides = (1, -1) if signs == ZERO else (leaning(e, region),) if signs == NONZERO else (1,)
         for depth in _DEPTHS:
             if (

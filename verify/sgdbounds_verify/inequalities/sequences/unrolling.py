@@ -9,7 +9,7 @@ from sgdbounds_verify.inequalities.algebra.nodes import substitute
 from sgdbounds_verify.inequalities.budget import Intractable
 from sgdbounds_verify.inequalities.language.from_sympy import written
 from sgdbounds_verify.inequalities.language.indices import limit_names, position_names, positions
-from sgdbounds_verify.inequalities.language.statement import scalar_region
+from sgdbounds_verify.inequalities.language.proposition import scalar_region
 from sgdbounds_verify.inequalities.language.syntax import (
     Clause,
     Comparison,

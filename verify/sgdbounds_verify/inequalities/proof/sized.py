@@ -18,11 +18,11 @@ from sgdbounds_bounds.formulas.expressions import (
     open_vectors,
 )
 from sgdbounds_verify.inequalities.algebra.nodes import (
-    Condition,
     Each,
     Element,
     Fold,
     Max,
+    SignCondition,
     compared,
     every,
     parts,
@@ -30,19 +30,19 @@ from sgdbounds_verify.inequalities.algebra.nodes import (
     transform,
     variables,
 )
-from sgdbounds_verify.inequalities.algebra.region import Range, Region
+from sgdbounds_verify.inequalities.algebra.region import Region, Span
 from sgdbounds_verify.inequalities.algebra.values import MAX_TERMS, signs_of
 from sgdbounds_verify.inequalities.budget import Budget, Intractable
-from sgdbounds_verify.inequalities.language.statement import Statement
+from sgdbounds_verify.inequalities.language.proposition import Proposition
 from sgdbounds_verify.inequalities.probability.distributions import Draw, Finite
 from sgdbounds_verify.inequalities.probability.expectations import Averager
 
 MAX_DIMENSION = 200
-_MAX_SHAPES = 64
+_MAX_TRIED = 64
 _OFFSETS = (0, 1, 2, 3, 4, 5, 7, 9, 15, 31, 63, 99, 999)
 _WRITTEN_OUT = 32
 
-Shape = dict[sympy.Symbol, sympy.Integer]
+Sizes = dict[sympy.Symbol, sympy.Integer]
 """Values of the integers that fix a dimension, a limit of a sum or a position."""
 
 
@@ -51,27 +51,27 @@ class OutOfRange(Intractable):
 
 
 @dataclass(frozen=True)
-class Instance:
-    """`convergence` holds the conditions under which every expectation is finite."""
+class SizedInequality:
+    """An inequality in numbers alone. Under the conditions in `convergence`, every expectation is finite."""
 
     left: sympy.Expr
     right: sympy.Expr
-    claim: Condition
-    guards: tuple[Condition, ...]
-    convergence: tuple[Condition, ...]
-    ranges: dict[sympy.Symbol, Range]
-    conditions: tuple[Condition, ...]
-    shape: Shape
+    claim: SignCondition
+    guards: tuple[SignCondition, ...]
+    convergence: tuple[SignCondition, ...]
+    ranges: dict[sympy.Symbol, Span]
+    conditions: tuple[SignCondition, ...]
+    sizes: Sizes
     elements: dict[Vector, list[sympy.Expr]]
 
 
-def shapes(statement: Statement) -> tuple[list[Shape], bool]:
-    """The shapes to try, smallest first, and whether they are all that the domain allows."""
+def sizes_to_try(statement: Proposition) -> tuple[list[Sizes], bool]:
+    """The sizes to try, smallest first, and whether they are all that the domain allows."""
     region, sizes = statement.region(), statement.sizes
     spans = [region.ranges[n] for n in sizes]
     if any(span.empty for span in spans):
         return [], True
-    complete = bool(prod(span.high - span.low + 1 for span in spans) <= _MAX_SHAPES)
+    complete = bool(prod(span.high - span.low + 1 for span in spans) <= _MAX_TRIED)
     most = MAX_DIMENSION if statement.vectors else MAX_TERMS
     options = []
     for n, span in zip(sizes, spans, strict=True):
@@ -86,33 +86,36 @@ def shapes(statement: Statement) -> tuple[list[Shape], bool]:
     ranks = sorted(islice(product(*(range(len(option)) for option in options)), 10_000), key=sum)
     tried = ({n: option[i] for n, option, i in zip(sizes, options, rank, strict=True)} for rank in ranks)
     facts = [fact for fact in region.facts if set(variables(fact.expression)) <= set(sizes)]
-    allowed = (shape for shape in tried if not any(_excludes(fact, shape) for fact in facts))
-    return list(islice(allowed, _MAX_SHAPES)), complete
+    allowed = (values for values in tried if not any(_excludes(fact, values) for fact in facts))
+    return list(islice(allowed, _MAX_TRIED)), complete
 
 
-def _excludes(fact: Condition, shape: Shape) -> bool:
-    exact = {n: Range(value, value, False, False) for n, value in shape.items()}
+def _excludes(fact: SignCondition, sizes: Sizes) -> bool:
+    exact = {n: Span(value, value, False, False) for n, value in sizes.items()}
     return not signs_of(Region.of(exact).bounds(fact.expression)) & fact.signs
 
 
 def instantiate(
-    statement: Statement, shape: Shape, budget: Budget, elements: dict[Vector, list[sympy.Expr]] | None = None
-) -> Instance:
+    statement: Proposition,
+    sizes: Sizes,
+    budget: Budget,
+    elements: dict[Vector, list[sympy.Expr]] | None = None,
+) -> SizedInequality:
     """`elements` gives vectors coordinates other than one new variable for each."""
-    writer = _Writer(statement, shape, budget, elements or {})
+    writer = _Writer(statement, sizes, budget, elements or {})
     conditions = tuple(c for condition in statement.domain.conditions for c in writer.each(condition))
-    ranges = {x: span for x, span in writer.averager.region.box if x not in shape}
+    ranges = {x: span for x, span in writer.averager.region.box if x not in sizes}
     for vector, coordinates in writer.elements.items():
         if vector not in statement.domain.laws:
             ranges |= dict.fromkeys(
-                variables(*coordinates), Range(integer=vector in statement.domain.integers)
+                variables(*coordinates), Span(integer=vector in statement.domain.integers)
             )
     left, right = writer.write(statement.left), writer.write(statement.right)
     guards = tuple(dict.fromkeys(g for guard in statement.guards for g in writer.each(guard)))
     apart = statement.domain.laws.keys() | statement.domain.starts.keys()
     fixed = {vector: values for vector, values in writer.elements.items() if vector not in apart}
     convergence = tuple(dict.fromkeys(writer.averager.convergence))
-    return Instance(
+    return SizedInequality(
         left,
         right,
         compared(left, statement.sign, right),
@@ -120,16 +123,16 @@ def instantiate(
         convergence,
         ranges,
         conditions,
-        shape,
+        sizes,
         fixed,
     )
 
 
 class _Writer:
     def __init__(
-        self, statement: Statement, shape: Shape, budget: Budget, given: dict[Vector, list[sympy.Expr]]
+        self, statement: Proposition, sizes: Sizes, budget: Budget, given: dict[Vector, list[sympy.Expr]]
     ) -> None:
-        self.domain, self.shape, self.budget = statement.domain, shape, budget
+        self.domain, self.sizes, self.budget = statement.domain, sizes, budget
         self._terms = 0
         self.averager = Averager(statement.region(), budget)
         self.elements: dict[Vector, list[sympy.Expr]] = {}
@@ -137,8 +140,8 @@ class _Writer:
             self.elements[vector] = given.get(vector) or self._coordinates(vector)
 
     def _coordinates(self, vector: Vector) -> list[sympy.Expr]:
-        length = substitute(self.domain.lengths[vector], self.shape)
-        if not self.shape and length > MAX_DIMENSION:
+        length = substitute(self.domain.lengths[vector], self.sizes)
+        if not self.sizes and length > MAX_DIMENSION:
             raise InputError(
                 f"the dimension of {vector} is past the limit of {MAX_DIMENSION}; use a smaller one"
             )
@@ -159,7 +162,7 @@ class _Writer:
     ) -> sympy.Expr:
         """`given` holds the running indices, and the element that each open vector stands for."""
         self.budget.tick()
-        known = {**self.shape, **(given or {})}
+        known = {**self.sizes, **(given or {})}
 
         def rule(node: sympy.Expr) -> sympy.Expr | None:
             if node in known:
@@ -200,7 +203,7 @@ class _Writer:
         if not (first.is_Integer and last.is_Integer):
             raise Intractable
         if last - first >= MAX_TERMS:
-            if self.shape:
+            if self.sizes:
                 raise Intractable
             raise InputError(f"a sum is past the limit of {MAX_TERMS} terms; use fewer")
         self._terms += max(last - first, 0)
@@ -224,8 +227,8 @@ class _Writer:
         return {"add": sympy.Add, "mul": sympy.Mul, "Max": Max}[node.operation](*terms)
 
     def each(
-        self, condition: Condition, known: Mapping[sympy.Expr, sympy.Expr] | None = None
-    ) -> Iterator[Condition]:
+        self, condition: SignCondition, known: Mapping[sympy.Expr, sympy.Expr] | None = None
+    ) -> Iterator[SignCondition]:
         """The condition for each element, index and outcome."""
         (e, signs), known = condition, known or {}
         if isinstance(e, Each):
@@ -234,13 +237,13 @@ class _Writer:
                 yield every(self.write(e.args[0], known), e.args[1], positions, signs)
                 return
             for k in positions:
-                yield from self.each(Condition(e.args[0], signs), {**known, e.args[1]: sympy.Integer(k)})
+                yield from self.each(SignCondition(e.args[0], signs), {**known, e.args[1]: sympy.Integer(k)})
             return
         for row in self._rows(e):
-            yield from _outcomes(Condition(self.write(e, {**known, **row}), signs))
+            yield from _outcomes(SignCondition(self.write(e, {**known, **row}), signs))
 
 
-def _outcomes(condition: Condition) -> list[Condition]:
+def _outcomes(condition: SignCondition) -> list[SignCondition]:
     finite = parts(condition.expression, Finite)
     if not 0 < len(finite) <= 3:
         return [condition]

@@ -15,8 +15,8 @@ from sgdbounds_bounds.arithmetic.interval import Interval
 from sgdbounds_verify.inequalities.algebra.nodes import (
     POSITIVE,
     ZERO,
-    Condition,
     Improper,
+    SignCondition,
     Signs,
     When,
     parts,
@@ -27,10 +27,10 @@ from sgdbounds_verify.inequalities.algebra.normal_form import Normaliser, withou
 from sgdbounds_verify.inequalities.algebra.polynomials import expanded
 from sgdbounds_verify.inequalities.algebra.region import Region
 from sgdbounds_verify.inequalities.algebra.values import enclose, estimate, signs_of
-from sgdbounds_verify.inequalities.budget import Budget, Intractable, OutOfTime
-from sgdbounds_verify.inequalities.instances import Instance
+from sgdbounds_verify.inequalities.budget import Budget, BudgetSpent, Intractable
 from sgdbounds_verify.inequalities.language.from_sympy import written
 from sgdbounds_verify.inequalities.probability.quadrature import Integral
+from sgdbounds_verify.inequalities.proof.sized import SizedInequality
 from sgdbounds_verify.inequalities.records import Point
 
 Values = dict[sympy.Symbol, sympy.Expr]
@@ -69,21 +69,21 @@ def _exact_signs(value: sympy.Expr) -> Signs:
     return signs if len(signs) == 1 else region.signs(without_cosine_squares(expanded(normal(value))))
 
 
-def holds(condition: Condition, values: Values) -> bool:
+def holds(condition: SignCondition, values: Values) -> bool:
     return signs_at(condition.expression, values) <= condition.signs
 
 
-def in_domain(instance: Instance, values: Values) -> bool:
+def in_domain(instance: SizedInequality, values: Values) -> bool:
     bounds = (condition for x, span in instance.ranges.items() for condition in span.conditions(x))
     whole = all(values[x].is_Integer for x, span in instance.ranges.items() if span.integer)
     return whole and all(holds(condition, values) for condition in (*bounds, *instance.conditions))
 
 
-def is_defined(instance: Instance, values: Values) -> bool:
+def is_defined(instance: SizedInequality, values: Values) -> bool:
     return all(holds(guard, values) for guard in instance.guards)
 
 
-def violates(instance: Instance, values: Values) -> bool:
+def violates(instance: SizedInequality, values: Values) -> bool:
     """Whether the point certainly lies in the domain, has both sides defined, and breaks the claim."""
     gap, signs = instance.claim
     broken = not signs_at(gap, values, exact=0 not in signs) & signs
@@ -92,7 +92,7 @@ def violates(instance: Instance, values: Values) -> bool:
     )
 
 
-def _decided(instance: Instance, values: Values) -> bool:
+def _decided(instance: SizedInequality, values: Values) -> bool:
     """Infinity may exceed a finite side, but inf <= inf and inf/inf decide nothing."""
 
     def branch_taken(node: sympy.Expr) -> sympy.Expr | None:
@@ -128,7 +128,7 @@ def roundings(value: sympy.Expr) -> Iterator[sympy.Rational]:
 
 def simplified(values: Values, acceptable: Callable[[Values], bool], budget: Budget) -> Values:
     """The simplest nearby point that is still acceptable, one coordinate at a time."""
-    with suppress(OutOfTime):
+    with suppress(BudgetSpent):
         for x in [*values, *values]:
             for option in roundings(values[x]):
                 budget.tick()
@@ -138,16 +138,16 @@ def simplified(values: Values, acceptable: Callable[[Values], bool], budget: Bud
     return values
 
 
-def place(instance: Instance, values: Values) -> dict[str, str]:
+def place(instance: SizedInequality, values: Values) -> dict[str, str]:
     """The values as a user would type them."""
     elements = {vector.name: row for vector, row in instance.elements.items()}
     inside = {x for row in elements.values() for x in row}
-    shown = {x.name: written(value) for x, value in (instance.shape | values).items() if x not in inside}
+    shown = {x.name: written(value) for x, value in (instance.sizes | values).items() if x not in inside}
     shown |= {name: f"[{', '.join(written(values[x]) for x in row)}]" for name, row in elements.items()}
     return dict(sorted(shown.items()))
 
 
-def point(instance: Instance, values: Values) -> Point:
+def point(instance: SizedInequality, values: Values) -> Point:
     sides = (instance.left, instance.right, instance.claim.expression)
     return Point(place(instance, values), *(_decimal(side, values) for side in sides))
 

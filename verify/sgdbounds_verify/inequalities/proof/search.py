@@ -17,21 +17,21 @@ from sgdbounds_verify.inequalities.algebra.nodes import (
     POSITIVE,
     ZERO,
     Abs,
-    Condition,
     Fold,
+    SignCondition,
     parts,
     substitute,
     variables,
 )
 from sgdbounds_verify.inequalities.algebra.polynomials import coefficients
 from sgdbounds_verify.inequalities.algebra.region import Supported
-from sgdbounds_verify.inequalities.algebra.reparametrisation import chart
+from sgdbounds_verify.inequalities.algebra.reparametrisation import reparametrised
 from sgdbounds_verify.inequalities.algebra.sampling import confine, named_rows, scatter, shortfall
 from sgdbounds_verify.inequalities.algebra.values import estimate
 from sgdbounds_verify.inequalities.budget import Budget, Intractable
-from sgdbounds_verify.inequalities.instances import Instance
 from sgdbounds_verify.inequalities.probability.quadrature import Integral
-from sgdbounds_verify.inequalities.witness import (
+from sgdbounds_verify.inequalities.proof.sized import SizedInequality
+from sgdbounds_verify.inequalities.proof.witness import (
     Values,
     in_domain,
     is_defined,
@@ -45,24 +45,24 @@ _UNKNOWN = 2.0  # Scores of points in the domain lie in [-1, 1]; those outside i
 
 
 class Search:
-    """`best` is the least relative margin seen, at `tightest`."""
+    """A search for a witness against one inequality. `best` is the least relative margin seen, at `tightest`."""
 
-    def __init__(self, instance: Instance, random: np.random.Generator, budget: Budget) -> None:
+    def __init__(self, instance: SizedInequality, random: np.random.Generator, budget: Budget) -> None:
         self.instance, self.random = instance, random
         fixed = [guard for guard in instance.guards if not parts(guard.expression, Supported, Fold)]
-        self.chart = chart(instance.ranges, [*instance.conditions, *fixed], budget, roots=True)
-        self.region = self.chart.region
+        self.change = reparametrised(instance.ranges, [*instance.conditions, *fixed], budget, roots=True)
+        self.region = self.change.region
         self.best, self.tightest, self.points = np.inf, np.empty(0), 0
-        if self.chart.empty:
+        if self.change.empty:
             return
-        self.gap = substitute(instance.claim.expression, self.chart.values)
+        self.gap = substitute(instance.claim.expression, self.change.values)
         terms = [
             term
             for side in (instance.left, instance.right)
             for term in sympy.Add.make_args(side)
             if term != 0
         ]
-        self.scale = substitute(sympy.Add(*map(Abs, terms), int(len(terms) < 2)), self.chart.values)
+        self.scale = substitute(sympy.Add(*map(Abs, terms), int(len(terms) < 2)), self.change.values)
         self.costly = bool(parts(self.gap, Integral, Fold))
 
     @property
@@ -72,7 +72,7 @@ class Search:
 
     def run(self, budget: Budget, *, thorough: bool) -> Values | None:
         """A certified witness in simple numbers, if one is found."""
-        if self.chart.empty:
+        if self.change.empty:
             return None
         for candidate in self._candidates(budget, thorough):
             budget.tick()
@@ -216,7 +216,7 @@ class Search:
         return {x: {float(v): v for v in row if v.is_Rational and abs(v) < 1e300} for x, row in found.items()}
 
     def _original(self, values: Values) -> Values:
-        return {x: substitute(self.chart.values.get(x, x), values) for x in self.instance.ranges}
+        return {x: substitute(self.change.values.get(x, x), values) for x in self.instance.ranges}
 
     def _violates(self, values: Values) -> bool:
         signs = self.instance.claim.signs
@@ -237,12 +237,12 @@ class Search:
         return None
 
 
-def undefined_point(instance: Instance, random: np.random.Generator, budget: Budget) -> Values | None:
+def undefined_point(instance: SizedInequality, random: np.random.Generator, budget: Budget) -> Values | None:
     """A point of the domain at which a side is certainly undefined or infinite, if one is found."""
     for i, guard in enumerate((*instance.guards, *instance.convergence)):
         e, signs = guard
         if not parts(e, Supported, Fold):
-            claim = Condition(Abs(e), POSITIVE) if signs == NONZERO else guard
+            claim = SignCondition(Abs(e), POSITIVE) if signs == NONZERO else guard
             question = replace(instance, left=e, right=sympy.S.Zero, claim=claim, guards=instance.guards[:i])
             if (values := Search(question, random, budget).run(budget, thorough=False)) is not None:
                 return values

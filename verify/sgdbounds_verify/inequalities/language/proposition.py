@@ -8,15 +8,15 @@ import sympy
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.formulas.expressions import Vector
 from sgdbounds_verify.inequalities.algebra.nodes import (
-    Condition,
     Each,
     Element,
     Fold,
+    SignCondition,
     parts,
     substitute,
     variables,
 )
-from sgdbounds_verify.inequalities.algebra.region import Range, Region
+from sgdbounds_verify.inequalities.algebra.region import Region, Span
 from sgdbounds_verify.inequalities.algebra.reparametrisation import enclosing
 from sgdbounds_verify.inequalities.language.syntax import Comparison, Distribution, Reading, nodes
 from sgdbounds_verify.inequalities.language.translation import Translator
@@ -35,17 +35,17 @@ class Domain:
     starts: dict[Vector, sympy.Expr]
     integers: set[sympy.Symbol]
     laws: dict[sympy.Symbol, sympy.Expr] = field(default_factory=dict)
-    conditions: list[Condition] = field(default_factory=list)
+    conditions: list[SignCondition] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
-class Statement:
-    """left sign right. `guards` are the conditions under which both sides are defined."""
+class Proposition:
+    """The inequality `left sign right` on a domain. Under the `guards`, both sides are defined."""
 
     left: sympy.Expr
     sign: str
     right: sympy.Expr
-    guards: tuple[Condition, ...]
+    guards: tuple[SignCondition, ...]
     domain: Domain
 
     @property
@@ -58,6 +58,10 @@ class Statement:
     def vectors(self) -> list[Vector]:
         indexed = (Vector(str(element.args[0])) for element in parts(self.whole, Element))
         return sorted({*parts(self.whole, Vector), *indexed}, key=lambda vector: vector.name)
+
+    @property
+    def is_random(self) -> bool:
+        return bool(self.domain.laws)
 
     @property
     def counts(self) -> list[sympy.Expr]:
@@ -73,19 +77,19 @@ class Statement:
     def region(self) -> Region:
         """A box that holds the scalar variables' values."""
         scalars = [x for x in variables(self.whole, *self.sizes) if not isinstance(x, Vector)]
-        ranges = {x: Range(integer=x in self.domain.integers) for x in scalars if x not in self.domain.laws}
+        ranges = {x: Span(integer=x in self.domain.integers) for x in scalars if x not in self.domain.laws}
         plain = [c for c in self.domain.conditions if not parts(c.expression, Vector, Element, Fold, Each)]
         return enclosing(ranges, [c for c in plain if set(variables(c.expression)) <= set(ranges)])
 
-    def mapped(self, values: Mapping[sympy.Expr, sympy.Expr]) -> "Statement":
+    def mapped(self, values: Mapping[sympy.Expr, sympy.Expr]) -> "Proposition":
         conditions = [condition.at(values) for condition in self.domain.conditions]
         guards = tuple(guard.at(values) for guard in self.guards)
         left, right = substitute(self.left, values), substitute(self.right, values)
-        return Statement(left, self.sign, right, guards, replace(self.domain, conditions=conditions))
+        return Proposition(left, self.sign, right, guards, replace(self.domain, conditions=conditions))
 
 
-def statement(reading: Reading) -> Statement:
-    """The statement of a reading about numbers, vectors and sequences of numbers."""
+def proposition(reading: Reading) -> Proposition:
+    """The proposition of a reading about numbers, vectors and sequences of numbers."""
     translator = Translator(reading)
     left, sign, right = translator.sides(reading.claim)
     guards = tuple(dict.fromkeys(translator.guards))
@@ -112,7 +116,7 @@ def statement(reading: Reading) -> Statement:
             domain.conditions.extend([*translator.guards, *law.conditions])
         else:
             domain.conditions.extend(translator.conditions(clause))
-    return Statement(left, sign, right, guards, domain)
+    return Proposition(left, sign, right, guards, domain)
 
 
 def scalar_region(reading: Reading) -> Region:
@@ -120,7 +124,7 @@ def scalar_region(reading: Reading) -> Region:
     translator = Translator(reading)
     numbers = {name: x for name, x in reading.variables.items() if x.kind == "number"}
     plain = (clause for clause in reading.clauses if is_scalar(clause))
-    ranges = {sympy.Symbol(name): Range(integer=x.integer) for name, x in numbers.items()}
+    ranges = {sympy.Symbol(name): Span(integer=x.integer) for name, x in numbers.items()}
     return enclosing(ranges, [condition for clause in plain for condition in translator.conditions(clause)])
 
 

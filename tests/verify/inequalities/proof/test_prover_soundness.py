@@ -5,7 +5,7 @@ import pytest
 from sgdbounds_verify.inequalities.budget import Budget, Clock
 from sgdbounds_verify.inequalities.judge import Judge
 from sgdbounds_verify.inequalities.language import read
-from sgdbounds_verify.inequalities.language.statement import statement
+from sgdbounds_verify.inequalities.language.proposition import proposition
 
 # Each row differs by one detail, which one rule must not overlook: (inequality, true where, false where).
 NEAR_MISSES = [
@@ -40,7 +40,7 @@ NEAR_MISSES = [
 def is_proved(inequality, where, steps):
     """Whether the prover succeeds in so many steps. A false statement gets as many as its true twin."""
     budget = Budget(steps / 1000, Clock(counting=True))
-    return Judge(statement(*read(inequality, where)), 0, budget).proof(budget, guided=False) is not None
+    return Judge(proposition(*read(inequality, where)), 0, budget).proof(budget, guided=False) is not None
 
 
 @pytest.mark.parametrize(("inequality", "true", "false"), NEAR_MISSES)

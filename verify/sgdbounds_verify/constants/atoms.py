@@ -4,15 +4,16 @@ x/|x| has length 1 and exp(x)/sum(exp(x)) has sum 1, but no interval sees that t
 """
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 import sympy
 
 from sgdbounds_bounds.arithmetic.decimals import rational
 from sgdbounds_bounds.errors import InputError
-from sgdbounds_bounds.formulas.expressions import Named, Reduction, VectorNorm, VectorSum
+from sgdbounds_bounds.formulas.expressions import Named, Node, Reduction, VectorNorm, VectorSum
 from sgdbounds_bounds.formulas.functions import BUILT_IN, power
-from sgdbounds_verify.problems.objectives.derivatives import Differentiable, by_element, varies
+from sgdbounds_verify.problems.objectives.derivatives import Differentiable, varies
 
 
 class Length(Reduction, Differentiable):
@@ -62,7 +63,7 @@ def canonical(node: sympy.Expr, values: Mapping[sympy.Symbol, Any]) -> sympy.Exp
     if isinstance(node, Named):
         return node
     if not node.args:
-        return rational(values[node]) if node in values and not by_element(node) else node
+        return rational(values[node]) if isinstance(values.get(node), float) else node
     arguments = [canonical(argument, values) for argument in node.args]
     result = _rebuilt(node, arguments)
     if result.has(sympy.zoo, sympy.nan, sympy.I):
@@ -86,6 +87,40 @@ def _rebuilt(node: sympy.Expr, arguments: list[sympy.Expr]) -> sympy.Expr:
         if None not in exponents:
             return _log_add_exp(exponents)
     return node.func(*arguments)
+
+
+@lru_cache(maxsize=4096)
+def with_bounded_ratios(node: sympy.Expr) -> sympy.Expr:
+    """The same function, with each u^a/(c + k u^2)^b written with a `Share`, which is bounded as u grows."""
+    if isinstance(node, Node) or not node.args:
+        return node
+    parts = [with_bounded_ratios(part) for part in node.args]
+    if node.is_Mul:
+        for base in [
+            part.base for part in parts if part.is_Pow and part.base.is_Add and part.exp.is_negative
+        ]:
+            c, square = base.as_coeff_Add()
+            k, square = square.as_coeff_Mul()
+            if c > 0 and k > 0 and square.is_Pow and square.exp == 2:
+                share = (
+                    Share(square.base, Hypot(square.base, sympy.sqrt(c / k)))
+                    * sympy.sqrt(base)
+                    / sympy.sqrt(k)
+                )
+                parts = [_in_terms_of(part, square.base, share) for part in parts]
+        return sympy.Mul(*parts)
+    return node if parts == list(node.args) else node.func(*parts, evaluate=False)
+
+
+def _in_terms_of(factor: sympy.Expr, u: sympy.Expr, equal: sympy.Expr) -> sympy.Expr:
+    """A factor that is a positive whole power of a multiple of u, with something equal in place of u."""
+    base, exponent = factor.as_base_exp()
+    multiple = sympy.factor_terms(base) / sympy.factor_terms(u)
+    return (
+        (multiple * equal) ** exponent
+        if multiple.is_Rational and exponent.is_Integer and exponent > 0
+        else factor
+    )
 
 
 def _log_add_exp(exponents: list[sympy.Expr]) -> sympy.Expr:

@@ -11,7 +11,14 @@ from sgdbounds_bounds.arithmetic.spans import SPANS, TINY, Span
 from sgdbounds_bounds.formulas.expressions import VectorMax, VectorSum
 from sgdbounds_verify.constants.atoms import Hypot, Length, LogAddExp, LogSumExp, split_constant
 from sgdbounds_verify.constants.region import Ranges
-from sgdbounds_verify.problems.objectives.derivatives import JUMPS, by_element, differentiate, varies
+from sgdbounds_verify.problems.objectives.derivatives import (
+    JUMPS,
+    Product,
+    by_element,
+    count_elements,
+    differentiate,
+    varies,
+)
 
 _T = sympy.Dummy("t", real=True)
 _LARGEST_EXACT = 100
@@ -51,6 +58,8 @@ class Composition:
     def _by_rule(self, node: sympy.Expr, side: int) -> bool:
         if node.is_Add or isinstance(node, VectorSum):
             return all(self.bends(argument, side) for argument in node.args)
+        if isinstance(node, Product):
+            return self._affine(node.args[1])
         if isinstance(node, sympy.Max | VectorMax | LogSumExp | LogAddExp | sympy.Min):
             own = -1 if isinstance(node, sympy.Min) else 1
             return side == own and all(self.bends(argument, side) for argument in node.args)
@@ -84,14 +93,16 @@ class Composition:
         return bool(bend.low >= 0 if side == 1 else bend.high <= 0) and self._follows(inner, slope, side)
 
 
-def terms(expression: sympy.Expr) -> Iterator[sympy.Expr]:
+def terms(expression: sympy.Expr, n: int) -> Iterator[sympy.Expr]:
     """The parts of a sum, with constant factors and sums over elements taken inside."""
     for term in sympy.Add.make_args(expression):
         factor, rest = split_constant(term)
         if rest.is_Add:
-            yield from (factor * part for part in terms(rest))
+            yield from (factor * part for part in terms(rest, n))
         elif isinstance(rest, VectorSum):
-            yield from (factor * VectorSum(part) for part in terms(rest.args[0]))
+            length = count_elements(rest.args[0], n) or n
+            for part in terms(rest.args[0], n):
+                yield factor * (VectorSum(part) if by_element(part) else length * part)
         else:
             yield term
 

@@ -16,6 +16,7 @@ from sgdbounds_verify.problems.objectives.derivatives import (
     JUMPS,
     Gradient,
     Leader,
+    Product,
     TooInvolved,
     differentiate,
     distinct_nodes,
@@ -24,7 +25,7 @@ from sgdbounds_verify.problems.objectives.derivatives import (
 
 _W = Vector("w", real=True)
 _LARGEST_MATRIX = {True: 64, False: 1500}
-"""The most rows of a Hessian that is written out, for formulas with and without vectors."""
+"""The most rows of a Hessian that is written out, for formulas of vectors alone, and for the others."""
 
 
 def has_jump(expression: sympy.Expr) -> bool:
@@ -73,7 +74,7 @@ class Curvature:
     @cached_property
     def _diagonal_and_rest(self) -> tuple[sympy.Expr, Gradient]:
         vector, zero = self._product.vector, sympy.S.Zero
-        mixed = [node for node in vector.atoms(Reduction) if node.has(_W, *self.parts.values())]
+        mixed = [node for node in vector.atoms(Reduction, Product) if node.has(_W, *self.parts.values())]
         diagonal = vector.xreplace(dict.fromkeys([*mixed, *self.parts.values()], zero) | {_W: sympy.S.One})
         rest = vector.xreplace({node: node for node in mixed} | {_W: zero})
         return diagonal, Gradient(rest, self._product.coordinates)
@@ -103,7 +104,7 @@ class Curvature:
 
     def _eigenvalues(self, cells: Cells) -> Span:
         region, span = self.region, Span(-np.inf, np.inf)
-        written_out = region.size <= _LARGEST_MATRIX[region.has_vectors]
+        written_out = region.size <= _LARGEST_MATRIX[region.has_vectors and not region.matrices]
         if written_out:
             span = meet(span, self._from_entries(cells))
         if region.has_vectors or not written_out:

@@ -71,7 +71,8 @@ class FormulaAnalysis(Analysis):
     ) -> UpperBound:
         region = self.region
         splits = self.domain.bounded and region.size <= _MOST_COORDINATES_SPLIT
-        rounds = min(_OPERATIONS // (cost + self.objective.size), 30) if splits else 0
+        work = (cost + self.objective.size) * (1 + self.objective.longest // 32 * bool(region.matrices))
+        rounds = min(_OPERATIONS // work, 30) if splits else 0
         domain = self.domain if region.size == self.objective.dimension else None
         with np.errstate(all="ignore"):
             return maximum(bound, region.whole, domain, rounds, ceiling)
@@ -163,7 +164,7 @@ class FormulaAnalysis(Analysis):
         """The formula's terms: those with a Lipschitz gradient, and the others."""
         smooth, kinked = [], []
         with np.errstate(all="ignore"):
-            for part in terms(self.expression):
+            for part in terms(self.expression, self.objective.dimension):
                 curvature = Curvature(part, self.region)
                 plain = not part.has(Length, Hypot) and curvature.continuous
                 if plain or (
@@ -240,7 +241,10 @@ class FormulaAnalysis(Analysis):
         if undefined.height > 0:
             return "the objective is not proved to be defined on the whole set"
         with np.errstate(all="ignore"):
-            rules, parts = Composition(self.region.ranges(self.region.whole)), list(terms(self.expression))
+            rules, parts = (
+                Composition(self.region.ranges(self.region.whole)),
+                list(terms(self.expression, self.objective.dimension)),
+            )
             unproved = [part for part in parts if not rules.bends(part)]
             if not unproved or self._hessian_is_positive(sympy.Add(*unproved)):
                 return None

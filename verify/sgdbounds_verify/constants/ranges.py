@@ -5,13 +5,15 @@ of length 1 stands for all of its entries alike; so a number is the vector that 
 """
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sgdbounds_bounds.arithmetic.program import Arithmetic
-from sgdbounds_bounds.arithmetic.spans import SPANS, Span, above, meet, widened
+from sgdbounds_bounds.arithmetic.spans import SPANS, TINY, Span, above, meet, widened
 from sgdbounds_verify.constants.base import EPSILON
+from sgdbounds_verify.problems.quantities import norms
 
 _SHRINKING = ("Abs", "sin", "tanh", "atan")
 """Functions for which |f(t)| <= |t|."""
@@ -48,6 +50,40 @@ def peak(a: Range) -> np.ndarray:
     """A bound on every element's size."""
     size = _full(a.span.size).max(axis=(0, 1), keepdims=True)
     return size if a.lengths is None else np.minimum(size, a.lengths.l2)
+
+
+class LinearMap:
+    """A matrix, ready to multiply ranges by."""
+
+    def __init__(self, matrix: np.ndarray) -> None:
+        self.error = (sum(matrix.shape) + 8) * EPSILON
+        self.up, self.down = np.maximum(matrix, 0), np.maximum(-matrix, 0)
+        self.row_lengths = _full(above(norms(matrix.T), self.error)[:, None, None])
+        unit = np.abs(matrix).max() or 1.0
+        scaled = matrix / unit if len(matrix) >= len(matrix.T) else matrix.T / unit
+        gram = scaled.T @ scaled
+        self.norm = above(unit * np.sqrt(np.linalg.eigvalsh(gram)[-1] + 8 * self.error * (gram.trace() + 1)))
+
+    def _most(self, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+        total = size = endless = np.zeros(())
+        for weights, ends in ((self.up, high), (self.down, -low)):
+            finite = np.where(ends == np.inf, 0.0, ends)
+            total = total + np.tensordot(weights, finite, 1)
+            size = size + np.tensordot(above(weights, 0), np.abs(finite), 1)
+            if (ends == np.inf).any():
+                endless = endless + np.tensordot(weights, ends == np.inf, 1)
+        most = total + above(2 * self.error * size) + (size > 0) * TINY
+        return np.where(endless > 0, most + np.inf, most)[None]
+
+    def times(self, a: Range) -> Range:
+        n = self.up.shape[1]
+        low, high = (
+            np.broadcast_to(end[0], (n, *end.shape[2:])) for end in np.broadcast_arrays(*elements(a.span))
+        )
+        length = vectors(n).lengths(a).l2
+        reach = above(self.row_lengths * length)
+        span = meet(widened(-self._most(-high, -low), self._most(low, high)), Span(-reach, reach))
+        return Range(span, Lengths(np.inf, above(self.norm * length)))
 
 
 class Vectors:
@@ -116,3 +152,6 @@ class Vectors:
             return Range(span, Lengths(*(above(first + second) for first, second in pairs)))
 
         return operation
+
+
+vectors = lru_cache(maxsize=64)(Vectors)

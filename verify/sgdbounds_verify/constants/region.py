@@ -1,7 +1,7 @@
 """The ranges that formulas take on cells of a set, or on all of space."""
 
 from collections.abc import Mapping
-from functools import cached_property, lru_cache, reduce
+from functools import cache, cached_property, lru_cache, reduce
 from typing import Any
 
 import numpy as np
@@ -13,13 +13,15 @@ from sgdbounds_bounds.formulas.expressions import Vector, VectorMax, VectorSum
 from sgdbounds_verify.constants import atoms
 from sgdbounds_verify.constants.base import EPSILON
 from sgdbounds_verify.constants.cells import Cells
-from sgdbounds_verify.constants.ranges import Lengths, Range, Vectors, elements, largest
+from sgdbounds_verify.constants.ranges import Lengths, LinearMap, Range, Vectors, elements, largest, vectors
 from sgdbounds_verify.problems.objectives.derivatives import (
     JUMPS,
     Gradient,
     Leader,
+    Product,
     X,
     coordinate_index,
+    count_elements,
     differentiate,
     varies,
 )
@@ -42,16 +44,26 @@ class SetEnclosure:
         self.vectors = {
             v: values for v, values in objective.values.items() if isinstance(v, Vector) and v in symbols
         }
+        self.matrices = {
+            each: objective.values[each] for matrix in objective.matrices for each in (matrix, matrix.T)
+        }
         self.has_vectors = X in symbols or bool(self.vectors)
         named = sorted(index for index in map(coordinate_index, symbols) if index is not None)
         self.indices = list(range(n)) if self.has_vectors else named or [0]
         self.rows = {index: row for row, index in enumerate(self.indices)}
         self.size = len(self.indices)
-        self.algebra = Vectors(self.size)
+        self.algebra, self.linear_map = (
+            vectors(self.size),
+            cache(lambda matrix: LinearMap(self.matrices[matrix])),
+        )
         low, high = domain.bounding_box(n)
         self.whole = Cells(low[self.indices, None], high[self.indices, None])
         self.reach = domain.farthest(np.zeros(n))
         self.lengths = Lengths(_l1_reach(domain, n), above(float(self.reach))) if domain.bounded else None
+
+    def algebra_of(self, expression: sympy.Expr) -> Vectors:
+        """The arithmetic for vectors as long as this one."""
+        return vectors(count_elements(expression, self.size) or self.size)
 
     @cached_property
     def _whole_ranges(self) -> "Ranges":
@@ -106,13 +118,18 @@ class Ranges:
         return Span(np.concatenate([low, cuts]), np.concatenate([cuts, high]))
 
     def of(self, expression: sympy.Expr) -> Range:
-        return program(expression)(self._leaf, self.algebra.arithmetic)[0]
+        return self._of_all(self.region.algebra_of(expression), expression)[0]
+
+    def _of_all(self, algebra: Vectors, *expressions: sympy.Expr) -> list[Range]:
+        # On a bounded set, cutting it into pieces does as much as the rewriting.
+        rewritten = expressions if self.region.domain.bounded else map(atoms.with_bounded_ratios, expressions)
+        return program(*rewritten)(self._leaf, algebra.arithmetic)
 
     def of_gradient(self, gradient: Gradient) -> Range:
         vector = self.of(gradient.vector)
         if not gradient.coordinates:
             return vector
-        partials = program(*gradient.coordinates.values())(self._leaf, self.algebra.arithmetic)
+        partials = self._of_all(self.algebra, *gradient.coordinates.values())
         spans = [elements(partial.span) for partial in partials]
         trailing = np.broadcast_shapes(*(end.shape for span in spans for end in span))[2:]
         low, high = np.zeros((2, 1, self.region.size, *trailing))
@@ -126,15 +143,18 @@ class Ranges:
     def _leaf(self, node: sympy.Expr) -> Range:
         if node not in self.known:
             index = coordinate_index(node)
-            if index is None:
+            if isinstance(node, Product):
+                self.known[node] = self.region.linear_map(node.args[0]).times(self.of(node.args[1]))
+            elif index is None:
                 self.known[node] = getattr(self, _RULES[type(node)])(node, *map(self.of, node.args))
             else:
                 self.known[node] = Range(Span(*(end[:, [self.region.rows[index]]] for end in self.span)))
         return self.known[node]
 
     def _sum(self, node: VectorSum, terms: Range) -> Range:
-        total, domain = self.algebra.total(terms), self.region.domain
-        plain = domain.bounded and node.free_symbols <= {X, *self.region.vectors}
+        algebra, domain = self.region.algebra_of(node.args[0]), self.region.domain
+        total = algebra.total(terms)
+        plain = domain.bounded and node.free_symbols <= {X, *self.region.vectors, *self.region.matrices}
         slope = _constant_slope(node, self.region.size) if plain else None
         if slope is None:
             return Range(total)
@@ -143,18 +163,20 @@ class Ranges:
         low, high = (np.broadcast_to(end.ravel(), n) for end in elements(self.of(slope).span))
         error = above((high - low + (n + 4) * EPSILON * np.abs(high)) @ extent)
         bottom, top = domain.support(np.array([-high, high])) + error
-        offset = self.algebra.total(self.of(node.args[0].xreplace({X: sympy.S.Zero})))
+        offset = algebra.total(self.of(node.args[0].xreplace({X: sympy.S.Zero})))
         return Range(meet(total, _add(offset, widened(-bottom, top))))
 
     def _max(self, node: VectorMax, terms: Range) -> Range:
         # Elements cannot all be least at once on a ball, and their mean knows it.
-        mean = self.of(VectorSum(node.args[0]) / self.region.size).span
+        mean = self.of(VectorSum(node.args[0]) / self.region.algebra_of(node.args[0]).n).span
         return Range(meet(largest(terms), Span(mean.low, np.inf)))
 
-    def _leader(self, _: Leader, terms: Range) -> Range:
+    def _leader(self, node: Leader, terms: Range) -> Range:
         low, high = elements(terms.span)
         may_lead = ~(high < low.max(axis=1, keepdims=True))
-        alone = may_lead.sum(axis=1, keepdims=True) * (self.region.size // may_lead.shape[1]) == 1
+        alone = (
+            may_lead.sum(axis=1, keepdims=True) * (self.region.algebra_of(node).n // may_lead.shape[1]) == 1
+        )
         return Range(Span(1.0 * (may_lead & alone), 1.0 * may_lead), Lengths(1.0, 1.0))
 
     def _softmax(self, node: atoms.Softmax, terms: Range) -> Range:
@@ -162,7 +184,7 @@ class Ranges:
         return Range(meet(_exp(_add(terms.span, Span(-high, -low))), Span(0.0, 1.0)), Lengths(1.0, 1.0))
 
     def _length(self, node: atoms.Length, terms: Range, rest: Range) -> Range:
-        length = Range(self.algebra.length(terms))
+        length = Range(self.region.algebra_of(node.args[0]).length(terms))
         return length if node.args[1] == 0 else self._hypot(node, length, rest)
 
     def _hypot(self, _: sympy.Expr, *parts: Range) -> Range:
@@ -175,10 +197,10 @@ class Ranges:
         )
         return Range(span, Lengths(np.inf, 1.0) if isinstance(node.args[1], atoms.Length) else None)
 
-    def _log_sum_exp(self, _: atoms.LogSumExp, terms: Range) -> Range:
-        top = largest(terms)
-        near_top = _add(top, Span(0.0, above(np.log(self.region.size), 1e-14)))
-        return Range(meet(near_top, _log(self.algebra.total(Range(_exp(terms.span))))))
+    def _log_sum_exp(self, node: atoms.LogSumExp, terms: Range) -> Range:
+        top, algebra = largest(terms), self.region.algebra_of(node.args[0])
+        near_top = _add(top, Span(0.0, above(np.log(algebra.n), 1e-14)))
+        return Range(meet(near_top, _log(algebra.total(Range(_exp(terms.span))))))
 
     def _log_add_exp(self, _: atoms.LogAddExp, first: Range, second: Range) -> Range:
         near_top = _add(SPANS.operations["Max"](first.span, second.span), Span(0.0, 0.7))

@@ -37,6 +37,26 @@ class Differentiable(Node):
         raise NotImplementedError
 
 
+class Matrix(sympy.Symbol):
+    """A matrix among the user's values. Its name holds its shape: m3_20_5 has the transpose t3_5_20."""
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(map(int, self.name.split("_")[1:]))
+
+    @property
+    def T(self) -> "Matrix":
+        stem, rows, columns = self.name.split("_")
+        return Matrix(f"{'t' if stem[0] == 'm' else 'm'}{stem[1:]}_{columns}_{rows}", real=True)
+
+
+class Product(Differentiable):
+    """A `Matrix` times a vector, or times the vector that repeats a number."""
+
+    def pulled_back(self, index: int, weight: sympy.Expr) -> sympy.Expr:
+        return Product(self.args[0].T, weight)
+
+
 @dataclass(frozen=True)
 class Gradient:
     """Element i is that of `vector`, which may be one number for all, plus any `coordinates[i]`."""
@@ -80,12 +100,20 @@ def varies(node: sympy.Basic) -> bool:
     return node.name.startswith("x") if node.is_Symbol else any(map(varies, node.args))
 
 
-@lru_cache(maxsize=2**14)
 def by_element(node: sympy.Basic) -> bool:
     """Whether it is a vector."""
-    if isinstance(node, Vector | Leader):
-        return True
-    return not isinstance(node, Reduction) and any(map(by_element, node.args))
+    return bool(count_elements(node, 1))
+
+
+@lru_cache(maxsize=2**14)
+def count_elements(node: sympy.Basic, dimension: int) -> int:
+    """A vector's length, or 0 for a number. A vector such as v2_30 has its own length in its name."""
+    if isinstance(node, Vector):
+        return int(node.name.partition("_")[2] or dimension)
+    if isinstance(node, Product):
+        return node.args[0].shape[0]
+    inner = () if isinstance(node, Reduction) else node.args
+    return max((count_elements(part, dimension) for part in inner), default=0)
 
 
 def differentiate(expression: sympy.Expr, dimension: int) -> Gradient:
@@ -94,23 +122,30 @@ def differentiate(expression: sympy.Expr, dimension: int) -> Gradient:
 
     work = 0
 
-    def hand_down(node: sympy.Expr, weight: sympy.Expr, among_vectors: bool) -> None:
+    def hand_down(node: sympy.Expr, weight: sympy.Expr, among: int) -> None:
         nonlocal work
         work += 1 + len(sympy.Mul.make_args(weight))
         if work > MAX_FACTORS:
             raise TooInvolved(
                 f"the objective's derivative is past the limit of {MAX_FACTORS:,} factors; write it with vectors"
             )
-        if among_vectors and not by_element(node):
-            weight = VectorSum(weight) if by_element(weight) else dimension * weight
+        if among and not by_element(node):
+            weight = VectorSum(weight) if by_element(weight) else among * weight
         if node.is_Symbol:
             weights[node].append(weight)
             return
+        # The length of the vectors among which the node's arguments stand.
+        if isinstance(node, Product):
+            among = node.args[0].shape[1]
+        elif isinstance(node, Reduction):
+            among = count_elements(node.args[0], dimension) or dimension
+        else:
+            among = count_elements(node, dimension)
         for argument, share in _shares(node, weight):
-            hand_down(argument, share, isinstance(node, Reduction) or by_element(node))
+            hand_down(argument, share, among)
 
     if varies(expression):
-        hand_down(expression, sympy.S.One, False)
+        hand_down(expression, sympy.S.One, 0)
     vector = sympy.Add(*weights.pop(X, []))
     return Gradient(vector, {int(node.name[1:]) - 1: sympy.Add(*terms) for node, terms in weights.items()})
 

@@ -21,19 +21,23 @@ from sgdbounds_verify.problems.objectives.base import (
     checked_dimension,
     fingerprint,
     finite_array,
-    finite_vector,
 )
 from sgdbounds_verify.problems.objectives.derivatives import (
     Gradient,
     Leader,
+    Matrix,
+    Product,
     X,
+    by_element,
     coordinate,
     coordinate_index,
     count_nodes,
     differentiate,
 )
+from sgdbounds_verify.problems.objectives.matrices import matmul, shape_fault, transpose
 
 MAX_OPERATIONS = 4_000_000
+MAX_ENTRIES = 4_000_000
 
 _COORDINATE = re.compile(r"x_?([0-9]{1,9})")
 OVER_ELEMENTS = {
@@ -63,18 +67,26 @@ class FormulaObjective(Objective):
         dimension = checked_dimension(dimension)
         if not isinstance(text, str):
             raise InputError('objective must be a formula, such as "sum(x^2)"; for code, use from_function')
-        numbers = {}
+        numbers: dict[sympy.Symbol, Any] = {}
         names: dict[sympy.Symbol, str] = {}
-        for index, (name, value) in enumerate((values or {}).items()):
-            array, what = finite_array(value, f"value {quote(name)}"), f"value {quote(name)}"
-            symbol = Vector(f"v{index}", real=True) if array.ndim else sympy.Symbol(f"s{index}", real=True)
-            numbers[symbol] = finite_vector(array, dimension, what) if array.ndim else float(array)
-            names[symbol] = _checked_name(name, list(names.values()))
+        values = {name: finite_array(value, f"value {quote(name)}") for name, value in (values or {}).items()}
+        sides = {dimension}.union(*(array.shape for array in values.values() if array.ndim == 2))
+        for index, (name, array) in enumerate(values.items()):
+            symbol = _symbol(name, index, array, dimension, sides)
+            names[symbol], numbers[symbol] = (
+                _checked_name(name, list(names.values())),
+                array if array.ndim else float(array),
+            )
+            if isinstance(symbol, Matrix):
+                numbers[symbol.T] = array.T
         known = {"x": X, "n": sympy.Integer(dimension)} | {name: symbol for symbol, name in names.items()}
-        needs = Definedness(Scope(known, lambda name: _coordinate_named(name, dimension, known)))
+        operators = {"@": matmul, ".T": transpose}
+        needs = Definedness(Scope(known, lambda name: _coordinate_named(name, dimension, known), operators))
         expression = parse(text, needs.scope, "objective")
+        if fault := shape_fault(expression, dimension):
+            raise InputError(f"objective {quote(text)}: {fault}")
         objective = cls(expression, dimension, numbers, text, names, tuple(needs.cancelled(expression)))
-        if objective.expression.atoms(Vector) and objective.size * dimension > MAX_OPERATIONS:
+        if objective.expression.atoms(Vector) and objective.size * objective.longest > MAX_OPERATIONS:
             raise InputError(
                 f"objective {quote(text)} takes more than the limit of {MAX_OPERATIONS:,} operations; "
                 "shorten it, or lower the dimension"
@@ -95,9 +107,19 @@ class FormulaObjective(Objective):
     def size(self) -> int:
         return count_nodes(self.expression)
 
+    @cached_property
+    def matrices(self) -> list[Matrix]:
+        return [symbol for symbol in self.expression.free_symbols if isinstance(symbol, Matrix)]
+
+    @property
+    def longest(self) -> int:
+        """The length of the longest vector that it computes."""
+        return max([self.dimension, *(max(matrix.shape) for matrix in self.matrices)])
+
     @property
     def cost(self) -> int:
-        return self.size * (3000 + (self.dimension if self.expression.has(X) else 0))
+        products = sum(2 * self.values[matrix].size for matrix in self.matrices)
+        return self.size * (3000 + (self.longest if self.expression.has(X) else 0)) + products
 
     def value(self, x: np.ndarray) -> np.ndarray:
         return self.evaluate(x, self.expression)[0] + np.zeros(x.shape[1])
@@ -120,17 +142,39 @@ class FormulaObjective(Objective):
     def evaluate(self, x: np.ndarray, *expressions: sympy.Expr) -> list[Any]:
         known: dict[sympy.Basic, Any] = {X: x}
         for symbol, value in self.values.items():
-            known[symbol] = value[:, None] if isinstance(symbol, Vector) else np.float64(value)
+            if not isinstance(symbol, Matrix):
+                known[symbol] = value[:, None] if isinstance(symbol, Vector) else np.float64(value)
 
         def leaf(node: sympy.Basic) -> Any:
             if node not in known and node.is_Symbol:
                 known[node] = x[coordinate_index(node)]
+            elif node not in known and isinstance(node, Product):
+                matrix, vector = self.values[node.args[0]], program(node.args[1])(leaf, FLOATS)[0]
+                known[node] = (
+                    matrix @ vector if by_element(node.args[1]) else matrix.sum(axis=1)[:, None] * vector
+                )
             elif node not in known:
                 known[node] = OVER_ELEMENTS[type(node)](program(node.args[0])(leaf, FLOATS)[0])
             return known[node]
 
         with np.errstate(all="ignore"):
             return program(*expressions)(leaf, FLOATS)
+
+
+def _symbol(name: str, index: int, array: np.ndarray, dimension: int, sides: set[int]) -> sympy.Symbol:
+    """The symbol for one of the user's values. `sides` are the lengths that a vector may have."""
+    if array.ndim == 0:
+        return sympy.Symbol(f"s{index}", real=True)
+    if array.ndim == 2 and 0 < array.size <= MAX_ENTRIES:
+        return Matrix("m{}_{}_{}".format(index, *array.shape), real=True)
+    if array.ndim > 1:
+        raise InputError(
+            f"value {quote(name)} must be a number, a vector or a matrix of 1 to {MAX_ENTRIES:,} entries"
+        )
+    if len(array) not in sides:
+        lengths = " or ".join(map(str, sorted(sides)))
+        raise InputError(f"value {quote(name)} must be a list of {lengths} numbers, not {len(array)}")
+    return Vector(f"v{index}" if len(array) == dimension else f"v{index}_{len(array)}", real=True)
 
 
 def _checked_name(typed: str, taken: list[str]) -> str:

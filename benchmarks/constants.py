@@ -14,10 +14,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sympy import Rational
 
 import sgdbounds as sb
+from sgdbounds_bounds.claims.setting import Constant
 
 FEATURES = 50
+EVERY = ("u", "L", "mu", "sigma", "sigma_max", "sigma4", "sigma_star", "L_noise", "R_y", "osc")
 FORMULAS = ("sum(abs(x - c))", "log(sum(exp(x - c)))", "sum(x^4 - x^2)", "(dot(c, x) - 1)^2 + norm(x)")
 
 
@@ -33,40 +36,41 @@ def plain_constants(X: np.ndarray, y: np.ndarray) -> float:
     return min((slopes * lengths).mean(), np.linalg.norm(X, 2) * np.linalg.norm(slopes) / len(X))
 
 
-def with_constants(build: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
-    problem = build(*arguments, set=sb.Ball(1), **options)
-    problem.setting("mirror-descent"), problem.setting("projected-sgd")
-    return problem
-
-
-def report(name: str, build: Callable[[], Any]) -> None:
-    problem, seconds = timed(build)
-    line = f"{name:44} constants {seconds:5.2f} s   G = {float(problem.setting('mirror-descent').value('G')):<9g}"
-    if problem.has_optimum:
-        optimum, seconds = timed(lambda: problem.optimum)
-        line += f" f* {seconds:5.2f} s, within {optimum.high - optimum.low:.0e}"
-    print(line, flush=True)
+def report(name: str, build: Callable[..., Any], *arguments: Any, **options: Any) -> None:
+    """On the unit ball and with no set: the seconds for f*, and then for every constant."""
+    for where, domain in (("ball", sb.Ball(1)), ("no set", None)):
+        problem, building = timed(lambda domain=domain: build(*arguments, set=domain, **options))
+        optimum, searching = timed(lambda problem=problem: problem.search)
+        _, proving = timed(problem.setting, "mirror-descent", {"epsilon": Constant(Rational(1, 100))}, EVERY)
+        within = f"within {optimum.high - optimum.low:.0e}" if problem.has_optimum else "not found"
+        print(
+            f"{name:48} {where:7} constants {building + proving:5.2f} s   f* {searching:5.2f} s, {within}",
+            flush=True,
+        )
 
 
 def data(rows: int) -> None:
     generator = np.random.default_rng(0)
     X = generator.standard_normal((rows, FEATURES))
     y = X @ generator.standard_normal(FEATURES) / 10 + generator.standard_normal(rows)
-    for loss in ("absolute", "squared", "logistic", "hinge"):
+    for loss in ("absolute", "squared", "huber", "quantile", "logistic", "hinge"):
         responses = y > 0 if loss in ("logistic", "hinge") else y
-        report(
-            f"{loss} loss, {rows:,} x {FEATURES}",
-            lambda r=responses, loss=loss: with_constants(sb.Problem.from_data, X, r, loss=loss, batch=16),
-        )
+        report(f"{loss} loss, {rows:,} x {FEATURES}", sb.Problem.from_data, X, responses, loss=loss, batch=16)
     G, seconds = timed(plain_constants, X, y)
-    print(f"{'squared loss, plain NumPy, G alone':44} constants {seconds:5.2f} s   G = {G:g}")
+    print(f"{'squared loss, plain NumPy, G alone':56} constants {seconds:5.2f} s   G = {G:g}")
 
 
 def formulas(dimension: int) -> None:
     options = {"dimension": dimension, "values": {"c": np.linspace(-3, 3, dimension) / dimension**0.5}}
     for formula in FORMULAS:
         name = f"{formula}, n = {dimension:,}"
-        report(name, lambda formula=formula: with_constants(sb.Problem.from_formula, formula, **options))
+        report(name, sb.Problem.from_formula, formula, **options)
+
+
+def matrices(dimension: int) -> None:
+    A = np.random.default_rng(0).standard_normal((2 * dimension, dimension))
+    options = {"dimension": dimension, "values": {"A": A, "b": A.sum(axis=1) + 1}}
+    report(f"norm(A@x - b)^2, n = {dimension:,}", sb.Problem.from_formula, "norm(A@x - b)^2", **options)
 
 
 def log(rows: int) -> None:
@@ -88,6 +92,8 @@ def main() -> None:
         log(size)
     for dimension in (100, 10_000):
         formulas(dimension)
+    for dimension in (100, 1000):
+        matrices(dimension)
 
 
 if __name__ == "__main__":

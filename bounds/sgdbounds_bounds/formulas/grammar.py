@@ -41,6 +41,8 @@ chain: sum (RELATION sum)+
 ?following: word | word _POWER exponent -> raised
 ?atom: NUMBER -> number | word
 ?word: NAME -> name | "(" sum ")" -> group | CALL start ("," sum)* ")" -> call | INDEX start "]" -> index
+    | word ".T" -> transposed
+%extend TIMES: "@"
 bars: "|" sum "|" -> absolute | "‖" sum "‖" -> length
 RELATION: "<=" | ">=" | "<" | ">" | "==" | "="
 NUMBER: /([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?/
@@ -203,8 +205,21 @@ class _Builder:
         return sympy.Add(first, *(term if sign == "+" else -term for sign, term in pairs))
 
     def product(self, first: sympy.Expr, *rest: Any) -> sympy.Expr:
-        pairs = zip(rest[::2], rest[1::2], strict=True)
-        return multiply(first, *(term if sign == "*" else self._reciprocal(term) for sign, term in pairs))
+        factors = [first]
+        for sign, term in zip(rest[::2], rest[1::2], strict=True):
+            if sign == "@":
+                factors = [self._of_matrices("@", multiply(*factors), term)]
+            else:
+                factors.append(term if sign == "*" else self._reciprocal(term))
+        return multiply(*factors)
+
+    def transposed(self, value: sympy.Expr) -> sympy.Expr:
+        return self._of_matrices(".T", value)
+
+    def _of_matrices(self, operator: str, *operands: sympy.Expr) -> sympy.Expr:
+        if operator not in self.functions:
+            raise InputError(f"{operator} is for matrices, which only an objective may hold; use * or dot")
+        return self.functions[operator](*operands)
 
     def _reciprocal(self, value: sympy.Expr) -> sympy.Expr:
         self.scope.on_power(value, sympy.S.NegativeOne)

@@ -1,11 +1,13 @@
 """Convexity by the rules of composition, as in disciplined convex programming."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 import sympy
 from flint import fmpq, fmpq_mat
 
+from sgdbounds_bounds.arithmetic.decimals import rational
 from sgdbounds_bounds.arithmetic.program import compute
 from sgdbounds_bounds.arithmetic.spans import SPANS, TINY, Span
 from sgdbounds_bounds.formulas.expressions import VectorMax, VectorSum
@@ -13,7 +15,9 @@ from sgdbounds_verify.constants.atoms import Hypot, Length, LogAddExp, LogSumExp
 from sgdbounds_verify.constants.region import Ranges
 from sgdbounds_verify.problems.objectives.derivatives import (
     JUMPS,
+    Matrix,
     Product,
+    X,
     by_element,
     count_elements,
     differentiate,
@@ -107,19 +111,37 @@ def terms(expression: sympy.Expr, n: int) -> Iterator[sympy.Expr]:
             yield term
 
 
-def is_convex_quadratic(expression: sympy.Expr) -> bool:
+def is_convex_quadratic(expression: sympy.Expr, values: Mapping[sympy.Symbol, Any]) -> bool:
     """Decided in rationals, since no interval proves that an eigenvalue of exactly 0 is not negative."""
+    rows = _of_quadratic_form(expression, values) or _of_polynomial(expression)
+    if not rows or not all(entry.is_Rational for row in rows for entry in row):
+        return False
+    matrix = fmpq_mat([[fmpq(entry.p, entry.q) for entry in row] for row in rows])
+    # det(t + H) has real roots, and by Descartes' rule none is positive unless a coefficient is negative.
+    return all(coefficient >= 0 for coefficient in (-matrix - matrix.transpose()).charpoly().coeffs())
+
+
+def _of_quadratic_form(expression: sympy.Expr, values: Mapping[sympy.Symbol, Any]) -> list[list[sympy.Expr]]:
+    """The matrix of a positive multiple of dot(x, Q@x), or nothing."""
+    factor, form = split_constant(expression)
+    for matrix in form.atoms(Matrix):
+        if (
+            factor.is_positive
+            and form == VectorSum(X * Product(matrix, X))
+            and matrix.shape[0] <= _LARGEST_EXACT
+        ):
+            return [list(map(rational, row)) for row in values[matrix].tolist()]
+    return []
+
+
+def _of_polynomial(expression: sympy.Expr) -> list[list[sympy.Expr]]:
+    """The Hessian of a quadratic in named coordinates, or nothing."""
     symbols = expression.free_symbols
     if len(symbols) > _LARGEST_EXACT or any(map(by_element, symbols)) or not _at_most_quadratic(expression):
-        return False
+        return []
     slopes = differentiate(expression, len(symbols)).coordinates
     rows = [differentiate(slope, len(symbols)).coordinates for slope in slopes.values()]
-    entries = [row.get(index, sympy.S.Zero) for row in rows for index in slopes]
-    if not all(entry.is_Rational for entry in entries):
-        return False
-    hessian = fmpq_mat(len(rows), len(rows), [fmpq(entry.p, entry.q) for entry in entries])
-    # det(t + H) has real roots, and by Descartes' rule none is positive unless a coefficient is negative.
-    return all(coefficient >= 0 for coefficient in (-hessian).charpoly().coeffs())
+    return [[row.get(index, sympy.S.Zero) for index in slopes] for row in rows]
 
 
 def _at_most_quadratic(expression: sympy.Expr) -> bool:

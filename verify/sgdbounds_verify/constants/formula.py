@@ -259,7 +259,7 @@ class FormulaAnalysis(Analysis):
         return f"no rule and no bound on its Hessian proves {quote(self.objective.describe())} convex"
 
     def _hessian_is_positive(self, expression: sympy.Expr) -> bool:
-        if not self.region.has_vectors and is_convex_quadratic(expression):
+        if is_convex_quadratic(expression, self.objective.values):
             return True
         curvature = Curvature(expression, self.region)
 

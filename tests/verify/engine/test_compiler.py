@@ -9,7 +9,7 @@ from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.engine.compiler import cache
 from sgdbounds_verify.engine.compiler.checking import start
 from sgdbounds_verify.engine.compiler.kernel import Kernel, Routine
-from sgdbounds_verify.engine.machines import layout_for
+from sgdbounds_verify.engine.executables import layout_for
 from sgdbounds_verify.problems.sets import Ball, Box, Simplex
 
 DIMENSIONS = [3, 131]  # Lanes hold trials in the first, and coordinates in the second.

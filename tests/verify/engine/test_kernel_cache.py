@@ -14,7 +14,7 @@ from sgdbounds_bounds.claims.measure import objective
 from sgdbounds_bounds.claims.method import MIRROR_STEP
 from sgdbounds_verify.engine.compiler import cache, linker
 from sgdbounds_verify.engine.dynamics import Dynamics, Watch
-from sgdbounds_verify.engine.machines import Machine
+from sgdbounds_verify.engine.executables import Executable
 from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.sets import Simplex
 
@@ -66,7 +66,7 @@ def test_a_kernel_compiles_for_arm(triple):
     machine = binding.Target.from_triple(triple).create_target_machine()
     X = np.eye(3)
     problem = Problem.from_data(X, [0, 1, 1], loss="logistic", batch=4, set=Simplex(), mirror="entropy")
-    kernel = Machine(
+    kernel = Executable(
         Dynamics(problem, problem.noise, Watch(measures=(objective("last"),)), biased=False, method=SHUFFLED)
     ).kernel
     assert b"advance" in linker.object_code(kernel.source, machine)

@@ -12,8 +12,8 @@ from sgdbounds_bounds.papers import catalog
 from sgdbounds_bounds.schedules import parse_step
 from sgdbounds_verify.engine import simulation
 from sgdbounds_verify.engine.dynamics import Dynamics, Watch
-from sgdbounds_verify.engine.machines import NARROW, USUAL, WIDE, Machine
-from sgdbounds_verify.engine.run import MEASURES, Execution, Run
+from sgdbounds_verify.engine.executables import NARROW, USUAL, WIDE, Executable
+from sgdbounds_verify.engine.run import Execution, Run
 from sgdbounds_verify.engine.stepper import Stepper
 from sgdbounds_verify.methods import stationarity
 from sgdbounds_verify.problem import Problem
@@ -21,6 +21,7 @@ from sgdbounds_verify.problems.noise import Gaussian, Rademacher, ZerothOrder
 from sgdbounds_verify.problems.sets import Ball, Box, L1Ball, Simplex
 
 MIRROR, PROJECTED = catalog.algorithm("mirror-descent"), catalog.algorithm("projected-sgd")
+MEASURES = tuple(MIRROR.measures)
 
 
 def simulate(problem, run, names, **options):
@@ -139,7 +140,7 @@ def test_one_kernel_serves_every_size_and_value_and_holds_no_name():
             set=Ball(radius),
             noise=Gaussian(radius),
         )
-        return Machine(
+        return Executable(
             Dynamics(problem, problem.noise, Watch(measures=(objective("last"),)), biased=False)
         ).kernel.source
 

@@ -15,7 +15,7 @@ from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.schedules import Schedule
 from sgdbounds_verify.engine.compiler.kernel import Arrays
 from sgdbounds_verify.engine.compiler.tiles import Tiles
-from sgdbounds_verify.engine.machines import Machine, Uncompiled
+from sgdbounds_verify.engine.executables import Executable, NumPyTrials
 from sgdbounds_verify.engine.run import Run
 from sgdbounds_verify.methods.formulas import K
 from sgdbounds_verify.problems.noise import ZerothOrder
@@ -28,6 +28,8 @@ _UNCOMPILED_TRIALS = 64
 
 
 class Flag(Protocol):
+    """A request to stop, shared by threads or by a cluster's workers."""
+
     def is_set(self) -> bool: ...
 
     def set(self) -> None: ...
@@ -35,38 +37,40 @@ class Flag(Protocol):
 
 @dataclass(frozen=True)
 class Job:
-    """A run of a machine, whose measures are taken at the checkpoints."""
+    """A run of an executable, whose measures are taken at the checkpoints."""
 
-    machine: Machine
+    executable: Executable
     run: Run
     checkpoints: np.ndarray
 
     @cached_property
     def initial(self) -> Arrays:
-        dynamics = self.machine.dynamics
+        dynamics = self.executable.dynamics
         return dynamics.initial(dynamics.problem.start[:, None])
 
     @property
     def measures(self) -> tuple[Measure, ...]:
-        return self.machine.dynamics.watch.measures
+        return self.executable.dynamics.watch.measures
 
     def least_batch(self, workers: int) -> int:
         """The fewest trials that run at full speed. Batches are multiples of it."""
-        machine = self.machine
-        if not machine.compiled:
-            return min(self.run.trials, _UNCOMPILED_TRIALS, max(1, 2**16 // machine.layout.dimension))
-        if machine.observer is not None:
-            return min(machine.observer.layout.trials, -(-self.run.trials // workers))
-        return machine.layout.trials
+        executable = self.executable
+        if not executable.compiled:
+            return min(self.run.trials, _UNCOMPILED_TRIALS, max(1, 2**16 // executable.layout.dimension))
+        if executable.observer is not None:
+            return min(executable.observer.layout.trials, -(-self.run.trials // workers))
+        return executable.layout.trials
 
-    def start(self, first: int, count: int) -> Tiles | Uncompiled:
-        return self.machine.start(self.initial, count, int(self.run.seed), int(self.run.first_trial) + first)
+    def start(self, first: int, count: int) -> Tiles | NumPyTrials:
+        return self.executable.start(
+            self.initial, count, int(self.run.seed), int(self.run.first_trial) + first
+        )
 
     def given(self, taken: int, most: int = _BLOCK_STEPS) -> np.ndarray:
         """What the next steps are given."""
-        problem, N = self.machine.dynamics.problem, self.run.N
+        problem, N = self.executable.dynamics.problem, self.run.N
         sizes = Schedule(self.run.step, problem.bias).floats(taken + 1, min(most, N - taken), N)
-        whole = self.machine.dynamics.given(taken + 1, *sizes, N)
+        whole = self.executable.dynamics.given(taken + 1, *sizes, N)
         block = whole[:, :3]
         if not (block.min() >= 0 and block.max() < np.inf):
             row, which = np.argwhere(~((block >= 0) & (block < np.inf)))[0]
@@ -82,7 +86,7 @@ class Job:
 
     def blocks(self) -> Iterator[np.ndarray]:
         """What every step is given, a block at a time. A schedule that never changes is worked out once."""
-        dynamics, block = self.machine.dynamics, self.given(0)
+        dynamics, block = self.executable.dynamics, self.given(0)
         varies = (
             self.run.step.has(k) or dynamics.problem.bias.has(k) or isinstance(dynamics.noise, ZerothOrder)
         )
@@ -93,7 +97,7 @@ class Job:
 
 @dataclass(frozen=True)
 class Batch:
-    """`values[measure, checkpoint, trial]`, and whether each trial's states and gradients stayed finite."""
+    """A batch's result: `values[measure, checkpoint, trial]`, and whether each trial stayed finite."""
 
     values: np.ndarray
     finite: np.ndarray
@@ -103,7 +107,7 @@ def run_batch(
     job: Job, stop: Flag, first: int, count: int, chunk: int, report: Callable[[int], None] | None = None
 ) -> Batch | None:
     """The trials' values, or None if asked to stop. `chunk` is a first guess at the steps in a chunk."""
-    tiles, blocks, dynamics = job.start(first, count), job.blocks(), job.machine.dynamics
+    tiles, blocks, dynamics = job.start(first, count), job.blocks(), job.executable.dynamics
     values = np.empty((len(job.measures), len(job.checkpoints), count))
     taken, block, looked = 0, np.empty((0, 0)), time.perf_counter()
     for index, checkpoint in enumerate(job.checkpoints.tolist()):
@@ -120,7 +124,7 @@ def run_batch(
                 looked = now
                 if report is not None:
                     report(taken)
-        values[:, index] = job.machine.measures(tiles, last)
+        values[:, index] = job.executable.measures(tiles, last)
         if not dynamics.update.stays_in_set:
             dynamics.require_inside(tiles["x"])
     return Batch(values, dynamics.finite(tiles))
@@ -140,5 +144,5 @@ def probe(job: Job, trials: int) -> tuple[float, float]:
             break
     began = time.perf_counter()
     tiles.advance(given[:1], observe=True)
-    job.machine.measures(tiles, given[0])
+    job.executable.measures(tiles, given[0])
     return fastest, fastest * N + (time.perf_counter() - began) * len(job.checkpoints)

@@ -12,7 +12,7 @@ from sgdbounds_bounds.claims.method import MIRROR_STEP, Method
 from sgdbounds_bounds.errors import InputError, quote, suggest
 from sgdbounds_bounds.schedules import Schedule
 from sgdbounds_verify.engine import oracle
-from sgdbounds_verify.methods.formulas import Common, Point
+from sgdbounds_verify.methods.formulas import Common, Iterate
 from sgdbounds_verify.methods.measures import Recorder, Weights, derived
 from sgdbounds_verify.methods.updates import State, prepared
 from sgdbounds_verify.problem import Problem
@@ -85,14 +85,14 @@ class Dynamics:
             block[:, index] = column
         return block
 
-    def _point(self, known: State, **functions: Callable[[Array], Array]) -> Point:
+    def _point(self, known: State, **functions: Callable[[Array], Array]) -> Iterate:
         problem = self.problem
         functions |= {
             "f": partial(oracle.value, problem.objective),
             "gradient": partial(oracle.gradient, problem.objective),
             "proj": problem.set.project,
         }
-        return Point(known, functions, derived(problem))
+        return Iterate(known, functions, derived(problem))
 
     @np.errstate(all="ignore")
     def moving(self, starts: np.ndarray) -> State:
@@ -127,7 +127,7 @@ class Dynamics:
                 changes |= recorder.step(state, at)
         return changes, {name: at.vector(self._record(name, at, first)) for name in self.watch.records}
 
-    def _record(self, name: str, at: Point, first: oracle.Answer | None) -> Array:
+    def _record(self, name: str, at: Iterate, first: oracle.Answer | None) -> Array:
         if name in ("x", "gradient"):
             return at[name]
         if "g" not in at or first is None:

@@ -39,7 +39,7 @@ def available_cores() -> int:
 @contextmanager
 def threads(job: Job, workers: int | None) -> Iterator[Pool]:
     # A user's Python function holds the interpreter's lock, and need not be safe in threads.
-    count = (workers or available_cores()) if job.machine.compiled else 1
+    count = (workers or available_cores()) if job.executable.compiled else 1
     stop = threading.Event()
     with ThreadPoolExecutor(count) as executor:
         try:

@@ -14,8 +14,6 @@ MAX_TRIALS = 20_000_000
 MAX_STEPS = 10**15
 MAX_WORKERS = 1024
 
-MEASURES = ("objective", "gap", "goldstein", "moreau", "gradient-mapping", "normal-cone", "tangent-cone")
-
 
 def _require_whole(name: str, value: object, least: int, most: int | None = None) -> None:
     whole = isinstance(value, Integral) and not isinstance(value, bool)
@@ -26,7 +24,10 @@ def _require_whole(name: str, value: object, least: int, most: int | None = None
 
 @dataclass(frozen=True)
 class Run:
-    """Trials `first_trial`, `first_trial` + 1, ... of a seed. A trial is the same in any run that has it."""
+    """A request to simulate N steps of a method in the trials `first_trial`, `first_trial` + 1, ... of a seed.
+
+    A trial is the same in any run that has it.
+    """
 
     method: Method
     step: sympy.Expr
@@ -62,7 +63,7 @@ class Execution:
 
 @dataclass(frozen=True)
 class Simulation:
-    """`values[measure][checkpoint, trial]`, for the `trials` that finished.
+    """A run's result: `values[measure][checkpoint, trial]`, for the `trials` that finished.
 
     `diverged` counts the trials that reached a value that is not finite. They are left out of `values` and
     `trials`, so the rest are no fair sample unless it is 0.

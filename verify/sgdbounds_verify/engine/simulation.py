@@ -15,7 +15,7 @@ from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.engine import pools
 from sgdbounds_verify.engine.batches import CHUNK_SECONDS, Job, probe
 from sgdbounds_verify.engine.dynamics import Dynamics, Watch
-from sgdbounds_verify.engine.machines import NARROW, USUAL, WIDE, has_matrix, machine_for
+from sgdbounds_verify.engine.executables import NARROW, USUAL, WIDE, executable_for, has_matrix
 from sgdbounds_verify.engine.run import Execution, Run, Simulation
 from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.objectives.data import DataObjective
@@ -63,8 +63,8 @@ def simulate(
     began = time.perf_counter()
     watch, numbers = Watch(measures=chosen), {**(constants or {}), **own}
     dynamics = Dynamics(problem, problem.noise, watch, problem.bias != 0, run.method, numbers)
-    job = Job(machine_for(dynamics, _width(problem, run)), run, marks)
-    job.machine.load()
+    job = Job(executable_for(dynamics, _width(problem, run)), run, marks)
+    job.executable.load()
     compiled = time.perf_counter()
     address = execution.scheduler
     with pools.cluster(job, address) if address else pools.threads(job, execution.workers) as pool:
@@ -109,7 +109,7 @@ def _width(problem: Problem, run: Run) -> int:
 
 def _divide(job: Job, workers: int, execution: Execution) -> tuple[int, int]:
     """The trials in a batch and the steps in its first chunk. Work that would take days is refused."""
-    machine, run, unit = job.machine, job.run, job.least_batch(workers)
+    executable, run, unit = job.executable, job.run, job.least_batch(workers)
     step_seconds, unit_seconds = probe(job, unit)
     units = -(-run.trials // unit)
     estimate = unit_seconds * math.ceil(units / workers)
@@ -118,11 +118,11 @@ def _divide(job: Job, workers: int, execution: Execution) -> tuple[int, int]:
             f"{run.trials:,} trials of {run.N:,} steps would take about {_days(estimate)} on {workers} "
             f"worker{'s' * (workers > 1)}; lower N or trials, or pass --allow-long to run it anyway"
         )
-    numbers = machine.kernel.tile_rows * machine.layout.width // machine.layout.trials
+    numbers = executable.kernel.tile_rows * executable.layout.width // executable.layout.trials
     unit_bytes = 8 * unit * (numbers + len(job.measures) * len(job.checkpoints))
     most = max(1, min(int(_BATCH_SECONDS / unit_seconds), _BATCH_BYTES // unit_bytes))
     # NumPy's sums depend on an array's shape, so uncompiled batches are the same for any number of workers.
-    size = math.ceil(units / (workers * math.ceil(units / (workers * most)))) if machine.compiled else 1
+    size = math.ceil(units / (workers * math.ceil(units / (workers * most)))) if executable.compiled else 1
     return size * unit, max(1, int(CHUNK_SECONDS / (size * step_seconds)))
 
 
@@ -167,9 +167,9 @@ def _gather(
 
 def _valid(job: Job, values: np.ndarray, finite: np.ndarray) -> np.ndarray:
     """The trials whose every value is finite."""
-    dynamics, each = job.machine.dynamics, [np.isfinite(array).all(axis=0) for array in values]
+    dynamics, each = job.executable.dynamics, [np.isfinite(array).all(axis=0) for array in values]
     for recorder, settled in zip(dynamics.recorders, each, strict=True):
-        if recorder.listing.uses("moreau") and np.any(finite & ~settled):
+        if recorder.formulas.uses("moreau") and np.any(finite & ~settled):
             raise InputError(
                 f"the moreau measure's search does not settle at lambda = {dynamics.constants['lambda']:g}; "
                 "it needs a smooth objective, and lambda below 1/ell"

@@ -11,7 +11,7 @@ from sgdbounds_bounds.claims.method import MIRROR_STEP, Method
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.engine.batches import Job
 from sgdbounds_verify.engine.dynamics import RECORDS, Dynamics, Watch
-from sgdbounds_verify.engine.machines import Machine, machine_for
+from sgdbounds_verify.engine.executables import Executable, executable_for
 from sgdbounds_verify.engine.run import Run
 from sgdbounds_verify.methods.updates import State
 from sgdbounds_verify.problem import Problem
@@ -42,7 +42,7 @@ class Scripted(AdditiveNoise):
 
 @dataclass(frozen=True)
 class Path:
-    """Arrays [step, coordinate, trial]; one that was not recorded is empty.
+    """What some steps recorded, as arrays [step, coordinate, trial]. One that was not watched is empty.
 
     `x[j]` is where step j starts, and there oracle = gradient + bias + noise. A zeroth-order oracle's
     noise includes the bias of its smoothing.
@@ -56,8 +56,9 @@ class Path:
 
 
 class Stepper:
-    """Trials of a method on a problem. With the same seed they are the trials of `simulate`.
+    """Trials of a method on a problem, which take the steps that the caller gives.
 
+    With the same seed they are the trials of `simulate`.
     `starts` is x[coordinate, trial], or a number of trials to begin at the problem's start. `noise` replaces
     the problem's own: `NoNoise()` switches it off, and `Scripted()` leaves it to `advance`.
     """
@@ -81,7 +82,7 @@ class Stepper:
         self.taken = 0
         biased = problem.bias != 0 or problem.bias_direction is not None
         self._dynamics = Dynamics(problem, noise or problem.noise, watch, biased, method, constants or {})
-        self._tiles = Machine(self._dynamics).start(
+        self._tiles = Executable(self._dynamics).start(
             self._dynamics.initial(points), self.trials, seed, first_trial
         )
 
@@ -123,7 +124,7 @@ def _job(problem: Problem, run: Run, measures: tuple[Measure, ...], constants: C
     dynamics = Dynamics(
         problem, problem.noise, Watch(measures=measures), problem.bias != 0, run.method, constants or {}
     )
-    return Job(machine_for(dynamics), run, np.array([run.N]))
+    return Job(executable_for(dynamics), run, np.array([run.N]))
 
 
 def states_before(
@@ -134,7 +135,7 @@ def states_before(
     It holds x, the method's states and what the noise remembers, as `[coordinate, trial]` or `[trial]`.
     """
     job, taken = _job(problem, run, (), constants), 0
-    tiles, names = job.start(0, run.trials), list(job.machine.dynamics.moving(problem.start[:, None]))
+    tiles, names = job.start(0, run.trials), list(job.executable.dynamics.moving(problem.start[:, None]))
     for k in ks:
         while taken < k - 1:
             tiles.advance(given := job.given(taken, min(k - 1 - taken, 2**15)))
@@ -161,6 +162,6 @@ def redraw(
         problem, run, tuple(Measure("step", formula, "steps", weights="1") for formula in formulas), constants
     )
     copies = {name: array.repeat(draws, axis=-1) for name, array in state.items()}
-    tiles = job.machine.start(job.initial | copies, copies["x"].shape[1], run.seed, run.first_trial)
+    tiles = job.executable.start(job.initial | copies, copies["x"].shape[1], run.seed, run.first_trial)
     tiles.advance(given := job.given(k - 1, 1), observe=True)
-    return np.reshape(job.machine.measures(tiles, given[0]), (len(formulas), -1, draws))
+    return np.reshape(job.executable.measures(tiles, given[0]), (len(formulas), -1, draws))

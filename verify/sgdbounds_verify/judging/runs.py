@@ -49,11 +49,7 @@ class Runner:
 
     @property
     def constants(self) -> dict[str, float]:
-        """What the formulas of a method or a measure may name."""
-        targets = ("N", "epsilon", "delta")
-        return {
-            name: float(each.value) for name, each in self.setting.constants.items() if name not in targets
-        }
+        return self.setting.floats
 
     def simulate(
         self, run: Run, measures: Sequence[Measure], checkpoints: Checkpoints | None = None

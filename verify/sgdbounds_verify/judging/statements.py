@@ -6,8 +6,8 @@ from typing import Any
 
 from sgdbounds_bounds.claims.algorithm import Algorithm
 from sgdbounds_bounds.claims.claim import Case, Claim, Form
-from sgdbounds_bounds.claims.measure import PLACES, Measure
-from sgdbounds_bounds.claims.method import MIRROR_STEP, Method
+from sgdbounds_bounds.claims.measure import Measure
+from sgdbounds_bounds.claims.method import Method
 from sgdbounds_bounds.claims.setting import Setting
 from sgdbounds_bounds.formulas.expressions import abbreviations
 from sgdbounds_bounds.formulas.printing import latex
@@ -43,7 +43,7 @@ def context(algorithm: Algorithm | None, claims: Sequence[Claim]) -> dict[str, A
 
 
 def _method_record(method: Method) -> MethodRecord:
-    if method.is_a(MIRROR_STEP):  # A report describes this step by the problem's set and mirror map.
+    if method.is_mirror_step:  # A report describes this step by the problem's set and mirror map.
         return MethodRecord(title=method.title)
     values, state = ({name: str(x) for name, x in part.items()} for part in (method.values, method.state))
     return MethodRecord(
@@ -57,7 +57,7 @@ def _measure_record(measure: Measure) -> MeasureRecord:
         label=measure.label,
         definition=measure.meaning,
         latex=measure.meaning_latex,
-        iterate=PLACES[measure.at],
+        iterate=measure.place,
     )
 
 

@@ -1,1 +1,1 @@
-"""Update rules, mirror maps, and how each measure is recorded."""
+"""The `Method` and `Measure` records made ready to run, as NumPy functions that the engine compiles."""

@@ -14,7 +14,7 @@ import numpy as np
 import sympy
 
 from sgdbounds_bounds.arithmetic.floats import FLOATS
-from sgdbounds_bounds.arithmetic.program import FUNCTIONS, compute, program
+from sgdbounds_bounds.arithmetic.program import FUNCTIONS, Arithmetic, compute, program
 from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_bounds.formulas.expressions import Reduction, Vector, is_vector
 from sgdbounds_bounds.formulas.grammar import Scope, parse_any
@@ -35,9 +35,18 @@ POINT_NAMES: Names = {name: symbol(name, True) for name in ("x", "gradient", "x_
 POINT_NAMES |= {name: symbol(name) for name in ("f", "f_star")}
 
 
+def _power(base: Any, exponent: Any) -> Any:
+    """NumPy is slow where a power underflows, as beta^k does in all but the first steps."""
+    vanishes = np.ndim(base) == 0 and 0 < base < 1 and np.min(exponent, initial=np.inf) * np.log(base) < -746
+    return np.zeros_like(exponent) if vanishes else np.power(base, exponent)
+
+
+_COLUMNS = Arithmetic(STEP_FLOATS.constant, {**STEP_FLOATS.operations, "pow": _power})
+
+
 @dataclass(frozen=True)
 class Line:
-    """`name` is the formula's value, or that of a `function` of it."""
+    """One assignment: `name` takes the formula's value, or that of a `function` of it."""
 
     name: str
     formula: sympy.Expr
@@ -85,7 +94,7 @@ class Common:
         known: dict[Any, Any] = {K: first + np.arange(len(steps), dtype=float), HORIZON: np.float64(N)}
         known |= self.fixed | {STEP: steps}
         for name, formula in self.varying.items():
-            known[name] = column = np.broadcast_to(compute(formula, known, STEP_FLOATS), len(steps))
+            known[name] = column = np.broadcast_to(compute(formula, known, _COLUMNS), len(steps))
             good = np.isfinite(column)
             if name in self.weights:
                 good &= column >= 0
@@ -101,7 +110,7 @@ class Common:
 
 
 @dataclass
-class Listing:
+class Formulas:
     """Formulas that are evaluated in order. `names` are those that the next one may use.
 
     `calls` are the functions of a point that it may use, and `label` keeps its lines apart from others'.
@@ -164,7 +173,7 @@ class Listing:
         return node.func(*parts, evaluate=False)
 
 
-class Point(dict[Any, Array]):
+class Iterate(dict[Any, Array]):
     """What is known at one iterate of every trial, by name. A name in `derived` is worked out when first used.
 
     `functions` are the problem's `f`, `gradient` and `proj`, and during a step its `oracle`.
@@ -174,7 +183,7 @@ class Point(dict[Any, Array]):
         self,
         known: Mapping[str, Array],
         functions: Mapping[str, Callable[[Array], Array]],
-        derived: Mapping[str, Callable[["Point"], Array]],
+        derived: Mapping[str, Callable[["Iterate"], Array]],
     ) -> None:
         super().__init__(known)
         self.functions, self._derived = functions, derived

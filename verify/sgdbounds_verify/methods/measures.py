@@ -9,7 +9,15 @@ from sgdbounds_bounds.claims.measure import Measure
 from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_bounds.formulas.expressions import is_vector
 from sgdbounds_verify.methods import stationarity
-from sgdbounds_verify.methods.formulas import POINT_NAMES, STEP_NAMES, Common, Listing, Names, Point, symbol
+from sgdbounds_verify.methods.formulas import (
+    POINT_NAMES,
+    STEP_NAMES,
+    Common,
+    Formulas,
+    Iterate,
+    Names,
+    symbol,
+)
 from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.pieces import Array
 
@@ -21,27 +29,27 @@ PROX = "prox point"
 _TINY = 1e-300
 
 
-def _constant(at: Point, name: str, measure: str) -> Array:
+def _constant(at: Iterate, name: str, measure: str) -> Array:
     if f"constant {name}" not in at:
         raise InputError(f"the {measure} measure needs a {name}; give one, such as {name}=0.05")
     return at[f"constant {name}"]
 
 
-def _goldstein(problem: Problem, at: Point) -> Array:
+def _goldstein(problem: Problem, at: Iterate) -> Array:
     return stationarity.goldstein(problem.set, at["x"], at["gradient"], _constant(at, "radius", "goldstein"))
 
 
-def _moreau(problem: Problem, at: Point) -> Array:
+def _moreau(problem: Problem, at: Iterate) -> Array:
     lambda_ = _constant(at, "lambda", "moreau")
     at[PROX] = stationarity.prox(problem.set, at["x"], at.functions["gradient"], lambda_, at.get(PROX))
     return stationarity.moreau(at["x"], at[PROX], lambda_)
 
 
-def _cone(problem: Problem, at: Point) -> Array:
+def _cone(problem: Problem, at: Iterate) -> Array:
     return stationarity.normal_cone(problem.set, at["x"], at["gradient"])
 
 
-QUANTITIES: dict[str, Callable[[Problem, Point], Array]] = {
+QUANTITIES: dict[str, Callable[[Problem, Iterate], Array]] = {
     "objective": lambda problem, at: at["f"],
     "gap": lambda problem, at: at["f"] - at["f_star"],
     "goldstein": _goldstein,
@@ -55,8 +63,8 @@ QUANTITIES: dict[str, Callable[[Problem, Point], Array]] = {
 """The numbers that a measure's formula may name, besides those of `POINT_NAMES`."""
 
 
-def derived(problem: Problem) -> dict[str, Callable[[Point], Array]]:
-    """How a `Point` works out the names that it is not given."""
+def derived(problem: Problem) -> dict[str, Callable[[Iterate], Array]]:
+    """How a `Iterate` works out the names that it is not given."""
     return {name: partial(quantity, problem) for name, quantity in QUANTITIES.items()} | {
         "f": lambda at: at.functions["f"](at["x"]),
         "f_next": lambda at: at.functions["f"](at["x_next"]),
@@ -71,7 +79,7 @@ class Weights:
     """A weight for each step, as a formula in k, N and step, with the running sums that use it."""
 
     def __init__(self, text: str, common: Common, dimension: int, names: Names) -> None:
-        weight = Listing(common, dimension, names | STEP_NAMES, (), "weight").read(
+        weight = Formulas(common, dimension, names | STEP_NAMES, (), "weight").read(
             text, "the iterates' weight"
         )
         if common.fixed.get(weight, 1) <= 0:
@@ -95,9 +103,9 @@ class Recorder:
         self.measure, self.output, self._running = measure, f"measure {index}", f"running {index}"
         known = names | STEP_NAMES | POINT_NAMES | {name: symbol(name) for name in QUANTITIES}
         known |= {"f_next": symbol("f_next")} if measure.over_steps else {}
-        self.listing = Listing(common, dimension, known, ("proj", "gradient", "f"), f"quantity {index}")
+        self.formulas = Formulas(common, dimension, known, ("proj", "gradient", "f"), f"quantity {index}")
         plain = measure.quantity.replace("-", "_")
-        self._quantity = self.listing.read(plain if plain in QUANTITIES else measure.quantity, "the measure")
+        self._quantity = self.formulas.read(plain if plain in QUANTITIES else measure.quantity, "the measure")
         if is_vector(self._quantity):
             raise InputError(
                 f"the measure {quote(measure.quantity)} is a vector; reduce it with sum, max, dot or norm"
@@ -110,14 +118,14 @@ class Recorder:
         state = {self.output: np.zeros(1)}
         if self.measure.over_steps:
             state[self._running] = np.full(1, 0.0 if self.weights else np.inf)
-            state |= {PROX: x} if self.listing.uses("moreau") else {}
+            state |= {PROX: x} if self.formulas.uses("moreau") else {}
         return state
 
-    def value(self, at: Point) -> Array:
-        at.run(self.listing.lines)
+    def value(self, at: Iterate) -> Array:
+        at.run(self.formulas.lines)
         return at[self._quantity.name]
 
-    def step(self, state: State, at: Point) -> State:
+    def step(self, state: State, at: Iterate) -> State:
         """What a step at this point adds to a measure over the steps."""
         value, running = self.value(at), state[self._running]
         changes = {PROX: at[PROX]} if PROX in state else {}

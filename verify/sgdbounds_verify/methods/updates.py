@@ -12,7 +12,15 @@ from sgdbounds_bounds.errors import InputError, quote, suggest
 from sgdbounds_bounds.formulas.expressions import is_vector
 from sgdbounds_bounds.formulas.functions import BUILT_IN
 from sgdbounds_bounds.formulas.grammar import MAX_LENGTH, plain_name
-from sgdbounds_verify.methods.formulas import POINT_NAMES, STEP_NAMES, Common, Listing, Names, Point, symbol
+from sgdbounds_verify.methods.formulas import (
+    POINT_NAMES,
+    STEP_NAMES,
+    Common,
+    Formulas,
+    Iterate,
+    Names,
+    symbol,
+)
 from sgdbounds_verify.methods.measures import QUANTITIES
 from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.noise import MiniBatch
@@ -53,10 +61,10 @@ class MirrorUpdate:
         self.names: Names = {}
         self.step_names: Names = {"g": _G, "x_next": symbol("x_next", True)}
 
-    def start(self, at: Point) -> State:
+    def start(self, at: Iterate) -> State:
         return self._mirror.state(at["x"])
 
-    def step(self, at: Point) -> State:
+    def step(self, at: Iterate) -> State:
         return self._mirror.move(self._set, at, at["step"], at["g"])
 
 
@@ -70,28 +78,28 @@ class FormulaUpdate:
             )
         self._values = _values(method, dimension, common, constants)
         fixed = {name: value for name, value in self._values.items() if value in common.fixed}
-        self._first = Listing(common, dimension, POINT_NAMES | fixed, _CALLS[1:], "start")
+        self._first = Formulas(common, dimension, POINT_NAMES | fixed, _CALLS[1:], "start")
         self._starts = {"x": _X}
         for typed, text in method.state.items():
             name = _new_name(typed, "state", self._values | self._starts)
             self._starts[name] = self._first.read(_text(text, f"state {name}"), f"the start of {name}")
         self._assignments = list(_assignments(method.update))
         self.states = self._shapes(dimension)
-        self._listing = self._read(self.states, common, dimension, {})
-        self._uses_g = self._listing.uses("g")
-        self.calls = self._uses_g + sum(line.function == "oracle" for line in self._listing.lines)
+        self._formulas = self._read(self.states, common, dimension, {})
+        self._uses_g = self._formulas.uses("g")
+        self.calls = self._uses_g + sum(line.function == "oracle" for line in self._formulas.lines)
         if self.calls > MAX_CALLS:
             raise InputError(
                 f"the update calls the oracle more often than the limit of {MAX_CALLS} times a step"
             )
         self.names = self._values | self.states
-        self.step_names = dict(self._listing.names)
+        self.step_names = dict(self._formulas.names)
         if self.step_names["g"] == _G and not self._uses_g:
             del self.step_names["g"]
         for name, state in self.states.items():
             if is_vector(state) and not is_vector(self.step_names[f"{name}_next"]):
                 raise InputError(f"the update gives {name}_next a number, but {name} is a vector")
-        lines = {line.name: line for line in self._listing.lines}
+        lines = {line.name: line for line in self._formulas.lines}
         moved = lines.get(getattr(lines[self.step_names["x_next"].name].formula, "name", ""))
         self.stays_in_set = moved is not None and moved.function == "proj"
 
@@ -110,9 +118,9 @@ class FormulaUpdate:
 
     def _read(
         self, states: Names, common: Common, dimension: int, functions: Mapping[str, Callable]
-    ) -> Listing:
+    ) -> Formulas:
         given = STEP_NAMES | POINT_NAMES | self._values | states
-        listing = Listing(common, dimension, given | {"g": _G}, _CALLS, "update")
+        formulas = Formulas(common, dimension, given | {"g": _G}, _CALLS, "update")
         for name, text in self._assignments:
             stem = name.removesuffix("_next")
             if name in states:
@@ -124,13 +132,13 @@ class FormulaUpdate:
                 )
             if stem == name and name != "g":
                 _new_name(name, "temporary", self._values)
-            listing.names[name] = listing.read(text, f"the update's {name} =", functions)
+            formulas.names[name] = formulas.read(text, f"the update's {name} =", functions)
         for name in states:
-            if f"{name}_next" not in listing.names:
+            if f"{name}_next" not in formulas.names:
                 raise InputError(f"the update never assigns the state {name}; add a line {name}_next = ...")
-        return listing
+        return formulas
 
-    def start(self, at: Point) -> State:
+    def start(self, at: Iterate) -> State:
         at.run(self._first.lines)
         zero = 0 * at["x"][0]
         return {
@@ -138,10 +146,10 @@ class FormulaUpdate:
             for name, start in self._starts.items()
         }
 
-    def step(self, at: Point) -> State:
+    def step(self, at: Iterate) -> State:
         if self._uses_g:
             at["g"]  # It takes the step's first draw, wherever it is written.
-        at.run(self._listing.lines)
+        at.run(self._formulas.lines)
         return {name: at[self.step_names[f"{name}_next"].name] for name in self.states}
 
 
@@ -162,8 +170,8 @@ def _values(method: Method, dimension: int, common: Common, constants: Names) ->
     values: Names = {}
     for typed, text in method.values.items():
         name = _new_name(typed, "value", values)
-        listing = Listing(common, dimension, constants | STEP_NAMES | values, (), "value")
-        values[name] = listing.read(_text(text, f"value {name}"), f"the method's value {name} =")
+        formulas = Formulas(common, dimension, constants | STEP_NAMES | values, (), "value")
+        values[name] = formulas.read(_text(text, f"value {name}"), f"the method's value {name} =")
     return values
 
 

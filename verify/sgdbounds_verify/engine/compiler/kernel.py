@@ -9,7 +9,7 @@ import numpy as np
 from sgdbounds_verify.engine.compiler import driver, shuffling, variates
 from sgdbounds_verify.engine.compiler.lanes import Lanes
 from sgdbounds_verify.engine.compiler.trace import Trace
-from sgdbounds_verify.engine.compiler.values import REAL, Data, Layout, Unsupported, Value
+from sgdbounds_verify.engine.compiler.values import REAL, KernelData, Layout, Unsupported, Value
 from sgdbounds_verify.problems.noise import Variates
 
 Arrays = dict[str, Any]
@@ -67,7 +67,7 @@ class Kernel:
         drawn = routine.variates
         self.draw_rows = layout.rows(drawn.count) if drawn else 0
         self.draws = self.scratch_fields = 0
-        data = Data([drawn.shape if drawn else 0.0], longest=layout.dimension)
+        data = KernelData([drawn.shape if drawn else 0.0], longest=layout.dimension)
         body, declarations = variates.sampler(drawn and drawn.law, layout.width)
         parts = [_function("sample", ("numbers", "generators", "variates"), (), body)]
         parts += [shuffling.dealer(layout.trials)] if routine.deck else []

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from sgdbounds_verify.engine.compiler import elementary, matrices
-from sgdbounds_verify.engine.compiler.trace import Trace, Variable
+from sgdbounds_verify.engine.compiler.trace import LoopVariable, Trace
 from sgdbounds_verify.engine.compiler.values import MASK, REAL, WORD, Unsupported, Value
 from sgdbounds_verify.problems import pieces
 from sgdbounds_verify.problems.pieces import Array
@@ -267,7 +267,7 @@ _LOGIC: dict[str, Callable[..., Array]] = {
 @pieces.repeat.register
 def _repeat(active: Lanes, improve: Callable, value: Any, limit: int) -> Lanes:
     trace = active.trace
-    going, current, rounds = (Variable(trace, active.lift(start).value) for start in (active, value, 1.0))
+    going, current, rounds = (LoopVariable(trace, active.lift(start).value) for start in (active, value, 1.0))
     with trace.while_any(going):
         active, value, done = (Lanes(trace, variable.get()) for variable in (going, current, rounds))
         better, again = improve(value)

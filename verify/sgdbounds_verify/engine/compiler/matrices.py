@@ -6,7 +6,7 @@ by side. Every sum runs in the order of the coordinates, so the result is the sa
 
 import numpy as np
 
-from sgdbounds_verify.engine.compiler.trace import Trace, Variable
+from sgdbounds_verify.engine.compiler.trace import LoopVariable, Trace
 from sgdbounds_verify.engine.compiler.values import REAL, Unsupported, Value
 from sgdbounds_verify.problems.pieces import Array
 
@@ -26,7 +26,7 @@ def product(matrix: np.ndarray, vector: Array) -> Array:
     value = trace.spread(value) if value.shared else value
     result, block, index = trace.scratch(), trace.name(), trace.name()
     with trace.counting(str(len(padded) // size), block):
-        totals = [Variable(trace, trace.literal(0.0, REAL)) for _ in range(size)]
+        totals = [LoopVariable(trace, trace.literal(0.0, REAL)) for _ in range(size)]
         with trace.counting(str(n), index):
             factor = lanes(trace, trace.element(value, index))
             first = _place(trace, _place(trace, entries, block, n * size), index, size)

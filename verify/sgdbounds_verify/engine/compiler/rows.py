@@ -7,7 +7,7 @@ import numpy as np
 
 from sgdbounds_verify.engine.compiler.kernel import aligned
 from sgdbounds_verify.engine.compiler.lanes import Lanes
-from sgdbounds_verify.engine.compiler.trace import Trace, Variable
+from sgdbounds_verify.engine.compiler.trace import LoopVariable, Trace
 from sgdbounds_verify.engine.compiler.values import (
     ACROSS_FROM,
     ACROSS_WIDTH,
@@ -118,7 +118,7 @@ def mean(
     """
     trace, (count, variates) = x.trace, batch or (rows, None)
     together = 2 * _TOGETHER if batch is None else _TOGETHER if count >= _TOGETHER else 1
-    total, index = Variable(trace, (assemble(x, 0.0, {}) if along else x.lift(0.0)).value), trace.name()
+    total, index = LoopVariable(trace, (assemble(x, 0.0, {}) if along else x.lift(0.0)).value), trace.name()
     rounds, last = (_whole(x.lift(np.float64(number)))(0) for number in (-(-count // together), count - 1))
     with trace.counting(rounds, index):
         # The last round may run past the end. It then repeats the last member, with no weight.

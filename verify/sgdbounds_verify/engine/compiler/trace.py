@@ -17,7 +17,7 @@ from sgdbounds_verify.engine.compiler.values import (
     REAL,
     SPARE_ROWS,
     WORD,
-    Data,
+    KernelData,
     Layout,
     Loop,
     Unsupported,
@@ -28,8 +28,8 @@ from sgdbounds_verify.engine.compiler.values import (
 class Trace:
     """One function as it is written. `data` collects the constants that it reads."""
 
-    def __init__(self, layout: Layout, data: Data | None = None) -> None:
-        self.layout, self.data = layout, data or Data()
+    def __init__(self, layout: Layout, data: KernelData | None = None) -> None:
+        self.layout, self.data = layout, data or KernelData()
         self.declarations: dict[str, None] = {}
         self.outlined: set[str] = set()
         self.scratch_fields = self.functions_used = 0
@@ -275,7 +275,7 @@ class Trace:
         self.write(f"br i1 {more}, label {head}, label {end}, !llvm.loop !0\n{end[1:]}:")
 
     @contextmanager
-    def while_any(self, mask: "Variable") -> Iterator[None]:
+    def while_any(self, mask: "LoopVariable") -> Iterator[None]:
         self.close()
         head, body, end = self.name(), self.name(), self.name()
         self.write(f"br label {head}\n{head[1:]}:")
@@ -324,7 +324,7 @@ class Trace:
         return loop.loaded["inside"]
 
 
-class Variable:
+class LoopVariable:
     """A value that changes from one round of a loop to the next."""
 
     def __init__(self, trace: Trace, value: Value) -> None:

@@ -27,7 +27,7 @@ class Unsupported(InputError):
 
 @dataclass(frozen=True)
 class Layout:
-    """A tile's `width` lanes hold that many trials or, if `across`, that many coordinates of one trial."""
+    """How trials lie in vector lanes: `width` trials side by side or, if `across`, so many coordinates of one."""
 
     dimension: int
     width: int
@@ -43,7 +43,7 @@ class Layout:
 
 
 @dataclass(eq=False)
-class Data:
+class KernelData:
     """The constants that a kernel reads, and the most coordinates that any of its fields has."""
 
     numbers: list[float] = field(default_factory=list)

@@ -31,8 +31,11 @@ def layout_for(dimension: int, width: int = USUAL, *, matrix: bool = False) -> L
     return Layout(dimension, ACROSS_WIDTH if across else width, across)
 
 
-class Machine:
-    """Dynamics made ready to run. `width` changes only the speed."""
+class Executable:
+    """Dynamics made ready to run: their kernel or, around a Python function, one for the random numbers alone.
+
+    `width`, the trials in a tile, changes only the speed.
+    """
 
     def __init__(self, dynamics: Dynamics, width: int = USUAL) -> None:
         problem, objective = dynamics.problem, dynamics.problem.objective
@@ -74,7 +77,7 @@ class Machine:
         for kernel in filter(None, (self.kernel, self.observer)):
             checking.load(kernel)
 
-    def measures(self, tiles: "Tiles | Uncompiled", given: np.ndarray) -> list[np.ndarray]:
+    def measures(self, tiles: "Tiles | NumPyTrials", given: np.ndarray) -> list[np.ndarray]:
         """Each measure of trials that have just been observed. `given` is that of their last step."""
         if self.observer is not None:
             state = {name: tiles[name] for name in self.observer.routine.state}
@@ -82,19 +85,19 @@ class Machine:
             tiles.advance(given[None], observe=True)
         return [tiles[recorder.output] for recorder in self.dynamics.recorders]
 
-    def start(self, state: Arrays, trials: int, seed: int, first_trial: int) -> "Tiles | Uncompiled":
+    def start(self, state: Arrays, trials: int, seed: int, first_trial: int) -> "Tiles | NumPyTrials":
         """Each array of the state is for all the trials at once, or has an entry for each."""
         if self.compiled:
             return checking.start(self.kernel, state, trials, seed, first_trial)
-        return Uncompiled(
+        return NumPyTrials(
             self.dynamics, state, trials, checking.start(self.kernel, {}, trials, seed, first_trial)
         )
 
 
 @lru_cache(maxsize=1)
-def machine_for(dynamics: Dynamics, width: int = USUAL) -> Machine:
+def executable_for(dynamics: Dynamics, width: int = USUAL) -> Executable:
     """The last is kept, so that a sweep over steps or seeds traces its pieces and copies its data once."""
-    return Machine(dynamics, width)
+    return Executable(dynamics, width)
 
 
 def _stay(state: Arrays, given: list[Any], draw: Any) -> tuple[Arrays, Arrays]:
@@ -106,7 +109,7 @@ def _variates_kernel(variates: Variates | None, layout: Layout) -> Kernel:
     return Kernel(Routine({}, lambda state, given, draw: ({}, {"variates": draw()}), None, variates), layout)
 
 
-class Uncompiled:
+class NumPyTrials:
     """Trials in NumPy, with the methods of `Tiles` and the same random numbers."""
 
     def __init__(self, dynamics: Dynamics, state: Arrays, trials: int, source: Tiles) -> None:

@@ -26,11 +26,11 @@ class Method:
     special_case_of: "Method | None" = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
-        if not (
-            isinstance(self.update, str)
-            and isinstance(self.state, Mapping)
-            and isinstance(self.values, Mapping)
-        ):
+        tables = (self.state, self.values)
+        named = all(
+            isinstance(each, Mapping) and all(isinstance(key, str) for key in each) for each in tables
+        )
+        if not (isinstance(self.update, str) and named):
             raise InputError(
                 "a method's update must be text, and its state and values must map names to formulas"
             )

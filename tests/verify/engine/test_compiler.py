@@ -156,3 +156,17 @@ def test_a_kernel_that_differs_from_numpy_is_neither_run_nor_cached(tmp_path, mo
         with pytest.raises(InputError, match="disagree on 'y'"):
             compare(two_faced, 3)
     assert not cache.folder().exists()
+
+
+@pytest.mark.parametrize(
+    "piece",
+    [
+        lambda x: (x + 1e9) * (x + 1e9) - (x - 1e9) * (x - 1e9) - 4e9 * x,
+        lambda x: (x + 1e15) * 0.1 - np.float64(1e14),
+    ],
+)
+def test_rounding_errors_that_a_formula_magnifies_are_no_disagreement(piece):
+    state = {"x": np.random.default_rng(0).normal(size=(3, 8)), "y": np.zeros((3, 8))}
+    tiles = start(Kernel(Routine(state, lambda s, *_: ({"y": piece(s["x"])}, {})), layout_for(3)), state, 8)
+    tiles.advance(np.empty((1, 0)))
+    np.testing.assert_allclose(tiles["y"], piece(state["x"]), atol=500)

@@ -88,7 +88,7 @@ def test_the_extreme_words_give_the_right_finite_variates(law):
         return dict(zip("ab", getattr(variates, law)(state["a"].bits, state["a"].lift(2.5)), strict=True)), {}
 
     kernel = Kernel(Routine(dict.fromkeys("ab", np.ones(1)), step), Layout(1, 8, across=False))
-    code = compiled(kernel.source, check=lambda code: None)  # NumPy cannot run these pieces.
+    code = compiled(kernel.source, check=lambda code: False)  # NumPy cannot run these pieces.
     tiles = Tiles(kernel, code, {"a": words.view(float)}, len(words), 0, 0)
     tiles.advance(np.zeros((1, 0)))
     level, a, b = (words >> np.uint64(12)) / 2.0**52, tiles["a"], tiles["b"]

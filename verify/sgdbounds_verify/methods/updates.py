@@ -191,8 +191,12 @@ def _new_name(typed: str, what: str, taken: Mapping[str, Any]) -> str:
 
 
 def _assignments(update: str) -> Iterator[tuple[str, str]]:
-    """One to a line, or parted by semicolons. # starts a comment."""
-    for line in re.split(r"[\n;]", re.sub(r"#.*", "", update)):
+    """One to a line, or parted by semicolons. A line runs on while a bracket is open, and # starts a comment."""
+    lines = [""]
+    for part in re.split(r"[\n;]", re.sub(r"#.*", "", update)):
+        runs_on = lines[-1].count("(") > lines[-1].count(")") and "=" not in part
+        lines.append(f"{lines.pop()} {part}" if runs_on else part)
+    for line in lines:
         name, sign, formula = line.partition("=")
         if line.strip() and not (sign and name.strip().isidentifier()):
             raise InputError(f"the update's line {quote(line)} is no assignment; write NAME = FORMULA")

@@ -15,8 +15,8 @@ EXAMPLES = 8
 
 _STEPS = 3
 _TOLERANCE = 1e-7
-_NUDGE = 1e-14
-"""NumPy also runs from a state moved by this share, to show how much rounding can change the step."""
+_NUDGE = 1e-6
+"""NumPy also runs from states moved both ways by this share. The second difference shows what rounding can do."""
 
 
 def load(kernel: Kernel) -> Callable[..., None]:
@@ -30,10 +30,15 @@ def start(kernel: Kernel, state: Arrays, trials: int, seed: int = 0, first_trial
 
 
 @np.errstate(all="ignore")
-def _check(kernel: Kernel, code: Callable[..., None]) -> None:
-    """Each step starts from the kernel's own state, so that rounding errors do not build up."""
+def _check(kernel: Kernel, code: Callable[..., None]) -> bool:
+    """Whether the kernel agrees so closely that it may be cached. One that disagrees is refused.
+
+    Each step starts from the kernel's own state, so that rounding errors do not build up.
+    """
     routine, source = kernel.routine, np.random.default_rng(0)
     tiles = Tiles(kernel, code, routine.state, EXAMPLES, 0, 0)
+    # A large constant, such as f* in the gap, can cancel in a way that no nudge shows.
+    cancelling, close = 1e-12 * np.abs(kernel.numbers[np.isfinite(kernel.numbers)]).max(), True
     for left in reversed(range(_STEPS)):
         before = {name: tiles[name] for name in routine.state}
         given = source.uniform(0.05, 0.15, routine.given)
@@ -43,14 +48,18 @@ def _check(kernel: Kernel, code: Callable[..., None]) -> None:
             f"recorded {name}": each[0] for name, each in records.items()
         }
         draws = tiles.drawn() if kernel.step_rows else script.repeat(kernel.draws, axis=0)
-        nudged = {name: each * source.normal(1, _NUDGE, each.shape) for name, each in before.items()}
-        expected, nearby = (_plain_step(routine, state, given, draws, not left) for state in (before, nudged))
+        moves = {name: each * source.normal(0, _NUDGE, each.shape) for name, each in before.items()}
+        states = ({name: each + side * moves[name] for name, each in before.items()} for side in (0, 1, -1))
+        plain = [_plain_step(routine, state, given, draws, not left) for state in states]
         for name, array in found.items():
-            if _differs(array, expected[name], nearby[name]):
+            excess = _excess(array, *(each[name] + np.zeros(array.shape) for each in plain))
+            close = close and excess <= 0
+            if not excess <= cancelling:
                 raise InputError(
                     f"the compiled step and NumPy disagree on {name!r}, so nothing was run; unless a formula "
                     "turns on rounding errors, this is a fault in sgdbounds: please report it"
                 )
+    return close
 
 
 def _plain_step(
@@ -63,10 +72,11 @@ def _plain_step(
     return after | {f"recorded {name}": each for name, each in records.items()}
 
 
-def _differs(found: np.ndarray, expected: np.ndarray, nearby: np.ndarray) -> bool:
-    """Whether they differ by more than rounding explains. Where NumPy overflows, anything goes."""
-    expected, nearby = (np.broadcast_to(np.asarray(each, float), found.shape) for each in (expected, nearby))
-    settled = np.isfinite(expected) & np.isfinite(nearby)
-    size, rounding = (np.abs(each[settled]).max(initial=0) for each in (expected, nearby - expected))
-    allowed = _TOLERANCE * size + 100 * rounding + _NUDGE
-    return not np.all(np.abs(found - expected)[settled] <= allowed)
+def _excess(found: np.ndarray, expected: np.ndarray, above: np.ndarray, below: np.ndarray) -> float:
+    """By how much more than rounding explains they differ. Where NumPy overflows, anything goes."""
+    roughness = above + below - 2 * expected
+    size, rounding, error = (
+        np.abs(each[np.isfinite(roughness)]).max(initial=0)
+        for each in (expected, roughness, found - expected)
+    )
+    return error - (_TOLERANCE * size + 100 * rounding + 1e-14)

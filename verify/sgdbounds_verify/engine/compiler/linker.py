@@ -62,16 +62,18 @@ def object_code(source: str, machine: binding.TargetMachine) -> bytes:
     return machine.emit_object(module)
 
 
-def compiled(source: str, check: Callable[[Callable[..., None]], None]) -> Callable[..., None]:
-    """The function `advance` of this text, which releases the GIL. New code is kept only if `check` returns."""
+def compiled(source: str, check: Callable[[Callable[..., None]], bool]) -> Callable[..., None]:
+    """The function `advance` of this text, which releases the GIL.
+
+    New code goes to `check` first, which may raise, and is cached only if that approves.
+    """
     with _LOCK:
         if source not in _LOADED:
             machine, name = _machine(), _name(source)
             stored = cache.read(name)
             code = stored or object_code(source, machine)
             function = _function(code, machine)
-            if stored is None:
-                check(function)
+            if stored is None and check(function):
                 cache.write(name, code)
             if len(_LOADED) == _MOST_LOADED:
                 del _LOADED[next(iter(_LOADED))]

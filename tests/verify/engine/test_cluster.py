@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -16,6 +17,7 @@ from distributed import Client, LocalCluster
 import sgdbounds_verify
 from sgdbounds_bounds.claims.measure import objective
 from sgdbounds_bounds.claims.method import MIRROR_STEP
+from sgdbounds_bounds.claims.named_methods import METHODS
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.schedules import parse_step
 from sgdbounds_verify.engine import pools, simulation
@@ -79,8 +81,8 @@ def test_a_cluster_gives_the_local_result_until_its_last_worker_is_killed(schedu
     X = np.random.default_rng(0).normal(size=(40, 3))
     data = Problem.from_data(X, X[:, 0], loss="absolute", batch=4, set=Ball(1))
     function = Problem.from_function(lambda x: x @ x, lambda x: 2 * x, **OPTIONS)
-    for problem in (data, function):
-        assert_as_here(problem, Run(RUN.method, RUN.step, 20, 100), Execution(scheduler=scheduler))
+    for problem, method in ((data, replace(METHODS["adam"], sampling="shuffle")), (function, RUN.method)):
+        assert_as_here(problem, Run(method, RUN.step, 20, 100), Execution(scheduler=scheduler))
 
     killed_at = []
 

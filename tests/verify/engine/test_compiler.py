@@ -1,4 +1,4 @@
-"""The compiler on pieces that nobody ships: it agrees with NumPy, or it refuses."""
+"""The compiler on functions that nobody ships: it agrees with NumPy, or it refuses."""
 
 import random
 
@@ -103,7 +103,7 @@ def test_products_with_a_matrix_of_any_shape(m, n, width):
 
 
 @pytest.mark.parametrize(
-    "piece",
+    "function",
     [
         lambda x: x[3],
         lambda x: x[-4],
@@ -135,9 +135,9 @@ def test_products_with_a_matrix_of_any_shape(m, n, width):
         lambda x: x.__iadd__(1),
     ],
 )
-def test_what_is_not_implemented_is_refused(piece):
+def test_what_is_not_implemented_is_refused(function):
     with pytest.raises(InputError, match="the compiler cannot"):
-        compare(lambda state: {"x": piece(state["x"])}, 3)
+        compare(lambda state: {"x": function(state["x"])}, 3)
 
 
 @pytest.mark.parametrize("name", ["a", "unknown"])
@@ -159,14 +159,16 @@ def test_a_kernel_that_differs_from_numpy_is_neither_run_nor_cached(tmp_path, mo
 
 
 @pytest.mark.parametrize(
-    "piece",
+    "function",
     [
         lambda x: (x + 1e9) * (x + 1e9) - (x - 1e9) * (x - 1e9) - 4e9 * x,
         lambda x: (x + 1e15) * 0.1 - np.float64(1e14),
     ],
 )
-def test_rounding_errors_that_a_formula_magnifies_are_no_disagreement(piece):
+def test_rounding_errors_that_a_formula_magnifies_are_no_disagreement(function):
     state = {"x": np.random.default_rng(0).normal(size=(3, 8)), "y": np.zeros((3, 8))}
-    tiles = start(Kernel(Routine(state, lambda s, *_: ({"y": piece(s["x"])}, {})), layout_for(3)), state, 8)
+    tiles = start(
+        Kernel(Routine(state, lambda s, *_: ({"y": function(s["x"])}, {})), layout_for(3)), state, 8
+    )
     tiles.advance(np.empty((1, 0)))
-    np.testing.assert_allclose(tiles["y"], piece(state["x"]), atol=500)
+    np.testing.assert_allclose(tiles["y"], function(state["x"]), atol=500)

@@ -16,8 +16,8 @@ from sgdbounds_verify.methods.formulas import Common, Iterate
 from sgdbounds_verify.methods.measures import Recorder, Weights, derived
 from sgdbounds_verify.methods.updates import State, prepared
 from sgdbounds_verify.problem import Problem
+from sgdbounds_verify.problems.kernel_functions import Array
 from sgdbounds_verify.problems.noise import AdditiveNoise, Noise, ZerothOrder
-from sgdbounds_verify.problems.pieces import Array
 
 RECORDS = ("x", "oracle", "gradient", "bias", "noise")
 

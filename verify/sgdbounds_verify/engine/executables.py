@@ -96,7 +96,7 @@ class Executable:
 
 @lru_cache(maxsize=1)
 def executable_for(dynamics: Dynamics, width: int = USUAL) -> Executable:
-    """The last is kept, so that a sweep over steps or seeds traces its pieces and copies its data once."""
+    """The last is kept, so that a sweep over steps or seeds is traced, and copies its data, only once."""
     return Executable(dynamics, width)
 
 

@@ -1,4 +1,4 @@
-"""A problem's gradient oracle, as pieces."""
+"""A problem's gradient oracle, as kernel functions."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -11,12 +11,12 @@ from sgdbounds_bounds.arithmetic.program import compute
 from sgdbounds_verify.engine.compiler import rows
 from sgdbounds_verify.engine.compiler.lanes import Lanes
 from sgdbounds_verify.problem import Problem
+from sgdbounds_verify.problems.kernel_functions import Array, assemble, squared_length
 from sgdbounds_verify.problems.noise import AdditiveNoise, MiniBatch, Noise, NoNoise
 from sgdbounds_verify.problems.objectives.base import Objective
 from sgdbounds_verify.problems.objectives.data import DataObjective
 from sgdbounds_verify.problems.objectives.formula import FormulaObjective
 from sgdbounds_verify.problems.objectives.losses import PREDICTION, RESPONSE
-from sgdbounds_verify.problems.pieces import Array, assemble, squared_length
 
 
 def _is_traced(x: Array) -> bool:

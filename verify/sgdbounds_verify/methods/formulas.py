@@ -19,10 +19,11 @@ from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_bounds.formulas.expressions import Reduction, Vector, is_vector
 from sgdbounds_bounds.formulas.grammar import Scope, parse_any
 from sgdbounds_bounds.schedules.schedule import STEP_FLOATS
+from sgdbounds_verify.problems.kernel_functions import Array, assemble
 from sgdbounds_verify.problems.objectives.formula import OVER_ELEMENTS
-from sgdbounds_verify.problems.pieces import Array, assemble
 
 Names = dict[str, sympy.Expr]
+State = dict[str, Array]
 
 
 def symbol(name: str, vector: bool = False) -> sympy.Symbol:

@@ -16,12 +16,11 @@ from sgdbounds_verify.methods.formulas import (
     Formulas,
     Iterate,
     Names,
+    State,
     symbol,
 )
 from sgdbounds_verify.problem import Problem
-from sgdbounds_verify.problems.pieces import Array
-
-State = dict[str, Array]
+from sgdbounds_verify.problems.kernel_functions import Array
 
 PROX = "prox point"
 """The state from which the Moreau measure's search starts: where it ended a step before."""

@@ -1,11 +1,11 @@
-"""The squared measures of stationarity, as pieces. On the simplex they are taken in its plane."""
+"""The squared measures of stationarity, as kernel functions. On the simplex they are taken in its plane."""
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from sgdbounds_verify.problems.pieces import Array, repeat, squared_length
+from sgdbounds_verify.problems.kernel_functions import Array, repeat, squared_length
 from sgdbounds_verify.problems.sets import ConvexSet
 
 Gradient = Callable[[Array], Array]

@@ -19,14 +19,12 @@ from sgdbounds_verify.methods.formulas import (
     Formulas,
     Iterate,
     Names,
+    State,
     symbol,
 )
 from sgdbounds_verify.methods.measures import QUANTITIES
 from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.noise import MiniBatch
-from sgdbounds_verify.problems.pieces import Array
-
-State = dict[str, Array]
 
 MAX_NAMES = 100
 MAX_CALLS = 24

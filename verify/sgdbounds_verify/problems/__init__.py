@@ -1,1 +1,1 @@
-"""Sets, mirror maps, objectives and gradient oracles, each with its constants and kernel piece."""
+"""Sets, mirror maps, objectives and gradient oracles, each with its constants and kernel function."""

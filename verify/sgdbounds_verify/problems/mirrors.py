@@ -8,13 +8,13 @@ import sympy
 
 from sgdbounds_bounds.claims.setting import Constant, Origin
 from sgdbounds_bounds.errors import InputError
-from sgdbounds_verify.problems.pieces import Array, from_largest, length, squared_length, unit
+from sgdbounds_verify.problems.kernel_functions import Array, from_largest, length, squared_length, unit
 from sgdbounds_verify.problems.quantities import decimals, exact, exactly
 from sgdbounds_verify.problems.sets import ConvexSet, Simplex
 
 
 class Mirror(ABC):
-    """`norm` is the primal norm, in which the map is strongly convex. `move` and `aligned` are pieces."""
+    """A mirror map, which is strongly convex in the primal `norm`. `move` and `aligned` are kernel functions."""
 
     name: ClassVar[str]
     norm: ClassVar[str]

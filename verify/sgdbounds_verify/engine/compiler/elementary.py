@@ -14,7 +14,7 @@ from numpy.polynomial import polynomial
 
 from sgdbounds_verify.engine.compiler.trace import Trace
 from sgdbounds_verify.engine.compiler.values import MASK, REAL, Value
-from sgdbounds_verify.problems.pieces import Array
+from sgdbounds_verify.problems.kernel_functions import Array
 
 _ROUNDER = 1.5 * 2.0**52
 """Adding this rounds a double to an integer, which is then in its lowest bits."""

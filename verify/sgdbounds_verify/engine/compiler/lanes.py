@@ -1,4 +1,4 @@
-"""The stand-in array on which a piece is called, so that its NumPy operations become vector instructions.
+"""The stand-in array on which a kernel function is called, which turns NumPy into vector instructions.
 
 Whatever is not implemented here is refused, and never read as something else.
 """
@@ -12,8 +12,8 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 from sgdbounds_verify.engine.compiler import elementary, matrices
 from sgdbounds_verify.engine.compiler.trace import LoopVariable, Trace
 from sgdbounds_verify.engine.compiler.values import MASK, REAL, WORD, Unsupported, Value
-from sgdbounds_verify.problems import pieces
-from sgdbounds_verify.problems.pieces import Array
+from sgdbounds_verify.problems import kernel_functions
+from sgdbounds_verify.problems.kernel_functions import Array
 
 _OR_UNDEFINED = "%nan = fcmp uno {t} %b, %b\n%c = or {m} %beats, %nan\n%r = select {m} %c, {t} %b, {t} %a"
 _COMBINE = {
@@ -86,7 +86,7 @@ class Lanes(NDArrayOperatorsMixin):
 
     def __array_function__(self, function: Callable, types: Any, operands: Any, options: Any) -> Any:
         if function is np.linalg.norm and len(operands) == 1 and options == {"axis": 0}:
-            return np.sqrt(pieces.squared_length(self.numeric()))
+            return np.sqrt(kernel_functions.squared_length(self.numeric()))
         return self._apply(function.__name__, operands, options)
 
     def _apply(self, name: str, operands: Any, options: dict[str, Any]) -> Array:
@@ -264,7 +264,7 @@ _LOGIC: dict[str, Callable[..., Array]] = {
 }
 
 
-@pieces.repeat.register
+@kernel_functions.repeat.register
 def _repeat(active: Lanes, improve: Callable, value: Any, limit: int) -> Lanes:
     trace = active.trace
     going, current, rounds = (LoopVariable(trace, active.lift(start).value) for start in (active, value, 1.0))
@@ -280,7 +280,7 @@ def _repeat(active: Lanes, improve: Callable, value: Any, limit: int) -> Lanes:
     return Lanes(trace, current.get())
 
 
-@pieces.assemble.register
+@kernel_functions.assemble.register
 def _assemble(like: Lanes, common: Any, entries: dict[int, Any]) -> Lanes:
     trace = like.trace
     result = like.lift(common).numeric()

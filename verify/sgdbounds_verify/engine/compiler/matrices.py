@@ -8,7 +8,7 @@ import numpy as np
 
 from sgdbounds_verify.engine.compiler.trace import LoopVariable, Trace
 from sgdbounds_verify.engine.compiler.values import REAL, Unsupported, Value
-from sgdbounds_verify.problems.pieces import Array
+from sgdbounds_verify.problems.kernel_functions import Array
 
 _SUMS = 64
 """The partial sums that fit in a processor's vector registers, with room to spare."""

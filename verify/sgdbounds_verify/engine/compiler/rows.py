@@ -17,7 +17,7 @@ from sgdbounds_verify.engine.compiler.values import (
     Layout,
     Value,
 )
-from sgdbounds_verify.problems.pieces import Array, assemble
+from sgdbounds_verify.problems.kernel_functions import Array, assemble
 
 Row = tuple[Array, Array]
 """Its features and its response."""

@@ -1,4 +1,4 @@
-"""The vector instructions of one function, as LLVM text, written while a piece runs.
+"""The vector instructions of one function, as LLVM text, written while a kernel function runs.
 
 A value is either one number for each trial, or a field: one for each coordinate too. Work on fields goes into
 the open loop over rows, and work on numbers goes before it. The loop is closed when something needs one of

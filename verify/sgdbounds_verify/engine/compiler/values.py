@@ -19,10 +19,10 @@ SPARE_ROWS = 4
 
 
 class Unsupported(InputError):
-    """A piece asked for an operation that the compiler does not implement."""
+    """A kernel function asked for an operation that the compiler does not implement."""
 
     def __init__(self, action: str) -> None:
-        super().__init__(f"the compiler cannot {action}; see problems.pieces for what it can do")
+        super().__init__(f"the compiler cannot {action}; see problems.kernel_functions for what it can do")
 
 
 @dataclass(frozen=True)

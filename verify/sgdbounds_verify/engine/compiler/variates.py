@@ -21,8 +21,8 @@ from sgdbounds_verify.engine.compiler.elementary import (
 from sgdbounds_verify.engine.compiler.lanes import Lanes
 from sgdbounds_verify.engine.compiler.trace import Trace
 from sgdbounds_verify.engine.compiler.values import REAL, WORD, Layout, Value
+from sgdbounds_verify.problems.kernel_functions import Array
 from sgdbounds_verify.problems.noise import Law
-from sgdbounds_verify.problems.pieces import Array
 
 STREAMS = 4
 GROUP = 2 * STREAMS

@@ -10,7 +10,7 @@ import sympy
 
 from sgdbounds_bounds.arithmetic.decimals import rational
 from sgdbounds_bounds.errors import InputError
-from sgdbounds_verify.problems.pieces import Array
+from sgdbounds_verify.problems.kernel_functions import Array
 from sgdbounds_verify.problems.quantities import number, shown
 
 
@@ -111,5 +111,5 @@ class AdditiveNoise(Noise):
         return {}
 
     def sample(self, state: dict[str, Array], variates: Array) -> tuple[Array, dict[str, Array]]:
-        """A piece: one step's noise, and what it remembers afterwards."""
+        """A kernel function: one step's noise, and what it remembers afterwards."""
         return self.scale * variates, {}

@@ -8,8 +8,8 @@ import sympy
 
 from sgdbounds_bounds.arithmetic.decimals import rational
 from sgdbounds_bounds.errors import InputError
+from sgdbounds_verify.problems.kernel_functions import Array
 from sgdbounds_verify.problems.noise.base import AdditiveNoise, Law
-from sgdbounds_verify.problems.pieces import Array
 from sgdbounds_verify.problems.quantities import numbers, shown
 
 MAX_VALUES = 100

@@ -6,7 +6,7 @@ import numpy as np
 import sympy
 
 from sgdbounds_bounds.arithmetic.decimals import rational
-from sgdbounds_verify.problems.pieces import Array, column, length, squared_length
+from sgdbounds_verify.problems.kernel_functions import Array, column, length, squared_length
 from sgdbounds_verify.problems.quantities import decimals, exact, exactly, norms, numbers, positive, shown
 from sgdbounds_verify.problems.sets.base import ROUNDING, TOLERANCE, ConvexSet
 from sgdbounds_verify.problems.sets.box import Box

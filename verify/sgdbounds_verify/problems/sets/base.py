@@ -7,7 +7,7 @@ import numpy as np
 import sympy
 
 from sgdbounds_bounds.errors import InputError
-from sgdbounds_verify.problems.pieces import Array
+from sgdbounds_verify.problems.kernel_functions import Array
 
 ROUNDING = 2.0**-49
 """A point this near a face, relative to the set's coordinates, is on it: projections are no more exact."""
@@ -20,7 +20,7 @@ class ConvexSet(ABC):
     """A closed convex set, in whichever dimension it is asked about.
 
     Points are `x[coordinate, trial]`, or one point `x[coordinate]`. `project`, `in_plane` and
-    `goldstein_squared` are pieces. A `norm` is the primal one, "l2" or "l1".
+    `goldstein_squared` are kernel functions. A `norm` is the primal one, "l2" or "l1".
     """
 
     kind: ClassVar[str]

@@ -6,7 +6,7 @@ import numpy as np
 import sympy
 
 from sgdbounds_bounds.errors import InputError
-from sgdbounds_verify.problems.pieces import Array, column, squared_length
+from sgdbounds_verify.problems.kernel_functions import Array, column, squared_length
 from sgdbounds_verify.problems.quantities import decimals, exact, exactly, numbers, shown
 from sgdbounds_verify.problems.sets.base import ROUNDING, TOLERANCE, ConvexSet
 

@@ -7,7 +7,7 @@ import sympy
 
 from sgdbounds_bounds.arithmetic.decimals import rational
 from sgdbounds_bounds.errors import InputError
-from sgdbounds_verify.problems.pieces import Array, squared_length
+from sgdbounds_verify.problems.kernel_functions import Array, squared_length
 from sgdbounds_verify.problems.quantities import decimals, exact, exactly, positive, shown
 from sgdbounds_verify.problems.sets.base import TOLERANCE, ConvexSet
 from sgdbounds_verify.problems.sets.simplex import cut_to_total

@@ -1,9 +1,9 @@
-"""What pieces are written with.
+"""What kernel functions are written with.
 
-A piece is a plain NumPy function of arrays `x[coordinate, trial]`. The engine compiles one by calling it on
-stand-ins for those arrays, so a piece keeps to ufuncs, `np.where`, `np.clip`, `x[i]`, `sum`, `max` and `min`
-over axis 0, `A @ x` for a constant matrix, and the functions here, and never branches on a value. NumPy numbers,
-columns and matrices reach the kernel as data; Python numbers are written into it.
+A kernel function is a plain NumPy function of arrays `x[coordinate, trial]`. The engine compiles one by calling
+it on stand-ins for those arrays, so a kernel function keeps to ufuncs, `np.where`, `np.clip`, `x[i]`, `sum`,
+`max` and `min` over axis 0, `A @ x` for a constant matrix, and the functions here, and never branches on a
+value. NumPy numbers, columns and matrices reach the kernel as data; Python numbers are written into it.
 """
 
 from collections.abc import Callable

@@ -115,7 +115,7 @@ def test_a_false_theorem_of_it_is_caught(cli, add):
     add(replace(PAPER, claims=(theorem("false", sympy.Rational(1, 100), "unproved"),)))
     Path("study.toml").write_text(STUDY)
     (finding,) = sb.verify("study.toml").findings
-    assert finding.verdict == "exceeded"  # The paper's own mu is its author's word, so it shares the blame.
+    assert finding.verdict == "refuted"
 
 
 def test_a_theorem_is_no_guarantee_unless_it_is_recorded_as_proved(add):

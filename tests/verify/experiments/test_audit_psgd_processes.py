@@ -15,7 +15,6 @@ from sgdbounds_verify.experiments.framework import AuditContext
 from sgdbounds_verify.experiments.projected_sgd import observations, scenarios, witnesses
 from sgdbounds_verify.experiments.projected_sgd.processes import Flow, windows
 from sgdbounds_verify.experiments.projected_sgd.window_check import shifted, table
-from sgdbounds_verify.experiments.scenario import simulated
 from sgdbounds_verify.judging.checks.exact import BallValuation
 from sgdbounds_verify.judging.evidence import Trials
 from sgdbounds_verify.problems.sets import Box
@@ -116,9 +115,9 @@ def test_batches_do_not_change_the_trials():
 def test_example_1_has_its_stationary_law(reach):
     rho = float(mpmath.findroot(lambda r: r**3 + r**2 + r - 1, 0.5))
     scenario = scenarios.WindowedScenario(scenarios.EXAMPLE_1, "0.01", 50_000, noise=scenarios.EXAMPLE_NOISE)
-    values = simulated(AuditContext(), scenario, Trials(64, 0), (GOLDSTEIN,), 0.01 * (reach + 0.5))[
-        "goldstein"
-    ].values
+    values = scenario.sample(
+        AuditContext(), GOLDSTEIN.symbol, str(0.01 * (reach + 0.5)), Trials(64, 0)
+    ).values
     assert values.mean() == pytest.approx(rho ** (reach + 1), abs=0.002)
 
 
@@ -140,9 +139,7 @@ def test_the_printed_radius_and_bound_of_erratum_4():
 @pytest.mark.parametrize(("reach", "level", "low", "high"), [(0.5, 0.4, 0.8, 1), (8.5, 0.1, 0, 0.15)])
 def test_the_argument_of_erratum_4_holds_a_simulated_probability(reach, level, low, high):
     scenario = scenarios.WindowedScenario(scenarios.EXAMPLE_1, "0.01", 100, noise=scenarios.EXAMPLE_NOISE)
-    values = simulated(AuditContext(), scenario, Trials(20_000, 0), (GOLDSTEIN,), 0.01 * reach)[
-        "goldstein"
-    ].values
+    values = scenario.sample(AuditContext(), GOLDSTEIN.symbol, str(0.01 * reach), Trials(20_000, 0)).values
     event = sympy.Gt(Goldstein(sympy.Rational(str(reach)) / 100), sympy.Rational(str(level)), evaluate=False)
     with precision():
         point = BallValuation({"u": 1, "alpha": 0.01, "N": 100})

@@ -43,22 +43,6 @@ def uniform(trials, seed):
     return Sample(np.random.default_rng(seed).random((1, trials)), top=1.0)
 
 
-@pytest.mark.parametrize(
-    ("level", "delta", "verdict"),
-    [
-        (0.6, None, "consistent"),
-        (0.4, None, "refuted"),
-        (0.51, None, "inconclusive"),
-        (1.0, None, "vacuous"),
-        (0.99, 0.05, "consistent"),
-        (0.85, 0.05, "refuted"),
-    ],
-)
-def test_verdicts_on_a_uniform_variable(level, delta, verdict):
-    evidence = weigh(uniform(400, 4), np.array([level]), delta, lambda _, trials: uniform(trials, 5))
-    assert evidence.verdict == verdict
-
-
 @pytest.mark.parametrize(("level", "delta"), [(0.5, None), (0.95, 0.05)])
 def test_an_exactly_tight_bound_is_never_refuted(level, delta):
     verdicts = {

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any, ClassVar
 
 import numpy as np
+import sympy
 
 from sgdbounds_bounds.claims.algorithm import Algorithm
 from sgdbounds_bounds.claims.measure import Measure
@@ -15,8 +16,10 @@ from sgdbounds_bounds.schedules import Schedule, parse_step
 from sgdbounds_verify.engine.run import Run
 from sgdbounds_verify.engine.stepper import Stepper
 from sgdbounds_verify.experiments.framework import AuditContext, Experiment, tried
+from sgdbounds_verify.judging.checks import GuaranteeCheck
 from sgdbounds_verify.judging.evidence import Sample, Trials
 from sgdbounds_verify.judging.judgement import Check
+from sgdbounds_verify.judging.observables import with_delta
 from sgdbounds_verify.judging.runs import Runner, finished
 from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.noise import Noise, NoNoise
@@ -55,6 +58,7 @@ class Scenario:
 
     `noise` replaces the problem's own. The constants are the ones that the problem derives, so the audit tests
     those too. `typed` adds others, or smaller ones that are true of this run, which makes a check tighter.
+    A simulation is measured after N steps, and at any `earlier` checkpoints.
     """
 
     algorithm: ClassVar[Algorithm]
@@ -66,6 +70,7 @@ class Scenario:
     noise: Noise | None = None
     typed: Mapping[str, Any] = field(default_factory=dict)
     label: str = ""
+    earlier: tuple[int, ...] = ()
 
     @property
     def description(self) -> str:
@@ -79,7 +84,7 @@ class Scenario:
     def setting(self) -> Setting:
         proved = _analysed(self.base, self.noise, self.algorithm)[1]
         typed = {name: number(name, value) for name, value in self.typed.items()}
-        return replace(proved.having(typed), step=parse_step(self.step))
+        return replace(with_delta(proved.having(typed)), step=parse_step(self.step))
 
     @cached_property
     def constants(self) -> dict[str, float]:
@@ -105,22 +110,28 @@ class Scenario:
     def stepper(self, trials: Trials, **options: Any) -> Stepper:
         return Stepper(self.problem, trials.count, seed=trials.seed, first_trial=trials.first, **options)
 
+    def simulated(self, context: AuditContext, trials: Trials, *measures: Measure) -> dict[str, Sample]:
+        runner = Runner(self.problem, self.setting, context.execution)
+        run = Run(self.algorithm.method, self.schedule.step, self.N, trials.count, trials.seed, trials.first)
+        simulation = finished(runner.simulate(run, measures, [*self.earlier, self.N]))
+        return {measure.name: runner.sample(simulation, measure) for measure in measures}
 
-def simulated(
-    context: AuditContext,
-    scenario: Scenario,
-    trials: Trials,
-    measures: tuple[Measure, ...],
-    radius: float | None = None,
-    earlier: tuple[int, ...] = (),
-) -> dict[str, Sample]:
-    """The measures by name, at the `earlier` checkpoints and at the end of the scenario's run."""
-    runner = Runner(scenario.problem, scenario.setting.having({"radius": radius}), context.execution)
-    run = Run(
-        scenario.algorithm.method, scenario.schedule.step, scenario.N, trials.count, trials.seed, trials.first
-    )
-    simulation = finished(runner.simulate(run, measures, [*earlier, scenario.N]))
-    return {measure.name: runner.sample(simulation, measure) for measure in measures}
+    def sample(
+        self, context: AuditContext, bounded: sympy.Expr, radius: str | None, trials: Trials
+    ) -> Sample:
+        """The quantity that a guarantee bounds, at the radius that it names, if any."""
+        return context.shared(_measured, self, radius, trials)
+
+
+def _measured(context: AuditContext, scenario: Scenario, radius: str | None, trials: Trials) -> Sample:
+    measure, at = scenario.algorithm.measure, {"radius": radius} if radius else {}
+    return replace(scenario, typed={**scenario.typed, **at}).simulated(context, trials, measure)[measure.name]
+
+
+def guarantee(context: AuditContext, scenario: Scenario, **chosen: Any) -> GuaranteeCheck:
+    """The check of a guarantee on the scenario's runs. `chosen` values of the target replace its own."""
+    draw, checkpoints = partial(scenario.sample, context), [*scenario.earlier, scenario.N]
+    return GuaranteeCheck(scenario.setting.having(chosen), checkpoints, draw, scenario.trials_in(context))
 
 
 def on_each(

@@ -7,6 +7,7 @@ import numpy as np
 import sympy
 
 from sgdbounds_bounds import planning
+from sgdbounds_bounds.claims.measure import Measure
 from sgdbounds_verify.judging import statistics
 from sgdbounds_verify.judging.evidence import Sample
 from sgdbounds_verify.judging.guarantees import BoundCurve, statistic_words
@@ -26,8 +27,22 @@ def bound_series(claim: str, x: Iterable[float], y: Iterable[float]) -> Series:
     return series(claim, "bound", x, y).model_copy(update={"claim": claim})
 
 
+def of_run(
+    measure: Measure, steps: Floats, sample: Sample, curves: Sequence[BoundCurve], delta: float
+) -> list[Chart]:
+    """The charts of one measure in a simulation. A run with no randomness has only the first."""
+    drawn, tails = (
+        [over_steps(measure, steps, sample, curves, delta)],
+        [each for each in curves if each.delta],
+    )
+    if not sample.exact:
+        drawn += [_failure_rates(measure, steps, sample, tails)] if tails else []
+        drawn.append(_paths(measure, steps, sample))
+    return drawn
+
+
 def over_steps(
-    name: str, words: str, steps: Floats, sample: Sample, curves: Sequence[BoundCurve], delta: float
+    measure: Measure, steps: Floats, sample: Sample, curves: Sequence[BoundCurve], delta: float
 ) -> Chart:
     """Each bound over the observed mean and quantile."""
     low, high = np.quantile(sample.values, [0.1, 0.9], axis=1)
@@ -37,19 +52,17 @@ def over_steps(
     ]
     tails = f" A tail bound is drawn as the level that it gives with {100 * (1 - delta):.10g}% confidence."
     return Chart(
-        name=name,
-        title=f"Bounds on the {words}, and what was observed",
+        name=f"{measure.name}-bounds",
+        title=f"Bounds on the {measure.label}, and what was observed",
         caption=f"From {sample.trials:,} runs; the band holds the middle 80% of them."
         + (tails if any(each.delta is not None for each in curves) else ""),
         x_label="steps",
-        y_label=words,
+        y_label=measure.label,
         series=[*(bound_series(each.claim.id, each.steps, each.levels) for each in curves), *observed],
     )
 
 
-def failure_rates(
-    name: str, words: str, steps: Floats, sample: Sample, curves: Sequence[BoundCurve]
-) -> Chart:
+def _failure_rates(measure: Measure, steps: Floats, sample: Sample, curves: Sequence[BoundCurve]) -> Chart:
     """Each tail bound over the observed chance of passing a level, after the last step."""
     last = sample.values[-1]
     levels = np.unique(np.quantile(last, 1 - np.geomspace(0.9, 1 / last.size, 10), method="lower"))
@@ -63,10 +76,10 @@ def failure_rates(
         high=statistics.probability_upper(hits, last.size, 0.025),
     )
     return Chart(
-        name=name,
-        title=f"Chance that the {words} passes a level",
+        name=f"{measure.name}-failures",
+        title=f"Chance that the {measure.label} passes a level",
         caption=f"After {int(steps[-1]):,} steps. The bars are 95% Clopper–Pearson intervals.",
-        x_label=words,
+        x_label=measure.label,
         y_label="probability",
         series=[*(tail for each in curves if (tail := _tail(each, int(steps[-1]))).x), observed],
     )
@@ -82,13 +95,13 @@ def _tail(bound: BoundCurve, steps: int) -> Series:
     return bound_series(bound.claim.id, (level for level, _ in points), (delta for _, delta in points))
 
 
-def paths(name: str, words: str, steps: Floats, sample: Sample) -> Chart:
+def _paths(measure: Measure, steps: Floats, sample: Sample) -> Chart:
     shown = sample.values[:, :_PATHS].T
     return Chart(
-        name=name,
-        title=f"The {words} along single runs",
+        name=f"{measure.name}-paths",
+        title=f"The {measure.label} along single runs",
         x_label="steps",
-        y_label=words,
+        y_label=measure.label,
         series=[
             *(series(f"run {number}", "path", steps, path) for number, path in enumerate(shown, 1)),
             series("observed mean", "mean", steps, statistic(sample.values, None)),

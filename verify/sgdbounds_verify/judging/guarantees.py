@@ -1,7 +1,7 @@
 """A bound on a measure's mean or tail along a run, and its finding against simulated or logged runs."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 import numpy as np
 import sympy
@@ -9,30 +9,26 @@ import sympy
 from sgdbounds_bounds import planning
 from sgdbounds_bounds.arithmetic.display import brief
 from sgdbounds_bounds.arithmetic.program import program
-from sgdbounds_bounds.claims.claim import Case, Claim, Shape
+from sgdbounds_bounds.claims.claim import Case, Claim, Form, Shape
+from sgdbounds_bounds.claims.parameter import Parameter
 from sgdbounds_bounds.claims.setting import Setting, weakest
 from sgdbounds_bounds.claims.symbols import N, auto, step
 from sgdbounds_bounds.formulas.expressions import Named, named
 from sgdbounds_bounds.formulas.printing import latex, number_latex
 from sgdbounds_bounds.formulas.values import number
+from sgdbounds_bounds.planning.remarks import to_decimal
 from sgdbounds_verify.judging import rates, statements, tails
 from sgdbounds_verify.judging.evidence import FALSE_ALARM, Redraw, Sample, weigh
 from sgdbounds_verify.judging.judgement import Assertion
 from sgdbounds_verify.judging.observables import failure_probability, for_levels, observed_for
 from sgdbounds_verify.judging.statistics import Floats, finite
-from sgdbounds_verify.results import Finding, Verdict
+from sgdbounds_verify.results import Finding, Rate, Verdict
 
 
 def with_horizon(formula: sympy.Expr, horizon: int) -> sympy.Expr:
     """A step or bias written with N, as it is in a run of this length."""
     # The abbreviation keeps SymPy from factoring the number under a fractional power.
     return formula.xreplace({N: named(str(horizon), sympy.Integer(horizon))})
-
-
-def for_run(setting: Setting, horizon: int) -> Setting:
-    """The setting in which to evaluate bounds along one run, whose schedule is fixed."""
-    step = None if setting.step is None else with_horizon(setting.step, horizon)
-    return for_levels(replace(setting, step=step, bias=with_horizon(setting.bias, horizon)))
 
 
 @dataclass(frozen=True)
@@ -57,8 +53,12 @@ class BoundCurve:
         return next(valued, last if self.own and last and last.shape is not Shape.MEAN else None)
 
     @property
+    def form(self) -> Form:
+        return self.claim.form(self.as_printed)
+
+    @property
     def own(self) -> bool:
-        return self.claim.form(self.as_printed).name == "user"
+        return self.form.name == "user"
 
     def worst_tail(self, values: Floats) -> tails.TailPoint | None:
         """For a study's own tail bound, where the runs pass it most clearly at any epsilon or delta."""
@@ -72,32 +72,35 @@ class BoundCurve:
         is_mean = self.case is None or self.case.shape is Shape.MEAN
         return None if is_mean else failure_probability(self.setting)
 
+    def rate(self, over: Literal["steps", "horizon"], values: Floats) -> Rate | None:
+        """The bound's rate beside that of values[point, trial]."""
+        predicted = self.case and planning.asymptotic_rate(self.case, self.setting)
+        return rates.fit(over, self.steps, values, self.levels, self.delta, predicted)
+
 
 def curve(claim: Claim, setting: Setting, steps: Floats, as_printed: bool = False) -> BoundCurve:
-    """`setting` comes from `for_run` or `for_levels`."""
+    """The claim's bound in runs of these lengths. `setting` comes from `for_levels`."""
     evaluations = [planning.accuracy(claim, setting.having({"N": int(count)}), as_printed) for count in steps]
     return BoundCurve(claim, as_printed, setting, np.asarray(steps, dtype=float), evaluations)
 
 
 def along_run(
-    claims: Iterable[Claim], setting: Setting, run_step: sympy.Expr | None, steps: Floats, horizon: int
-) -> list[BoundCurve]:
-    """Each claim's bound at the checkpoints of one run. `run_step` is the setting's, with `auto` filled in.
+    claim: Claim, setting: Setting, run_step: Any, steps: Floats, horizon: int, as_printed: bool = False
+) -> BoundCurve:
+    """The claim's bound at the checkpoints of one run. `run_step` is the setting's, with `auto` filled in.
 
     Where the schedule is chosen for the horizon, a run's first steps are no shorter run of that schedule. A
-    bound that is written with N, or without the steps, then says nothing of them.
+    study's own bound that is written with N, or without the steps, then says nothing of them.
     """
-    chosen = any(each is not None and each.has(N, auto) for each in (setting.step, setting.bias))
-    fixed = for_run(replace(setting, step=run_step), horizon)
-    curves = [curve(claim, fixed, steps) for claim in claims]
+    fixed = replace(setting, step=with_horizon(run_step, horizon), bias=with_horizon(setting.bias, horizon))
+    bound = curve(claim, for_levels(fixed), steps, as_printed)
+    chosen = sympy.Tuple(setting.step, setting.bias).has(N, auto)
+    if not (chosen and bound.own and bound.case) or _holds_for_any_steps(bound.case.bound):
+        return bound
     reason = f"it speaks only of the end of a run, at N = {horizon:,}"
-    for each in curves:
-        if chosen and each.own and each.case and not _holds_for_any_steps(each.case.bound):
-            early = planning.Evaluation(each.claim.id, "user", "inapplicable", reason=reason)
-            each.evaluations[:] = [
-                e if n == horizon else early for e, n in zip(each.evaluations, steps, strict=True)
-            ]
-    return curves
+    early = planning.Evaluation(claim.id, "user", "inapplicable", reason=reason)
+    at_end = [each if n == horizon else early for each, n in zip(bound.evaluations, steps, strict=True)]
+    return replace(bound, evaluations=at_end)
 
 
 def _holds_for_any_steps(bound: sympy.Expr) -> bool:
@@ -105,10 +108,8 @@ def _holds_for_any_steps(bound: sympy.Expr) -> bool:
 
 
 def inapplicable(bound: BoundCurve) -> Finding:
-    form = bound.claim.form(bound.as_printed)
-    return statements.finding(
-        bound.claim, form, None, Verdict.INAPPLICABLE, reason=bound.evaluations[-1].reason
-    )
+    reason = bound.evaluations[-1].reason
+    return statements.finding(bound.claim, bound.form, None, Verdict.INAPPLICABLE, reason=reason)
 
 
 def judge(
@@ -122,20 +123,18 @@ def judge(
     case, delta = bound.case, bound.delta
     if case is None:
         return inapplicable(bound)
-    assertion, seen = Assertion(bound.claim, bound.claim.form(bound.as_printed), case), observed_for(case)
+    assertion, seen = Assertion(bound.claim, bound.form, case), observed_for(case)
     sample = replace(sample, error=np.inf) if seen.from_above else sample
     found = weigh(sample, bound.levels, delta, redraw, strict=bound.own and _is_strict(case))
     refuted, unsettled = found.verdict is Verdict.REFUTED, found.verdict is Verdict.INCONCLUSIVE
-    if not (refuted or (bound.own and unsettled)) and all(
-        each.vacuous for each in bound.evaluations if each.value
-    ):
+    trivial = all(each.vacuous for each in bound.evaluations if each.value)
+    if trivial and not refuted and not (bound.own and unsettled):
         at = f", at {100 * (1 - delta):.10g}% confidence" if delta and bound.own else ""
         reason = f"the bound says no more than the trivial one at any checkpoint{at}"
         found = replace(found, verdict=Verdict.VACUOUS, reason=reason)
     elif unsettled and seen.from_above:
-        found = replace(
-            found, reason="its own radius is not simulated, and radius 0 does not confirm it; give a radius"
-        )
+        reason = "its own radius is not simulated, and radius 0 does not confirm it; give a radius"
+        found = replace(found, reason=reason)
     if not refuted and (worst := bound.worst_tail(sample.least)):
         found = worst.judged(found, sample, redraw, risk)
         details = {
@@ -145,14 +144,7 @@ def judge(
     else:
         details = _at_checkpoint(bound, case, sample, found.point if refuted else _last_stated(bound))
     origin = weakest([bound.setting.origin(case), sample.origin])
-    rate = rates.fit(
-        "steps",
-        bound.steps,
-        sample.values,
-        bound.levels,
-        delta,
-        planning.asymptotic_rate(case, bound.setting),
-    )
+    rate = bound.rate("steps", sample.values)
     found = assertion.blamed(found, origin, repeatable=redraw is not None)
     return assertion.finding(found, origin=origin, rates=[rate] if rate else [], witness=None, **details)
 
@@ -197,10 +189,10 @@ def _with_numbers(bound: BoundCurve, point: int) -> str | None:
     if case.shape is Shape.CONDITIONS:
         return r",\quad ".join(_put_in(condition.relation, setting) for condition in case.conditions)
     value = number_latex(brief(planning.value_of(case.bound, setting), 4))
-    at = rf" \quad (\varepsilon = {number_latex(brief(evaluation.value, 4))})"
-    return rf"{_put_in(case.bound, setting)} \approx {value}" + (
-        at if case.shape is Shape.PROBABILITY else ""
+    at = rf" \quad (\varepsilon = {number_latex(brief(evaluation.value, 4))})" * (
+        case.shape is Shape.PROBABILITY
     )
+    return rf"{_put_in(case.bound, setting)} \approx {value}{at}"
 
 
 def _put_in(expression: sympy.Basic, setting: Setting) -> str:
@@ -213,6 +205,10 @@ def shown_values(expression: sympy.Basic, setting: Setting) -> dict[sympy.Basic,
     walk = sympy.preorder_traversal(expression)
     for node in walk:
         if isinstance(node, Named) or (isinstance(node, sympy.Expr) and program(node).leaves == (node,)):
-            values[node] = brief(planning.value_of(node, setting), 6)
+            down = isinstance(node, Parameter) and node.rounds == "down"
+            value = (
+                to_decimal(setting.value(node.name), up=False) if down else planning.value_of(node, setting)
+            )
+            values[node] = brief(value, 6, up=not down)
             walk.skip()
     return values

@@ -7,7 +7,6 @@ from functools import cache
 import numpy as np
 import sympy
 
-from sgdbounds_bounds import planning
 from sgdbounds_bounds.claims.claim import Claim
 from sgdbounds_bounds.claims.measure import Measure
 from sgdbounds_bounds.claims.setting import Setting
@@ -51,9 +50,7 @@ def over_horizons(
         if any(row is None for row in rows):
             continue
         values = np.array(rows)
-        predicted = planning.asymptotic_rate(bound.case, setting)
-        rate = rates.fit("horizon", horizons, values, bound.levels, bound.delta, predicted)
-        if rate is not None:
+        if rate := bound.rate("horizon", values):
             found[claim.id] = rate
             shown.append((bound, values))
     return found, [_chart(shown, main_measure(setting).words)] if shown else []

@@ -70,9 +70,9 @@ class Assertion:
     def blamed(self, judgement: Judgement, origin: Origin, *, repeatable: bool = True) -> Judgement:
         """The judgement, with a violation laid on what may have caused it. Logs are not `repeatable`.
 
-        What a user gives is part of their own claim, and no part of a theorem.
+        What a user gives is part of an unproved claim, and no part of a theorem.
         """
-        own, reason = self.form.name == "user", judgement.reason
+        own, reason = self.form.standing == "unproved", judgement.reason
         if judgement.verdict is not Verdict.REFUTED or (repeatable and origin is Origin.PROVED):
             return judgement
         if repeatable and own and origin is Origin.GIVEN:

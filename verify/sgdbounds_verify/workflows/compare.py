@@ -62,18 +62,17 @@ def compare_logs(
     exact = problem is not None and problem.noise.kind == "none" and len(runs) == 1
     sample = Sample(gaps, top if gaps.max() <= top else np.inf, error, exact, origin, "logged runs")
     horizon, bounds = int(setting.value("N") or steps[-1]), list(filter(_bounds_the_gap, claims))
-    curves = guarantees.along_run(bounds, setting, setting.step, steps, horizon)
+    curves = [guarantees.along_run(claim, setting, setting.step, steps, horizon) for claim in bounds]
     judged = {each.claim.id: _judge(each, sample, top, logs) for each in curves}
     # A run logged after a checkpoint must also lie below the bound at its own, later step.
-    agreeing = [
-        claim for claim in bounds if judged[claim.id].verdict is Verdict.CONSISTENT and (latest > steps).any()
-    ]
-    later = guarantees.along_run(agreeing, setting, setting.step, latest, horizon)
-    judged |= {each.claim.id: _judge(each, sample, top, logs) for each in later}
+    for claim in bounds if (latest > steps).any() else ():
+        if judged[claim.id].verdict is Verdict.CONSISTENT:
+            later = guarantees.along_run(claim, setting, setting.step, latest, horizon)
+            judged[claim.id] = _judge(later, sample, top, logs)
     result.findings = [judged.get(claim.id) or _without_verdict(claim, "") for claim in claims]
     drawn = [each for each in curves if each.case is not None]
     result.cases = [each.case for each in drawn if each.case is not None]
-    result.charts = [_beside_bounds(steps, sample, drawn, failure_probability(setting)), _as_logged(logs)]
+    result.charts = [_beside_bounds(steps, sample, drawn, setting), _as_logged(logs)]
     return result
 
 
@@ -198,7 +197,7 @@ def _excess(bound: BoundCurve, sample: Sample, top: float, total_risk: float) ->
         return ""
     tests = {
         "the runs lie above the bound, beyond chance": sample.passes(levels, bound.delta, risk),
-        "the runs pass the bound and G*D, which no gap can": highest > np.maximum(levels, top),
+        "the runs pass the bound and the trivial one, which no gap can": highest > np.maximum(levels, top),
     }
     if bound.delta is None:
         # By Markov's inequality, for the ratio to the bound averaged over the checkpoints.
@@ -216,8 +215,9 @@ def _excess(bound: BoundCurve, sample: Sample, top: float, total_risk: float) ->
     return next(found, "")
 
 
-def _beside_bounds(steps: Floats, sample: Sample, curves: Sequence[BoundCurve], delta: float) -> Chart:
-    chart = charts.over_steps("gap-bounds", "gap", steps, sample, curves, delta)
+def _beside_bounds(steps: Floats, sample: Sample, curves: Sequence[BoundCurve], setting: Setting) -> Chart:
+    delta = failure_probability(setting)
+    chart = charts.over_steps(setting.algorithm.gap, steps, sample, curves, delta)
     if sample.trials > 1:
         return chart
     bounds = [each for each in chart.series if each.role == "bound"]

@@ -12,8 +12,6 @@ from sgdbounds_bounds.plans import ObservedCount
 from sgdbounds_verify.engine.run import Run, Simulation
 from sgdbounds_verify.engine.simulation import default_checkpoints
 from sgdbounds_verify.judging import charts, guarantees, statements
-from sgdbounds_verify.judging.evidence import Sample
-from sgdbounds_verify.judging.guarantees import BoundCurve
 from sgdbounds_verify.judging.horizons import over_horizons
 from sgdbounds_verify.judging.observables import failure_probability, main_measure, observed_for
 from sgdbounds_verify.judging.one_step import judge_steps
@@ -38,7 +36,7 @@ def verify_claims(runner: Runner, run: Run, claims: Sequence[Claim]) -> Verifica
     setting = runner.setting
     checkpoints = default_checkpoints(run.N)
     bounds = [claim for claim in claims if claim.kind is Kind.GUARANTEE]
-    curves = guarantees.along_run(bounds, setting, run.step, checkpoints, run.N)
+    curves = [guarantees.along_run(claim, setting, run.step, checkpoints, run.N) for claim in bounds]
     measured = {each.claim.id: observed_for(each.case).measure for each in curves if each.case is not None}
     measures = list(dict.fromkeys(measured.values())) or [_fallback_measure(setting)]
     simulation = runner.simulate(run, measures, checkpoints)
@@ -64,7 +62,7 @@ def verify_claims(runner: Runner, run: Run, claims: Sequence[Claim]) -> Verifica
         ]
     for measure, sample in samples.items():
         drawn = [each for each in curves if measured.get(each.claim.id) == measure]
-        result.charts += _charts(measure, sample, simulation, drawn, setting)
+        result.charts += charts.of_run(measure, checkpoints, sample, drawn, failure_probability(setting))
     main = main_measure(setting)
     if "epsilon" in setting.given and main.measure in samples and not main.from_above:
         result.observed = count_in_run(samples[main.measure], checkpoints, setting, run.step)
@@ -91,23 +89,6 @@ def shortfalls(simulation: Simulation, run: Run) -> list[str]:
     if simulation.diverged:
         notes.append(f"{simulation.diverged:,} of {run.trials:,} trials reached a value that is not finite.")
     return notes
-
-
-def _charts(
-    measure: Measure, sample: Sample, simulation: Simulation, curves: Sequence[BoundCurve], setting: Setting
-) -> list[Chart]:
-    words, steps = measure.label, simulation.checkpoints.astype(float)
-    drawn = [
-        charts.over_steps(
-            f"{measure.name}-bounds", words, steps, sample, curves, failure_probability(setting)
-        )
-    ]
-    tails = [each for each in curves if each.delta is not None]
-    if tails and not sample.exact:
-        drawn.append(charts.failure_rates(f"{measure.name}-failures", words, steps, sample, tails))
-    if not sample.exact:
-        drawn.append(charts.paths(f"{measure.name}-paths", words, steps, sample))
-    return drawn
 
 
 def _add_horizons(result: Verification, runner: Runner, run: Run, claims: Sequence[Claim]) -> None:

@@ -7,9 +7,9 @@ import numpy as np
 
 from sgdbounds_verify.engine.stepper import Scripted, Stepper
 from sgdbounds_verify.experiments.framework import AuditContext, Experiment, tried
+from sgdbounds_verify.experiments.mirror_descent import scenarios as s
 from sgdbounds_verify.experiments.mirror_descent.laws import COIN, SPIKE, FiniteLaw
 from sgdbounds_verify.experiments.mirror_descent.observations import last, observe
-from sgdbounds_verify.experiments.mirror_descent.scenarios import BALL, ENTROPY, STALLED, WORST_CASE, scenario
 from sgdbounds_verify.experiments.scenario import Scenario
 from sgdbounds_verify.judging.checks import PathCheck
 from sgdbounds_verify.problems.noise import Rademacher
@@ -57,35 +57,21 @@ def _one_step(context: AuditContext, scenario: Scenario, law: FiniteLaw, step: s
     return PathCheck(values, scale=1e-3, weights=weights)
 
 
-_FAR = scenario(
-    "f = x/100 on [0, 1], from the far end",
-    "x1/100",
-    0,
-    "0.01",
-    set=Box(0, 1),
-    start=[1],
-    noise=Rademacher(1),
+_FAR = s.MirrorScenario(
+    s.slope("f = x/100 on [0, 1], from the far end", "x1/100", 1, noise=Rademacher(1)), "0.01"
 )
 _LONG_STEPS = replace(_FAR, label="f = x/100 on [0, 1], with steps of 2", step="2")
-_valley = partial(scenario, objective="abs(x1)/100", minimiser=0, set=Box(-10, 10))
-_ADRIFT = _valley(
-    "f = |x|/100 on [-10, 10], from the minimiser, with a bias",
-    step="0.5/sqrt(k)",
-    typed={"R_1": 0},
-    noise=Rademacher(1),
-    bias="0.1/k",
+_valley = partial(s.formula, objective="abs(x1)/100", minimiser=0, set=Box(-10, 10))
+_LOW = _valley("f = |x|/100 on [-10, 10], from the minimiser, with a bias", bias="0.1/k")
+_HIGH = _valley(
+    "f = |x|/100 on [-10, 10], from 1, with a bias that pushes it further away", start=[1], bias=1
 )
-_PUSHED = _valley(
-    "f = |x|/100 on [-10, 10], from 1, with a bias that pushes it further away",
-    step="0.1",
-    typed={"R_1": "1/2"},
-    start=[1],
-    bias=1,
-)
+_ADRIFT = s.MirrorScenario(_LOW, "0.5/sqrt(k)", noise=Rademacher(1), typed={"R_1": 0})
+_PUSHED = s.MirrorScenario(_HIGH, "0.1", typed={"R_1": "1/2"})
 _FROZEN = {
-    BALL: "an l1 distance on a ball and a bias",
-    ENTROPY: "the entropy map and a bias",
-    STALLED: "f = x and a bias that cancels its gradient",
+    s.BALL: "an l1 distance on a ball and a bias",
+    s.ENTROPY: "the entropy map and a bias",
+    s.STALLED: "f = x and a bias that cancels its gradient",
     _FAR: "f = x/100 on [0, 1]",
 }
 _ANY_NOISE = "smd.eq8 smd.eq9 smd.eq10 smd.eq12 smd.sharp.step.distance"
@@ -93,9 +79,9 @@ _COIN_NOISE = f"{_ANY_NOISE} smd.eq13 smd.eq14"
 
 EXPERIMENTS = (
     *(one for each in (_FAR, _LONG_STEPS, _ADRIFT) for one in _every_run(_COIN_NOISE, each, COIN, 1)),
-    *_every_run(_COIN_NOISE, ENTROPY, COIN, 0.3, -0.3, -0.3),
+    *_every_run(_COIN_NOISE, s.ENTROPY, COIN, 0.3, -0.3, -0.3),
     *_every_run(_ANY_NOISE, _FAR, SPIKE, 1, N=2),
-    *_every_run(_ANY_NOISE, WORST_CASE, COIN, 0, N=5),
+    *_every_run(_ANY_NOISE, s.WORST_CASE, COIN, 0, N=5),
     *_every_run("smd.sharp.step.distance", _PUSHED, COIN, 0),
     *(
         Experiment(

@@ -6,15 +6,8 @@ import numpy as np
 
 from sgdbounds_verify.engine.dynamics import Watch
 from sgdbounds_verify.experiments.framework import AuditContext
+from sgdbounds_verify.experiments.mirror_descent import scenarios as s
 from sgdbounds_verify.experiments.mirror_descent.observations import excess, last, observe
-from sgdbounds_verify.experiments.mirror_descent.scenarios import (
-    BALL,
-    ENTROPY,
-    HEAVY_BOX,
-    STALLED,
-    TYPICAL,
-    WORST_CASE,
-)
 from sgdbounds_verify.experiments.scenario import Scenario, on_each
 from sgdbounds_verify.judging.checks import PathCheck, SampleCheck, SeriesCheck, TrendCheck
 from sgdbounds_verify.judging.evidence import Trials
@@ -75,17 +68,17 @@ def _trend(context: AuditContext, scenario: Scenario) -> TrendCheck:
     return TrendCheck({name: np.stack([row[name] for row in rows]) for name in rows[0]}, scenario.schedule)
 
 
-_SHORT = [replace(each, N=200, trials=25) for each in (*TYPICAL, WORST_CASE, STALLED)]
-_LONG = [replace(each, N=10_000, trials=50) for each in TYPICAL]
-_SCHEDULES = [replace(each, label=f"the schedule of {each.description}") for each in TYPICAL]
+_SHORT = [replace(each, N=200, trials=25) for each in (*s.TYPICAL, s.WORST_CASE, s.STALLED)]
+_LONG = [replace(each, trials=50) for each in s.TYPICAL]
+_SCHEDULES = [replace(each, label=f"the schedule of {each.description}") for each in s.TYPICAL]
 _SUPPORTS = ("smd.assumption1", "smd.assumption2", "smd.assumption3", "smd.eq4")
 
 EXPERIMENTS = (
     *on_each("smd.eq2 smd.eq3", _SHORT, _paths, True),
     *on_each("smd.eq5 smd.eq6 smd.eq7 smd.sharp.step.sum smd.sharp.step.increment", _SHORT, _paths, False),
-    *on_each("smd.eq9", (HEAVY_BOX, ENTROPY), _tails, "squares"),
-    *on_each("smd.eq10", (HEAVY_BOX, ENTROPY), _tails, "chebyshev"),
-    *on_each("smd.eq14", (BALL, ENTROPY), _tails, "chernoff"),
+    *on_each("smd.eq9", (s.HEAVY_BOX, s.ENTROPY), _tails, "squares"),
+    *on_each("smd.eq10", (s.HEAVY_BOX, s.ENTROPY), _tails, "chebyshev"),
+    *on_each("smd.eq14", (s.BALL, s.ENTROPY), _tails, "chernoff"),
     *on_each("smd.assumption2 smd.assumption3", _SCHEDULES, _series),
     *on_each("smd.thm1 smd.thm2 smd.cor1 smd.thm3.4", _LONG, _trend, rests_on=_SUPPORTS),
 )

@@ -1,6 +1,5 @@
 """The finite-time guarantees, on typical problems and on the ones where they are tight."""
 
-import math
 from dataclasses import replace
 from functools import partial
 
@@ -10,19 +9,12 @@ from numpy.typing import ArrayLike
 
 from sgdbounds_bounds import planning
 from sgdbounds_bounds.claims.facts import SMOOTHED
-from sgdbounds_bounds.claims.measure import AVERAGE_GAP
 from sgdbounds_bounds.planning.inputs import typed_setting
 from sgdbounds_verify.experiments.framework import AuditContext, Experiment, tried
-from sgdbounds_verify.experiments.mirror_descent.scenarios import (
-    STALLED,
-    TYPICAL,
-    WORST_CASE,
-    MirrorScenario,
-    scenario,
-)
-from sgdbounds_verify.experiments.scenario import NamedProblem, Scenario, on_each, simulated
-from sgdbounds_verify.judging.checks import ExactCheck, GuaranteeCheck, PathCheck
-from sgdbounds_verify.judging.evidence import Sample, Trials
+from sgdbounds_verify.experiments.mirror_descent import scenarios as s
+from sgdbounds_verify.experiments.mirror_descent.scenarios import MirrorScenario, formula, slope
+from sgdbounds_verify.experiments.scenario import NamedProblem, guarantee, on_each
+from sgdbounds_verify.judging.checks import ExactCheck, PathCheck
 from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.noise import Rademacher, ZerothOrder
 from sgdbounds_verify.problems.sets import Box, Simplex
@@ -32,67 +24,36 @@ SUB_GAUSSIAN = "smd.thm3.10 smd.eq11 smd.cor3"
 _TAILS = "smd.sharp.tail smd.sharp.bounded smd.sharp.subgaussian"
 
 
-def gaps(
-    context: AuditContext, scenario: Scenario, N: int, trials: int = 1000, *earlier: int
-) -> GuaranteeCheck:
-    """The guarantees against the gap of simulated runs, after N steps and at any `earlier` checkpoints."""
-    scenario = replace(scenario, N=N, trials=trials)
-
-    def draw(quantity: sympy.Expr, radius: str | None, trials: Trials) -> Sample:
-        sample = context.shared(simulated, scenario, trials, (AVERAGE_GAP,), None, earlier)["gap"]
-        # A run without noise shows how tight a bound is even just above the trivial one.
-        return replace(sample, top=math.inf) if sample.exact else sample
-
-    return GuaranteeCheck(scenario.setting, (*earlier, N), draw, scenario.trials_in(context))
-
-
-def _on_rows(name: str, end: float, rows: ArrayLike, **typed: object) -> Scenario:
-    """Unit steps on [0, end] from the minimiser 0, each on the absolute loss of one (feature, response) row."""
+def _on_rows(name: str, end: float, rows: ArrayLike) -> NamedProblem:
+    """The absolute loss of (feature, response) rows on [0, end], from the minimiser 0."""
     table = np.array(rows)
     build = partial(Problem.from_data, table[:, :1], table[:, 1], loss="absolute", set=Box(0, end), start=[0])
-    return MirrorScenario(NamedProblem(name, build, 0), "1", typed={"R_1": 0, **typed})
+    return NamedProblem(name, build, 0)
 
 
 # The squared steps make nearly the whole of each sharper bound here. The slopes are +1 and -1 across the set.
-WALK = _on_rows(
-    "a random walk on [0, 60] that drifts to the minimiser, and starts there",
-    60,
-    [(1, -1)] * 21 + [(1, 61)] * 19,
-    G="0.05",
-)
+_DRIFT = "a random walk on [0, 60] that drifts to the minimiser, and starts there"
+_WALK = _on_rows(_DRIFT, 60, [(1, -1)] * 21 + [(1, 61)] * 19)
+WALK = MirrorScenario(_WALK, "1", 30_000, 2000, typed={"R_1": 0, "G": "0.05"})
 # Here the tail is far above the mean, so a tail bound needs its term for the noise.
-_JOLT = _on_rows(
-    "a run on [0, 1] that rests at the minimiser, until a rare gradient throws it to the far end",
-    1,
-    [(0.01, -1)] * 1999 + [(1, 2)],
+_RARE = "a run on [0, 1] that rests at the minimiser, until a rare gradient throws it to the far end"
+_JOLT = MirrorScenario(_on_rows(_RARE, 1, [(0.01, -1)] * 1999 + [(1, 2)]), "1", 200, 10_000, typed={"R_1": 0})
+_STEEP = "a linear objective with the entropy map in 10 dimensions, and no noise"
+_VERTEX = formula(
+    _STEEP, "dot(c, x)", np.eye(10)[0], values={"c": [-1] + [1] * 9}, set=Simplex(), mirror="entropy"
 )
-STEEP_SIMPLEX = scenario(
-    "a linear objective with the entropy map in 10 dimensions, and no noise",
-    "dot(c, x)",
-    np.eye(10)[0],
-    "0.01",
-    values={"c": [-1] + [1] * 9},
-    set=Simplex(),
-    mirror="entropy",
-)
+STEEP_SIMPLEX = MirrorScenario(_VERTEX, "0.01", 500)
 # The start's distance is nearly the whole of the paper's bounds here, which then exceed the gap by the
 # factor 3 of tau.
-_SLIDE = scenario(
-    "f = x on [0, 60] from the far end, with no noise", "x1", 0, "0.01", set=Box(0, 60), start=[60]
+_SLIDE = MirrorScenario(
+    slope("f = x on [0, 60] from the far end, with no noise", "x1", 60), "0.01", 12_000, 1000
 )
 _NOISY_SLIDE = replace(
     _SLIDE, label="f = x on [0, 60] from the far end, with a little noise", noise=Rademacher(0.1)
 )
-_CREEPING = replace(STALLED, label=f"{STALLED.description}, and short steps", step="0.01")
-_KINK = scenario(
-    "f = |x| on [0, 1] from the far end, with the zeroth-order oracle",
-    "abs(x1)",
-    0,
-    "0.0002",
-    set=Box(0, 1),
-    start=[1],
-    noise=ZerothOrder(0.05),
-)
+_CREEPING = replace(s.STALLED, label=f"{s.STALLED.description}, and short steps", step="0.01", N=10_000)
+_ABSOLUTE = slope("f = |x| on [0, 1] from the far end, with the zeroth-order oracle", "abs(x1)", 1)
+_KINK = MirrorScenario(_ABSOLUTE, "0.0002", 10_000, 1000, ZerothOrder(0.05))
 
 
 def _worst_cases(_: AuditContext) -> ExactCheck:
@@ -124,24 +85,17 @@ def _units(_: AuditContext) -> PathCheck:
 
 def general(claims: str) -> list[Experiment]:
     """The experiments that every guarantee meets, so that a new record is audited with no change here."""
-    lengths = {
-        _SLIDE: 12_000,
-        WORST_CASE: 5,
-        STALLED: 100,
-        _CREEPING: 10_000,
-        STEEP_SIMPLEX: 500,
-        _KINK: 10_000,
-    }
-    tight = (one for each, N in lengths.items() for one in on_each(claims, [each], gaps, N))
-    return [*on_each(claims, TYPICAL, gaps, 10_000, 1000, 100), *tight]
+    return on_each(
+        claims, [*s.TYPICAL, _SLIDE, s.WORST_CASE, s.STALLED, _CREEPING, STEEP_SIMPLEX, _KINK], guarantee
+    )
 
 
 EXPERIMENTS = (
     *general(" ".join(claim.id for claim in _ALGORITHM.guarantees) + " smd.eq11"),
-    *on_each(f"smd.thm3.6 smd.cor2 {SUB_GAUSSIAN} {_TAILS}", [_NOISY_SLIDE], gaps, 12_000),
-    *on_each("smd.sharp.mean", [WALK], gaps, 30_000, 2000),
-    *on_each(_TAILS, [WALK], gaps, 10**7, 64),
-    *on_each("smd.sharp.tail", [_JOLT], gaps, 200, 10_000),
+    *on_each(f"smd.thm3.6 smd.cor2 {SUB_GAUSSIAN} {_TAILS}", [_NOISY_SLIDE], guarantee),
+    *on_each("smd.sharp.mean", [WALK], guarantee),
+    *on_each(_TAILS, [replace(WALK, N=10**7, trials=64)], guarantee),
+    *on_each("smd.sharp.tail", [_JOLT], guarantee),
     *tried("smd.sharp.mean", "the worst cases that PEPit computes", _worst_cases, lacks=[SMOOTHED]),
     *tried("smd.units", "every guarantee, in both norms", _units, method="the planner's levels, compared"),
 )

@@ -7,7 +7,7 @@ import numpy as np
 from sgdbounds_verify.engine import oracle
 from sgdbounds_verify.experiments.framework import AuditContext, Experiment
 from sgdbounds_verify.experiments.mirror_descent.laws import COIN, NORMAL, FiniteLaw
-from sgdbounds_verify.experiments.mirror_descent.scenarios import ENTROPY, scenario
+from sgdbounds_verify.experiments.mirror_descent.scenarios import ENTROPY, MirrorScenario, formula
 from sgdbounds_verify.experiments.scenario import Scenario, on_each
 from sgdbounds_verify.judging.checks import PathCheck
 from sgdbounds_verify.problems.noise import Gaussian, ZerothOrder
@@ -32,9 +32,9 @@ def _frozen(_: AuditContext, scenario: Scenario, law: FiniteLaw) -> PathCheck:
     return PathCheck({**scenario.constants, "bias": bias, **norms}, weights=weights)
 
 
-def _smoothed(_: AuditContext, formula: str, n: int, constant: float, error: float) -> PathCheck:
+def _smoothed(_: AuditContext, text: str, n: int, constant: float, error: float) -> PathCheck:
     """The zeroth-order oracle at the origin. `constant` is L or L_0."""
-    objective, (draws, weights) = FormulaObjective.read(formula, n, None), NORMAL.independent(n)
+    objective, (draws, weights) = FormulaObjective.read(text, n, None), NORMAL.independent(n)
     origin = np.zeros((n, 1))
     answer = oracle.ask(objective, ZerothOrder(_SMOOTHING), {"x": 0 * draws}, _SMOOTHING, draws)[0].estimate
     gradient = objective.gradient(origin)[:, 0]
@@ -52,35 +52,24 @@ def _smoothed(_: AuditContext, formula: str, n: int, constant: float, error: flo
 
 
 def _at_the_origin(
-    claim: str, formula: str, constant: float, case: str = "", error: float = 0
+    claim: str, text: str, constant: float, case: str = "", error: float = 0
 ) -> list[Experiment]:
-    where, cases = f"f = {formula} at the origin, in dimension", [case] if case else []
-    return [
-        Experiment(claim, f"{where} {n}", _smoothed, (formula, n, constant, error), cases) for n in (1, 2)
-    ]
+    where, cases = f"f = {text} at the origin, in dimension", [case] if case else []
+    return [Experiment(claim, f"{where} {n}", _smoothed, (text, n, constant, error), cases) for n in (1, 2)]
 
 
-_on_disc = partial(scenario, step="1", set=Ball(1))
-_LINEAR = _on_disc(
-    "a linear objective, with Gaussian noise and a bias",
-    "3*x1 + 4*x2",
-    [-0.6, -0.8],
-    noise=Gaussian(2),
-    bias=1,
-    bias_direction=[3, 4],
-)
-_SMOOTH = _on_disc(
-    "sum(x^2) - cos(x1), with the zeroth-order oracle",
-    "sum(x^2) - cos(x1)",
-    [0, 0],
-    start=[0.6, 0.8],
-    noise=ZerothOrder(_SMOOTHING),
-)
+_on_disc = partial(formula, set=Ball(1))
+_BIASED = "a linear objective, with Gaussian noise and a bias"
+_LINEAR = _on_disc(_BIASED, "3*x1 + 4*x2", [-0.6, -0.8], noise=Gaussian(2), bias=1, bias_direction=[3, 4])
+_WAVY = "sum(x^2) - cos(x1)"
+_SMOOTH = _on_disc(f"{_WAVY}, with the zeroth-order oracle", _WAVY, [0, 0], start=[0.6, 0.8])
 
 EXPERIMENTS = (
-    *on_each("smd.assumption1", [_LINEAR], _frozen, NORMAL),
+    *on_each("smd.assumption1", [MirrorScenario(_LINEAR, "1")], _frozen, NORMAL),
     *on_each("smd.assumption1", [ENTROPY], _frozen, COIN),
-    *on_each("smd.assumption1", [_SMOOTH], _frozen, NORMAL),
+    *on_each(
+        "smd.assumption1", [MirrorScenario(_SMOOTH, "1", noise=ZerothOrder(_SMOOTHING))], _frozen, NORMAL
+    ),
     *_at_the_origin("smd.zeroth.smooth", "3*x1", 0),
     *_at_the_origin("smd.zeroth.smooth", "sum(x^2)", 2),
     *_at_the_origin("smd.zeroth.smooth", "x1 + sum(x*abs(x))", 2, error=_GRID_ERROR),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cache
 from itertools import product
 
 import numpy as np
@@ -17,37 +17,28 @@ from sgdbounds_verify.experiments.framework import AuditContext, Experiment, tri
 from sgdbounds_verify.experiments.projected_sgd import observations
 from sgdbounds_verify.experiments.projected_sgd import scenarios as s
 from sgdbounds_verify.experiments.projected_sgd.window_check import shifted, table
-from sgdbounds_verify.experiments.scenario import on_each, simulated
+from sgdbounds_verify.experiments.scenario import guarantee, on_each
 from sgdbounds_verify.judging.checks import GuaranteeCheck, PathCheck, SampleCheck
 from sgdbounds_verify.judging.evidence import Sample, Trials
-from sgdbounds_verify.judging.observables import trivial_bound, with_delta
+from sgdbounds_verify.judging.observables import trivial_bound
 
 _ALGORITHM = s.WindowedScenario.algorithm
 
 
-def _goldstein(
-    context: AuditContext,
-    scenario: s.WindowedScenario,
-    quantity: sympy.Expr,
-    radius: str | None,
-    trials: Trials,
-) -> Sample:
-    """The measure at a fixed radius or, at the radius b_k, from above and with the error of the computed flow."""
-    if quantity != Goldstein(deviation):
-        return context.shared(simulated, scenario, trials, (GOLDSTEIN,), float(radius or 0))["goldstein"]
-    rows = context.shared(table, scenario, observations.whole, trials)
-    low, high = (
-        shifted(rows, side)["cost"].sum(axis=0, keepdims=True) / scenario.constants["A"] for side in (-1, 1)
-    )
-    return Sample(
-        high, trivial_bound(GOLDSTEIN, scenario.setting), float((high - low).max()), scenario.exhaustive
-    )
-
-
 def _runs(context: AuditContext, scenario: s.WindowedScenario, radius: str | None) -> GuaranteeCheck:
+    """At the radius b_k the measure is known only from above, with the error of the computed flow."""
+
+    def draw(bounded: sympy.Expr, own_radius: str | None, trials: Trials) -> Sample:
+        if bounded != Goldstein(deviation):
+            return scenario.sample(context, bounded, own_radius, trials)
+        rows, time = context.shared(table, scenario, observations.whole, trials), scenario.constants["A"]
+        low, high = (shifted(rows, side)["cost"].sum(axis=0, keepdims=True) / time for side in (-1, 1))
+        return Sample(
+            high, trivial_bound(GOLDSTEIN, scenario.setting), (high - low).max(), scenario.exhaustive
+        )
+
     chosen = {"radius": radius and number("radius", radius), "window": scenario.window or None}
-    setting, draw = with_delta(scenario.setting).having(chosen), partial(context.shared, _goldstein, scenario)
-    return GuaranteeCheck(setting, [scenario.N], draw, scenario.trials_in(context))
+    return replace(guarantee(context, scenario, **chosen), draw=cache(draw))
 
 
 def _at_radii(
@@ -55,18 +46,16 @@ def _at_radii(
 ) -> Iterator[Experiment]:
     """A radius of None leaves the radius to the claim."""
     for each, radius in product(scenarios, radii):
-        yield from tried(
-            claims, each.description + (f"; radius {radius}" if radius else ""), _runs, each, radius
-        )
+        instance = each.description + (f"; radius {radius}" if radius else "")
+        yield from tried(claims, instance, _runs, each, radius)
 
 
 def _moreau(context: AuditContext, scenario: s.WindowedScenario) -> SampleCheck:
     def draw(trials: Trials) -> dict[str, np.ndarray]:
-        return {"moreau": simulated(context, scenario, trials, (MOREAU,))["moreau"].values}
+        return {"moreau": scenario.simulated(context, trials, MOREAU)["moreau"].values}
 
-    return SampleCheck(
-        scenario.constants, draw, scenario.trials_in(context), trivial_bound(MOREAU, scenario.setting)
-    )
+    top = trivial_bound(MOREAU, scenario.setting)
+    return SampleCheck(scenario.constants, draw, scenario.trials_in(context), top)
 
 
 # The power of s by which each constant grows.

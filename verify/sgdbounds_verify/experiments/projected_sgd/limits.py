@@ -11,7 +11,6 @@ from sgdbounds_verify.experiments.framework import AuditContext, Experiment
 from sgdbounds_verify.experiments.projected_sgd import observations
 from sgdbounds_verify.experiments.projected_sgd import scenarios as s
 from sgdbounds_verify.experiments.projected_sgd.window_check import shifted, table
-from sgdbounds_verify.experiments.scenario import simulated
 from sgdbounds_verify.judging.checks import SeriesCheck, TrendCheck
 
 _FROM_CENTRE = s.interval(-1, 1, 0, -1)
@@ -33,12 +32,9 @@ def example_runs(context: AuditContext) -> dict[str, np.ndarray]:
     """Section 4's measures in Example 1, as [run, trial]: N steps of N^(-2/3), with the radius N^(-1/3)."""
     runs = []
     for steps in EXAMPLE_STEPS:
-        scenario = s.WindowedScenario(
-            _FROM_CENTRE, "N^(-2/3)", int(steps), 64, s.EXAMPLE_NOISE, {"lambda": 0.5}
-        )
-        runs.append(
-            simulated(context, scenario, scenario.trials_in(context), STATIONARITY, steps ** (-1 / 3))
-        )
+        typed = {"lambda": 0.5, "radius": float(steps) ** (-1 / 3)}
+        scenario = s.WindowedScenario(_FROM_CENTRE, "N^(-2/3)", int(steps), 64, s.EXAMPLE_NOISE, typed)
+        runs.append(scenario.simulated(context, scenario.trials_in(context), *STATIONARITY))
     return {name: np.concatenate([run[name].values for run in runs]) for name in runs[0]}
 
 

@@ -16,7 +16,7 @@ from sgdbounds_verify.problems.sets import Ball, Box, ConvexSet, Simplex
 
 NO_NOISE = NoNoise()
 
-_CHOICES = {"delta": 0.05, "epsilon": 3.0, "radius": 0.125, "lambda": 0.5, "omega": 0.25}
+_CHOICES = {"epsilon": 3.0, "radius": 0.125, "lambda": 0.5, "omega": 0.25}
 """The values of what the lemmas leave free, unless a scenario has its own."""
 
 

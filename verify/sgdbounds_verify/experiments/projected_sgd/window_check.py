@@ -23,18 +23,12 @@ from sgdbounds_verify.results import Verdict
 
 
 def table(
-    _: AuditContext,
-    scenario: WindowedScenario,
-    observation: Observation,
-    trials: Trials,
-    every_row: bool = False,
+    _: AuditContext, scenario: WindowedScenario, observe: Observation, trials: Trials, every_row: bool = False
 ) -> Rows:
     """The observation's last row, or all its rows, for each window. Batches of trials keep the memory small."""
-    kept, parts = slice(None if every_row else -1, None), []
-    for batch in np.array_split(
-        trials.first + np.arange(trials.count), max(trials.count // scenario.trials, 1)
-    ):
-        seen = list(map(observation, windows(scenario, Trials(len(batch), trials.seed, int(batch[0])))))
+    kept, parts, batches = slice(None if every_row else -1, None), [], max(trials.count // scenario.trials, 1)
+    for batch in np.array_split(trials.first + np.arange(trials.count), batches):
+        seen = list(map(observe, windows(scenario, Trials(len(batch), trials.seed, int(batch[0])))))
         parts.append({name: np.concatenate([rows[name][kept] for rows in seen]) for name in seen[0]})
     return {
         name: rows if rows.shape[1] == 1 else np.hstack([part[name] for part in parts])
@@ -102,15 +96,12 @@ class WindowCheck:
         return PathCheck(values, scale=1.0, error=error, weights=weights)
 
     def _samples(self, statement: sympy.Rel, side: int) -> SampleCheck:
-        def draw(trials: Trials) -> dict[Any, Any]:
-            return self._values(
-                self.context.shared(table, self.scenario, self.observation, trials), side, statement
-            )
+        context, scenario, constants = self.context, self.scenario, self.scenario.constants
 
-        constants = self.scenario.constants
-        return SampleCheck(
-            constants, draw, self.scenario.trials_in(self.context), Valuation(constants)(self.top)
-        )
+        def draw(trials: Trials) -> dict[Any, Any]:
+            return self._values(context.shared(table, scenario, self.observation, trials), side, statement)
+
+        return SampleCheck(constants, draw, scenario.trials_in(context), Valuation(constants)(self.top))
 
 
 def in_windows(

@@ -17,10 +17,10 @@ from sgdbounds_verify.results import Verdict
 class PathCheck:
     """A check in floats, at every place of the broadcast `values` where the case's conditions hold.
 
-    The rounding allowance is ROUNDING times the size of the sides' terms plus `scale`, which is the size of
-    any numbers whose difference was supplied, unless it is given as `allowance`. It counts against a strict
-    inequality. `error` bounds a further error in left minus right, such as
-    that of a computed flow, and counts against either verdict. `schedule` and `weights` are `Valuation`'s.
+    The `allowance` for rounding excuses a weak inequality, and counts against a strict one. By default it is
+    ROUNDING times the size of the sides' terms plus `scale`, the size of any numbers whose difference was
+    supplied. `error` bounds a further error in left minus right, such as that of a computed flow, and counts
+    against either verdict. `schedule` and `weights` are `Valuation`'s.
     """
 
     values: Values
@@ -35,12 +35,10 @@ class PathCheck:
         identity = isinstance(statement, sympy.Eq)
         sides = (statement.lhs, statement.rhs) if identity else (statement.lts, statement.gts)
         size = sum(np.abs(value(term)) for side in sides for term in sympy.Add.make_args(side))
+        usual = ROUNDING * (np.where(np.isfinite(size), size, 0.0) + self.scale)
+        allowance = np.atleast_1d(usual if self.allowance is None else self.allowance)
         left, right, allowance, admitted = np.broadcast_arrays(
-            *(np.atleast_1d(value(side)) for side in sides),
-            ROUNDING * (np.where(np.isfinite(size), size, 0.0) + self.scale)
-            if self.allowance is None
-            else self.allowance,
-            value.admits(assertion.case),
+            *map(value, sides), allowance, value.admits(assertion.case)
         )
         if not admitted.any():
             return OUTSIDE
@@ -48,11 +46,8 @@ class PathCheck:
             excess = np.where(admitted, np.abs(left - right) if identity else left - right, -np.inf)
             ratios = np.where(admitted & (right > 1000 * allowance), left / right, -np.inf)
         verdict, reason = self._decide(excess - allowance, int(admitted.sum()))
-        if (
-            verdict is Verdict.CONSISTENT
-            and statement.rel_op in "<>"
-            and (excess >= -allowance - self.error).any()
-        ):
+        touches = statement.rel_op in ("<", ">") and (excess >= -allowance - self.error).any()
+        if touches and verdict is Verdict.CONSISTENT:
             verdict, reason = Verdict.INCONCLUSIVE, "it is strict, and the sides meet to within rounding"
         signed = identity or bool((admitted & (right < -allowance)).any()) or not np.isfinite(ratios.max())
         broken = verdict is Verdict.REFUTED

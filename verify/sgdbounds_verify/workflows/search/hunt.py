@@ -48,8 +48,8 @@ class _Hunt:
 
     def curve(self, runner: Runner, run: Run) -> guarantees.BoundCurve:
         steps = np.unique(np.geomspace(max(run.N / 30, 1), run.N, _CHECKPOINTS).round())
-        setting = guarantees.for_run(runner.setting, run.N)
-        return guarantees.curve(self.claim, setting, steps, as_printed=self.form is not self.claim.form())
+        as_printed = self.form is not self.claim.form()
+        return guarantees.along_run(self.claim, runner.setting, run.step, steps, run.N, as_printed)
 
     def strain(self, design: Design) -> float:
         """Observed/bound on a few trials; -1 where the claim does not apply."""
@@ -157,12 +157,11 @@ def search_problems(
             execution.progress(min(round(10 * (time.monotonic() - began)), total), total)
 
     quiet, space = replace(execution, progress=None), Space.of(claim, algorithm, study)
-    findings = [
-        _Hunt(claim, form, algorithm, space, seed, quiet, began + seconds * turn / len(claim.forms)).search(
-            report
-        )
-        for turn, form in enumerate(claim.forms, 1)
-    ]
-    # A search may miss a counterexample that exists, so only the refutation of a proved form is a surprise.
-    surprises = ({"unexpected": f.verdict is Verdict.REFUTED and f.standing != "refuted"} for f in findings)
-    return AuditOutcome([f.model_copy(update=s) for f, s in zip(findings, surprises, strict=True)], [], [])
+    findings = []
+    for turn, form in enumerate(claim.forms, 1):
+        deadline = began + seconds * turn / len(claim.forms)
+        found = _Hunt(claim, form, algorithm, space, seed, quiet, deadline).search(report)
+        # A search may miss a counterexample that exists, so only a refutation can be a surprise.
+        surprise = found.verdict is Verdict.REFUTED and found.standing != "refuted"
+        findings.append(found.model_copy(update={"unexpected": surprise}))
+    return AuditOutcome(findings, [], [])

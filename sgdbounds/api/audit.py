@@ -14,8 +14,7 @@ from sgdbounds_bounds.papers import catalog
 from sgdbounds_verify.engine.run import Execution
 
 if TYPE_CHECKING:
-    from sgdbounds.api.methods import algorithm_of
-from sgdbounds.api.question import Source
+    from sgdbounds.api.question import Source
 
 
 def audit(

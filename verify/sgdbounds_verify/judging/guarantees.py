@@ -74,7 +74,7 @@ class BoundCurve:
 
     def rate(self, over: Literal["steps", "horizon"], values: Floats) -> Rate | None:
         """The bound's rate beside that of values[point, trial]."""
-        predicted = self.case and planning.asymptotic_rate(self.case, self.setting)
+        predicted = planning.asymptotic_rate(self.case, self.setting) if self.case else None
         return rates.fit(over, self.steps, values, self.levels, self.delta, predicted)
 
 

@@ -14,6 +14,8 @@ from sgdbounds_bounds.errors import InputError
 if TYPE_CHECKING:
     from sgdbounds_verify.inequalities.records import Link
 
+_LINES_SHOWN = 16
+
 
 def check(
     inequality: Annotated[
@@ -21,6 +23,9 @@ def check(
     ] = None,
     where: Annotated[list[str] | None, Option(metavar="DOMAIN", help='Such as "x > -1; n integer".')] = None,
     seconds: Annotated[float | None, Option(help="The time budget of each link.")] = None,
+    best: Annotated[
+        str | None, Option(metavar="NAME", help="Find the tightest value of this constant.")
+    ] = None,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> int:
@@ -33,18 +38,24 @@ def check(
     is_file = not any(sign in inequality for sign in "<>=≤≥") and (path.suffix == ".txt" or path.is_file())
     with terminal.progress("Checking") as progress:
         claim = read_steps(Path(inequality)) if is_file else inequality
-        result = sgdbounds.check(claim, where, seconds=seconds, seed=seed, progress=progress)
+        result = sgdbounds.check(claim, where, seconds=seconds, best=best, seed=seed, progress=progress)
     if as_json:
         terminal.print_json(asdict(result))
     else:
         several = len(result.links) > 1
-        if several:
+        if result.best:
+            ends = (("proved", result.best.proved), ("refuted", result.best.refuted))
+            print(
+                f"best {result.best.name}: "
+                + ", ".join(f"{word} at {x or 'no value tried'}" for word, x in ends)
+            )
+        elif several:
             print(
                 result.verdict
                 + ("" if result.broken is None else f": the first broken link is {result.broken.name}")
             )
         for link in result.links:
-            _print_link(link, f"{link.name}  " if several else "")
+            _print_link(link, f"{link.name}  " if several or best else "")
     return {"proved": 0, "refuted": 1}.get(result.verdict, 3)
 
 
@@ -55,5 +66,14 @@ def _print_link(link: "Link", lead: str) -> None:
         kind = "witness" if link.verdict == "refuted" else "tightest point"
         print(f"  {kind}: {at or 'no variables'}")
         print(f"  left = {link.point.left}, right = {link.point.right}, margin = {link.point.margin}")
+    for part in link.certificate:
+        print(f"  {f'where {part.case}, ' if part.case else ''}add up:")
+        shown = part.lines[:_LINES_SHOWN]
+        width = max((len(line.multiplier) for line in shown), default=0)
+        for line in shown:
+            print(f"    {line.multiplier:>{width}}  times  {line.inequality}  [{line.reason}]")
+        rest = len(part.lines) - len(shown)
+        for note in (*[f"and {rest} more lines, which --json lists"] * bool(rest), *part.notes):
+            print("    " + note)
     for line in filter(None, (*link.notes, link.replay and f"replay: {link.replay}")):
         print("  " + line)

@@ -5,22 +5,26 @@ import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from decimal import Decimal
 from typing import Any, NamedTuple, TypeAlias
 
 import sympy
 
 from sgdbounds_bounds.errors import InputError, quote
+from sgdbounds_bounds.formulas.grammar import plain_name
+from sgdbounds_verify.inequalities.best import Bisection, with_value
 from sgdbounds_verify.inequalities.budget import STEPS_PER_SECOND, Budget, Clock, Intractable, Progress
-from sgdbounds_verify.inequalities.decision import judge_cases
+from sgdbounds_verify.inequalities.decision import estimates, judge_cases
 from sgdbounds_verify.inequalities.language.from_sympy import declarations, written
 from sgdbounds_verify.inequalities.language.printing import clause_text, sentence
 from sgdbounds_verify.inequalities.language.reader import MAX_LINKS, Context, Inequality
 from sgdbounds_verify.inequalities.language.syntax import ForEach, Reading
-from sgdbounds_verify.inequalities.records import CheckResult, Link, Step
+from sgdbounds_verify.inequalities.records import Best, CheckResult, Link, Step
 from sgdbounds_verify.results import Verdict
 
 SCALAR_SECONDS = 2.5
 VECTOR_SECONDS = 6.0
+BEST_SECONDS = 15.0
 
 Where: TypeAlias = str | sympy.Basic | Sequence[str | sympy.Basic] | None
 
@@ -41,13 +45,15 @@ def check(
     *,
     seconds: float | None = None,
     work: int | None = None,
+    best: str | None = None,
     seed: int = 0,
     progress: Progress | None = None,
 ) -> CheckResult:
     """Prove or refute an inequality, a chain or named steps, for all values that `where` allows.
 
     `seconds` is the CPU time for each link. `work` is a number of steps in its place, for a verdict that is the
-    same on every machine. `progress(done, total)` is called with seconds.
+    same on every machine. `best` names a constant whose tightest value is wanted. `progress(done, total)` is
+    called with seconds.
     """
     if seconds is not None and not (isinstance(seconds, int | float) and 0 < seconds <= 86_400):
         raise InputError(f"seconds {quote(seconds)} must be a positive number, at most 86400")
@@ -58,16 +64,20 @@ def check(
     if not isinstance(seed, int) or seed < 0:
         raise InputError(f"seed {quote(seed)} must be a whole number, 0 or more")
     tasks = _tasks(*_as_text(inequality, where))
-    allowed = [
-        work / STEPS_PER_SECOND if work else seconds or _default_seconds(task.cases[0]) for task in tasks
-    ]
+    if best is not None and (len(tasks) > 1 or not isinstance(best, str)):
+        raise InputError(
+            "best takes the name of one constant, and one comparison; check the links one by one"
+        )
+    defaults = [max(_default_seconds(task.cases[0]), BEST_SECONDS * bool(best)) for task in tasks]
+    allowed = [work / STEPS_PER_SECOND if work else seconds or default for default in defaults]
     links = []
     for i, task in enumerate(tasks):
         meter = _Meter(progress, sum(allowed[:i]), allowed[i], sum(allowed))
         with _named(task.name if len(tasks) > 1 else "", task.text):
-            links.append(
-                _judged(task, seed, Budget(allowed[i], Clock(counting=bool(work), report=meter.report)))
-            )
+            budget = Budget(allowed[i], Clock(counting=bool(work), report=meter.report))
+            if best is not None:
+                return _tightest(task, plain_name(best), seed, budget)
+            links.append(_judged(task, seed, budget))
     if progress:
         progress(sum(allowed), sum(allowed))
     return _summary(links)
@@ -75,7 +85,9 @@ def check(
 
 def _default_seconds(reading: Reading) -> float:
     plain = all(term.kind == "number" and term.op not in ("fold", "element") for term in reading.terms)
-    return SCALAR_SECONDS if plain else VECTOR_SECONDS
+    spans = [x.last - x.first for x in reading.sequences.values() if x.element.kind == "vector"]
+    steps = max((min(int(span), 120) for span in spans if span.is_Integer), default=0)
+    return SCALAR_SECONDS if plain else VECTOR_SECONDS + steps**2 / 300
 
 
 class _Meter:
@@ -148,14 +160,29 @@ def _judged(task: _Task, seed: int, budget: Budget) -> Link:
             "give that clause a range with 'for', or another letter than the claim's"
         )
     replay = None
-    if outcome.verdict is Verdict.REFUTED and outcome.point and outcome.replayable:
-        fixed = (f"{x} = {value}" for x, value in outcome.point.values.items())
+    if outcome.verdict is Verdict.REFUTED and outcome.point:
+        values = outcome.point.values if outcome.fixed is None else outcome.fixed
+        fixed = (f"{x} = {value}" for x, value in values.items())
         where = "; ".join(dict.fromkeys(filter(None, [*task.where.split("; "), *fixed])))
         replay = f"sgdbounds check {_quoted(task.text)}" + f" --where {_quoted(where)}" * bool(where)
     reading = "; and ".join(map(sentence, task.cases))
-    return Link(
-        task.name, task.text, reading, outcome.verdict, outcome.method, outcome.point, replay, outcome.notes
-    )
+    found = (outcome.verdict, outcome.method, outcome.point, replay, outcome.notes, outcome.certificate)
+    return Link(task.name, task.text, reading, *found)
+
+
+def _tightest(task: _Task, name: str, seed: int, budget: Budget) -> CheckResult:
+    def judged(value: Decimal, share: Budget) -> Link:
+        cases, narrow = ([with_value(x, name, value) for x in part] for part in (task.cases, task.narrow))
+        fixed = f"{name} = {value:f}"
+        return _judged(_Task(fixed, task.text, f"{task.where}; {fixed}", cases, narrow), seed, share)
+
+    search = Bisection(judged, budget)
+    ends = search.bracket(estimates(task.cases[0], name, budget.share(0.4)))
+    if not search.links:
+        raise InputError(f"no value of {name} that was tried meets the conditions in where")
+    links = [search.links[x] for x in ends if x is not None] or list(search.links.values())[:1]
+    best = Best(name, *(None if x is None else f"{x:f}" for x in ends))
+    return replace(_summary(links[:1]), links=tuple(links), best=best)
 
 
 def _quoted(text: str) -> str:
@@ -164,8 +191,9 @@ def _quoted(text: str) -> str:
 
 def _summary(links: list[Link]) -> CheckResult:
     worst = max(links, key=lambda link: link.verdict.gravity)
+    certificate = tuple(part for link in links for part in link.certificate)
     result = CheckResult(
-        worst.verdict, None, tuple(links), None, worst.point, worst.method, None, worst.reading
+        worst.verdict, None, tuple(links), None, worst.point, worst.method, None, worst.reading, certificate
     )
     if worst.verdict is Verdict.REFUTED:
         witness = worst.point.values if worst.point else None

@@ -1,19 +1,22 @@
 """Which method judges a reading: the prover and the search, or unrolling where those cannot take it."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 
 import sympy
 
 from sgdbounds_bounds.errors import InputError
+from sgdbounds_verify.inequalities import functions
 from sgdbounds_verify.inequalities.budget import Budget, BudgetSpent, Intractable
 from sgdbounds_verify.inequalities.judge import EmptyDomain, Judge
 from sgdbounds_verify.inequalities.language.proposition import proposition, scalar_region
-from sgdbounds_verify.inequalities.language.syntax import Distribution, Reading
+from sgdbounds_verify.inequalities.language.syntax import Reading, nodes
 from sgdbounds_verify.inequalities.records import Conclusion
 from sgdbounds_verify.inequalities.sequences.unrolling import counts, one_step, unrolled, with_closed_forms
 from sgdbounds_verify.results import Verdict
 
 _LENGTHS_TRIED = 4
+_DECIDED = (Verdict.PROVED, Verdict.REFUTED)
 
 
 def judge_cases(cases: list[Reading], seed: int, budget: Budget, *, may_be_empty: bool = False) -> Conclusion:
@@ -29,9 +32,8 @@ def judge_cases(cases: list[Reading], seed: int, budget: Budget, *, may_be_empty
             break
     worst = max(outcomes, key=lambda x: x.verdict.gravity, default=Conclusion(Verdict.PROVED, ""))
     if worst.verdict is Verdict.PROVED and len(outcomes) > 1:
-        return Conclusion(
-            Verdict.PROVED, "case by case: " + "; ".join(dict.fromkeys(x.method for x in outcomes))
-        )
+        method = "case by case: " + "; ".join(dict.fromkeys(x.method for x in outcomes))
+        return Conclusion(Verdict.PROVED, method, certificate=sum((x.certificate for x in outcomes), ()))
     return worst
 
 
@@ -44,18 +46,31 @@ def judge(reading: Reading, seed: int, budget: Budget) -> Conclusion:
                 return outcome
     of_vectors = any(sequence.element.kind == "vector" for sequence in reading.sequences.values())
     if of_vectors or (
-        _is_abstract(reading) and (reading.sequences or any(x.op == "fold" for x in reading.terms))
+        functions.applies(reading) and (reading.sequences or any(x.op == "fold" for x in reading.terms))
     ):
         return _by_unrolling(reading, seed, budget)
-    if _is_abstract(reading):
-        raise InputError("abstract functions, sets and draws are not supported")
-    return Judge(proposition(reading), seed, budget).outcome()
+    if functions.applies(reading):
+        return functions.decide(reading, seed, budget)
+    # Conditions on inner products are what certificates are good at, and the prover is not.
+    certified = None
+    with suppress(Intractable, BudgetSpent):
+        if any(term.op == "call" and term.name in ("dot", "norm") for term in nodes(reading.clauses)):
+            certified = functions.decide(reading, seed, budget.share(0.25))
+    if certified and certified.verdict is Verdict.PROVED:
+        return certified
+    outcome = Judge(proposition(reading), seed, budget).outcome()
+    with suppress(Intractable, BudgetSpent):
+        if outcome.verdict not in _DECIDED and any(term.kind == "vector" for term in reading.terms):
+            certified = certified or functions.decide(reading, seed, budget)
+            return certified if certified.verdict in _DECIDED else outcome
+    return outcome
 
 
-def _is_abstract(reading: Reading) -> bool:
-    has_laws = any(isinstance(clause, Distribution) for clause in reading.clauses)
-    drawn = not has_laws and any(term.op == "E" for term in reading.terms)
-    return drawn or any(x.kind in ("function", "set") for x in reading.variables.values())
+def estimates(reading: Reading, name: str, budget: Budget) -> Iterator[float]:
+    """Guesses at the tightest value of a constant, for a method that is run for a given number of steps."""
+    with suppress(Intractable, BudgetSpent, EmptyDomain):
+        if functions.applies(reading) and not counts(reading := with_closed_forms(reading)):
+            yield from functions.estimates(unrolled(reading, {}), name, budget)
 
 
 def _by_unrolling(reading: Reading, seed: int, budget: Budget) -> Conclusion:

@@ -25,14 +25,43 @@ class Point:
 
 
 @dataclass(frozen=True)
+class ProofLine:
+    """An inequality that a proof uses, why it holds, and what it is multiplied by."""
+
+    multiplier: str
+    inequality: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Certificate:
+    """The lines, each times its multiplier, add up to the claim. `case` narrows the domain, unless it is empty."""
+
+    claim: str
+    case: str
+    lines: tuple[ProofLine, ...]
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Best:
+    """The tightest value of a constant lies between these two decimals. None stands for one that was not found."""
+
+    name: str
+    proved: str | None
+    refuted: str | None
+
+
+@dataclass(frozen=True)
 class Conclusion:
-    """The verdict on one reading, and how it was reached. A replay fixes the point's values, if they allow one."""
+    """The verdict on one reading, and how it was reached. A replay sets `fixed`, or else the point's values."""
 
     verdict: Verdict
     method: str
     point: Point | None = None
     notes: tuple[str, ...] = ()
-    replayable: bool = True
+    fixed: dict[str, str] | None = None
+    certificate: tuple[Certificate, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -47,6 +76,7 @@ class Link:
     point: Point | None = None
     replay: str | None = None
     notes: tuple[str, ...] = ()
+    certificate: tuple[Certificate, ...] = ()  # one for each case, if the proof is a sum of inequalities
 
 
 @dataclass(frozen=True)
@@ -65,3 +95,5 @@ class CheckResult:
     method: str
     replay: str | None
     reading: str
+    certificate: tuple[Certificate, ...] = ()  # those of all the links
+    best: Best | None = None  # if it was asked for; the links are then the claim at its two values

@@ -87,6 +87,11 @@ class Shapes:
         points += [x.element for x in clauses if isinstance(x, Membership) and x.set.op != "values"]
         for point in points:
             self._make_vector(point, None)
+        for mean in (
+            x for x in clauses if isinstance(x, Comparison) and x.left.op == "E" and x.right.op == "name"
+        ):
+            if self.variables.get(mean.left.args[0].name) == Variable("function"):
+                self.variables.setdefault(mean.right.name, Variable("function"))
         equations = [clause for clause in clauses if isinstance(clause, Comparison) and clause.sign == "="]
         before = None
         while before != (before := (dict(self.variables), dict(self.sequences))):

@@ -1,0 +1,122 @@
+"""The tightest value of a constant, bracketed between one that is proved and one that is refuted."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from decimal import Context, Decimal
+from itertools import pairwise
+
+from sgdbounds_bounds.errors import InputError, quote, suggest
+from sgdbounds_verify.inequalities.budget import Budget, BudgetSpent
+from sgdbounds_verify.inequalities.judge import EmptyDomain
+from sgdbounds_verify.inequalities.language.syntax import Reading, Term, Variable, rewritten
+from sgdbounds_verify.inequalities.language.terms import number
+from sgdbounds_verify.inequalities.records import Link
+from sgdbounds_verify.results import Verdict
+
+WIDTH = Decimal("0.001")
+_SIZES = [
+    Decimal(x) for x in ("1", "2", "0.5", "10", "0.1", "0.7", "0.9", "1.5", "4", "1e3", "1e-3", "1e9", "1e-9")
+]
+
+
+def with_value(reading: Reading, name: str, value: Decimal) -> Reading:
+    if reading.variables.get(name) != Variable():
+        real = [x for x, variable in reading.variables.items() if variable == Variable()]
+        way_out = suggest(name, real) if real else "it has none"
+        raise InputError(f"best {quote(name)} is not a real constant of the statement; {way_out}")
+    term = number(f"{abs(value):f}") if value >= 0 else Term("neg", (number(f"{-value:f}"),))
+    claim, *clauses = rewritten(
+        (reading.claim, *reading.clauses), lambda x: term if (x.op, x.name) == ("name", name) else None
+    )
+    return replace(
+        reading,
+        claim=claim,
+        clauses=tuple(clauses),
+        variables={x: v for x, v in reading.variables.items() if x != name},
+    )
+
+
+class Bisection:
+    """`judge` gives the link with the constant at a value. Only `proved` and `refuted` count in the end."""
+
+    def __init__(self, judge: Callable[[Decimal, Budget], Link], budget: Budget) -> None:
+        self.judge, self.budget = judge, budget
+        self.links: dict[Decimal, Link] = {}
+
+    def bracket(self, estimates: Iterable[float]) -> tuple[Decimal | None, Decimal | None]:
+        """A value that is proved and one that is refuted, as near each other as the budget allows."""
+        with suppress(BudgetSpent):
+            for estimate in estimates:
+                near = Decimal(estimate)
+                for side in (-1, 1):
+                    self._try(
+                        _simplest(near * (1 + side * WIDTH / 4), near * (1 + side * WIDTH * 9 / 20)), 0.6
+                    )
+                if self._edge():
+                    break
+            for value in (*_SIZES, Decimal(0), *(-x for x in _SIZES)):
+                if self._edge():
+                    break
+                self._try(value, 0.05)
+            while edge := self._edge():
+                if not _are_close(*edge):
+                    self._try(_between(*edge), 0.06)
+                elif self._has(edge[0], Verdict.PROVED) or not self._retreat(*edge):
+                    break
+        proved, refuted = (
+            [x for x in self.links if self._has(x, v)] for v in (Verdict.PROVED, Verdict.REFUTED)
+        )
+        pairs = ((good, bad) for good in proved for bad in refuted)
+        if proved and refuted:
+            return min(pairs, key=lambda pair: abs(pair[0] - pair[1]))
+        return next(iter(proved), None), edge[1] if (edge := self._edge()) else next(iter(refuted), None)
+
+    def _try(self, value: Decimal, share: float) -> None:
+        self.budget.tick()
+        with suppress(EmptyDomain):
+            self.links[value] = self.judge(value, self.budget.share(share))
+
+    def _has(self, value: Decimal, verdict: Verdict) -> bool:
+        return value in self.links and self.links[value].verdict is verdict
+
+    def _edge(self) -> tuple[Decimal, Decimal] | None:
+        """Two neighbours among the values tried: one that seems to hold, and one that is refuted."""
+        judged = sorted(x for x in self.links if not self._has(x, Verdict.INCONCLUSIVE))
+        pairs = (pair for low, high in pairwise(judged) for pair in ((low, high), (high, low)))
+        return next((p for p in pairs if [self._has(x, Verdict.REFUTED) for x in p] == [False, True]), None)
+
+    def _retreat(self, good: Decimal, bad: Decimal) -> bool:
+        """Look harder at a value that only seems to hold, and then at safer ones. True if one is refuted."""
+        for value in _outwards(good, bad):
+            if not self._has(value, Verdict.PROVED):
+                self._try(value, 0.4)
+            if self._has(value, Verdict.PROVED) or self._has(value, Verdict.REFUTED):
+                return value == good and self._has(value, Verdict.REFUTED)
+        return False
+
+
+def _outwards(good: Decimal, bad: Decimal) -> Iterator[Decimal]:
+    yield good
+    for width in (WIDTH * 9 / 10, WIDTH * 10, WIDTH * 100):
+        step = (abs(bad) * width).copy_sign(good - bad)
+        yield _simplest(bad + step * 3 / 4, bad + step)
+
+
+def _are_close(a: Decimal, b: Decimal) -> bool:
+    """No width is small beside 0, so there it is an absolute one."""
+    return abs(a - b) < (WIDTH * min(abs(a), abs(b)) or 2 * _SIZES[-1])
+
+
+def _between(a: Decimal, b: Decimal) -> Decimal:
+    if a * b > 0 and not 0.1 < a / b < 10:
+        return Context(1).plus((a * b).sqrt().copy_sign(a))
+    return (
+        _simplest(a + (b - a) / 3, b - (b - a) / 3) if a * b > 0 else Decimal(0) if a * b else (a + b) / 1000
+    )
+
+
+def _simplest(a: Decimal, b: Decimal) -> Decimal:
+    """The number with the fewest digits between these two."""
+    options = (Context(digits).normalize((a + b) / 2) for digits in range(1, 30))
+    return next(x for x in options if min(a, b) <= x <= max(a, b))

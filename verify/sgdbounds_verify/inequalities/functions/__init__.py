@@ -1,0 +1,35 @@
+"""Steps about abstract functions, sets and draws, decided by exact certificates and counterexamples.
+
+docs/architecture.md describes the method. The solvers are imported only when such a step is checked.
+"""
+
+from collections.abc import Iterator
+
+from sgdbounds_verify.inequalities.budget import Budget, BudgetSpent
+from sgdbounds_verify.inequalities.language.syntax import Distribution, Reading
+from sgdbounds_verify.inequalities.records import Conclusion
+from sgdbounds_verify.results import Verdict
+
+
+def applies(reading: Reading) -> bool:
+    """Whether it has an abstract function, a set, or a draw that is known only by its moments."""
+    has_law = any(isinstance(clause, Distribution) for clause in reading.clauses)
+    abstract = any(variable.kind in ("function", "set") for variable in reading.variables.values())
+    return abstract or (not has_law and any(term.op == "E" for term in reading.terms))
+
+
+def decide(reading: Reading, seed: int, budget: Budget) -> Conclusion:
+    """Raises `Intractable`, with the cause, if the statement is not linear in inner products and values."""
+    from sgdbounds_verify.inequalities.functions.deciding import Decision
+
+    try:
+        return Decision(reading, seed, budget).outcome()
+    except BudgetSpent:
+        return Conclusion(Verdict.INCONCLUSIVE, "the time ran out before the step was written out")
+
+
+def estimates(reading: Reading, name: str, budget: Budget) -> Iterator[float]:
+    """For a run of many steps, guesses at the tightest value of a constant in its bound. They decide nothing."""
+    from sgdbounds_verify.inequalities.functions.deciding import Decision
+
+    return Decision(reading, 0, budget).estimates(name)

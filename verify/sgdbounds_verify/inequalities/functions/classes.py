@@ -1,0 +1,232 @@
+"""Abstract functions and convex sets, known only by their class and by the points where they are used.
+
+The inequalities between two such points are the interpolation conditions of Taylor, Hendrickx and Glineur
+(2017). Every function of the class meets them. Data that meet them come from some function of the class,
+except for the classes that `Properties.realisable` narrows.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from flint import fmpq
+
+from sgdbounds_verify.inequalities.budget import Intractable
+from sgdbounds_verify.inequalities.functions.forms import (
+    ONE,
+    Basis,
+    Constraint,
+    Form,
+    Sign,
+    Vector,
+    enclosed,
+    inner,
+    square,
+)
+from sgdbounds_verify.inequalities.functions.parameters import Parameters
+from sgdbounds_verify.inequalities.functions.ratios import Number
+
+_MAX_TEXTBOOK = 5  # With more points than this, the simpler inequalities only slow the search.
+
+
+@dataclass(frozen=True)
+class Properties:
+    """The class of a function. A constant is None where nothing is known."""
+
+    modulus: Number = None  # mu, where f - mu/2*norm(x)^2 is convex
+    smoothness: Number = None
+    lipschitz: Number = None
+    pl: Number = None
+    convex: bool = False
+    differentiable: bool = False
+    is_set: bool = False
+
+    def meet(self, other: "Properties", parameters: Parameters) -> "Properties":
+        """What holds of a function in both classes. Of two constants that cannot be ordered, the first stays."""
+
+        def tighter(mine: Number, theirs: Number, side: int) -> Number:
+            if mine is None or theirs is None:
+                return theirs if mine is None else mine
+            return theirs if parameters.nonnegative((theirs - mine) * side) else mine
+
+        return Properties(
+            tighter(self.modulus, other.modulus, 1),
+            tighter(self.smoothness, other.smoothness, -1),
+            tighter(self.lipschitz, other.lipschitz, -1),
+            tighter(self.pl, other.pl, 1),
+            self.convex or other.convex,
+            self.differentiable or other.differentiable,
+            self.is_set,
+        )
+
+    @property
+    def least_curvature(self) -> Number:
+        return -self.smoothness if self.modulus is None and self.smoothness is not None else self.modulus
+
+    def realisable(self, parameters: Parameters, *, convex: bool) -> "Properties":
+        """A subclass whose conditions are also sufficient. With `convex`, one of convex functions."""
+        convex = convex or self.lipschitz is not None or self.pl is not None or self.least_curvature is None
+        least = (self.pl or fmpq(0)) if convex else None if self.smoothness is None else -self.smoothness
+        narrow = replace(self.meet(Properties(least, convex=convex), parameters), pl=None)
+        too_curved = narrow.smoothness is not None and not parameters.nonnegative(
+            narrow.smoothness - narrow.modulus
+        )
+        if too_curved or (narrow.lipschitz is not None and narrow.modulus):
+            raise Intractable
+        return narrow
+
+
+@dataclass(eq=False)
+class Sample:
+    """A point, with a (sub)gradient and the value there. For a set, the gradient is a normal vector."""
+
+    point: Vector
+    gradient: Vector
+    value: Form
+    point_text: str
+    gradient_text: str
+    is_minimiser: bool = False  # of this function, or of a sum that holds it
+
+
+@dataclass(eq=False)
+class Function:
+    """A sampled function has the `level` of its draw, and a `mean`."""
+
+    name: str
+    properties: Properties
+    basis: Basis
+    parameters: Parameters
+    level: int = 0
+    mean: "Function | None" = None
+    samples: list[Sample] = field(default_factory=list)
+    minimiser: Sample | None = None  # of this function alone
+    strict: bool = (
+        False  # Strict inequalities leave room for a function that is differentiable at the points.
+    )
+
+    def find(self, point: Vector) -> Sample | None:
+        return next((sample for sample in self.samples if sample.point == point), None)
+
+    def at(self, point: Vector, text: str) -> Sample:
+        """The function at a point, with any one gradient. For a set, it says that the point lies in it."""
+        if self.properties.is_set:
+            return self.find(point) or self.add(point, text, Vector(), "0")
+        return self.find(point) or self.subgradient(point, text)
+
+    def subgradient(self, point: Vector, text: str, level: int = 0, name: str = "") -> Sample:
+        """A subgradient that may differ from those taken so far, and may depend on the draws up to `level`."""
+        if self.properties.differentiable and (known := self.find(point)):
+            return known
+        name, known_after = name or self.gradient_name(text), self.basis.level(point)
+        if self.mean and known_after < self.level and (level <= self.level or self.properties.differentiable):
+            mean = self.mean.subgradient(point, text, self.level - 1)
+            gradient = mean.gradient + self.basis.noise(f"({name} - {mean.gradient_text})", self.level)
+        else:
+            level = max(known_after, self.level, level * (not self.properties.differentiable))
+            gradient = self.basis.vector(name, level)
+        return self.add(point, text, gradient, name)
+
+    def gradient_name(self, text: str) -> str:
+        primes = "'" * (1 + sum(s.point_text == text and bool(s.gradient) for s in self.samples))
+        return (
+            f"grad {self.name}({text})" if self.properties.differentiable else f"{self.name}{primes}({text})"
+        )
+
+    def add(self, point: Vector, text: str, gradient: Vector, gradient_text: str) -> Sample:
+        if known := self.find(point):
+            value = known.value
+        elif self.mean and self.basis.level(point) < self.level:
+            value = self.mean.at(point, text).value  # Only means are compared, and these two have the same.
+        else:
+            value = Form() if self.properties.is_set else self.basis.value()
+        self.samples.append(Sample(point, gradient, value, text, gradient_text))
+        return self.samples[-1]
+
+    @property
+    def is_quadratic(self) -> bool:
+        return (
+            self.properties.smoothness is not None
+            and not self.properties.smoothness - self.properties.least_curvature
+        )
+
+    def conditions(self, *, distant: bool) -> Iterator[Constraint]:
+        """Those between successive points or with a point of minimum, or else the `distant` rest."""
+        order = {s: i for i, s in enumerate(s for s in self.samples if not s.is_minimiser)}
+        for first in self.samples:
+            yield from () if distant else self._at_one(first)
+            for second in self.samples:
+                near = first.is_minimiser or second.is_minimiser or abs(order[first] - order[second]) < 2
+                if first is not second and near != distant:
+                    yield from self._between(first, second)
+
+    def _at_one(self, s: Sample) -> Iterator[Constraint]:
+        f, kind, write, size = self.name, self.properties, self.parameters, f"norm({s.gradient_text})^2"
+        if kind.lipschitz is not None:
+            bound = square(ONE, kind.lipschitz**2) - square(s.gradient)
+            yield Constraint(bound, ">=", f"{size} <= {write.text(kind.lipschitz**2)}", f"{f} is Lipschitz")
+        if self.minimiser and not kind.convex:
+            gap, gap_text = (
+                s.value - self.minimiser.value,
+                f"{f}({s.point_text}) - {f}({self.minimiser.point_text})",
+            )
+            share = 1 / (2 * kind.smoothness) if kind.smoothness else fmpq(0)
+            text = f"{gap_text} >= {write.times(share, size) if share else 0}"
+            yield Constraint(
+                gap - square(s.gradient, share), ">=", text, f"no step takes {f} below its minimum"
+            )
+        if self.minimiser and kind.pl is not None:
+            gap, gap_text = (
+                s.value - self.minimiser.value,
+                f"{f}({s.point_text}) - {f}({self.minimiser.point_text})",
+            )
+            text = f"{size} >= {write.times(2 * kind.pl, f'({gap_text})')}"
+            yield Constraint(
+                square(s.gradient) - gap * (2 * kind.pl), ">=", text, f"{f} meets the PL condition"
+            )
+
+    def _between(self, y: Sample, x: Sample) -> Iterator[Constraint]:
+        f, kind, least, most = (
+            self.name,
+            self.properties,
+            self.properties.least_curvature,
+            self.properties.smoothness,
+        )
+        if least is None:
+            return
+        write = self.parameters
+        step, step_text = y.point - x.point, f"{y.point_text} - {enclosed(x.point_text)}"
+        excess = y.value - x.value - inner(x.gradient, step)
+        slope = f"<{x.gradient_text}, {step_text}>"
+        if kind.is_set:
+            yield Constraint(excess, ">=", f"{slope} <= 0", f"{y.point_text} lies in {f}")
+            return
+        left, tangent = f"{f}({y.point_text})", f"{f}({x.point_text})" + f" + {slope}" * bool(x.gradient)
+        distance = f"norm({step_text})^2"
+        lower, lower_text = excess - square(step, least / 2), tangent + write.plus(least / 2, distance)
+        curved = "strongly convex" if kind.convex and least else "convex" if kind.convex else "weakly convex"
+        reason = f"{f} is {'smooth' if kind.modulus is None else curved}"
+        if most is None or self.is_quadratic:
+            sign: Sign = "=" if most is not None else ">" if self.strict else ">="
+            yield Constraint(
+                lower, sign, f"{left} {sign} {lower_text}", reason + " and smooth" * (most is not None)
+            )
+            return
+        change = y.gradient - x.gradient
+        change_text = (y.gradient_text + f" - {enclosed(x.gradient_text)}" * bool(x.gradient)).replace(
+            "0 - ", "-", not y.gradient
+        )
+        weight = 1 / (2 * (most - least))
+        text = lower_text + write.plus(weight, f"norm({change_text}{write.plus(-least, f'({step_text})')})^2")
+        both = reason + " and smooth" * (kind.modulus is not None)
+        yield Constraint(lower - square(change - step * least, weight), ">=", f"{left} >= {text}", both)
+        if len(self.samples) <= _MAX_TEXTBOOK:
+            text = f"{left} <= {tangent}{write.plus(most / 2, distance)}"
+            yield Constraint(square(step, most / 2) - excess, ">=", text, f"{f} is smooth", redundant=True)
+            yield Constraint(lower, ">=", f"{left} >= {lower_text}", reason, redundant=True)
+            if kind.convex and least:
+                text = f"{left} >= {tangent}{write.plus(1 / (2 * most), f'norm({change_text})^2')}"
+                form = excess - square(change, 1 / (2 * most))
+                yield Constraint(form, ">=", text, f"{f} is convex and smooth", redundant=True)
+
+
+Mixture = tuple[tuple[Number, Function], ...]
+"""A sum of functions, each with a weight."""

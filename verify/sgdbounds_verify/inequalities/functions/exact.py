@@ -1,0 +1,161 @@
+"""The exact checks that decide every verdict on a model. Nothing here searches, and no search code is used.
+
+A certificate is an identity: goal = sum of multiplier*constraint + sum of weight*norm(vector)^2.
+A counterexample is a list of coordinates that meet every constraint and break the goal.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+import sympy
+from flint import fmpq, fmpq_mat
+
+from sgdbounds_verify.inequalities.algebra.nodes import (
+    NEGATIVE,
+    NONNEGATIVE,
+    NONPOSITIVE,
+    POSITIVE,
+    ZERO,
+    Signs,
+)
+from sgdbounds_verify.inequalities.functions.forms import Constraint, Form, Vector
+from sgdbounds_verify.inequalities.functions.model import Model
+from sgdbounds_verify.inequalities.functions.parameters import Parameters
+from sgdbounds_verify.inequalities.functions.ratios import Number, Ratio, factors, ratio
+from sgdbounds_verify.inequalities.proof.witness import signs_at
+
+ALLOWED = {">=": NONNEGATIVE, ">": POSITIVE, "=": ZERO}
+
+
+class Identity(NamedTuple):
+    """`multipliers` are by position among the constraints. Without `squares`, a semidefinite form is left."""
+
+    multipliers: dict[int, Number]
+    squares: list[tuple[Number, Vector]] | None = None
+
+
+def poles(
+    goal: Constraint, constraints: Sequence[Constraint], identity: Identity, parameters: Parameters
+) -> list[Number] | None:
+    """None if the identity does not prove the goal. Otherwise it does, except where one of these is 0."""
+    terms = [
+        (fmpq(1), goal.form),
+        *((-weight, constraints[i].form) for i, weight in identity.multipliers.items()),
+    ]
+    terms += [(-weight, Form(((fmpq(1), v, v),))) for weight, v in identity.squares or []]
+    matrix, values = _expanded(terms)
+    constant = fmpq(0) if identity.squares is not None else matrix.pop((0, 0), fmpq(0))
+    if values or (matrix if identity.squares is not None else not _is_semidefinite(matrix, parameters)):
+        return None
+    signed = [weight for i, weight in identity.multipliers.items() if constraints[i].sign != "="]
+    if not all(
+        map(parameters.nonnegative, [constant, *signed, *(weight for weight, _ in identity.squares or [])])
+    ):
+        return None
+    spare = [constant, *(weight for i, weight in identity.multipliers.items() if constraints[i].sign == ">")]
+    spare += [weight * v.terms[0] ** 2 for weight, v in identity.squares or [] if v.terms.keys() == {0}]
+    if goal.sign == ">" and not any(map(parameters.nonzero, spare)):
+        return None
+    denominators = {str(x.denominator): x.denominator for x in _numbers(terms) if isinstance(x, Ratio)}
+    divisors = {str(f): ratio(f) for denominator in denominators.values() for f, _ in denominator.factor()[1]}
+    return [divisor for divisor in divisors.values() if not parameters.nonzero(divisor)]
+
+
+def _expanded(
+    terms: Iterable[tuple[Number, Form]],
+) -> tuple[dict[tuple[int, int], Number], dict[int, Number]]:
+    """The coefficients, where not 0, of <e_i, e_j> for i <= j and of the function values."""
+    matrix: dict[tuple[int, int], Number] = defaultdict(fmpq)
+    values: dict[int, Number] = defaultdict(fmpq)
+    for factor, form in terms:
+        for index, weight in form.values.terms.items():
+            values[index] += factor * weight
+        for weight, u, v in form.products:
+            for i, x in u.terms.items():
+                scaled = factor * weight * x
+                for j, y in v.terms.items():
+                    matrix[(i, j) if i <= j else (j, i)] += scaled * y
+    return {key: x for key, x in matrix.items() if x}, {key: x for key, x in values.items() if x}
+
+
+def _numbers(terms: Iterable[tuple[Number, Form]]) -> Iterable[Number]:
+    for factor, form in terms:
+        yield from (factor, *form.values.terms.values())
+        for weight, u, v in form.products:
+            yield from (weight, *u.terms.values(), *v.terms.values())
+
+
+def _is_semidefinite(matrix: Mapping[tuple[int, int], Number], parameters: Parameters) -> bool:
+    """Parameters may scale the rows and columns: entry ij is c_ij*m_ij, with m_ij = sqrt(m_ii*m_jj) > 0."""
+    places = {i: place for place, i in enumerate(i for i, j in matrix if i == j)}
+    constants = fmpq_mat(len(places), len(places))
+    scales = {key: x * (1 / factors(x)[0]) for key, x in matrix.items()}
+    for (i, j), x in matrix.items():
+        if i not in places or j not in places or scales[i, j] ** 2 - scales[i, i] * scales[j, j]:
+            return False
+        constants[places[i], places[j]] = constants[places[j], places[i]] = x / scales[i, j] / (1 + (i != j))
+    if not all(map(parameters.nonnegative, {str(scale): scale for scale in scales.values()}.values())):
+        return False
+    # det(t + C) has no negative coefficient exactly if no eigenvalue of C is negative.
+    return all(coefficient >= 0 for coefficient in (-constants.numer_denom()[0]).charpoly().coeffs())
+
+
+class Assignment:
+    """Rational coordinates for the basis vectors, and the function values. What is left out is 0."""
+
+    def __init__(
+        self, model: Model, dimension: int, vectors: Mapping[int, Sequence[fmpq]], values: Mapping[int, fmpq]
+    ) -> None:
+        self.model, self.dimension, self.vectors, self.values = model, dimension, vectors, values
+
+    def coordinates(self, vector: Vector) -> list[Number]:
+        rows = [
+            (weight, self.vectors[index]) for index, weight in vector.terms.items() if index in self.vectors
+        ]
+        return [sum((weight * row[axis] for weight, row in rows), fmpq(0)) for axis in range(self.dimension)]
+
+    def value(self, form: Form) -> Number | sympy.Expr:
+        """It is a SymPy number only if a root occurs."""
+        plain = sum((weight * self.values.get(i, 0) for i, weight in form.values.terms.items()), fmpq(0))
+        rooted = []
+        for weight, u, v in form.products:
+            if type(u) is Vector:
+                left = self.coordinates(u)
+                plain += weight * sum(
+                    x * y for x, y in zip(left, left if u is v else self.coordinates(v), strict=True)
+                )
+            elif u.terms.keys() | v.terms.keys() == {0}:
+                plain += weight * u.terms[0] * v.terms[0]
+            else:
+                rooted.append(self.exact(weight) * self._length(u) * self._length(v))
+        return sympy.Add(self.exact(plain), *rooted) if rooted else plain
+
+    def _length(self, length: Vector) -> sympy.Expr:
+        roots = {i: sympy.sqrt(self.exact(self.value(self.model.roots[i].square))) for i in length.terms if i}
+        return sympy.Add(*(self.exact(weight) * roots.get(i, 1) for i, weight in length.terms.items()))
+
+    def exact(self, value: Number | sympy.Expr) -> sympy.Expr:
+        return value if isinstance(value, sympy.Expr) else self.model.parameters.expression(value)
+
+    def _signs(self, form: Form) -> Signs:
+        value = self.value(form)
+        return (
+            frozenset({(value > 0) - (value < 0)})
+            if isinstance(value, fmpq)
+            else signs_at(self.exact(value), {})
+        )
+
+    def meets(self, constraints: Iterable[Constraint]) -> bool:
+        defined = all(self._signs(root.square) <= NONNEGATIVE for root in self.model.roots.values())
+        return defined and all(self._signs(c.form) <= ALLOWED[c.sign] for c in constraints)
+
+    def breaks(self, goal: Constraint) -> bool:
+        """Whether it is a counterexample: the model must be one with a law, at one point of the parameters."""
+        broken = NONPOSITIVE if goal.sign == ">" else NEGATIVE
+        return (
+            not self.model.undefined
+            and self.meets([])
+            and self._signs(goal.form) <= broken
+            and self.meets(self.model.constraints(goal))
+        )

@@ -1,0 +1,146 @@
+"""Vectors as combinations of basis vectors, and quantities that are linear in their inner products.
+
+No vector has coordinates here, so what is proved holds in every dimension. The number 1 and each plain norm
+are basis vectors too, of dimension one, so that a constant or a product of norms is also an inner product.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, Self, TypeAlias
+
+from flint import fmpq
+
+from sgdbounds_verify.inequalities.functions.ratios import Number
+
+Sign: TypeAlias = Literal[">=", ">", "="]
+
+
+@dataclass(slots=True)
+class Vector:
+    """`terms` holds the coefficients that are not zero, by position in the basis."""
+
+    terms: dict[int, Number] = field(default_factory=dict)
+
+    @classmethod
+    def unit(cls, index: int) -> Self:
+        return cls({index: fmpq(1)})
+
+    def __add__(self, other: Self) -> Self:
+        terms = dict(self.terms)
+        for index, weight in other.terms.items():
+            if total := terms.pop(index) + weight if index in terms else weight:
+                terms[index] = total
+        return type(self)(terms)
+
+    def __sub__(self, other: Self) -> Self:
+        return self + other * -1
+
+    def __mul__(self, factor: Number) -> Self:
+        return type(self)({index: weight * factor for index, weight in self.terms.items()} if factor else {})
+
+    def __bool__(self) -> bool:
+        return bool(self.terms)
+
+
+class Length(Vector):
+    """A number that is linear in plain norms, such as 2*norm(x) + 1."""
+
+
+ONE = Length.unit(0)
+
+
+@dataclass(slots=True)
+class Form:
+    """The sum of weight*<u, v> over `products`, plus a combination of function values."""
+
+    products: tuple[tuple[Number, Vector, Vector], ...] = ()
+    values: Vector = field(default_factory=Vector)
+
+    def __add__(self, other: "Form") -> "Form":
+        return Form(self.products + other.products, self.values + other.values)
+
+    def __sub__(self, other: "Form") -> "Form":
+        return self + other * -1
+
+    def __mul__(self, factor: Number) -> "Form":
+        products = tuple((weight * factor, u, v) for weight, u, v in self.products if factor)
+        return Form(products, self.values * factor)
+
+    def __bool__(self) -> bool:
+        return bool(self.products or self.values)
+
+    def mapped(self, change: Callable[[Vector], Vector]) -> "Form":
+        return total(inner(change(u), change(v), weight) for weight, u, v in self.products) + Form(
+            (), self.values
+        )
+
+    @property
+    def vectors(self) -> list[Vector]:
+        return [vector for _, *pair in self.products for vector in pair]
+
+
+def inner(u: Vector, v: Vector, weight: Number = ONE.terms[0]) -> Form:
+    return Form(((weight, u, v),) if weight and u and v else ())
+
+
+def square(v: Vector, weight: Number = ONE.terms[0]) -> Form:
+    return inner(v, v, weight)
+
+
+def total(forms: Iterable[Form]) -> Form:
+    return sum(forms, Form())
+
+
+def used(forms: Iterable[Form]) -> set[int]:
+    """The basis vectors that occur."""
+    return {index for form in forms for vector in form.vectors for index in vector.terms}
+
+
+class Constraint(NamedTuple):
+    """That the form is >= 0, > 0 or = 0. `text` says so in the user's names, and `reason` says why."""
+
+    form: Form
+    sign: Sign
+    text: str
+    reason: str = ""
+    redundant: bool = False  # it follows from the others, but may make a proof simpler
+
+
+@dataclass
+class Basis:
+    """The basis vectors' names and levels. A level is the last draw that a vector may depend on, or 0."""
+
+    names: list[str] = field(default_factory=lambda: ["1"])
+    levels: list[int] = field(default_factory=lambda: [0])
+    noises: dict[int, Vector] = field(default_factory=dict)  # those with mean 0 given the lower levels
+    values: int = 0  # how many function values there are
+
+    def vector(self, name: str, level: int = 0) -> Vector:
+        self.names.append(name)
+        self.levels.append(level)
+        return Vector.unit(len(self.names) - 1)
+
+    def noise(self, name: str, level: int) -> Vector:
+        self.noises[len(self.names) - 1] = noise = self.vector(name, level)
+        return noise
+
+    def value(self) -> Form:
+        self.values += 1
+        return Form((), Vector.unit(self.values - 1))
+
+    def level(self, vector: Vector) -> int:
+        return max((self.levels[index] for index in vector.terms), default=0)
+
+    def below(self, vector: Vector, level: int) -> Vector:
+        """The part of the vector that is known before this draw."""
+        return Vector({index: weight for index, weight in vector.terms.items() if self.levels[index] < level})
+
+
+def enclosed(text: str) -> str:
+    """A formula, in brackets unless it can stand as a factor."""
+    depth = 0
+    for i, letter in enumerate(text):
+        depth += (letter in "([<") - (letter in ")]>")
+        if not depth and (letter in "+/" or letter == "-" or (letter == "*" and i)):
+            return f"({text})"
+    return text

@@ -40,7 +40,7 @@ class Candidate:
 
 @dataclass(frozen=True)
 class ObservedCount:
-    """A count from simulation. Unless it `reached` the target, the count is more than `iterations`.
+    """A count from simulation. Unless the runs `reached` the target, it is their length or continues their trend.
 
     A `certified` count was confirmed by fresh runs, and is wrong with probability at most `risk`. Any other
     is an estimate, with a 95% `interval` whose upper end is None if the runs do not bound it.

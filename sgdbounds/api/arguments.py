@@ -1,11 +1,14 @@
 """Arguments of the public functions, checked before they travel deeper."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from sgdbounds_bounds.errors import InputError, quote
+
+_MOST_NESTING = 6
 
 
 def text(name: str, value: object) -> str:
@@ -35,3 +38,17 @@ def listed(value: object) -> list[Any]:
 def names(what: str, value: object) -> list[str]:
     """Names given as a list, or as text with commas between them."""
     return [name.strip().lower() for each in listed(value) for name in text(what, each).split(",")]
+
+
+def storable(value: Any, depth: int = 0) -> Any:
+    """The value as JSON holds it. A decimal that no float prints as becomes text, and so stays exact."""
+    if depth > _MOST_NESTING:
+        raise InputError(f"a list or table is nested deeper than the limit of {_MOST_NESTING} levels")
+    if isinstance(value, Mapping):
+        return {str(key): storable(each, depth + 1) for key, each in value.items()}
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, list | tuple):
+        return [storable(each, depth + 1) for each in value]
+    if isinstance(value, Decimal) and value.is_finite() and Decimal(repr(float(value))) == value:
+        return float(value)
+    return value if value is None or isinstance(value, bool | int | float | str) else str(value)

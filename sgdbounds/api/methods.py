@@ -8,9 +8,10 @@ import sympy
 
 from sgdbounds.api import arguments
 from sgdbounds_bounds.claims.algorithm import Algorithm
+from sgdbounds_bounds.claims.measure import GOLDSTEIN, LAST_GAP
 from sgdbounds_bounds.claims.method import Method
 from sgdbounds_bounds.claims.named_methods import method_named
-from sgdbounds_bounds.claims.setting import Setting
+from sgdbounds_bounds.claims.setting import Origin, Setting
 from sgdbounds_bounds.errors import InputError, quote, suggest
 from sgdbounds_bounds.formulas.values import canonical, number
 from sgdbounds_bounds.papers import catalog
@@ -54,7 +55,16 @@ def algorithm_of(study: "Study", overrides: Mapping[str, Any]) -> Algorithm:
     if values.get("sampling") is not None:
         method = replace(method, sampling=arguments.text("sampling", values["sampling"]).strip().lower())
     iterate = values.get("iterate")
-    return catalog.algorithm(study.algorithm, method, iterate=None if iterate is None else str(iterate))
+    measure = None
+    if study.algorithm == catalog.SGD:
+        given = [name for name, value in values.items() if value is not None]
+        convex = is_convex(study.problem) if study.problem else catalog.suggest_convexity(given)
+        measure = LAST_GAP if convex else GOLDSTEIN
+    return catalog.algorithm(study.algorithm, method, measure, None if iterate is None else str(iterate))
+
+
+def is_convex(problem: "Problem") -> bool:
+    return isinstance(problem.convexity, Origin)
 
 
 def oracle_calls(setting: Setting, problem: "Problem") -> int:
@@ -69,17 +79,19 @@ def oracle_calls(setting: Setting, problem: "Problem") -> int:
     return prepared(method, problem, common, common.constants(setting.floats)).calls
 
 
-def steps_in(epochs: Any, problem: "Problem | None", calls: int) -> sympy.Expr:
-    """The fewest steps that draw so many times the data's rows."""
+def rows_and_batch(problem: "Problem") -> tuple[int, int] | None:
+    """The rows in a problem's data and in one mini-batch, if it draws any."""
     from sgdbounds_verify.problems.noise import MiniBatch
     from sgdbounds_verify.problems.objectives.data import DataObjective
 
-    if not (
-        problem
-        and isinstance(problem.objective, DataObjective)
-        and isinstance(problem.noise, MiniBatch)
-        and calls
-    ):
+    if isinstance(problem.objective, DataObjective) and isinstance(problem.noise, MiniBatch):
+        return len(problem.objective.rows), problem.noise.size
+    return None
+
+
+def steps_in(epochs: Any, problem: "Problem | None", calls: int) -> sympy.Expr:
+    """The fewest steps that draw so many times the data's rows."""
+    sizes = problem and rows_and_batch(problem)
+    if not (sizes and calls):
         raise InputError("epochs need a problem from data, and a method that draws its rows; give N instead")
-    rows = number("epochs", epochs, "positive") * len(problem.objective.rows)
-    return sympy.ceiling(rows / (problem.noise.size * calls))
+    return sympy.ceiling(number("epochs", epochs, "positive") * sizes[0] / (sizes[1] * calls))

@@ -1,6 +1,7 @@
 """`plan`: the number of steps that each claim needs to reach a target."""
 
 import re
+import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import partial
@@ -8,17 +9,18 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sgdbounds.api import arguments
+from sgdbounds.api import advice, arguments, problem_keys
 from sgdbounds.api.question import Question, as_study, ask, command_line, versions
 from sgdbounds.api.study import Study
 from sgdbounds_bounds import planning, plans
 from sgdbounds_bounds.arithmetic.display import brief
 from sgdbounds_bounds.claims.claim import Kind
+from sgdbounds_bounds.claims.symbols import auto
 from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_bounds.formulas.printing import text
 from sgdbounds_bounds.formulas.values import canonical, number
 from sgdbounds_bounds.papers import catalog
-from sgdbounds_bounds.plans import ObservedCount, Sweep, SweepRow
+from sgdbounds_bounds.plans import Sweep, SweepRow
 from sgdbounds_bounds.schedules import parse_step
 from sgdbounds_reports import DEFAULT_FORMATS
 
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
 
     from sgdbounds.api.question import Source
     from sgdbounds.api.results import Results
+    from sgdbounds_verify.engine.run import Execution
 
 MAX_SWEEP = 200
 
@@ -117,7 +120,9 @@ def plan(
     claim = None if claim is None else arguments.claim_id(claim)
     swept = None if sweep is None else _swept(sweep)
     budget = float(number("seconds", seconds, "positive"))
-    study = None if study is None else as_study(study, algorithm, claim, values)
+    if swept is not None and swept[0] in problem_keys.KEYS:
+        values = {swept[0]: swept[1][0], **values}
+    source, study = study, None if study is None else as_study(study, algorithm, claim, values)
     if swept is not None and (study is None or swept[0] not in study.values):
         values = {swept[0]: swept[1][0], **values}
     if bound is not None:
@@ -129,7 +134,8 @@ def plan(
     else:
         if study is None and claim is not None:
             catalog.algorithm_of(claim)
-        answer = partial(_plan_claims, as_study(study, algorithm, claim, values), claim, as_printed)
+        study = study or as_study(None, algorithm, claim, values)
+        answer = partial(_plan_claims, study, claim, as_printed)
     flags = {
         "--claim": claim,
         "--bound": bound,
@@ -138,17 +144,22 @@ def plan(
     }
     options = [word for flag, value in flags.items() if value for word in (flag, value)]
     options += [flag for flag, given in (("--as-printed", as_printed), ("--observe", observe)) if given]
-    result = replace(answer(values), command=command_line("plan", study, options, values))
-    if swept is not None:
-        name, points = swept
-        rows = {str(point): answer({**values, name: point}).best for point in points}
-        result = replace(result, sweep=Sweep(name, tuple(SweepRow(*row) for row in rows.items())))
-    if observe and result.asked is not None:
+    answers = [replace(answer(values), command=command_line("plan", study, options, values))]
+    name, points = swept or ("", [])
+    for point in points:
+        typed = {**values, name: point}
+        if name in problem_keys.KEYS and bound is None:
+            answer = partial(_plan_claims, as_study(source, algorithm, claim, typed), claim, as_printed)
+        answers.append(answer(typed))
+    if observe:
         from sgdbounds_verify.engine.run import Execution
 
-        counts = _observe(result, result.asked, Execution(workers, scheduler, progress), budget)
-        result = replace(result, observed=tuple(counts))
-    return result
+        answers = _observed(answers, Execution(workers, scheduler, progress), budget)
+    result, *others = (each if each.asked is None else advice.added(each, each.asked) for each in answers)
+    rows = (
+        SweepRow(str(point), each.best, each.observed) for point, each in zip(points, others, strict=True)
+    )
+    return replace(result, sweep=swept and Sweep(name, tuple(rows)))
 
 
 def plan_for(question: Question, prefix: str | None = None, as_printed: bool = False) -> Plan:
@@ -181,6 +192,9 @@ def _plan_bound(bound: str, study: Study | None, values: Mapping[str, Any]) -> P
         known |= {"step": study.values.get("step"), "bias": text(setting.bias)}
         used = {"epsilon", *map(canonical, re.findall(r"\w+", bound))}
         lent = {name: value for name, value in known.items() if name in used}
+        values = {
+            name: value for name, value in values.items() if name in used or name not in problem_keys.KEYS
+        }
     return Plan(**vars(planning.plan_bound(bound, lent | dict(values))))
 
 
@@ -200,7 +214,7 @@ def _swept(sweep: Mapping[str, str | Iterable[Any]]) -> tuple[str, list[Any]]:
 def _points(name: str, typed: str) -> list[str]:
     """'0.1,0.01' lists the values; '0.001:0.1:5' spaces five of them evenly on a log scale."""
     if ":" not in typed:
-        return [part.strip() for part in re.split(r",(?![^(]*\))", typed)]
+        return [part.strip() for part in re.split(r",(?![^([{]*[])}])", typed)]
     ends = typed.split(":")
     if len(ends) not in (2, 3):
         raise InputError(f"the sweep {quote(typed)} is neither A,B,C nor FIRST:LAST:COUNT")
@@ -209,25 +223,29 @@ def _points(name: str, typed: str) -> list[str]:
     if not 2 <= count <= MAX_SWEEP:
         raise InputError(f"a sweep from FIRST to LAST takes from 2 to {MAX_SWEEP} values, not {count}")
     spaced = (first * (last / first) ** (index / (count - 1)) for index in range(1, count - 1))
-    return [ends[0], *(brief(str(value.evalf(3))) for value in spaced), ends[1]]
+    inner = (str(round(value)) if name == "batch" else brief(str(value.evalf(3))) for value in spaced)
+    return list(dict.fromkeys([ends[0], *inner, ends[1]]))
 
 
-def _observe(result: Plan, question: Question, execution: Any, seconds: float) -> list[ObservedCount]:
-    from sgdbounds_bounds.claims.symbols import auto
+def _observed(answers: Sequence[Plan], execution: "Execution", seconds: float) -> list[Plan]:
+    """The plans with their simulated counts, which share the time and the risk."""
     from sgdbounds_verify.engine.run import Run
-    from sgdbounds_verify.judging.guarantees import with_horizon
-    from sgdbounds_verify.judging.observables import main_measure
     from sgdbounds_verify.judging.runs import Runner
-    from sgdbounds_verify.workflows.observe import observe
+    from sgdbounds_verify.workflows.observe import RISK, observe
 
-    problem, setting, seen = question.require_problem(), question.setting, main_measure(question.setting)
-    if seen.from_above:
-        raise InputError("--observe needs the radius of the Goldstein measure; add radius=...")
-    horizon, guaranteed = 1000, None
-    if result.best is not None and result.best.iterations is not None:
-        horizon = result.best.iterations
-        guaranteed = with_horizon(parse_step(result.best.step), horizon)
-    shape = with_horizon((auto if setting.step is None else setting.step).subs(auto, 1), horizon)
-    runner = Runner(replace(problem, bias=with_horizon(problem.bias, horizon)), setting, execution)
-    run = Run(question.algorithm.method, shape, 1, 1, question.seed)
-    return observe(runner, run, seen.measure, guaranteed, seconds)
+    done: list[Plan] = []
+    for each in answers:
+        assert each.asked is not None
+        question, began, own = each.asked, time.monotonic(), None
+        step = auto if question.setting.step is None else question.setting.step
+        if not step.has(auto):
+            own = ("at the given step", step)
+        elif each.best is not None and each.best.step is not None:
+            own = ("at the guaranteed step", parse_step(each.best.step))
+        runner = Runner(question.require_problem(), question.setting, execution)
+        run = Run(question.algorithm.method, step, 1, 1, question.seed)
+        share = seconds / (len(answers) - len(done))
+        counts = observe(runner, run, None if done else own, share, RISK / len(answers))
+        done.append(replace(each, observed=tuple(counts)))
+        seconds -= min(time.monotonic() - began, share)
+    return done

@@ -1,23 +1,26 @@
 """A study and the user's overrides, resolved into what the bounds and the simulator need."""
 
 import shlex
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib.metadata import version
+from numbers import Number
 from os import PathLike
+from pathlib import Path
 from platform import python_version
 from typing import TYPE_CHECKING, Any
 
 import sympy
 
 from sgdbounds import __version__
-from sgdbounds.api import arguments, methods
-from sgdbounds.api.study import Study, load_study, storable
+from sgdbounds.api import advice, arguments, methods, problem_keys
+from sgdbounds.api.study import Study, is_data_file, read_study
 from sgdbounds_bounds.claims.algorithm import Algorithm
 from sgdbounds_bounds.claims.claim import Claim
 from sgdbounds_bounds.claims.facts import L1_NORM
+from sgdbounds_bounds.claims.paper import Paper
 from sgdbounds_bounds.claims.setting import Setting
-from sgdbounds_bounds.errors import InputError, quote
+from sgdbounds_bounds.errors import InputError, quote, suggest
 from sgdbounds_bounds.formulas.values import canonical, number
 from sgdbounds_bounds.papers import catalog
 from sgdbounds_bounds.planning.inputs import Typed, read_values, typed_setting
@@ -61,7 +64,8 @@ class Question:
             return []
         given = self.setting.given
         typed = {name: given[name] for name in {**self.study.values, **self.overrides} if name in given}
-        return [*self.study.notes, *self.problem.notes, *self.problem.contradictions(typed)]
+        found = [*self.study.notes, *self.problem.notes, *self.problem.contradictions(typed)]
+        return [*advice.start_note(self, self.problem), *found]
 
     @property
     def uncovered(self) -> str:
@@ -94,7 +98,7 @@ class Question:
         if self.problem is not None:
             source["fingerprint" if "problem" in source else "problem"] = self.problem.source()
         if self.overrides:
-            source["overrides"] = storable(self.overrides)
+            source["overrides"] = arguments.storable(self.overrides)
         described = {} if self.problem is None else self.problem.describe()
         if self.algorithm.method.euclidean:
             described.pop("Mirror map", None)
@@ -105,6 +109,7 @@ class Question:
             "claim": self.prefix,
             "study": source,
             "problem": described,
+            "optimum": advice.optimum_record(self.problem),
             **context(self.algorithm, self.claims),
             "versions": versions(),
             "command": command_line(command, study, words, self.overrides),
@@ -114,12 +119,14 @@ class Question:
 def command_line(
     command: str, study: Study | None, words: Sequence[str], values: Mapping[str, Any]
 ) -> str | None:
-    """The command that repeats a call. A problem or a method that was built in Python has none."""
-    if not isinstance(values.get("method"), str | None):
+    """The command that repeats a call. One that was given Python objects has none."""
+    if not all(isinstance(value, str | Number | sympy.Expr | None) for value in values.values()):
         return None
-    if study is not None and study.path is None and study.problem is not None:
+    if study is not None and study.problem is not None and "problem" not in study.source:
         return None
     files = [study.path.name] if study and study.path else []
+    if study is not None and study.typed_algorithm:
+        values = {"algorithm": study.typed_algorithm, **values}
     typed = (f"{name}={'none' if value is None else value}" for name, value in values.items())
     return shlex.join(["sgdbounds", command, *files, *words, *typed])
 
@@ -133,36 +140,45 @@ def versions() -> dict[str, str]:
 def as_study(
     source: "Source | None", algorithm: str | None, prefix: str | None, values: Mapping[str, Any]
 ) -> Study:
-    """The study that a path, a problem or nothing but typed values stands for."""
-    paper = catalog.paper_of(prefix or "")
-    wanted = paper.algorithm if paper else None
-    if algorithm is not None:
-        wanted = arguments.text("algorithm", algorithm)
+    """The study that a file, a problem or nothing but typed values stands for, with the typed problem keys."""
+    paper, changes = catalog.paper_of(prefix or ""), problem_keys.among(values)
+    algorithm = None if algorithm is None else arguments.text("algorithm", algorithm)
+    wanted = algorithm or (paper.algorithm if paper else None)
+    if isinstance(source, Study) and source.path is not None and (changes or algorithm):
+        source = source.path
     if isinstance(source, str | PathLike):
-        source = load_study(source)
-    if source is None:
-        source = Study(wanted or catalog.algorithm_using(map(canonical, values)))
-    if not isinstance(source, Study):
-        if not hasattr(source, "setting"):
-            raise InputError(f"{quote(type(source).__name__)} is no study; give a path, a Study or a Problem")
-        if wanted is None:
-            choices = " or ".join(f"algorithm='{name}'" for name in catalog.algorithms())
-            raise InputError(f"a problem needs {choices}")
-        source = Study(wanted, source)
-    if algorithm not in (None, source.algorithm):
-        raise InputError(f"the study is of {source.algorithm}, and {algorithm} is not")
-    asked = methods.algorithm_of(source, values)
-    if paper is not None and paper not in asked.papers:
-        raise InputError(f"the study is of {asked.describe()}, and {prefix} is not")
-    return source
+        path = Path(source)
+        study = read_study(path, changes, wanted if is_data_file(path, changes) else algorithm)
+    elif source is None and changes:
+        study = read_study(None, changes, wanted)
+    elif source is None:
+        study = Study(wanted or catalog.algorithm_using([canonical(name) for name in values]))
+    elif isinstance(source, Study) or hasattr(source, "setting"):
+        study = source if isinstance(source, Study) else Study(wanted or catalog.SGD, source)
+        if changes and study.problem is None:
+            raise InputError(f"{next(iter(changes))} is part of a problem, and this study has none")
+        problem = problem_keys.changed(study.problem, changes) if changes and study.problem else study.problem
+        study = replace(study, algorithm=algorithm or study.algorithm, problem=problem)
+    else:
+        raise InputError(f"{quote(type(source).__name__)} is no study; give a path, a Study or a Problem")
+    if paper is not None and not _covers(methods.algorithm_of(study, values), paper, prefix or ""):
+        # A claim brings its own iterate, unless the user has chosen one.
+        own = {"iterate": paper.measures[0].at} if paper.measures[0].quantity == "gap" else {}
+        asked = methods.algorithm_of(study, values)
+        study = replace(study, values={**own, **study.values})
+        if not _covers(methods.algorithm_of(study, values), paper, prefix or ""):
+            raise InputError(f"the study is of {asked.describe()}, and {prefix} is not")
+    return replace(study, typed_algorithm=algorithm)
+
+
+def _covers(asked: Algorithm, paper: Paper, prefix: str) -> bool:
+    return paper in asked.papers or any(catalog.is_under(prefix, each) for each in asked.guarantees)
 
 
 def ask(study: Study, overrides: Mapping[str, Any], as_printed: bool = False) -> Question:
-    """An override of None removes the study's value."""
+    """An override of None removes the study's value. `as_study` has applied those of the problem."""
     overrides = {canonical(name): value for name, value in overrides.items()}
-    if study.path is not None:
-        _refuse_problem_keys(overrides)
-    values = {**study.values, **overrides}
+    values = {**study.values, **{n: value for n, value in overrides.items() if n not in problem_keys.KEYS}}
     if "delta" in overrides and "confidence" not in overrides:
         values.pop("confidence", None)
     for typed, other in (("N", "epochs"), ("epochs", "N")):
@@ -178,6 +194,18 @@ def ask(study: Study, overrides: Mapping[str, Any], as_printed: bool = False) ->
     trials, seed = trials_and_seed(values if simulated else {})
     if simulated:
         values = {name: value for name, value in values.items() if name not in ("trials", "seed")}
+    known = [
+        *algorithm.typed_names,
+        *methods.KEYS,
+        *problem_keys.KEYS,
+        *algorithm.method.values,
+        "trials",
+        "seed",
+    ]
+    for name in (
+        name for name, value in values.items() if value is not None and name not in {"bias", *known}
+    ):
+        raise InputError(f"no claim of {algorithm.name} uses {quote(name)}; {suggest(name, known)}")
     if problem is None:
         setting = typed_setting(algorithm, values, as_printed)
     else:
@@ -190,17 +218,9 @@ def ask(study: Study, overrides: Mapping[str, Any], as_printed: bool = False) ->
     shown = {
         name: "none" if value is None else value
         for name, value in overrides.items()
-        if value is not None or name in study.values
+        if value is not None or name in study.values or name in problem_keys.KEYS
     }
     return Question(study, shown, setting, problem, trials, seed)
-
-
-def _refuse_problem_keys(names: Iterable[str]) -> None:
-    from sgdbounds.api.study_file import ProblemSection
-
-    for name in names:
-        if name in ProblemSection.model_fields and name != "bias":
-            raise InputError(f"{name} is part of the problem; change it in the study's [problem]")
 
 
 def trials_and_seed(values: Mapping[str, Any]) -> tuple[int, int]:

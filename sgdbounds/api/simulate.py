@@ -130,10 +130,9 @@ def _default_measures(question: Question) -> list[str]:
 
 
 def plan_if_asked(question: Question) -> Plan | None:
-    """The plan, where there is a target and a claim that gives counts."""
-    if "epsilon" not in question.setting.given or all(
-        each.kind is not Kind.GUARANTEE for each in question.claims
-    ):
+    """The plan, where there is a target, unless the one claim asked about gives no count."""
+    is_bound = (each.kind is Kind.GUARANTEE for each in question.claims)
+    if "epsilon" not in question.setting.given or (question.prefix and not any(is_bound)):
         return None
     try:
         return plan_for(question)

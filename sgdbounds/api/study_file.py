@@ -1,12 +1,15 @@
 """The layout of a study file, and errors that name the key at fault."""
 
 import tomllib
+from collections.abc import Mapping
 from decimal import Decimal, InvalidOperation
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, StrictBool, ValidationError, model_validator
 
+from sgdbounds.api.problem_keys import DATA, FORMULA, LOSS
 from sgdbounds_bounds.errors import InputError, quote, suggest
+from sgdbounds_bounds.papers.catalog import SGD
 
 FORMAT = 1
 MAX_CHARACTERS = 2_000_000
@@ -41,17 +44,20 @@ class _Section(BaseModel):
 
 
 class ProblemSection(_Section):
-    set: dict[str, Typed]
+    set: Typed = None
     dimension: Typed = None
     objective: str | None = None
     values: dict[str, Typed] | None = None
-    noise: dict[str, Typed] | None = None
+    noise: Typed = None
     data: str | None = None
     response: str | None = None
     features: list[str] | None = None
     header: StrictBool | None = None
     missing: Annotated[Literal["refuse", "drop"] | None, BeforeValidator(_word)] = None
     loss: Word | None = None
+    ridge: Typed = None
+    threshold: Typed = None
+    quantile: Typed = None
     batch: Typed = None
     standardize: StrictBool | None = None
     intercept: StrictBool | None = None
@@ -64,19 +70,7 @@ class ProblemSection(_Section):
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
-        formula = ("objective", "dimension", "values", "noise")
-        data = (
-            "data",
-            "response",
-            "loss",
-            "features",
-            "header",
-            "missing",
-            "batch",
-            "standardize",
-            "intercept",
-        )
-        needed, foreign = (formula[:2], data) if self.data is None else (data[:3], formula)
+        needed, foreign = (FORMULA[:2], DATA + LOSS) if self.data is None else (DATA[:3], FORMULA)
         for key in needed:
             if getattr(self, key) is None:
                 raise ValueError(
@@ -127,7 +121,7 @@ class ClaimSection(_Section):
 class StudyFile(_Section):
     format: Literal[1] = 1
     title: str = ""
-    algorithm: Word
+    algorithm: Word = SGD
     problem: ProblemSection | None = None
     constants: dict[str, Typed] = {}
     method: MethodSection | None = None
@@ -143,7 +137,8 @@ class StudyFile(_Section):
         return self
 
 
-def parse_study(text: str) -> StudyFile:
+def parse_study(text: str, changes: Mapping[str, Any], algorithm: str | None) -> StudyFile:
+    """`changes` replace keys of [problem], and remove those that are None."""
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"it is longer than the limit of {MAX_CHARACTERS:,} characters")
     try:
@@ -157,8 +152,14 @@ def parse_study(text: str) -> StudyFile:
     stated = table.get("format")
     if isinstance(stated, int) and stated > FORMAT:
         raise InputError(f"it has format {stated}, and this release reads up to {FORMAT}; upgrade sgdbounds")
+    if changes:
+        name = next((key for key in table if key.lower() == "problem"), "problem")
+        if isinstance(section := table.get(name, {}), dict):
+            kept = {key: value for key, value in section.items() if key.lower() not in changes}
+            table[name] = kept | {key: value for key, value in changes.items() if value is not None}
     try:
-        return StudyFile.model_validate(table)
+        file = StudyFile.model_validate(table)
+        return file.model_copy(update={"algorithm": _word(algorithm)} if algorithm else {})
     except ValidationError as error:
         first = error.errors()[0]
         where = ".".join(str(part) for part in first["loc"])

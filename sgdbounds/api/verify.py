@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from sgdbounds.api import arguments
+from sgdbounds.api import advice, arguments
 from sgdbounds.api.results import Results
 from sgdbounds.api.simulate import ask_for_a_run, plan_if_asked, step_to_run
 from sgdbounds_bounds import planning, plans
@@ -40,11 +40,12 @@ def verify(
     title = question.title(title, f"Verification of {question.study.algorithm}")
     plan = plan_if_asked(question)
     run = question.run(step_to_run(question, plan))
-    verified = verify_claims(runner, run, question.claims)
+    is_open = {**question.study.values, **values}.get("trials") is None
+    verified = verify_claims(runner, run, question.claims, choose_trials=is_open)
     provenance = question.provenance("verify", *(["--claim", claim] if claim else []))
     provenance["problem"] |= {
         "Step": planning.step_text(run.step),
-        "Run": f"{run.trials:,} trials of {run.N:,} steps",
+        "Run": f"{verified.trials:,} trials of {run.N:,} steps",
     }
     findings = [
         each.model_copy(update={"replay": provenance["command"]}) if each.verdict == "refuted" else each
@@ -61,7 +62,7 @@ def verify(
         title=title,
         seed=run.seed,
         constants=constant_records(question.setting, verified.cases),
-        plan=None if plan is None else _beside_the_run(plan.record, verified),
+        plan=None if plan is None else advice.added(_beside_the_run(plan.record, verified), question),
         findings=findings,
         charts=verified.charts,
         notes=[*question.notes, *verified.notes, *unplanned],

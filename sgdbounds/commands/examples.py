@@ -20,7 +20,7 @@ def example(
     """List the shipped studies, or copy one."""
     studies = {path.stem: tomllib.loads(path.read_text("utf-8")) for path in sorted(FOLDER.glob("*.toml"))}
     if name is None:
-        rows = [[stem, study["algorithm"], study["title"]] for stem, study in studies.items()]
+        rows = [[stem, study.get("algorithm", "sgd"), study["title"]] for stem, study in studies.items()]
         if as_json:
             terminal.print_json(
                 {"examples": [dict(zip(("name", "algorithm", "title"), r, strict=True)) for r in rows]}

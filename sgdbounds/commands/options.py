@@ -18,11 +18,12 @@ if TYPE_CHECKING:
 Words = Annotated[
     list[str] | None,
     Argument(
-        metavar="[STUDY] [NAME=VALUE]...", help="A study file, and values such as D=2 or step=0.5/k^0.6."
+        metavar="[STUDY] [NAME=VALUE]...", help="A study or a data file, and values such as epsilon=0.1."
     ),
 ]
 StudyWords = Annotated[
-    list[str], Argument(metavar="STUDY [NAME=VALUE]...", help="A study file, and values that override it.")
+    list[str],
+    Argument(metavar="STUDY [NAME=VALUE]...", help="A study or a data file, and further values."),
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
 AsPrinted = Annotated[bool, Option("--as-printed", help="Use a refuted claim's printed form. No guarantee.")]
@@ -46,7 +47,6 @@ _RESERVED = frozenset(
         "id",
         "claim",
         "bound",
-        "algorithm",
         "as_printed",
         "sweep",
         "observe",

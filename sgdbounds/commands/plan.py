@@ -33,7 +33,9 @@ def plan(
     words: Words = None,
     claim: Annotated[str | None, Option(metavar="ID", help="One claim, or a prefix such as smd.")] = None,
     bound: Annotated[str | None, Option(metavar="FORMULA", help="Invert your own formula in N.")] = None,
-    observe: Annotated[bool, Option("--observe", help="Add the counts seen in simulation.")] = False,
+    observe: Annotated[
+        bool, Option("--observe", help="Add counts that are certified by simulation.")
+    ] = False,
     seconds: Annotated[float, Option(help="The time budget of --observe.")] = 20,
     sweep: Annotated[
         str | None, Option(metavar="NAME=VALUES", help="Plan for A,B,C or FIRST:LAST:COUNT, and plot it.")
@@ -72,12 +74,14 @@ def plan(
     results = answer.results
     if as_json:
         constants = [constant.model_dump(mode="json") for constant in results.constants]
-        terminal.print_json(plans.as_json(answer.record) | {"constants": constants, "notes": results.notes})
+        optimum = results.optimum and results.optimum.model_dump(mode="json")
+        beside = {"constants": constants, "optimum": optimum, "notes": results.notes}
+        terminal.print_json(plans.as_json(answer.record) | beside)
     else:
         print_answer(results)
     if destination is not None:
         destination.write(results, quiet=as_json)
-    return int(answer.best is None)
+    return int(answer.best is None and not any(each.reached for each in answer.observed))
 
 
 def evaluate(

@@ -1,13 +1,13 @@
 """The catalogue: the list of papers, and the ways to find an algorithm or a claim in it."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import chain
 
 from sgdbounds_bounds.claims import symbols
 from sgdbounds_bounds.claims.algorithm import Algorithm
 from sgdbounds_bounds.claims.claim import Claim, Kind
-from sgdbounds_bounds.claims.measure import AVERAGE_GAP, LAST_GAP, Measure
-from sgdbounds_bounds.claims.method import Method
+from sgdbounds_bounds.claims.measure import AVERAGE_GAP, GOLDSTEIN, LAST_GAP, Measure
+from sgdbounds_bounds.claims.method import PROJECTED_STEP, Method
 from sgdbounds_bounds.claims.paper import Paper
 from sgdbounds_bounds.claims.parameter import Parameter
 from sgdbounds_bounds.errors import InputError, quote, suggest
@@ -15,6 +15,9 @@ from sgdbounds_bounds.papers import mirror_descent, projected_sgd
 
 SHIPPED = (mirror_descent.PAPER, projected_sgd.PAPER)
 _added: list[Paper] = []
+
+SGD = "sgd"
+"""The default algorithm: Euclidean steps and the last iterate, with every paper that covers them."""
 
 
 def papers() -> list[Paper]:
@@ -76,36 +79,39 @@ def algorithm(
 
     A `method`, a `measure` or an `iterate` replaces the name's own.
     """
-    known = algorithms()
+    known = {each: (paper.method, paper.measures[0]) for each, paper in algorithms().items()}
+    known[SGD] = (PROJECTED_STEP, measure or LAST_GAP)
     if name not in known:
         raise InputError(f"unknown algorithm {quote(name)}; {suggest(name, known)}")
-    first = known[name]
-    method, measure = method or first.method, measure or first.measures[0]
+    method, measure = method or known[name][0], measure or known[name][1]
     gap = AVERAGE_GAP if measure.at == "average" else LAST_GAP
     if iterate is not None:
         measure, gap = measure.at_iterate(iterate), gap.at_iterate(iterate)
     covering = _covering(method, measure)
-    return Algorithm(
-        name, method, measure, covering, gap, () if covering else _covering(first.method, first.measures[0])
-    )
+    lenders = () if covering else _covering(*known[name]) or _covering(PROJECTED_STEP, AVERAGE_GAP)
+    return Algorithm(name, method, measure, covering, gap, lenders)
 
 
 def _covering(method: Method, measure: Measure) -> tuple[Paper, ...]:
     return tuple(paper for paper in papers() if method.is_a(paper.method) and measure in paper.measures)
 
 
-def algorithm_using(names: Iterable[str]) -> str:
-    """The algorithm that knows the most of these typed names. An added one must know more than a shipped one."""
-    typed = set(names)
-    distances = {
-        name: (len(typed.difference(algorithm(name).typed_names)), paper not in SHIPPED)
-        for name, paper in algorithms().items()
-    }
-    nearest = [name for name, distance in distances.items() if distance == min(distances.values())]
-    if len(nearest) > 1:
-        options = " or ".join(f"--claim {algorithms()[name].prefixes[0]}" for name in nearest)
-        raise InputError(f"the constants do not tell which algorithm is meant; add {options}")
-    return nearest[0]
+def _unknown_to(chosen: Algorithm, names: Iterable[str]) -> int:
+    return len(set(names).difference(chosen.typed_names))
+
+
+def suggest_convexity(names: Collection[str]) -> bool:
+    """Whether these typed constants are those of a bound on the gap, and not of one on stationarity."""
+    gap, stationarity = (algorithm(SGD, measure=each) for each in (AVERAGE_GAP, GOLDSTEIN))
+    return _unknown_to(gap, set(names) - {*algorithm(SGD).typed_names}) <= _unknown_to(stationarity, names)
+
+
+def algorithm_using(names: Collection[str]) -> str:
+    """The default algorithm, unless another knows more of these typed names, as mirror descent knows a norm."""
+    default = algorithm(SGD, measure=LAST_GAP if suggest_convexity(names) else GOLDSTEIN)
+    distances = {name: _unknown_to(algorithm(name), names) for name in algorithms() if name != SGD}
+    distances = {SGD: _unknown_to(default, names) + len({"bias", "norm", "sigma_R"} & {*names}), **distances}
+    return min(distances, key=distances.__getitem__)
 
 
 def papers_under(prefix: str) -> list[Paper]:

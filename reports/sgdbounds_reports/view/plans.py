@@ -43,7 +43,8 @@ def kind(record: Candidate | ObservedCount) -> str:
 
 def count(record: Candidate | ObservedCount, digits: int = display.FULL_DIGITS) -> Text:
     if isinstance(record, ObservedCount) and not record.reached:
-        return ("more than ", Number(display.count(record.iterations, up=False)))
+        is_estimate = record.interval is not None and int(record.iterations) > int(record.interval[0])
+        return ("about " if is_estimate else "more than ", Number(display.count(record.iterations, up=False)))
     lead = "about " if display.is_rounded(record.iterations, digits) else ""
     return (lead, Number(display.count(record.iterations, digits=digits)))
 

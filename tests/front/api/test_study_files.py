@@ -104,7 +104,7 @@ def test_a_study_as_people_save_it_reads_as_the_clean_one(write, change, encodin
         ("x - c", "x - d", "'d'"),
         ("N = 5000", "N = 50.5", "whole number"),
         ("N = 5000", "N = ", "line 19"),
-        ('algorithm = "mirror-descent"', "", "algorithm"),
+        ('"mirror-descent"', '"mirror"', "unknown algorithm"),
     ],
 )
 def test_a_broken_study_is_named_and_nothing_is_written(cli, write, old, new, named):

@@ -23,7 +23,7 @@ def test_plan_prints_json_alone_with_whole_counts(cli):
 
 
 def test_plan_tells_the_algorithm_from_the_names(cli):
-    assert "53,393,673" in cli("plan", *SMD).out
+    assert "53,393,673" in cli("plan", *SMD, "sigma_R=1").out
 
 
 def test_plan_exits_1_when_no_claim_reaches_the_target(cli):
@@ -128,15 +128,16 @@ def test_report_draws_a_stored_result_again(cli):
         (["plan", *SMD[1:], "D=-2"], "D is '-2'"),
         (["plan", *SMD, "R_supp=1"], "did you mean 'R_sup'"),
         (["plan", *SMD, "D=3"], "twice"),
-        (["plan", *SMD, "kappa1=1"], "--as-printed"),
-        (["plan", *SMD, "nu2=1"], "Lemma 3.8"),
+        (["plan", "--claim", "smd", *SMD, "kappa1=1"], "--as-printed"),
+        (["plan", "--claim", "smd", *SMD, "nu2=1"], "Lemma 3.8"),
         (["plan", *SMD, "ell=1"], "'ell'"),
         (["plan", *SMD, "claim=smd"], "'claim'"),
         (["plan", *SMD[:-1], "confidence=95"], "0.95"),
         (["plan", *SMD[:4], "step=1/2k", "epsilon=1"], "ambiguous"),
         (["plan", *SMD[:4], "step=__import__('os')", "epsilon=1"], "step"),
         (["plan", *SMD[:5], "N=100"], "eval"),
-        (["plan", "D=2", "epsilon=1"], "--claim"),
+        (["plan", *SMD, "lr=0.1"], "step=0.1"),
+        (["plan", *SMD, "momentum=0.9"], "method=heavy-ball"),
         (["plan", "--claim", "smd.sharp.me", *SMD], "smd.sharp.mean"),
         (["plan", "--nonsense"], "--nonsense"),
         (["eval", "psgd.c2", "D=2", "r=3", "u=1", "ell=1"], "D/2"),

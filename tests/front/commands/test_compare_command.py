@@ -21,6 +21,7 @@ value = "objective"
 """
 STEPS = np.array([100, 300, 1000, 3000])
 CONSTANTS = {"D": 2, "nu": 1.5, "R_1": 0.5, "step": "0.5/sqrt(k)", "iterate": "average", "value": "gap"}
+CONSTANTS["algorithm"] = "mirror-descent"
 
 
 @pytest.fixture

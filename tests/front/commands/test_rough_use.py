@@ -107,11 +107,6 @@ def test_an_exponent_that_no_decimal_holds_is_refused(cli, tmp_path):
     assert (outcome.status, "past the limit" in outcome.err) == (2, True)
 
 
-def test_a_key_of_the_problem_is_no_override(cli):
-    cli("example", "engel")
-    assert "study's [problem]" in cli("plan", "engel.toml", "batch=4").err
-
-
 def test_the_users_claims_are_listed_apart(cli, tmp_path):
     study = 'algorithm = "mirror-descent"\n[constants]\nD = 2\nnu = 1\nR_1 = 1\n'
     (tmp_path / "s.toml").write_text(study + '[[claims]]\nid = "mine"\nstatement = "E[gap] <= 1/N"')

@@ -112,36 +112,6 @@ def test_a_step_written_with_n_gets_a_run_for_each_horizon():
     assert along.observed_slope < -0.8
 
 
-def test_observed_counts_agree_with_a_direct_calculation():
-    answer = sb.plan(slide(None), algorithm="mirror-descent", step=0.01, epsilon=0.1, observe=True)
-    guaranteed, best = answer.observed
-    # The iterates 1, 0.99, ..., 0.01, 0, ... sum to 50.5, so their mean first reaches 0.1 at 505 steps.
-    assert guaranteed.reached
-    assert 505 <= int(guaranteed.iterations) <= answer.best.iterations < 530
-    assert 10 <= int(best.iterations) <= 12
-
-
-def test_an_observed_count_that_is_out_of_time_says_more_than():
-    answer = sb.plan(
-        slide(sb.Gaussian(1)),
-        algorithm="mirror-descent",
-        step="auto",
-        epsilon=1e-9,
-        observe=True,
-        seconds=0.2,
-    )
-    assert [count.reached for count in answer.observed] == [False, False]
-
-
-def test_a_count_that_the_budget_cannot_confirm_is_not_called_reached():
-    answer = sb.plan(
-        slide(sb.Gaussian(1)), algorithm=SMD, step=0.01, epsilon=0.1, confidence="0.999999", observe=True
-    )
-    assert not any(count.reached for count in answer.observed)
-    assert all("takes 6,000,000 runs" in count.note for count in answer.observed)
-    assert 200 < int(answer.observed[0].iterations) < 1000
-
-
 def test_fresh_trials_share_nothing_with_the_run():
     problem = slide(sb.Gaussian(1))
     runner, run = (

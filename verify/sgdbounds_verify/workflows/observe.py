@@ -1,203 +1,219 @@
-"""How many steps a problem really needs, by simulation. Nothing here is a guarantee."""
+"""Counts from simulation: pilot runs choose a step and a count, and fresh runs certify them for this problem.
+
+An attempt fixes its step, checkpoints and trials before any of its runs is drawn. It tests the checkpoints from
+the last one back until one fails, so it certifies a false count with at most its own risk. The attempts' risks
+add up to the count's, and the counts' to `RISK`.
+"""
 
 import math
 import time
-from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import sympy
 
+from sgdbounds_bounds.arithmetic import display
 from sgdbounds_bounds.arithmetic.decimals import rational
-from sgdbounds_bounds.arithmetic.floats import approximate
-from sgdbounds_bounds.claims.measure import Measure
-from sgdbounds_bounds.claims.setting import Setting
-from sgdbounds_bounds.claims.symbols import k
+from sgdbounds_bounds.claims.symbols import N, auto, k
 from sgdbounds_bounds.planning import step_text
 from sgdbounds_bounds.plans import ObservedCount
-from sgdbounds_verify.engine.run import Run
-from sgdbounds_verify.judging.evidence import Sample
-from sgdbounds_verify.judging.observables import trivial_bound
-from sgdbounds_verify.judging.runs import OutOfTime, Runner, finished
-from sgdbounds_verify.judging.statistics import Floats, statistic
+from sgdbounds_verify.engine.run import MAX_TRIALS, Run
+from sgdbounds_verify.judging import statistics
+from sgdbounds_verify.judging.evidence import ROUNDING
+from sgdbounds_verify.judging.observables import main_measure
+from sgdbounds_verify.judging.runs import OutOfTime, Runner
+from sgdbounds_verify.judging.statistics import Floats
+from sgdbounds_verify.problem import Problem
+from sgdbounds_verify.workflows.effort import SECOND, work
+from sgdbounds_verify.workflows.pilots import SHARES, Ladder, Pilot, Sampler, Search, Target, spaced
 
-_PILOT_TRIALS = 64
-_MOST_TRIALS = 50_000
-_FIRST_HORIZON = 64
-_GROWTH = 4
-# Each longer attempt to confirm a count is another chance to err, so they share the 5%.
-_RISKS = (0.04, 0.004, 0.003, 0.003)
-_POINTS_A_DECADE = 60
-# First steps to try, in units of diameter over gradient; the likeliest come first, in case time runs out.
-_LADDER = 10 ** np.array(sorted(np.arange(-4.5, 1.1, 0.5), key=lambda power: abs(power + 1)))
+RISK = 9e-10
+"""The chance that any certified count of one answer is wrong."""
 
-
-@dataclass
-class _Search:
-    """Pilot runs choose a step and a horizon; fresh runs then confirm the count."""
-
-    runner: Runner
-    run: Run
-    measure: Measure
-    epsilon: float
-    delta: float | None
-    used_trials: int = 0
-    seconds_a_step: float = 0.0
-
-    def sample(self, step: sympy.Expr, horizon: int, trials: int) -> tuple[Floats, Sample]:
-        self.runner.check_time()
-        count = max(2, int(_POINTS_A_DECADE * math.log10(horizon)))
-        checkpoints = np.unique(np.geomspace(1, horizon, count).round()).astype(int)
-        run = replace(self.run, step=step, N=horizon, trials=trials, first_trial=self.used_trials)
-        self.used_trials += trials
-        simulation = finished(self.runner.simulate(run, [self.measure], checkpoints))
-        self.seconds_a_step = simulation.run_seconds / (horizon * trials)
-        if simulation.diverged:
-            return checkpoints, Sample(np.full((checkpoints.size, trials), np.inf))
-        return checkpoints, self.runner.sample(simulation, self.measure)
-
-    @property
-    def pilot_trials(self) -> int:
-        return 1 if self.runner.noiseless else _PILOT_TRIALS
-
-    def affordable_steps(self) -> float:
-        return (self.runner.deadline - time.monotonic()) / max(self.seconds_a_step, 1e-12)
-
-    def pilot(self, step: sympy.Expr, horizon: int) -> tuple[float, float]:
-        """The count that a few runs suggest, infinite past the horizon, and where they end."""
-        checkpoints, sample = self.sample(step, horizon, self.pilot_trials)
-        observed = statistic(sample.values, self.delta)
-        return settled(checkpoints, observed <= self.epsilon), float(observed[-1])
-
-    def fastest(self, steps: Sequence[sympy.Expr]) -> tuple[sympy.Expr, int, bool]:
-        """The step that reaches the target first, with its count; or the nearest, with the horizon tried."""
-        horizon, best = _FIRST_HORIZON, (steps[0], 0, False)
-        with suppress(OutOfTime):
-            while True:
-                outcomes = {}
-                for step in steps:
-                    outcomes[step] = self.pilot(step, horizon)
-                    leader = min(outcomes, key=outcomes.__getitem__)
-                    count = outcomes[leader][0]
-                    best = (leader, int(min(count, horizon)), count < math.inf)
-                steps = sorted(outcomes, key=outcomes.__getitem__)
-                if horizon >= 1000:  # longer runs favour smaller steps, so all of those stay
-                    steps = [step for step in steps if _first(step) <= 4 * _first(leader)][:6]
-                costly = 2 * _GROWTH * horizon * self.pilot_trials * len(steps) > self.affordable_steps()
-                if count <= (horizon if costly else horizon / 2):
-                    break
-                horizon, steps = horizon * _GROWTH, steps[:1] if costly else steps
-        return best
-
-    def confirmed(self, label: str, step: sympy.Expr, guess: int, reached: bool) -> ObservedCount:
-        def found(count: float, trials: int, note: str, reached: bool = False) -> ObservedCount:
-            return ObservedCount(label, step_text(step), str(int(count)), reached, trials, note)
-
-        if not reached:
-            return found(guess, self.pilot_trials, "the time ran out first")
-        least, wanted = self.trials_to_confirm()
-        needs = f"{least:,.0f} runs, more than the budget allows" if least < math.inf else "a gradient bound"
-        note = f"pilot runs suggest {guess:,}, but confirming that takes {needs}"
-        best_known, horizon = found(guess // 2, self.pilot_trials, note), 2 * guess + 8
-        for risk in _RISKS:
-            # The speed is only a forecast, so half the time is held back, and the fewest trials get a chance.
-            affordable = self.affordable_steps() / horizon
-            if least > min(4 * affordable, wanted):
-                break
-            trials = math.ceil(np.clip(affordable / 2, least, wanted))
-            try:
-                checkpoints, sample = self.sample(step, horizon, trials)
-            except OutOfTime:
-                break
-            observed, upper = sample.summary(self.delta, risk)
-            # Testing from the last checkpoint back, until one fails, spends the risk only once.
-            first = settled(checkpoints, upper <= self.epsilon)
-            if first < math.inf:
-                note = "the run has no randomness" if sample.exact else f"confirmed on {trials:,} fresh runs"
-                return found(first, trials, note, reached=True)
-            note = f"{trials:,} fresh runs confirmed no count up to {horizon:,}"
-            best_known = found(checkpoints[observed > self.epsilon].max(initial=0), trials, note)
-            horizon *= _GROWTH
-        return best_known
-
-    def trials_to_confirm(self) -> tuple[float, int]:
-        """The fewest that could confirm a count, if every run met the target, and a comfortable number."""
-        if self.runner.noiseless:
-            return 1, 1
-        top = trivial_bound(self.measure, self.runner.setting)
-        least = max(6 * top / self.epsilon, 64) if self.delta is None else 6 / self.delta
-        return least, int(np.clip(12 * least, 1000, _MOST_TRIALS))
-
-
-def settled(checkpoints: Floats, met: np.ndarray) -> float:
-    """The first checkpoint from which the target is met at every later one."""
-    missed = np.flatnonzero(~met)
-    first = missed[-1] + 1 if missed.size else 0
-    return float(checkpoints[first]) if first < checkpoints.size else math.inf
-
-
-def count_in_run(
-    sample: Sample, checkpoints: Floats, setting: Setting, step: sympy.Expr
-) -> list[ObservedCount]:
-    """The first checkpoint from which one run's trials confirm the target, if there is one."""
-    delta = setting.value("delta")
-    upper = sample.summary(None if delta is None else float(delta))[1]
-    first = settled(checkpoints, upper <= float(setting.given["epsilon"].value))
-    if first == math.inf:
-        return []
-    note = f"the first checkpoint from which {sample.trials:,} runs confirm it"
-    return [
-        ObservedCount(
-            label="in this run",
-            step=step_text(step),
-            iterations=str(int(first)),
-            reached=True,
-            trials=sample.trials,
-            note=note,
-        )
-    ]
-
-
-def _first(step: sympy.Expr) -> float:
-    return float(approximate(step, {k: 1}))
-
-
-def _scaled(shape: sympy.Expr, first_step: float) -> sympy.Expr:
-    """The shape with a factor of two digits that makes its first step about this large."""
-    rest = shape.as_independent(k, as_Add=False)[1]
-    return rational(f"{first_step / _first(rest):.1e}") * rest
+_AMPLE_TRIALS = 4000
+_MOST_PILOT_TRIALS = 2**16
+_FIRST_FRESH_TRIAL = 2 * MAX_TRIALS  # past every trial of a pilot, and of a study's own run
 
 
 def observe(
-    runner: Runner, run: Run, measure: Measure, guaranteed: sympy.Expr | None, seconds: float
+    runner: Runner, run: Run, own: tuple[str, sympy.Expr] | None, seconds: float, risk: float = RISK
 ) -> list[ObservedCount]:
-    """The counts at the guaranteed step, if there is one, and at the best multiple of `run.step` found.
+    """The counts at the `own` step, which has a label, and at the best multiple of `run.step` found.
 
-    Neither step may hold N or auto.
+    Where `run.step` holds `auto`, that is varied in place of a factor.
     """
-    setting, deadline = runner.setting, time.monotonic() + seconds
-    delta = setting.value("delta")
-    epsilon = float(setting.given["epsilon"].value)
-    search = _Search(runner, run, measure, epsilon, None if delta is None else float(delta))
-    search.sample(run.step, 2, search.pilot_trials)  # Compiling cannot be interrupted.
-    counts = []
-    if guaranteed is not None:
-        search.runner = replace(runner, deadline=(time.monotonic() + deadline) / 2)
-        counts.append(search.confirmed("at the guaranteed step", *search.fastest([guaranteed])))
-    search.runner = replace(runner, deadline=deadline)
-    unit = _natural_step(runner)
-    ladder = [_scaled(run.step, unit * rung) for rung in _LADDER]
-    best, count, reached = search.fastest(ladder)
-    if reached and 8 * count * search.pilot_trials * 5 < search.affordable_steps():
-        nearby = [_scaled(best, _first(best) * factor) for factor in (0.45, 0.67, 1, 1.5, 2.2)]
-        with suppress(OutOfTime):
-            best = min(nearby, key=lambda step: search.pilot(step, 4 * count + 8))
-    return [*counts, search.confirmed("best step tried", best, count, reached)]
+    sampler, risk = Sampler(runner, run, main_measure(runner.setting).measure), risk / (1 + bool(own))
+    pilots = sampler.for_pilots()
+    ladder = _ladder(run.step, pilots.runner.problem)
+    target = _target(pilots, ladder(0), risk)
+    began, counts = time.monotonic(), []
+
+    def count(label: str, steps: Ladder, deadline: float) -> ObservedCount:
+        timed = (replace(each, runner=replace(each.runner, deadline=deadline)) for each in (sampler, pilots))
+        return _count(label, *timed, target, steps)
+
+    if own:  # A step that the planner chose is far smaller than it need be, and gets less of the time.
+        counts.append(count(own[0], lambda _: own[1], began + seconds / (5 if run.step.has(auto) else 2.5)))
+    return [*counts, count("best step tried", ladder, began + seconds)]
 
 
-def _natural_step(runner: Runner) -> float:
-    """The step with which the largest gradient crosses the set."""
-    values = runner.setting.value
-    gradient = values("nu") or values("u") or 1
-    return float((values("D") or 1) / gradient)
+def at_the_runs_step(runner: Runner, run: Run, risk: float = RISK) -> list[ObservedCount]:
+    """The count at a study's step, for about the work of the study's own run; none without a target."""
+    seen = main_measure(runner.setting)
+    unknown = seen.measure.quantity == "gap" and not runner.problem.has_optimum
+    if "epsilon" not in runner.setting.given or unknown:
+        return []
+    budget = max(3 * SECOND, run.trials * work(runner.problem, seen.measure, run.N, 1))
+    sampler = Sampler(runner, run, seen.measure, budget)
+    pilots = replace(sampler.for_pilots(), work_left=budget / 3)
+    with suppress(KeyboardInterrupt):  # The verdicts are kept.
+        return [_count("at this step", sampler, pilots, _target(pilots, run.step, risk), lambda _: run.step)]
+    return []
+
+
+def _target(sampler: Sampler, step: sympy.Expr, risk: float) -> Target:
+    """A first run gives the proved range. It also compiles, which cannot be interrupted."""
+    setting, top = sampler.runner.setting, sampler.sample(step, np.array([2]), 2, 0).top
+    epsilon, delta = float(setting.given["epsilon"].value), setting.value("delta")
+    return Target(epsilon, None if delta is None else float(delta), float(np.max(top)), risk)
+
+
+def _ladder(step: sympy.Expr, problem: Problem) -> Ladder:
+    """Multiples of the step's shape, with two digits. At rung 0 the first gradient covers a tenth of the way."""
+    shape = step if step.has(auto) else auto * step.as_independent(k, N, as_Add=False)[1]
+    with np.errstate(all="ignore"):
+        unit = problem.size / np.linalg.norm(problem.objective.tangent(problem.start)[1]) / 10
+    middle = round(6 * math.log10(unit)) if 0 < unit < math.inf else -12
+    return lambda rung: shape.subs(auto, rational(f"{10 ** ((middle + rung) / 6):.1e}"))
+
+
+def _count(label: str, sampler: Sampler, pilots: Sampler, target: Target, ladder: Ladder) -> ObservedCount:
+    search = Search(pilots, target, ladder)
+    search.widen()
+    if search.best is None:
+        return ObservedCount(label, step_text(ladder(0)), "0", False, 0, "the budget allowed no run at all")
+    if math.isinf(search.best.count):
+        return _unreached(label, search.best)
+    rough, fewest = search.best, 2 if sampler.runner.noiseless else target.fewest_trials
+    horizon = math.ceil(2 * min(rough.merit[0], 2 * rough.count)) + 2
+    # More trials tolerate more misses, and so certify an earlier count. They are taken while they are cheap.
+    cost = work(sampler.runner.problem, sampler.measure, horizon / 2, 4)
+    trials = (
+        2
+        if sampler.runner.noiseless
+        else np.clip(SECOND / cost, 1.3 * fewest, max(12 * fewest, _AMPLE_TRIALS))
+    )
+    with suppress(OutOfTime):
+        enough = max(min(512, SECOND / 10 / work(pilots.runner.problem, pilots.measure, horizon, 16)), 64)
+        share = min(trials / 100, _MOST_PILOT_TRIALS) if trials <= MAX_TRIALS else 0
+        search.climb(horizon, int(max(enough, share)), trials, 1)
+    pilot = search.best if search.best.count < math.inf else rough
+    if math.isinf(fewest):
+        return _estimate(label, pilot, "a mean with no proved range cannot be certified; add confidence=0.95")
+    if not pilot.sample.origin.trusted:
+        return _estimate(label, pilot, f"it rests on an f* that is {pilot.sample.origin}")
+    if sampler.runner.execution.scheduler is None:
+        sampler.seconds_an_operation = pilots.seconds_an_operation
+    likely, rung = min(pilot.merit[0], 3 * pilot.count), search.rung
+    window = (0.85 * math.sqrt(pilot.count * likely), 1.25 * likely + 1)
+    found = certify(
+        sampler, target, lambda lower: ladder(rung - lower) if lower else pilot.step, window, trials
+    )
+    return _estimate(label, pilot, found) if isinstance(found, str) else replace(found, label=label)
+
+
+def certify(
+    sampler: Sampler, target: Target, steps: Ladder, window: tuple[float, float], trials: float
+) -> ObservedCount | str:
+    """A count in the window or past it, from at most so many fresh runs an attempt; or why there is none.
+
+    After a failure the runs were too short or the step too large, so attempt i is longer and takes `steps(i)`.
+    """
+    (first, last), fewest = window, min(target.fewest_trials, trials)
+    why = f"certifying it takes {display.count(math.ceil(fewest))} runs, more than the budget allows"
+    for attempt, share in enumerate(SHARES):
+        step = steps(attempt)
+        checkpoints = _checkpoints(sampler, step, first, last, trials)
+        affordable = sampler.affordable / sampler.cost(step, checkpoints)
+        if fewest > min(2 * affordable, MAX_TRIALS):  # The speed is only a forecast.
+            break
+        drawn = math.ceil(np.clip(0.7 * affordable, fewest, min(trials, MAX_TRIALS)))
+        try:
+            sample = sampler.sample(step, checkpoints, drawn, _FIRST_FRESH_TRIAL + attempt * MAX_TRIALS)
+        except OutOfTime:
+            break
+        upper = sample.summary(target.delta, target.risk * share)[1]
+        count = _settled(checkpoints, upper * (1 + ROUNDING) <= target.epsilon)
+        has_range = target.delta is not None or sample.exact or np.isfinite(sample.top).all()
+        if count and has_range and sample.origin.trusted:
+            note = "the run has no randomness" if sample.exact else f"confirmed on {drawn:,} fresh runs"
+            return ObservedCount("", step_text(step), str(count), True, drawn, note, True, target.risk)
+        why = f"{drawn:,} fresh runs certified no count up to {checkpoints[-1]:,}"
+        first, last = last, 2.5 * last
+    return why
+
+
+def _checkpoints(sampler: Sampler, step: sympy.Expr, first: float, last: float, trials: float) -> Floats:
+    """As many as add little to the work, since each may take a pass over all the data."""
+    alone = sampler.cost(step, spaced(last, last, 1))
+    for points in (24, 12, 6, 4):
+        checkpoints = spaced(first, last, points)
+        is_cheap = sampler.cost(step, checkpoints) <= 1.4 * alone + SECOND / trials
+        if is_cheap and points * trials <= MAX_TRIALS:
+            return checkpoints
+    return spaced(first, last, 4)[-2:]
+
+
+def _settled(checkpoints: Floats, met: np.ndarray) -> int | None:
+    """The first checkpoint from which the target is met at every later one."""
+    missed = np.flatnonzero(~met)
+    first = missed[-1] + 1 if missed.size else 0
+    return int(checkpoints[first]) if first < checkpoints.size else None
+
+
+def _interval(pilot: Pilot) -> tuple[str, str | None]:
+    """From the last checkpoint shown to miss the target to the first shown to meet it. A mean's is approximate."""
+    values, target, trials = pilot.sample.values, pilot.target, pilot.sample.trials
+    if target.delta is None:
+        with np.errstate(all="ignore"):
+            error = 1.96 * values.std(1) / math.sqrt(trials)
+            missed, met = ~(pilot.levels - error <= target.epsilon), pilot.levels + error <= target.epsilon
+    else:
+        misses = (values > target.epsilon).sum(1)
+        missed = statistics.probability_lower(misses, trials, 0.025) > target.delta
+        met = statistics.probability_upper(misses, trials, 0.025) <= target.delta
+    if pilot.sample.exact:
+        missed, met = pilot.levels > target.epsilon, pilot.levels <= target.epsilon
+    high = _settled(pilot.checkpoints, met)
+    return str(pilot.checkpoints[missed].max(initial=0) + 1), None if high is None else str(high)
+
+
+def _estimate(label: str, pilot: Pilot, why: str) -> ObservedCount:
+    (low, high), trials = _interval(pilot), pilot.sample.trials
+    count = int(np.clip(math.ceil(pilot.count), int(low), int(high or 10**18)))
+    note = f"estimated from {trials:,} runs; {why}"
+    return ObservedCount(label, step_text(pilot.step), str(count), True, trials, note, interval=(low, high))
+
+
+def _unreached(label: str, pilot: Pilot) -> ObservedCount:
+    """Where the longest runs stand, and where their trend would meet the target, if it is a clear one."""
+    steps, levels, epsilon = pilot.checkpoints, pilot.levels, pilot.target.epsilon
+    count, half, typical = int(steps[-1]), len(steps) // 2, pilot.sample.values.mean(1)
+    note = f"after {count:,} steps the runs are at {display.measured(levels[-1])}"
+    if math.isinf(levels[-1]):
+        note = "the runs diverge; try a smaller step"
+    elif (error := float(np.max(pilot.sample.error))) >= epsilon:
+        note += f", but f* is known only to within {display.measured(error)}; add ridge, a set or optimum"
+    elif 0 < typical[-1] < 0.7 * typical[half] and np.isfinite(typical).all():
+        slope = max(-np.polyfit(np.log(steps[half // 2 :]), np.log(typical[half // 2 :]), 1)[0], 0.1)
+        count = int(f"{sympy.Float(count * sympy.Float(levels[-1] / epsilon) ** (1 / slope), 2):.0f}")
+        note += ", and the estimate continues their trend; more --seconds would test it"
+    elif levels[-1] > 0.7 * levels[0]:
+        note += " and hardly fall; try another step or schedule"
+    else:
+        note += " and level off; try a smaller or a decaying step"
+    low = _interval(pilot)[0]
+    return ObservedCount(
+        label, step_text(pilot.step), str(count), False, pilot.sample.trials, note, interval=(low, None)
+    )

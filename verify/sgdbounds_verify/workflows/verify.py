@@ -1,7 +1,7 @@
 """One simulation of a problem, with every claim judged against it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from sgdbounds_bounds.claims.claim import Case, Claim, Kind
 from sgdbounds_bounds.claims.measure import Measure, objective
@@ -17,7 +17,8 @@ from sgdbounds_verify.judging.observables import failure_probability, main_measu
 from sgdbounds_verify.judging.one_step import judge_steps
 from sgdbounds_verify.judging.runs import Runner
 from sgdbounds_verify.results import Chart, Finding, Verdict
-from sgdbounds_verify.workflows.observe import count_in_run
+from sgdbounds_verify.workflows.effort import trials_needed
+from sgdbounds_verify.workflows.observe import at_the_runs_step
 
 
 @dataclass
@@ -29,9 +30,12 @@ class Verification:
     notes: list[str] = field(default_factory=list)
     cases: list[Case] = field(default_factory=list)
     observed: list[ObservedCount] = field(default_factory=list)
+    trials: int = 0
 
 
-def verify_claims(runner: Runner, run: Run, claims: Sequence[Claim]) -> Verification:
+def verify_claims(
+    runner: Runner, run: Run, claims: Sequence[Claim], choose_trials: bool = False
+) -> Verification:
     """Simulate, and judge each claim. `run.step` is the step of `runner.setting`, with `auto` filled in."""
     setting = runner.setting
     checkpoints = default_checkpoints(run.N)
@@ -39,8 +43,10 @@ def verify_claims(runner: Runner, run: Run, claims: Sequence[Claim]) -> Verifica
     curves = [guarantees.along_run(claim, setting, run.step, checkpoints, run.N) for claim in bounds]
     measured = {each.claim.id: observed_for(each.case).measure for each in curves if each.case is not None}
     measures = list(dict.fromkeys(measured.values())) or [_fallback_measure(setting)]
+    run = replace(run, trials=trials_needed(runner, run, curves)) if choose_trials else run
     simulation = runner.simulate(run, measures, checkpoints)
     result = Verification(notes=shortfalls(simulation, run), cases=[c.case for c in curves if c.case])
+    result.trials = run.trials
     samples = {measure: runner.sample(simulation, measure) for measure in measures}
     for each in curves:
         if each.case is None:
@@ -63,9 +69,7 @@ def verify_claims(runner: Runner, run: Run, claims: Sequence[Claim]) -> Verifica
     for measure, sample in samples.items():
         drawn = [each for each in curves if measured.get(each.claim.id) == measure]
         result.charts += charts.of_run(measure, checkpoints, sample, drawn, failure_probability(setting))
-    main = main_measure(setting)
-    if "epsilon" in setting.given and main.measure in samples and not main.from_above:
-        result.observed = count_in_run(samples[main.measure], checkpoints, setting, run.step)
+    result.observed = [] if simulation.interrupted else at_the_runs_step(runner, run)
     if setting.step is not None and setting.step.has(N, auto) and not simulation.interrupted:
         _add_horizons(result, runner, run, [each.claim for each in curves if each.case is not None])
     return result

@@ -1,0 +1,108 @@
+"""What a user is told beside the counts: f*, the start, the costs in epochs, and the cures for an absurd count."""
+
+from dataclasses import replace
+from fractions import Fraction
+from typing import TYPE_CHECKING, TypeVar
+
+from sgdbounds.api import methods
+from sgdbounds_bounds.arithmetic.decimals import rational, round_down, round_up
+from sgdbounds_bounds.arithmetic.display import brief
+from sgdbounds_bounds.claims.symbols import auto, k
+from sgdbounds_bounds.plans import Candidate, ObservedCount, Plan
+
+if TYPE_CHECKING:
+    from sgdbounds.api.question import Question
+    from sgdbounds_verify.problem import Problem
+    from sgdbounds_verify.results import OptimumRecord
+
+Count = TypeVar("Count", Candidate, ObservedCount)
+AnyPlan = TypeVar("AnyPlan", bound=Plan)
+
+_ABSURD = 10**8
+
+
+def optimum_record(problem: "Problem | None") -> "OptimumRecord | None":
+    from sgdbounds_verify.results import OptimumRecord
+
+    if problem is None or not problem.has_optimum:
+        return None
+    optimum = problem.optimum
+    return OptimumRecord(
+        low=round_down(rational(optimum.low)),
+        high=round_up(rational(optimum.high)),
+        origin=optimum.origin,
+        start_gap=round_up(rational(_starting_gap(problem))),
+        constraint_active=None if problem.set.everything else problem.constraint_active,
+    )
+
+
+def _starting_gap(problem: "Problem") -> float:
+    return float(problem.starting_gap + problem.optimum.high - problem.optimum.low)
+
+
+def start_note(question: "Question", problem: "Problem") -> list[str]:
+    epsilon, measure = question.setting.value("epsilon"), question.algorithm.measure
+    if measure.quantity == "gap" and problem.has_optimum:
+        level = _starting_gap(problem)
+    elif measure.has_radius:
+        level = float((problem.objective.tangent(problem.start)[1] ** 2).sum())
+    else:
+        return []
+    is_met = epsilon is not None and level <= epsilon
+    return ["The start already meets the target, so no step is needed; for more, lower epsilon."] * bool(
+        is_met
+    )
+
+
+def added(plan: AnyPlan, question: "Question") -> AnyPlan:
+    """The plan with its costs, and with cures if it needs any."""
+    return replace(_with_costs(plan, question), explanation=(*_cures(plan, question), *plan.explanation))
+
+
+def _with_costs(plan: AnyPlan, question: "Question") -> AnyPlan:
+    """Each count with the rows that it draws from a data set, as gradient evaluations and as epochs."""
+    problem = question.problem
+    sizes = problem and methods.rows_and_batch(problem)
+    if problem is None or not sizes:
+        return plan
+    rows, each_step = sizes[0], sizes[1] * methods.oracle_calls(question.setting, problem)
+
+    def costed(count: Count) -> Count:
+        if count.iterations is None:
+            return count
+        drawn = int(count.iterations) * each_step
+        epochs = str(-(-drawn // rows)) if drawn > 100 * rows else brief(str(float(Fraction(drawn, rows))))
+        return replace(count, gradient_evaluations=str(drawn), epochs=epochs)
+
+    candidates, observed = tuple(map(costed, plan.candidates)), tuple(map(costed, plan.observed))
+    return replace(plan, best=plan.best and costed(plan.best), candidates=candidates, observed=observed)
+
+
+def _cures(plan: Plan, question: "Question") -> tuple[str, ...]:
+    """The changes that are likely to help where there is no count, or one that nobody could run."""
+    if not plan.candidates or (plan.best and int(plan.best.iterations or 0) < _ABSURD):
+        return ()
+    step, algorithm, problem = question.setting.step, question.algorithm, question.problem
+    is_last = algorithm.measure.quantity == "gap" and algorithm.iterate == "last"
+    has_step = any(each.status != "inapplicable" for each in plan.candidates)
+    rows = getattr(problem and problem.objective, "rows", None)
+    scales = (
+        [1] if rows is None else [each for each in (rows[:5000] ** 2).mean(axis=0) ** 0.5 if each > 0] or [1]
+    )
+    likely = {
+        "standardize=true, as the features' scales differ widely": max(scales) > 10 * min(1, *scales),
+        "algorithm=sgd, whose target is the gap, as the objective is convex": (
+            algorithm.measure.has_radius and problem is not None and methods.is_convex(problem)
+        ),
+        "ridge=0.01, which keeps the minimiser near": (
+            rows is not None and not (problem.set.bounded or problem.objective.ridge)  # type: ignore[union-attr]
+        ),
+        "step=auto, which tunes the step": has_step and step is not None and not step.has(auto),
+        "the decaying schedule step=auto*(1-(k-1)/N)": has_step and is_last and not (step and step.has(k)),
+        "iterate=average": is_last,
+        "a larger epsilon": has_step and problem is None,
+        "--observe, which certifies a count for this problem alone": problem is not None
+        and not plan.observed,
+    }
+    found = "; ".join(cure for cure, applies in likely.items() if applies)
+    return (f"For a {'smaller ' * bool(plan.best)}count, try: {found}.",) * bool(found)

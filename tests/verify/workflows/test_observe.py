@@ -1,0 +1,125 @@
+"""Certified counts, on problems whose law is known exactly."""
+
+import math
+
+import numpy as np
+import pytest
+import sympy
+from scipy.stats import norm
+
+import sgdbounds as sb
+from sgdbounds.api.question import ask
+from sgdbounds_verify.engine.run import Execution, Run
+from sgdbounds_verify.judging.runs import Runner
+from sgdbounds_verify.workflows import observe
+from sgdbounds_verify.workflows.pilots import Sampler, Target
+
+BOWL = sb.Problem.from_formula("x1^2/2", dimension=1, start=[3], noise=sb.Gaussian(1))
+SLIDE = sb.Problem.from_formula("x1", dimension=1, set=sb.Box(0, 1), start=[1])
+
+
+def miss(step, steps, epsilon):
+    """On BOWL the last iterate is normal. This is the probability that its gap passes epsilon."""
+    step, edge = float(sympy.sympify(step.replace("N", str(steps)))), math.sqrt(2 * epsilon)
+    kept = (1 - step) ** steps
+    law = norm(3 * kept, math.sqrt(step * (1 - kept**2) / (2 - step)))
+    return law.sf(edge) + law.cdf(-edge)
+
+
+def least_count(step, epsilon, delta):
+    return next(steps for steps in range(1, 10**4) if miss(step, steps, epsilon) <= delta)
+
+
+@pytest.mark.parametrize(("step", "confidence"), [("0.02", "0.95"), ("0.02", "0.9999"), ("1/sqrt(N)", "0.9")])
+def test_a_certified_count_is_true_and_close(step, confidence):
+    observed = sb.plan(BOWL, step=step, epsilon=0.2, confidence=confidence, observe=True).observed
+    delta = 1 - float(confidence)
+    assert [each.certified for each in observed] == [True, True]
+    assert sum(each.risk for each in observed) < 1e-9
+    for each in observed:
+        assert miss(each.step, int(each.iterations), 0.2) <= delta
+        assert int(each.iterations) <= 1.5 * least_count(each.step, 0.2, delta) + 1
+        assert (1 - delta) ** each.trials < each.risk
+
+
+def test_false_certificates_are_no_more_frequent_than_the_risk():
+    # At this step every count is false, but barely: the miss probability falls to 0.51, and 0.5 is asked.
+    epsilon, step = 0.1 / 1.9 * norm.isf(0.255) ** 2 / 2, sympy.Rational(1, 10)
+    assert min(miss("0.1", steps, epsilon) for steps in range(1, 300, 5)) > 0.5099
+    question = ask(sb.Study(problem=BOWL), {})
+    runner, target = Runner(BOWL, question.setting, Execution(1)), Target(epsilon, 0.5, math.inf, risk=0.3)
+    runs = (Run(question.algorithm.method, step, 1, 1, seed) for seed in range(150))
+    samplers = (Sampler(runner, run, question.algorithm.measure) for run in runs)
+    found = [observe.certify(each, target, lambda _: step, (60, 100), 100) for each in samplers]
+    assert 0.05 < np.mean([not isinstance(each, str) for each in found]) <= 0.3
+
+
+def test_a_count_without_randomness_is_that_of_a_direct_calculation():
+    plan = sb.plan(SLIDE, algorithm="mirror-descent", step=0.01, epsilon=0.1, observe=True)
+    given, best = plan.observed
+    # The iterates 1, 0.99, ..., 0.01, 0, ... sum to 50.5, so their mean first reaches 0.1 at 505 steps.
+    assert given.certified
+    assert 505 <= int(given.iterations) <= 520
+    assert 10 <= int(best.iterations) <= 12
+
+
+def test_a_mean_is_certified_only_where_it_has_a_range():
+    free = sb.plan(BOWL, step=0.02, epsilon=0.2, observe=True).observed[0]
+    exact = next(n for n in range(999) if 9 * 0.98 ** (2 * n) + (1 - 0.98 ** (2 * n)) / 99 <= 0.4)
+    assert (free.certified, free.reached, free.risk) == (False, True, None)
+    assert int(free.interval[0]) <= exact <= int(free.interval[1]) < 1.3 * exact
+    boxed = sb.plan(BOWL, set=sb.Box(-4, 4), step=0.02, epsilon=0.2, observe=True).observed[0]
+    assert boxed.certified
+    assert exact <= int(boxed.iterations) < 1.5 * exact
+
+
+def test_a_confidence_beyond_the_budget_gives_an_estimate():
+    count = sb.plan(BOWL, step=0.02, epsilon=0.2, confidence="0.99999999", observe=True).observed[0]
+    assert not count.certified
+    assert int(count.interval[0]) <= least_count("0.02", 0.2, 1e-8) < 2 * int(count.iterations)
+    assert count.interval[1] is None
+
+
+def test_runs_that_diverge_count_as_misses():
+    # From 3, a step of 0.22 overshoots the quartic's basin in about a third of the runs, which then blow up.
+    steep = sb.Problem.from_formula("x1^4/4", dimension=1, start=[3], noise=sb.Rademacher(1))
+    x, noise = np.full(4000, 3.0), np.random.default_rng(0).choice([-1, 1], (200, 4000))
+    with np.errstate(all="ignore"):
+        for each in noise:
+            x = x - 0.22 * (x**3 + each)
+    assert 0.1 < np.mean(~np.isfinite(x)) < 0.8
+    given, best = sb.plan(steep, step=0.22, epsilon=1, confidence=0.95, observe=True).observed
+    assert (given.certified, given.reached, best.certified) == (False, False, True)
+
+
+def test_an_error_in_the_optimum_counts_against_the_target():
+    # The true gap is 0.1 below the simulated one, so the target of 0.2 leaves 0.1.
+    count = sb.plan(BOWL, optimum=-0.1, step=0.02, epsilon=0.2, confidence=0.95, observe=True).observed[0]
+    assert not count.certified  # and this optimum is shown to be false
+    assert int(count.interval[1]) >= least_count("0.02", 0.1, 0.05)
+
+
+def test_a_target_out_of_reach_continues_the_trend():
+    question = {"step": "1/k", "epsilon": 1e-12, "confidence": 0.95}
+    count = sb.verify(BOWL, N=10, trials=8, **question).plan.observed[0]
+    assert (count.certified, count.reached, count.interval[1]) == (False, False, None)
+    assert 1e10 < int(count.iterations) < 1e15  # The iterate is a mean of N normals, so 1.92e12 is right.
+
+
+def test_any_method_and_sampling_gives_one_result_on_any_number_of_threads():
+    rows = np.random.default_rng(0).normal(size=(60, 3))
+    problem = sb.Problem.from_data(rows, rows @ [1, 2, 3] + rows[:, 0] ** 2, loss="squared", batch=4)
+    keys = {"method": "heavy-ball", "sampling": "shuffle", "iterate": "k", "epsilon": 0.05, "confidence": 0.9}
+    alone, shared = (sb.plan(problem, observe=True, workers=count, **keys).observed for count in (1, 3))
+    assert alone == shared
+    assert alone[0].certified
+    run = sb.simulate(problem, step=alone[0].step, N=alone[0].iterations, trials=500, seed=7, **keys)
+    assert np.mean(run.measures["gap"].values[-1] > 0.05) < 0.1
+
+
+def test_verify_takes_the_trials_that_its_verdicts_need():
+    keys = {"claim": "smd.sharp.subgaussian", "set": sb.Box(-4, 4), "step": 0.02, "N": 300, "epsilon": 0.5}
+    chosen, few = (sb.verify(BOWL, confidence=0.999, trials=trials, **keys) for trials in (None, 200))
+    assert "inconclusive" in {each.verdict for each in few.findings}
+    assert "inconclusive" not in {each.verdict for each in chosen.findings}
+    assert chosen.plan.observed[0].certified

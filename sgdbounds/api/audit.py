@@ -31,7 +31,7 @@ def audit(
 ) -> Results:
     """Test every claim under an id or a prefix, printed and repaired.
 
-    With `search`, look instead for the problem that strains one guarantee most, for about `seconds` a form. The
+    With `search`, look instead for the problem that strains one guarantee most, for `seconds` in all. The
     guarantee may be one of a `study`'s own claims.
     """
     from sgdbounds_verify.judging.statements import context

@@ -137,7 +137,7 @@ def test_it_leaves_the_other_papers_alone_and_they_leave_it(cli, add):
     add()
     assert cli("plan", *MIRROR_DESCENT, "--json").json["candidates"] == before
     problem = sb.Problem.from_formula("sum(x^2)", dimension=2, set=sb.Ball(1))
-    with pytest.raises(sb.InputError, match="the study is of two-draws"):
+    with pytest.raises(sb.InputError, match="the study is of SGD with two draws"):
         sb.evaluate("smd.sharp.mean", problem, algorithm="two-draws", step=0.1, N=10)
 
 

@@ -34,7 +34,7 @@ def with_values(method: Method, values: Mapping[str, Any]) -> Method:
 
 
 def own_values(method: Method, overrides: Mapping[str, Any]) -> dict[str, Any]:
-    """The overrides that are values of the method. They are its alone, even if a constant has the same name."""
+    """The overrides that are values of the method."""
     names = {canonical(name) for name in method.values}
     return {
         name: value for name, value in overrides.items() if canonical(name) in names and value is not None
@@ -60,7 +60,11 @@ def algorithm_of(study: "Study", overrides: Mapping[str, Any]) -> Algorithm:
         given = [name for name, value in values.items() if value is not None]
         convex = is_convex(study.problem) if study.problem else catalog.suggest_convexity(given)
         measure = LAST_GAP if convex else GOLDSTEIN
-    return catalog.algorithm(study.algorithm, method, measure, None if iterate is None else str(iterate))
+    algorithm = catalog.algorithm(study.algorithm, method, measure, None if iterate is None else str(iterate))
+    for name in own_values(method, overrides):
+        if canonical(name) in (*algorithm.typed_names, *KEYS, "trials", "seed"):
+            raise InputError(f"{name} is both a value of the method and a key of the study; rename the value")
+    return algorithm
 
 
 def is_convex(problem: "Problem") -> bool:

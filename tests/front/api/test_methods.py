@@ -58,7 +58,7 @@ def test_a_methods_values_come_from_its_name_the_study_and_the_call(study):
     assert end(named, iterate="last") == by_hand(lambda k: 0.25)
     assert end(named, iterate="last", beta="(k - 1)/(k + 2)") == by_hand(lambda k: (k - 1) / (k + 2))
     assert end(named, iterate="last", method="heavy-ball") == by_hand(lambda k: 0.9)
-    own = sb.Method("m_next = b*m - step*g; x_next = proj(x + m_next)", state={"m": 0}, values={"b": "1/D"})
+    own = sb.Method("m_next = b*m - step*g; x_next = proj(x +\n m_next)", state={"m": 0}, values={"b": "1/D"})
     assert end(named, iterate="last", method=own) == by_hand(lambda k: 0.25)
 
 
@@ -87,6 +87,15 @@ def test_a_theorem_applies_only_to_what_it_was_proved_for(change):
         sb.evaluate("smd.thm3.6", DATA, N=20, confidence=0.9, **OPTIONS, **change)
 
 
+def test_a_method_that_diverges_is_reported_as_that():
+    problem = sb.Problem.from_formula("x1^2", dimension=1, start=[1], noise=sb.Gaussian(1))
+    options = {"method": "heavy-ball", "step": 0.1, "trials": 2}
+    assert sb.simulate(problem, N=200, **options).notes == []
+    assert "is diverging" in sb.simulate(problem, N=200, beta=1.5, **options).notes[0]
+    with pytest.raises(sb.InputError, match="the heavy-ball method diverged"):
+        sb.simulate(problem, N=5000, beta=1.5, **options)
+
+
 @pytest.mark.parametrize(
     ("more", "words", "message"),
     [
@@ -99,6 +108,7 @@ def test_a_theorem_applies_only_to_what_it_was_proved_for(change):
         ("", ["epochs=2", "N=5"], "give one of them"),
         ('[method]\nname = "adam"\nvalues = { beta = 1 }', [], "Adam has no value 'beta'"),
         ('[method]\nname = "adam"\nstate = { m = 1 }', [], "update is missing"),
+        ('[method]\nupdate = "x_next = x"\nvalues = { epsilon = 1 }', ["epsilon=2"], "rename the value"),
         ('[method]\nupdate = "x_next = x - rate*g"', [], "unknown name 'rate'"),
     ],
 )

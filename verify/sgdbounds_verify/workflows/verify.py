@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from sgdbounds_bounds.claims.claim import Case, Claim, Kind
 from sgdbounds_bounds.claims.measure import Measure, objective
 from sgdbounds_bounds.claims.setting import Setting
@@ -19,6 +21,9 @@ from sgdbounds_verify.judging.runs import Runner
 from sgdbounds_verify.results import Chart, Finding, Verdict
 from sgdbounds_verify.workflows.effort import trials_needed
 from sgdbounds_verify.workflows.observe import at_the_runs_step
+
+_DIVERGING = 1e6
+"""A measure that grows by this factor after a run's first quarter grows faster than any usual power of k."""
 
 
 @dataclass
@@ -82,16 +87,29 @@ def _fallback_measure(setting: Setting) -> Measure:
 
 
 def shortfalls(simulation: Simulation, run: Run) -> list[str]:
-    """What a reader must know about trials that are missing."""
+    """What a reader must know about trials that are missing, or that are diverging."""
     if simulation.interrupted and not simulation.trials:
         raise KeyboardInterrupt
     if not simulation.trials:
-        raise InputError("every run reached a value that is not finite; check the objective and the step")
+        raise InputError(
+            f"{run.method.title} diverged: every trial reached a value that is not finite; "
+            "try a smaller step, and look for a division by 0"
+        )
     notes = []
     if simulation.interrupted:
         notes.append(f"The run was interrupted: {simulation.trials:,} of {run.trials:,} trials finished.")
     if simulation.diverged:
-        notes.append(f"{simulation.diverged:,} of {run.trials:,} trials reached a value that is not finite.")
+        notes.append(
+            f"{simulation.diverged:,} of {run.trials:,} trials diverged to a value that is not finite."
+        )
+    for name, values in simulation.values.items():
+        early, last = (
+            np.abs(values[simulation.checkpoints <= run.N / 4]).max(initial=0),
+            np.abs(values[-1]).max(),
+        )
+        if last > _DIVERGING * early > 0:
+            notes.append(f"The method is diverging: the {name} grew from {early:.3g} to {last:.3g} in size.")
+            break
     return notes
 
 

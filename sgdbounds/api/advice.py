@@ -1,8 +1,8 @@
 """What a user is told beside the counts: f*, the start, the costs in epochs, and the cures for an absurd count."""
 
+import math
 from dataclasses import replace
-from fractions import Fraction
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from sgdbounds.api import methods
 from sgdbounds_bounds.arithmetic.decimals import rational, round_down, round_up
@@ -42,16 +42,11 @@ def _starting_gap(problem: "Problem") -> float:
 
 def start_note(question: "Question", problem: "Problem") -> list[str]:
     epsilon, measure = question.setting.value("epsilon"), question.algorithm.measure
-    if measure.quantity == "gap" and problem.has_optimum:
-        level = _starting_gap(problem)
-    elif measure.has_radius:
+    level = _starting_gap(problem) if measure.quantity == "gap" and problem.has_optimum else math.inf
+    if measure.has_radius:
         level = float((problem.objective.tangent(problem.start)[1] ** 2).sum())
-    else:
-        return []
-    is_met = epsilon is not None and level <= epsilon
-    return ["The start already meets the target, so no step is needed; for more, lower epsilon."] * bool(
-        is_met
-    )
+    is_met = epsilon is not None and bool(level <= epsilon)
+    return ["The start already meets the target; to ask for more, lower epsilon."] * is_met
 
 
 def added(plan: AnyPlan, question: "Question") -> AnyPlan:
@@ -71,7 +66,7 @@ def _with_costs(plan: AnyPlan, question: "Question") -> AnyPlan:
         if count.iterations is None:
             return count
         drawn = int(count.iterations) * each_step
-        epochs = str(-(-drawn // rows)) if drawn > 100 * rows else brief(str(float(Fraction(drawn, rows))))
+        epochs = str(-(-drawn // rows)) if drawn > 100 * rows else brief(str(drawn / rows))
         return replace(count, gradient_evaluations=str(drawn), epochs=epochs)
 
     candidates, observed = tuple(map(costed, plan.candidates)), tuple(map(costed, plan.observed))
@@ -80,29 +75,28 @@ def _with_costs(plan: AnyPlan, question: "Question") -> AnyPlan:
 
 def _cures(plan: Plan, question: "Question") -> tuple[str, ...]:
     """The changes that are likely to help where there is no count, or one that nobody could run."""
-    if not plan.candidates or (plan.best and int(plan.best.iterations or 0) < _ABSURD):
+    if not question.claims or (plan.best and int(plan.best.iterations or 0) < _ABSURD):
         return ()
-    step, algorithm, problem = question.setting.step, question.algorithm, question.problem
-    is_last = algorithm.measure.quantity == "gap" and algorithm.iterate == "last"
-    has_step = any(each.status != "inapplicable" for each in plan.candidates)
-    rows = getattr(problem and problem.objective, "rows", None)
-    scales = (
-        [1] if rows is None else [each for each in (rows[:5000] ** 2).mean(axis=0) ** 0.5 if each > 0] or [1]
-    )
+    step, measure, problem = question.setting.step, question.algorithm.measure, question.problem
+    is_last = measure.quantity == "gap" and measure.at == "last"
+    applies = any(each.status != "inapplicable" for each in plan.candidates)
     likely = {
-        "standardize=true, as the features' scales differ widely": max(scales) > 10 * min(1, *scales),
-        "algorithm=sgd, whose target is the gap, as the objective is convex": (
-            algorithm.measure.has_radius and problem is not None and methods.is_convex(problem)
-        ),
-        "ridge=0.01, which keeps the minimiser near": (
-            rows is not None and not (problem.set.bounded or problem.objective.ridge)  # type: ignore[union-attr]
-        ),
-        "step=auto, which tunes the step": has_step and step is not None and not step.has(auto),
-        "the decaying schedule step=auto*(1-(k-1)/N)": has_step and is_last and not (step and step.has(k)),
+        **({} if problem is None else _cures_of_the_problem(problem, measure.has_radius)),
+        "step=auto, which tunes the step": applies and step is not None and not step.has(auto),
+        "the decaying schedule 'step=auto*(1-(k-1)/N)'": applies and is_last and not (step and step.has(k)),
         "iterate=average": is_last,
-        "a larger epsilon": has_step and problem is None,
-        "--observe, which certifies a count for this problem alone": problem is not None
-        and not plan.observed,
+        "a larger epsilon": applies and problem is None,
+        "--observe, which certifies a count for this problem": problem and not plan.observed,
     }
-    found = "; ".join(cure for cure, applies in likely.items() if applies)
+    found = "; ".join(cure for cure, helps in likely.items() if helps)
     return (f"For a {'smaller ' * bool(plan.best)}count, try: {found}.",) * bool(found)
+
+
+def _cures_of_the_problem(problem: "Problem", is_stationarity: bool) -> dict[str, bool]:
+    data: Any = problem.objective if methods.rows_and_batch(problem) else None
+    scales = [1, *filter(None, (data.rows[:5000] ** 2).mean(axis=0) ** 0.5)] if data else [1]
+    return {
+        "standardize=true, as the features' scales differ widely": max(scales) > 10 * min(scales),
+        "algorithm=sgd, for the gap of this convex objective": is_stationarity and methods.is_convex(problem),
+        "ridge=0.01, which keeps the minimiser near": data and not (problem.set.bounded or data.ridge),
+    }

@@ -4,7 +4,6 @@ import re
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,6 +19,7 @@ from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_bounds.formulas.printing import text
 from sgdbounds_bounds.formulas.values import canonical, number
 from sgdbounds_bounds.papers import catalog
+from sgdbounds_bounds.planning.applicability import MissingInput
 from sgdbounds_bounds.plans import Sweep, SweepRow
 from sgdbounds_bounds.schedules import parse_step
 from sgdbounds_reports import DEFAULT_FORMATS
@@ -29,7 +29,6 @@ if TYPE_CHECKING:
 
     from sgdbounds.api.question import Source
     from sgdbounds.api.results import Results
-    from sgdbounds_verify.engine.run import Execution
 
 MAX_SWEEP = 200
 
@@ -114,52 +113,36 @@ def plan(
 ) -> Plan:
     """The iterations that each claim needs for the target, best first.
 
-    `bound` inverts a formula of your own instead. `sweep` maps one name to its values. `observe` adds simulated
-    counts, and spends about `seconds` on them.
+    `bound` inverts a formula of your own instead. `sweep` maps one name to its values. `observe` adds counts
+    that are certified by simulation, and spends about `seconds` on them.
     """
     claim = None if claim is None else arguments.claim_id(claim)
-    swept = None if sweep is None else _swept(sweep)
-    budget = float(number("seconds", seconds, "positive"))
-    if swept is not None and swept[0] in problem_keys.KEYS:
-        values = {swept[0]: swept[1][0], **values}
-    source, study = study, None if study is None else as_study(study, algorithm, claim, values)
-    if swept is not None and (study is None or swept[0] not in study.values):
-        values = {swept[0]: swept[1][0], **values}
-    if bound is not None:
-        if claim is not None or observe:
-            raise InputError(
-                "--bound inverts your own formula, so it goes with neither --claim nor --observe"
-            )
-        answer = partial(_plan_bound, arguments.text("bound", bound), study)
-    else:
-        if study is None and claim is not None:
-            catalog.algorithm_of(claim)
-        study = study or as_study(None, algorithm, claim, values)
-        answer = partial(_plan_claims, study, claim, as_printed)
-    flags = {
-        "--claim": claim,
-        "--bound": bound,
-        "--sweep": swept and f"{swept[0]}={','.join(map(str, swept[1]))}",
-        "--seconds": observe and f"{budget:g}",
-    }
+    name, points = ("", []) if sweep is None else _swept(sweep)
+    budget, first = float(number("seconds", seconds, "positive")), {name: points[0]} if points else {}
+    if bound is not None and (claim is not None or observe):
+        raise InputError("--bound inverts your own formula, so it goes with neither --claim nor --observe")
+    if study is None and claim is not None:
+        catalog.algorithm_of(claim)
+    read = None if bound is not None and study is None else as_study(study, algorithm, claim, first | values)
+    values = values if read and name in read.values else first | values
+
+    def answer(typed: Mapping[str, Any], read: Study | None = read) -> Plan:
+        if bound is not None or read is None:
+            return _plan_bound(arguments.text("bound", bound), read, typed)
+        return plan_for(ask(read, typed, as_printed), claim, as_printed)
+
+    flags = {"--claim": claim, "--bound": bound, "--seconds": observe and f"{budget:g}"}
+    flags["--sweep"] = name and f"{name}={','.join(map(str, points))}"
     options = [word for flag, value in flags.items() if value for word in (flag, value)]
     options += [flag for flag, given in (("--as-printed", as_printed), ("--observe", observe)) if given]
-    answers = [replace(answer(values), command=command_line("plan", study, options, values))]
-    name, points = swept or ("", [])
-    for point in points:
-        typed = {**values, name: point}
-        if name in problem_keys.KEYS and bound is None:
-            answer = partial(_plan_claims, as_study(source, algorithm, claim, typed), claim, as_printed)
-        answers.append(answer(typed))
-    if observe:
-        from sgdbounds_verify.engine.run import Execution
-
-        answers = _observed(answers, Execution(workers, scheduler, progress), budget)
+    answers = [replace(answer(values), command=command_line("plan", read, options, values))]
+    for typed in (values | {name: point} for point in points):
+        is_new = read and name in problem_keys.KEYS
+        answers.append(answer(typed, as_study(study, algorithm, claim, typed) if is_new else read))
+    answers = _observed(answers, budget, workers, scheduler, progress) if observe else answers
     result, *others = (each if each.asked is None else advice.added(each, each.asked) for each in answers)
-    rows = (
-        SweepRow(str(point), each.best, each.observed) for point, each in zip(points, others, strict=True)
-    )
-    return replace(result, sweep=swept and Sweep(name, tuple(rows)))
+    rows = [SweepRow(str(at), each.best, each.observed) for at, each in zip(points, others, strict=True)]
+    return replace(result, sweep=Sweep(name, tuple(rows)) if rows else None)
 
 
 def plan_for(question: Question, prefix: str | None = None, as_printed: bool = False) -> Plan:
@@ -173,14 +156,15 @@ def plan_for(question: Question, prefix: str | None = None, as_printed: bool = F
         raise InputError(
             f"{quote(prefix)} is no bound at N, so it gives no count; see sgdbounds eval or show"
         )
-    answer = planning.plan(catalog.select(prefix, bounds) if bounds else [], question.setting, as_printed)
-    if not bounds:
-        answer = replace(answer, explanation=(question.uncovered,))
+    try:
+        answer = planning.plan(catalog.select(prefix, bounds) if bounds else [], question.setting, as_printed)
+        answer = answer if bounds else replace(answer, explanation=(question.uncovered,))
+    except MissingInput as lack:
+        if question.problem is None or prefix or question.prefix:
+            raise
+        # A problem that lacks a constant is no mistake of the user's, and can still be simulated.
+        answer = replace(planning.plan([], question.setting), explanation=(f"{lack}.",))
     return Plan(**vars(answer), asked=replace(question, prefix=prefix or question.prefix))
-
-
-def _plan_claims(study: Study, prefix: str | None, as_printed: bool, values: Mapping[str, Any]) -> Plan:
-    return plan_for(ask(study, values, as_printed), prefix, as_printed)
 
 
 def _plan_bound(bound: str, study: Study | None, values: Mapping[str, Any]) -> Plan:
@@ -192,9 +176,7 @@ def _plan_bound(bound: str, study: Study | None, values: Mapping[str, Any]) -> P
         known |= {"step": study.values.get("step"), "bias": text(setting.bias)}
         used = {"epsilon", *map(canonical, re.findall(r"\w+", bound))}
         lent = {name: value for name, value in known.items() if name in used}
-        values = {
-            name: value for name, value in values.items() if name in used or name not in problem_keys.KEYS
-        }
+        values = {name: values[name] for name in values if name in used or name not in problem_keys.KEYS}
     return Plan(**vars(planning.plan_bound(bound, lent | dict(values))))
 
 
@@ -227,9 +209,9 @@ def _points(name: str, typed: str) -> list[str]:
     return list(dict.fromkeys([ends[0], *inner, ends[1]]))
 
 
-def _observed(answers: Sequence[Plan], execution: "Execution", seconds: float) -> list[Plan]:
+def _observed(answers: Sequence[Plan], seconds: float, *execution: Any) -> list[Plan]:
     """The plans with their simulated counts, which share the time and the risk."""
-    from sgdbounds_verify.engine.run import Run
+    from sgdbounds_verify.engine.run import Execution, Run
     from sgdbounds_verify.judging.runs import Runner
     from sgdbounds_verify.workflows.observe import RISK, observe
 
@@ -242,7 +224,7 @@ def _observed(answers: Sequence[Plan], execution: "Execution", seconds: float) -
             own = ("at the given step", step)
         elif each.best is not None and each.best.step is not None:
             own = ("at the guaranteed step", parse_step(each.best.step))
-        runner = Runner(question.require_problem(), question.setting, execution)
+        runner = Runner(question.require_problem(), question.setting, Execution(*execution))
         run = Run(question.algorithm.method, step, 1, 1, question.seed)
         share = seconds / (len(answers) - len(done))
         counts = observe(runner, run, None if done else own, share, RISK / len(answers))

@@ -137,8 +137,6 @@ def plan_if_asked(question: Question) -> Plan | None:
     try:
         return plan_for(question)
     except MissingInput:
-        if question.prefix is None:
-            raise
         return None  # A tail bound is judged even where the target names no confidence.
 
 

@@ -51,11 +51,8 @@ def verify(
         each.model_copy(update={"replay": provenance["command"]}) if each.verdict == "refuted" else each
         for each in verified.findings
     ]
-    unplanned = (
-        [f"{claim} gives no count for this target." if claim else "No claim gives a count."]
-        if plan is None and "epsilon" in question.setting.given
-        else []
-    )
+    lacks_count = plan is None and "epsilon" in question.setting.given
+    unplanned = [f"{claim} gives no count for this target."] * lacks_count
     unplanned = unplanned if question.claims else [question.uncovered]
     return Results(
         kind="verify",
@@ -71,7 +68,7 @@ def verify(
 
 
 def _beside_the_run(plan: plans.Plan, verified: "Verification") -> plans.Plan:
-    """The plan with the count that the run showed. A run that passes a proved bound withdraws every guarantee."""
+    """The plan with its simulated count. A run that passes a proved bound withdraws every guarantee."""
     broken = [each for each in verified.findings if each.verdict in ("refuted", "exceeded")]
 
     def judged(candidate: plans.Candidate) -> plans.Candidate:

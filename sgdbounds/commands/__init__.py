@@ -13,7 +13,7 @@ _INTERRUPTED = 130  # what Typer returns after Ctrl-C
 
 app = typer.Typer(
     help="Certified iteration counts and Monte Carlo verification for stochastic optimisation.",
-    epilog="To start: sgdbounds example engel && sgdbounds verify engel.toml",
+    epilog="To start: sgdbounds example tumours && sgdbounds plan tumours.toml --observe",
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,

@@ -41,26 +41,8 @@ AllowLong = Annotated[bool, Option("--allow-long", help="Start a run even if it 
 OUT = Path("report")
 FORMATS = ",".join(DEFAULT_FORMATS)
 # These are the API's options. Typed as NAME=VALUE they would slip past the check of names.
-_RESERVED = frozenset(
-    [
-        "study",
-        "id",
-        "claim",
-        "bound",
-        "as_printed",
-        "sweep",
-        "observe",
-        "seconds",
-        "workers",
-        "scheduler",
-        "progress",
-        "measures",
-        "checkpoints",
-        "allow_long",
-        "title",
-        "logs",
-    ]
-)
+_RESERVED = ("study", "id", "claim", "bound", "as_printed", "sweep", "observe", "seconds", "title", "logs")
+_EXECUTION = ("workers", "scheduler", "progress", "measures", "checkpoints", "allow_long")
 
 
 def split(words: Sequence[str] | None) -> tuple[list[str], dict[str, Any]]:
@@ -75,7 +57,7 @@ def split(words: Sequence[str] | None) -> tuple[list[str], dict[str, Any]]:
             raise InputError(f"{quote(word)} is incomplete; write NAME=VALUE with no spaces around the =")
         elif name in values:
             raise InputError(f"{quote(name)} is given twice; keep one")
-        elif name in _RESERVED:
+        elif name in _RESERVED + _EXECUTION:
             raise InputError(f"{quote(name)} is no constant; for the options, see sgdbounds --help")
         else:
             values[name] = None if value.lower() == "none" else value

@@ -86,10 +86,11 @@ def step_text(step: sympy.Expr) -> str:
         signed = ((" - ", -term) if term.as_coeff_Mul()[0] < 0 else (" + ", term) for term in step.args)
         parts = sorted(signed, key=lambda part: part[0])
         return "".join(sign + step_text(term) for sign, term in parts).removeprefix(" + ").strip()
-    if factor == 1 or 10**MAX_EXPONENT % factor.q:
+    is_quotient = shape.is_Pow and shape.exp.is_Rational and shape.exp < 0
+    if (factor == 1 and not is_quotient) or 10**MAX_EXPONENT % factor.q:
         return text(step)
     number = decimal(factor)
-    if shape.is_Pow and shape.exp.is_Rational and shape.exp < 0:
+    if is_quotient:
         shape = 1 / shape
         return f"{number}/({text(shape)})" if shape.is_Add or shape.is_Mul else f"{number}/{text(shape)}"
     rest = f"({text(shape)})" if shape.is_Add else text(shape)

@@ -50,7 +50,7 @@ def test_false_certificates_are_no_more_frequent_than_the_risk():
     runner, target = Runner(BOWL, question.setting, Execution(1)), Target(epsilon, 0.5, math.inf, risk=0.3)
     runs = (Run(question.algorithm.method, step, 1, 1, seed) for seed in range(150))
     samplers = (Sampler(runner, run, question.algorithm.measure) for run in runs)
-    found = [observe.certify(each, target, lambda _: step, (60, 100), 100) for each in samplers]
+    found = [observe.certify(each, target, [step] * 4, (60, 100), 100) for each in samplers]
     assert 0.05 < np.mean([not isinstance(each, str) for each in found]) <= 0.3
 
 

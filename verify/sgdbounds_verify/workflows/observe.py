@@ -16,10 +16,10 @@ import sympy
 from sgdbounds_bounds.arithmetic import display
 from sgdbounds_bounds.arithmetic.decimals import rational
 from sgdbounds_bounds.claims.symbols import N, auto, k
+from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.planning import step_text
 from sgdbounds_bounds.plans import ObservedCount
 from sgdbounds_verify.engine.run import MAX_TRIALS, Run
-from sgdbounds_verify.judging import statistics
 from sgdbounds_verify.judging.evidence import ROUNDING
 from sgdbounds_verify.judging.observables import main_measure
 from sgdbounds_verify.judging.runs import OutOfTime, Runner
@@ -31,8 +31,6 @@ from sgdbounds_verify.workflows.pilots import SHARES, Ladder, Pilot, Sampler, Se
 RISK = 9e-10
 """The chance that any certified count of one answer is wrong."""
 
-_AMPLE_TRIALS = 4000
-_MOST_PILOT_TRIALS = 2**16
 _FIRST_FRESH_TRIAL = 2 * MAX_TRIALS  # past every trial of a pilot, and of a study's own run
 
 
@@ -50,15 +48,15 @@ def observe(
     began, counts = time.monotonic(), []
 
     def count(label: str, steps: Ladder, deadline: float) -> ObservedCount:
-        timed = (replace(each, runner=replace(each.runner, deadline=deadline)) for each in (sampler, pilots))
-        return _count(label, *timed, target, steps)
+        fresh, early = (replace(it, runner=replace(it.runner, deadline=deadline)) for it in (sampler, pilots))
+        return _count(label, fresh, early, target, steps)
 
     if own:  # A step that the planner chose is far smaller than it need be, and gets less of the time.
         counts.append(count(own[0], lambda _: own[1], began + seconds / (5 if run.step.has(auto) else 2.5)))
     return [*counts, count("best step tried", ladder, began + seconds)]
 
 
-def at_the_runs_step(runner: Runner, run: Run, risk: float = RISK) -> list[ObservedCount]:
+def at_the_runs_step(runner: Runner, run: Run) -> list[ObservedCount]:
     """The count at a study's step, for about the work of the study's own run; none without a target."""
     seen = main_measure(runner.setting)
     unknown = seen.measure.quantity == "gap" and not runner.problem.has_optimum
@@ -68,7 +66,7 @@ def at_the_runs_step(runner: Runner, run: Run, risk: float = RISK) -> list[Obser
     sampler = Sampler(runner, run, seen.measure, budget)
     pilots = replace(sampler.for_pilots(), work_left=budget / 3)
     with suppress(KeyboardInterrupt):  # The verdicts are kept.
-        return [_count("at this step", sampler, pilots, _target(pilots, run.step, risk), lambda _: run.step)]
+        return [_count("at this step", sampler, pilots, _target(pilots, run.step, RISK), lambda _: run.step)]
     return []
 
 
@@ -88,52 +86,49 @@ def _ladder(step: sympy.Expr, problem: Problem) -> Ladder:
     return lambda rung: shape.subs(auto, rational(f"{10 ** ((middle + rung) / 6):.1e}"))
 
 
+@np.errstate(all="ignore")
 def _count(label: str, sampler: Sampler, pilots: Sampler, target: Target, ladder: Ladder) -> ObservedCount:
     search = Search(pilots, target, ladder)
     search.widen()
-    if search.best is None:
+    if (rough := search.best) is None:
         return ObservedCount(label, step_text(ladder(0)), "0", False, 0, "the budget allowed no run at all")
-    if math.isinf(search.best.count):
-        return _unreached(label, search.best)
-    rough, fewest = search.best, 2 if sampler.runner.noiseless else target.fewest_trials
-    horizon = math.ceil(2 * min(rough.merit[0], 2 * rough.count)) + 2
+    if math.isinf(rough.count):
+        return _unreached(label, rough)
+    horizon, fewest = math.ceil(2 * min(rough.merit[0], 2 * rough.count)) + 2, target.fewest_trials
     # More trials tolerate more misses, and so certify an earlier count. They are taken while they are cheap.
-    cost = work(sampler.runner.problem, sampler.measure, horizon / 2, 4)
-    trials = (
-        2
-        if sampler.runner.noiseless
-        else np.clip(SECOND / cost, 1.3 * fewest, max(12 * fewest, _AMPLE_TRIALS))
-    )
-    with suppress(OutOfTime):
-        enough = max(min(512, SECOND / 10 / work(pilots.runner.problem, pilots.measure, horizon, 16)), 64)
-        share = min(trials / 100, _MOST_PILOT_TRIALS) if trials <= MAX_TRIALS else 0
-        search.climb(horizon, int(max(enough, share)), trials, 1)
-    pilot = search.best if search.best.count < math.inf else rough
-    if math.isinf(fewest):
-        return _estimate(label, pilot, "a mean with no proved range cannot be certified; add confidence=0.95")
+    cheap = SECOND / work(sampler.runner.problem, sampler.measure, horizon / 2, 4)
+    trials = 2 if rough.sample.exact else np.clip(cheap, 1.3 * fewest, max(12 * fewest, 4000))
+    with suppress(OutOfTime, InputError):
+        enough = np.clip(SECOND / 10 / work(pilots.runner.problem, pilots.measure, horizon, 16), 64, 512)
+        search.climb(horizon, int(max(enough, trials / 100 if trials <= MAX_TRIALS else 0)), trials, 1)
+    pilot = search.best if search.best and search.best.count < math.inf else rough
+    found: ObservedCount | str = "a mean with no proved range cannot be certified; add confidence=0.95"
     if not pilot.sample.origin.trusted:
-        return _estimate(label, pilot, f"it rests on an f* that is {pilot.sample.origin}")
-    if sampler.runner.execution.scheduler is None:
-        sampler.seconds_an_operation = pilots.seconds_an_operation
-    likely, rung = min(pilot.merit[0], 3 * pilot.count), search.rung
-    window = (0.85 * math.sqrt(pilot.count * likely), 1.25 * likely + 1)
-    found = certify(
-        sampler, target, lambda lower: ladder(rung - lower) if lower else pilot.step, window, trials
-    )
-    return _estimate(label, pilot, found) if isinstance(found, str) else replace(found, label=label)
+        found = f"it rests on an f* that is {pilot.sample.origin}"
+    elif trials < math.inf:
+        sampler.seconds_an_operation = (
+            0 if sampler.runner.execution.scheduler else pilots.seconds_an_operation
+        )
+        likely = min(pilot.merit[0], 3 * pilot.count)
+        window = (0.85 * math.sqrt(pilot.count * likely), 1.25 * likely + 1)
+        steps = [pilot.step, *(ladder(search.rung - lower) for lower in (1, 2, 3))]
+        found = certify(sampler, target, steps, window, trials)
+    if isinstance(found, ObservedCount):
+        return replace(found, label=label)
+    rows = "" if pilots.runner.problem is sampler.runner.problem else " on a sample of the rows"
+    return _estimate(label, pilot, pilot.count, f"estimated from {pilot.sample.trials:,} runs{rows}; {found}")
 
 
 def certify(
-    sampler: Sampler, target: Target, steps: Ladder, window: tuple[float, float], trials: float
+    sampler: Sampler, target: Target, steps: list[sympy.Expr], window: tuple[float, float], trials: float
 ) -> ObservedCount | str:
     """A count in the window or past it, from at most so many fresh runs an attempt; or why there is none.
 
-    After a failure the runs were too short or the step too large, so attempt i is longer and takes `steps(i)`.
+    After a failure the runs were too short or the step too large, so attempt i is longer and takes `steps[i]`.
     """
     (first, last), fewest = window, min(target.fewest_trials, trials)
     why = f"certifying it takes {display.count(math.ceil(fewest))} runs, more than the budget allows"
-    for attempt, share in enumerate(SHARES):
-        step = steps(attempt)
+    for attempt, (step, share) in enumerate(zip(steps, SHARES, strict=True)):
         checkpoints = _checkpoints(sampler, step, first, last, trials)
         affordable = sampler.affordable / sampler.cost(step, checkpoints)
         if fewest > min(2 * affordable, MAX_TRIALS):  # The speed is only a forecast.
@@ -145,8 +140,7 @@ def certify(
             break
         upper = sample.summary(target.delta, target.risk * share)[1]
         count = _settled(checkpoints, upper * (1 + ROUNDING) <= target.epsilon)
-        has_range = target.delta is not None or sample.exact or np.isfinite(sample.top).all()
-        if count and has_range and sample.origin.trusted:
+        if count and sample.origin.trusted:
             note = "the run has no randomness" if sample.exact else f"confirmed on {drawn:,} fresh runs"
             return ObservedCount("", step_text(step), str(count), True, drawn, note, True, target.risk)
         why = f"{drawn:,} fresh runs certified no count up to {checkpoints[-1]:,}"
@@ -172,48 +166,36 @@ def _settled(checkpoints: Floats, met: np.ndarray) -> int | None:
     return int(checkpoints[first]) if first < checkpoints.size else None
 
 
-def _interval(pilot: Pilot) -> tuple[str, str | None]:
-    """From the last checkpoint shown to miss the target to the first shown to meet it. A mean's is approximate."""
-    values, target, trials = pilot.sample.values, pilot.target, pilot.sample.trials
-    if target.delta is None:
-        with np.errstate(all="ignore"):
-            error = 1.96 * values.std(1) / math.sqrt(trials)
-            missed, met = ~(pilot.levels - error <= target.epsilon), pilot.levels + error <= target.epsilon
-    else:
-        misses = (values > target.epsilon).sum(1)
-        missed = statistics.probability_lower(misses, trials, 0.025) > target.delta
-        met = statistics.probability_upper(misses, trials, 0.025) <= target.delta
-    if pilot.sample.exact:
-        missed, met = pilot.levels > target.epsilon, pilot.levels <= target.epsilon
-    high = _settled(pilot.checkpoints, met)
-    return str(pilot.checkpoints[missed].max(initial=0) + 1), None if high is None else str(high)
-
-
-def _estimate(label: str, pilot: Pilot, why: str) -> ObservedCount:
-    (low, high), trials = _interval(pilot), pilot.sample.trials
-    count = int(np.clip(math.ceil(pilot.count), int(low), int(high or 10**18)))
-    note = f"estimated from {trials:,} runs; {why}"
-    return ObservedCount(label, step_text(pilot.step), str(count), True, trials, note, interval=(low, high))
+def _estimate(label: str, pilot: Pilot, count: float, note: str) -> ObservedCount:
+    """Its interval runs from the last checkpoint shown to miss the target to the first shown to meet it."""
+    sample, epsilon, delta = pilot.sample, pilot.target.epsilon, pilot.target.delta
+    missed = sample.passes(np.full(len(sample.values), epsilon), delta, 0.025)
+    upper = sample.summary(delta, 0.025)[1]
+    if delta is None:  # approximate, since it may have no range
+        error = 1.96 * sample.values.std(1) / math.sqrt(sample.trials)
+        missed, upper = ~(pilot.levels - error <= epsilon), pilot.levels + error
+    low, high = (
+        int(pilot.checkpoints[missed].max(initial=0)) + 1,
+        _settled(pilot.checkpoints, upper <= epsilon),
+    )
+    steps, interval = str(min(math.ceil(count), high or math.inf)), (str(low), str(high) if high else None)
+    found = ObservedCount(label, step_text(pilot.step), steps, pilot.count < math.inf, sample.trials, note)
+    return replace(found, interval=interval)
 
 
 def _unreached(label: str, pilot: Pilot) -> ObservedCount:
     """Where the longest runs stand, and where their trend would meet the target, if it is a clear one."""
-    steps, levels, epsilon = pilot.checkpoints, pilot.levels, pilot.target.epsilon
-    count, half, typical = int(steps[-1]), len(steps) // 2, pilot.sample.values.mean(1)
-    note = f"after {count:,} steps the runs are at {display.measured(levels[-1])}"
-    if math.isinf(levels[-1]):
+    steps, level, epsilon = pilot.checkpoints, pilot.levels[-1], pilot.target.epsilon
+    count, half, means = float(steps[-1]), len(steps) // 2, pilot.sample.values.mean(1)
+    note = f"after {steps[-1]:,} steps the runs are at {display.measured(level)}"
+    if math.isinf(level):
         note = "the runs diverge; try a smaller step"
     elif (error := float(np.max(pilot.sample.error))) >= epsilon:
         note += f", but f* is known only to within {display.measured(error)}; add ridge, a set or optimum"
-    elif 0 < typical[-1] < 0.7 * typical[half] and np.isfinite(typical).all():
-        slope = max(-np.polyfit(np.log(steps[half // 2 :]), np.log(typical[half // 2 :]), 1)[0], 0.1)
-        count = int(f"{sympy.Float(count * sympy.Float(levels[-1] / epsilon) ** (1 / slope), 2):.0f}")
+    elif 0 < means[-1] < 0.7 * means[half] and np.isfinite(means).all():
+        slope = max(-np.polyfit(np.log(steps[half // 2 :]), np.log(means[half // 2 :]), 1)[0], 0.1)
+        count = float(f"{min(count * (level / epsilon) ** (1 / slope), 1e300):.1e}")
         note += ", and the estimate continues their trend; more --seconds would test it"
-    elif levels[-1] > 0.7 * levels[0]:
-        note += " and hardly fall; try another step or schedule"
     else:
-        note += " and level off; try a smaller or a decaying step"
-    low = _interval(pilot)[0]
-    return ObservedCount(
-        label, step_text(pilot.step), str(count), False, pilot.sample.trials, note, interval=(low, None)
-    )
+        note += " and hardly fall; try another step or a decaying schedule"
+    return _estimate(label, pilot, count, note)

@@ -46,27 +46,21 @@ class Target:
     risk: float
 
     @property
-    def first_risk(self) -> float:
-        return self.risk * SHARES[0]
-
-    @property
     def fewest_trials(self) -> float:
         """Fewer could not certify a tail if every run met it, nor a mean of half the target."""
         if self.delta is None:
-            return 2 * math.log(2 / self.first_risk) * max(self.top / self.epsilon, 1)
-        return math.log(self.first_risk) / math.log1p(-self.delta) + 1
+            return 2 * math.log(3 / self.risk) * max(self.top / self.epsilon, 1)
+        return math.log(self.risk * SHARES[0]) / math.log1p(-self.delta) + 1
 
     def forecast(self, values: Floats, trials: float | None = None) -> Floats:
         """Each row's mean or quantile; or the level that so many fresh runs like these would likely certify."""
         if trials is None or math.isinf(trials) or np.array_equal(values.min(1), values.max(1)):
             return values.mean(1) if self.delta is None else _far_quantile(values, self.delta)
         if self.delta is None:
-            share = math.log(2 / self.first_risk) / trials
-            with np.errstate(all="ignore"):
-                return np.fmin(
-                    values.mean(1) + share * self.top + 2 * math.sqrt(share) * values.std(1), np.inf
-                )
-        misses = max(tolerated_hits(int(trials), self.delta, self.first_risk), 0)
+            share = math.log(3 / self.risk) / trials
+            margin = share * self.top + 2 * math.sqrt(share) * values.std(1)
+            return np.fmin(values.mean(1) + margin, np.inf)
+        misses = max(tolerated_hits(int(trials), self.delta, self.risk * SHARES[0]), 0)
         return _far_quantile(values, gammaincinv(misses + 1, 0.1) / trials)
 
 
@@ -76,8 +70,7 @@ def _far_quantile(values: Floats, probability: float) -> Floats:
     if probability >= near / 4:
         return statistic(values, probability)
     low, high = statistic(values, near), statistic(values, near / 4)
-    with np.errstate(all="ignore"):
-        return np.fmin(low + (high - low) * math.log(near / probability, 4), np.inf)
+    return np.fmin(low + (high - low) * math.log(near / probability, 4), np.inf)
 
 
 def crossing(checkpoints: Floats, levels: Floats, epsilon: float) -> float:
@@ -169,10 +162,11 @@ class Pilot:
         return crossing(self.checkpoints, levels, self.target.epsilon), float(levels[-1])
 
     @property
-    def stalled(self) -> bool:
-        """Whether a long run has gained next to nothing, or has diverged."""
-        late = self.levels[len(self.levels) // 2 :]
-        return self.checkpoints[-1] > 10**5 and not late.min() < 0.8 * self.levels[0]
+    def is_long_enough(self) -> bool:
+        """Whether it meets the target well before its end, or is long and has gained next to nothing."""
+        end, late = self.checkpoints[-1], self.levels[len(self.levels) // 2 :]
+        has_stalled = end > 10**5 and not late.min() < 0.8 * self.levels[0]
+        return has_stalled or self.merit[0] <= end / 1.3 or self.count <= end / 16
 
 
 @dataclass
@@ -188,13 +182,10 @@ class Search:
     def widen(self) -> None:
         """Lengthen the runs until some step meets the target, or the budget ends."""
         horizon, fresh = 64, 3 * self.target.fewest_trials
-        # A step may be valid for short runs only, as 1 - k/1000 is.
         with suppress(OutOfTime):
             self.climb(horizon, FEW_TRIALS, fresh, 3, reach=8)
-        with suppress(OutOfTime, InputError):
-            while self.best and horizon < _LONGEST and not self.best.stalled:
-                if self.best.merit[0] <= horizon / 1.3 or self.best.count <= horizon / 16:
-                    break
+        with suppress(OutOfTime, InputError):  # A step may be valid for short runs only, as 1 - k/1000 is.
+            while self.best and horizon < _LONGEST and not self.best.is_long_enough:
                 horizon *= _GROWTH
                 self.climb(horizon, FEW_TRIALS, fresh, 3)
 
@@ -216,9 +207,8 @@ class Search:
 
     def pilot(self, step: sympy.Expr, horizon: int, trials: int, fresh: float) -> Pilot:
         """Every pilot runs the first trials of the seed, so that chance favours no step."""
-        # The first look is a wide one; the second is close up.
-        span, points = (32, 16) if trials == FEW_TRIALS else (5, 16)
-        checkpoints = spaced(horizon / span, horizon, 6 if self.sampler.needs_own_runs(step) else points)
+        span = 32 if trials == FEW_TRIALS else 5  # The first look is wide, and the second close up.
+        checkpoints = spaced(horizon / span, horizon, 6 if self.sampler.needs_own_runs(step) else 16)
         trials = 2 if self.sampler.runner.noiseless else trials
         if self.best and self.sampler.cost(step, checkpoints) * trials > max(self.sampler.affordable, 1e9):
             raise OutOfTime

@@ -31,6 +31,7 @@ from sgdbounds_verify.workflows.pilots import SHARES, Ladder, Pilot, Sampler, Se
 RISK = 9e-10
 """The chance that any certified count of one answer is wrong."""
 
+_BEST = "best step tried"
 _FIRST_FRESH_TRIAL = 2 * MAX_TRIALS  # past every trial of a pilot, and of a study's own run
 
 
@@ -45,15 +46,20 @@ def observe(
     pilots = sampler.for_pilots()
     ladder = _ladder(run.step, pilots.runner.problem)
     target = _target(pilots, ladder(0), risk)
-    began, counts = time.monotonic(), []
+    began = time.monotonic()
 
     def count(label: str, steps: Ladder, deadline: float) -> ObservedCount:
         fresh, early = (replace(it, runner=replace(it.runner, deadline=deadline)) for it in (sampler, pilots))
         return _count(label, fresh, early, target, steps)
 
-    if own:  # A step that the planner chose is far smaller than it need be, and gets less of the time.
-        counts.append(count(own[0], lambda _: own[1], began + seconds / (5 if run.step.has(auto) else 2.5)))
-    return [*counts, count("best step tried", ladder, began + seconds)]
+    # A step that the planner chose is far smaller than it need be, and gets less of the time.
+    soon = began + seconds / (5 if run.step.has(auto) else 2.5)
+    counts = [count(own[0], lambda _: own[1], soon)] if own else []
+    tried = [count(_BEST, ladder, began + seconds), *counts]
+    best = min(
+        tried, key=lambda each: (not each.certified, not each.reached, each.reached and int(each.iterations))
+    )
+    return [*counts, replace(best, label=_BEST)]
 
 
 def at_the_runs_step(runner: Runner, run: Run) -> list[ObservedCount]:

@@ -188,7 +188,7 @@ def test_a_file_of_steps(tmp_path):
     ]
     path.write_text("\n".join([*lines, "", "(7): ≤ 3*a^2 where b <= a  # too hasty"]), encoding="utf-16")
     steps = read_steps(path)
-    assert steps[2] == Step("(7)", "2*a^2 + 2*b^2 <= 3*a^2", "a, b > 0; b <= a")
+    assert steps[2] == Step("(7)", "2*a^2 + 2*b^2 ≤ 3*a^2", "a, b > 0; b <= a")
     result = check(steps)
     assert ([link.verdict for link in result.links[:2]], result.broken.name) == (["proved"] * 2, "(7)")
     path.write_text("where x > 0\nfirst: x + 1")

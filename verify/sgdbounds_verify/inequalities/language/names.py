@@ -11,6 +11,7 @@ from sgdbounds_verify.inequalities.language.syntax import (
     Comparison,
     Declaration,
     Distribution,
+    FunctionClass,
     Membership,
     Term,
     names,
@@ -44,6 +45,7 @@ def resolved(
     constants = _CONSTANTS - declared - {name for clause in clauses for name in _restricted(clause)}
     elements = _elements(claims, domain, set(indices), declared)
     known = declared | {x.name for clause in clauses for x in subjects(clause)}
+    elements |= _least_values(claims, clauses, known)
     for word in sorted(factors - known - elements.keys()):
         raise InputError(f"{quote(word)} is not understood here; write products with *")
     _refuse_run_on_names(claims, clauses, known | elements.keys())
@@ -109,6 +111,24 @@ def _elements(
             found[name] = at
         elif not subscript.isdigit() and subscript and set(subscript) <= indices | set("0123456789"):
             raise InputError(f"{name} is not understood; write one position in brackets, as in {stem}[2*k]")
+    return found
+
+
+def _least_values(claims: list[Comparison], clauses: list[Clause], known: set[str]) -> dict[str, Term]:
+    """f^* is the value of f at its minimiser, and a starred point is none unless the domain says so."""
+    functions = {clause.function for clause in clauses if isinstance(clause, FunctionClass)}
+    minimisers = {
+        x.right.args: x.left for x in clauses if isinstance(x, Comparison) and x.right.op == "argmin"
+    }
+    found = {}
+    for name in sorted(x for x in names(claims, clauses) - known if x.endswith("_star") and functions):
+        f = name.removesuffix("_star")
+        points = [x for given, x in minimisers.items() if given[0] == Term("name", name=f)]
+        if len(points) != 1:
+            raise InputError(
+                f"{name} is not defined; name the minimiser, as in 'x^* = argmin({min(functions)})'"
+            )
+        found[name] = Term("value", (points[0],), f)
     return found
 
 

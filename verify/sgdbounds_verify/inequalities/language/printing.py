@@ -48,7 +48,7 @@ def text(term: Term, rank: int = 0) -> str:
                 f"P[{text(term.args[0].args[0])}{''.join(f' {x.name} {text(x.args[1])}' for x in term.args)}]"
             )
         case "element" | "E", _:
-            return f"{term.name or 'E'}[{listed}]"
+            return f"{term.name if term.op == 'element' else 'E'}[{listed}]"
         case "values", _:
             return f"[{listed}]" if term.kind == "vector" else f"{{{listed}}}"
         case "grad" | "subgrad", _:

@@ -1,6 +1,6 @@
 """From the text of an inequality and of its domain to `Reading`s."""
 
-from collections.abc import Iterator
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -20,22 +20,20 @@ from sgdbounds_verify.inequalities.language.indices import (
     position_names,
     with_indices,
 )
+from sgdbounds_verify.inequalities.language.latex import from_latex, is_latex
 from sgdbounds_verify.inequalities.language.names import resolved
-from sgdbounds_verify.inequalities.language.printing import text
 from sgdbounds_verify.inequalities.language.proposition import scalar_region
+from sgdbounds_verify.inequalities.language.randomness import check_random, with_plain_expectations
 from sgdbounds_verify.inequalities.language.shapes import Shapes
 from sgdbounds_verify.inequalities.language.syntax import (
     Clause,
     Comparison,
     Declaration,
-    Distribution,
     Membership,
     Reading,
-    Term,
     Variable,
     names,
     nodes,
-    outermost,
 )
 from sgdbounds_verify.inequalities.language.terms import TermBuilder, links
 
@@ -61,16 +59,24 @@ class Inequality:
 
     def __init__(self, inequality: str, where: list[str]) -> None:
         self.where = "; ".join(filter(None, (line.strip() for part in where for line in part.splitlines())))
+        pieces = re.split(r"(?<!\\);", self.where)
+        known = " ".join(piece for piece in pieces if not is_latex(piece))
+        for i, piece in enumerate(pieces):
+            with blamed("where", piece):
+                pieces[i] = from_latex(piece, known) if is_latex(piece) else piece
         with blamed("where", self.where):
-            domain = plain(self.where)
+            domain = plain(";".join(pieces))
             functions = declared_functions(parse(domain))
             tree = parse(domain, functions)
-        of_domain, of_claim = (TermBuilder(functions, latex=False) for _ in range(2))
+        self.typeset = is_latex(inequality)
+        of_domain = TermBuilder(functions, latex=is_latex(self.where))
+        of_claim = TermBuilder(functions, latex=self.typeset)
         self._cases = DomainBuilder(domain, of_domain).cases(tree)
         with blamed("inequality", inequality):
-            chain = chain_of(inequality, functions)
+            typed = from_latex(inequality, known) if self.typeset else inequality
+            chain = chain_of(typed, functions)
             self.claims = [Comparison(of_claim(left), sign, of_claim(right)) for left, sign, right in chain]
-        self.links = [" ".join(link) for link in sides(inequality, functions)]
+        self.links = [" ".join(link) for link in sides(typed, functions)]
         self._factors = of_domain.factors | of_claim.factors
 
     def readings(self, link: int, context: Context, *, narrow: bool = False) -> list[Reading]:
@@ -87,7 +93,8 @@ class Inequality:
                     domain[i] = replace(typed, clause=shapes.clause(typed.clause))
             reading = _reading(claim, domain, shapes, context, narrow)
             with blamed("inequality", self.links[link]):
-                _check_random(reading)
+                reading = with_plain_expectations(reading)
+                check_random(reading)
             found += [
                 replace(reading, clauses=tuple(x)) for x in combined(list(map(_values, reading.clauses)))
             ]
@@ -115,6 +122,7 @@ def chain_of(inequality: str, functions: frozenset[str] = frozenset()) -> list[t
 
 def sides(inequality: str, functions: frozenset[str] = frozenset()) -> list[tuple[str, str, str]]:
     """The text of the two sides of each link, with its sign."""
+    inequality = from_latex(inequality) if is_latex(inequality) else inequality
     typed = plain(" ".join(inequality.split()))
     return [
         (typed[a.meta.start_pos : a.meta.end_pos], sign, typed[b.meta.start_pos : b.meta.end_pos])
@@ -162,36 +170,3 @@ def _values(clause: Clause) -> list[list[Clause]]:
     if isinstance(clause, Membership) and clause.set.op == "values" and clause.element.kind == "number":
         return [[Comparison(clause.element, "=", value)] for value in clause.set.args]
     return [[clause]]
-
-
-def _check_random(reading: Reading) -> None:
-    """A variable with a distribution stands only inside E or P, and each of these holds such a variable."""
-    laws = [clause for clause in reading.clauses if isinstance(clause, Distribution)]
-    random = [law.variable.name for law in laws]
-    declared = reading.variables | {name: x.element for name, x in reading.sequences.items()}
-    for z in (law.variable for law in laws):
-        if z.op != "name" and not (
-            z.op == "element" and z.args[0].op == "name" and z.args[0].name not in declared
-        ):
-            raise InputError("a distribution belongs to a whole variable, as in z ~ Normal(0, 1)^n")
-        if random.count(z.name) > 1 or declared[z.name].integer:
-            raise InputError(f"{z.name} is declared twice; give it its distribution only")
-    rest = [x.parameters if isinstance(x, Distribution) else x for x in (reading.claim, *reading.clauses)]
-    for name in _exposed(rest, random):
-        raise InputError(f"{name} is random, so it belongs inside E[...] or P[...] only")
-    by_moments = not laws and any(term.op == "E" for term in nodes(reading.clauses))
-    for term in () if by_moments else filter(_is_average, nodes(rest)):
-        if not any(x.name in random for x in nodes(term.args)):
-            raise InputError(f"{text(term)} has no random variable; declare one, as in z ~ Normal(0, 1)")
-
-
-def _is_average(term: Term) -> bool:
-    return term.op in ("E", "P") or (term.op, term.name) == ("call", "Var")
-
-
-def _exposed(root: object, random: list[str]) -> Iterator[str]:
-    for term in outermost(root):
-        if term.op in ("name", "element") and term.name in random:
-            yield term.name
-        elif not _is_average(term):
-            yield from _exposed(term.args, random)

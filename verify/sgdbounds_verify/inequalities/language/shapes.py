@@ -268,6 +268,8 @@ class Shapes:
             return replace(whole, name="abs")
         if name == "norm":
             self._refuse_forgotten(first, set())
+            for name_of in sorted(names(first)) if first.kind == "number" else ():
+                self._refuse_forgotten(Term("name", name=name_of), self._mentioned)
             if rest and (rest[0].kind != "number" or names(rest) - self._mentioned):
                 raise InputError("the order of a norm is a number, inf, or a variable that the domain bounds")
         elif name == "dot":

@@ -1,46 +1,119 @@
-"""Files of named steps: `name: inequality` on each line, and `where ...` for their domain."""
+"""Files of steps: `name: inequality` on each line with `where ...` for their domain, or a LaTeX manuscript."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_verify.files.text import read_text
 from sgdbounds_verify.inequalities.language.clauses import blamed
+from sgdbounds_verify.inequalities.language.latex import is_latex
+from sgdbounds_verify.inequalities.language.macros import Macros, definitions, expanded
 from sgdbounds_verify.inequalities.language.reader import sides
 from sgdbounds_verify.inequalities.records import Step
 
+_RELATION = r"(?:[<>=≤≥]|\\(?:[lg]eq?(?:slant)?|[lg]t)(?![a-zA-Z]))"
+_OPERATION = r"(?:[-+/]|\\times|\\cdot(?!s))"
+_DISPLAY = re.compile(
+    r"\\begin\{(?P<kind>(?:equation|align|flalign|gather|multline|eqnarray|displaymath)\*?)\}(?P<a>.*?)\\end\{(?P=kind)\}"
+    r"|(?<!\\)\\\[(?P<b>.*?)\\\]|\$\$(?P<c>.*?)\$\$",
+    re.DOTALL,
+)
+_REMARK = re.compile(
+    r"(?:&\s*&|\\q?quad)[\s,]*(?=\\forall|\\text\w*\{|\(\\(?:eq)?ref)(?P<remark>.*)", re.DOTALL
+)
+_REASON = re.compile(r"(?i)\\text\w*\{[\s(]*(by|since|using|from|because)\b|\\text\w*\{\s*\([^$]*\)\}\W*$|\(")
 
-def parse_steps(text: str, source: str = "steps") -> list[Step]:
-    """A `where` line holds for every step. A step that starts with a comparison continues the one before."""
-    shared, steps, last_side = [], [], ""
-    for number, raw in enumerate(text.splitlines(), 1):
-        line = raw.partition("#")[0].strip()
-        if match := re.match(r"[Ww]here\b:?", line):
-            shared.append(line[match.end() :].strip())
-        elif line:
-            body, _, own = line.partition(" where ")
-            name, _, inequality = body.rpartition(":")
-            with blamed(f"{source}, line {number}:", line):
-                chain = _continued(inequality, last_side)
-            inequality = " ".join([chain[0][0], *(f"{sign} {right}" for _, sign, right in chain)])
-            steps.append((name.strip() or f"line {number}", inequality, own.strip()))
-            last_side = chain[-1][2]
-    if not steps:
-        raise InputError(f"{source} holds no steps; write one on each line, as NAME: LEFT <= RIGHT")
-    return [
-        Step(name, inequality, "; ".join(filter(None, [*shared, own]))) for name, inequality, own in steps
-    ]
-
-
-def _continued(inequality: str, last_side: str) -> list[tuple[str, str, str]]:
-    """The links of a step. One that starts with `<x, y>` stands alone; one that starts with `< x` does not."""
-    try:
-        return sides(inequality)
-    except InputError:
-        if not (last_side and inequality.lstrip().startswith(tuple("<>=≤≥"))):
-            raise
-    return sides(f"{last_side} {inequality}")
+_Line = tuple[int, str, str, str]
+"""A line's number, and a step's name, inequality and own domain. Without an inequality, the domain is for all."""
 
 
 def read_steps(path: str | Path) -> list[Step]:
-    return parse_steps(read_text(path, "steps file", 1), quote(path))
+    """The steps of a text file or of a .tex file. One that starts with a comparison continues the one before."""
+    text, source = read_text(path, "steps file", 1), quote(path)
+    with blamed("the file", str(path)):
+        is_manuscript = Path(path).suffix.lower() == ".tex" or _DISPLAY.search(text)
+        lines = list((_of_manuscript if is_manuscript else _of_text)("\n".join(text.splitlines())))
+    shared = [where for _, _, inequality, where in lines if not inequality]
+    steps, last_side = [], ""
+    for number, name, inequality, where in (line for line in lines if line[2]):
+        with blamed(f"{source}, line {number}:", inequality):
+            inequality = _continued(inequality, last_side)
+            last_side = sides(inequality)[-1][2]
+        steps.append(Step(name or f"line {number}", inequality, "; ".join(filter(None, [*shared, where]))))
+    if not steps:
+        raise InputError(f"{source} holds no steps; write one on each line, as NAME: LEFT <= RIGHT")
+    return steps
+
+
+def _continued(inequality: str, last_side: str) -> str:
+    """A step that starts with `<x, y>` stands alone; one that starts with `< x` does not."""
+    if not (last_side and re.match(rf"[${{\s]*{_RELATION}", inequality)) or re.match(
+        "<[^=<>]*,[^=<>]*> ?[^\\w ]", inequality
+    ):
+        return inequality
+    return (
+        f"{last_side} ${inequality}$"
+        if is_latex(inequality) and "$" not in inequality
+        else f"{last_side} {inequality}"
+    )
+
+
+def _of_text(text: str) -> Iterator[_Line]:
+    for number, raw in enumerate(text.split("\n"), 1):
+        line = " ".join(raw.partition("#")[0].split())
+        body, *where = re.split(r"(?i)(?:^| )where\b:?", line, maxsplit=1)
+        name, _, inequality = body.rpartition(":")
+        if name and not inequality.strip():
+            raise InputError(f"line {number} is no step; write NAME: LEFT <= RIGHT")
+        yield number, name.strip(), inequality.strip(), "".join(where).strip()
+
+
+def _of_manuscript(text: str) -> Iterator[_Line]:
+    """Each row of each display is a step. A comment `% where ...` gives the domain."""
+    domains = re.findall(r"(?im)^\s*%+\s*where\b:?(.*)", text)
+    macros, body = definitions(re.sub(r"(?<!\\)((?:\\\\)*)%.*", r"\1", text))
+    yield from ((0, "", "", expanded(where, macros).strip()) for where in domains)
+    if left := re.search(
+        r"\\begin\{(equation|\w*align|gather|multline|\w*eqnarray)[^}]*\}", _DISPLAY.sub("", body)
+    ):
+        raise InputError(f"{left[0]} is not closed, or not supported; use align or equation")
+    for display in _DISPLAY.finditer(body):
+        yield from _rows(display, body.count("\n", 0, display.start()) + 1, macros)
+
+
+def _rows(display: re.Match[str], number: int, macros: Macros) -> Iterator[_Line]:
+    """The rows of a display, each joined with those over which its formula runs on."""
+    inside = re.sub(
+        r"\\(begin|end)\{(aligned|split|gathered)\}", " ", display["a"] or display["b"] or display["c"] or ""
+    )
+    rows: list[_Line] = []
+    for row in re.split(r"\\\\\*?(?:\[[-\d. ]+[a-z]{2}\])?", inside):
+        label = "".join(re.findall(r"\\(?:label|tag\*?)\{([^{}]*)\}", row)[:1])
+        at, number = number + row[: len(row) - len(row.lstrip())].count("\n"), number + row.count("\n")
+        formula, where = _without_remark(expanded(row, macros))
+        if not formula.strip("& "):
+            continue
+        if rows and _runs_on(rows[-1][2], formula):
+            at, name, start, given = rows.pop()
+            label, formula, where = name or label, f"{start} {formula}", f"{given}; {where}".strip("; ")
+        rows.append((at, label, formula, where))
+    yield from ((at, name, f"${formula.strip('& ,.;')}$", where) for at, name, formula, where in rows)
+
+
+def _runs_on(before: str, row: str) -> bool:
+    """A row starts a step only if both it and the row before hold a comparison, and no + or - joins them."""
+    if not re.search(_RELATION, before) or re.search(rf"({_OPERATION}|{_RELATION})[&\s]*$", before):
+        return True
+    if before.endswith((",", ".", ";")):
+        return False
+    return not re.search(_RELATION, row) or bool(re.match(rf"(?!-)([&{{}}\s]|\\q?quad)*{_OPERATION}", row))
+
+
+def _without_remark(row: str) -> tuple[str, str]:
+    """A row's formula, and the condition after it, if any. A reason, such as "(by convexity)", claims nothing."""
+    where = ""
+    if found := _REMARK.search(row):
+        row, remark = row[: found.start()], " ".join(found["remark"].split())
+        where = "" if _REASON.match(remark) else re.sub(r"\b(if|when|whenever)\b", "where", remark)
+    return " ".join(row.split()), where

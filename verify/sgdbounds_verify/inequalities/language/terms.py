@@ -1,6 +1,7 @@
 """From the parse tree of a formula to a `Term`, whose names and shapes are still to be settled."""
 
 import re
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -89,7 +90,7 @@ class TermBuilder:
                 raise InputError(f"unexpected {quote(base.name)}; write products with *")
         for base in bases:
             stem = re.split(r"[_\d]", base.name)[0].lower()
-            if base.op == "name" and len(stem) != 1 and stem not in GREEK and not self.latex:
+            if base.op == "name" and len(stem) != 1 and stem not in GREEK:
                 self.factors.add(base.name)
         return Term("mul", factors, TYPESET * self.latex)
 
@@ -137,14 +138,14 @@ class TermBuilder:
         name, items = plain_name(typed), inside(bracket)
         if name in self.functions:
             return Term("value", (self(_only(bracket, name)),), name)
+        if name.startswith("E_") and name != "E_":
+            return replace(self._random("E", _only(bracket, name)), name=name[2:])
         if name in ("E", "P", "Pr"):
             return self._random(name[0], _only(bracket, name))
         if name.endswith("_") or (bracket.children[0] == "[" and name not in FUNCTIONS):
             position = self(_only(bracket, "a position"))
             if name.endswith("_") and position.op in ("name", "number") and position.name.isalnum():
                 return Term("name", name=name + position.name)
-            if name.startswith("E_"):
-                raise InputError(f"{name}[...] is not supported; write E[...], and the draws in the domain")
             return Term("element", (position,), name.removesuffix("_"))
         if name not in FUNCTIONS and name not in _ARGUMENTS:
             factor = len(name.partition("_")[0]) <= 2 or name in GREEK - {"gamma"}

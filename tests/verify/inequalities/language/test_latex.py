@@ -1,0 +1,150 @@
+"""LaTeX is read as the plain notation beside it is, or refused."""
+
+import shlex
+
+import pytest
+
+from sgdbounds_bounds.errors import InputError
+from sgdbounds_verify.inequalities import check, read_steps
+from sgdbounds_verify.inequalities.language import read
+from sgdbounds_verify.inequalities.language.printing import sentence
+
+SGD = "f L-smooth; E[g_k] = grad f(x_k); x_{k+1} = x_k - a*g_k"
+
+
+@pytest.mark.parametrize(
+    ("latex", "plain"),
+    [
+        (
+            r"2ab \leq \frac{a^2}{\epsilon} + \tfrac12 b^2 @ \varepsilon > 0",
+            "2*a*b <= a^2/epsilon + 1/2*b^2 @ epsilon > 0",
+        ),
+        (
+            r"\left\| x + y \right\|^2 \le \Bigl(1 + c\Bigr)\lVert y\rVert^2_1 @ x, y \in \mathbb{R}^n,\ c>0",
+            "norm(x + y)^2 <= (1 + c)*norm(y, 1)^2 @ x, y in R^n; c > 0",
+        ),
+        (r"\left||a| - |b|\right| \overset{(i)}{\le} |a-b|. @", "abs(abs(a) - abs(b)) <= abs(a - b) @"),
+        (
+            r"\sum_{k=1}^n |a_k - 1| b_k + 1 \stackrel{?}{\ge} \max_{k \in [n]} a_k @ a_k \ge 0 \text{ for } k = 2, \ldots, n",
+            "sum(abs(a[k] - 1)*b[k], k=1..n) + 1 >= max(a[k], k=1..n) @ a[k] >= 0 for k = 2..n",
+        ),
+        (
+            r"\log n \ln^2 m < \sqrt[3]{n} + 1e-3 @ n>1 \quad m>1",
+            "log(n)*ln(m)^2 < n^(1/3) + 1e-3 @ n > 1; m > 1",
+        ),
+        (r"\phi \le \varphi + \bar{x} + x' + L_{\max} @", "phi <= phi_var + x_bar + x_prime + L_max @"),
+        (
+            r"\mathbb{P}(|z| \ge t) \le \mathbb{E}\exp\{tz\} @ z \sim \mathcal{N}(0, \sigma^2); t \in \mathbb{R}_{++}",
+            "P[abs(z) >= t] <= E[exp(t*z)] @ z ~ Normal(0, sigma); t real; t > 0",
+        ),
+        (
+            r"f(y) \ge f(x) + \nabla f(x)^\top (y - x) + \langle x, y\rangle @ $f$ is $L$-smooth and $\mu$-strongly convex",
+            "f(y) >= f(x) + <grad f(x), y - x> + <x, y> @ f L-smooth mu-strongly convex",
+        ),
+        (
+            r"f(\Pi_C(x)) \ge f^* @ f convex; C convex set; x^\star \in \arg\min_{x \in C} f(x)",
+            "f(proj(C, x)) >= f(x_star) @ f convex; C convex set; x_star = argmin(f, C)",
+        ),
+        (
+            r"h(y) \le h(x) @ h convex; y = \operatorname{prox}_{\eta h}(x); g \in \partial h(y)",
+            "h(y) <= h(x) @ h convex; y = prox(eta*h, x); g in subgrad h(y)",
+        ),
+        (rf"\mathbb{{E}}_k f(x_{{k+1}}) \le f(x_k) @ {SGD}", f"E[f(x[k+1])] <= f(x[k]) @ {SGD}"),
+        (
+            rf"\mathbb{{E}}[f(x_{{k+1}}) \mid \mathcal{{F}}_k] \le f(x_k) @ {SGD}",
+            f"E[f(x[k+1])] <= f(x[k]) @ {SGD}",
+        ),
+    ],
+)
+def test_latex_is_read_as_its_plain_form(latex, plain):
+    assert sentence(*read(*latex.split("@"))) == sentence(*read(*plain.split("@")))
+
+
+@pytest.mark.parametrize(
+    ("inequality", "where", "cause"),
+    [
+        (r"\Reg_T \le 1", "", r"unknown macro \\Reg"),
+        (r"x \lesssim 1", "", r"unknown macro \\lesssim"),
+        (r"\log 2x \le x", "", "how far log"),
+        (r"1/2\eta \le 1", "", "ambiguous"),
+        (r"\max_{1 \le k \le n} a_k b \le 1", "", r"how far \\max"),
+        (r"\sum_{k=1}^n a_k + b_k \le 1", "", "both an index"),
+        (r"\sum_k a_k \le 1", "", "range of its index"),
+        (r"\|x^{k+1} - x^k\| \le 1", "", "declare 'k in R|declare 'x in R"),
+        (r"\|x^{k+1} - x^k\| \le 1", r"x \in \mathbb{R}^n", "superscript"),
+        (r"x^{(k)} \le 1", "", "superscript"),
+        (r"\|xy\| \le 1", r"x, y \in \mathbb{R}^n", "two vectors"),
+        (r"f(x + y) \le \phi(x)", "", "unknown function"),
+        (r"x \le \mathcal{O}(1/k)", "", "unknown function"),
+        (r"\|x - xs\| \le 1", "x, xs in R^n", "xs would be a product"),
+        (r"x \le y \text{ almost surely}", "", "'almost' is not understood"),
+        (r"\mathbb{E}(z - 1)^2 \le 1", "z ~ Rademacher", "ambiguous"),
+        (r"\mathbb{E}_k[f(x_{k+1})] \le f(x_{k-1})", SGD, "single step"),
+        (r"f(x) \ge f^*", "f convex", "name the minimiser"),
+        (r"\frac{1}{2 \le 1", "", "not closed"),
+        (r"\sqrt{" * 500 + "x" + "}" * 500 + r"\le 1", "", "nested deeper"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_what_is_ambiguous_or_unknown_is_refused(inequality, where, cause):
+    with pytest.raises(InputError, match=cause):
+        check(inequality, where)
+
+
+def test_a_refuted_formula_is_replayed():
+    result = check(r"\eta(1 - L\eta/2) \ge \frac{\eta}{2}", r"L > 0,\; \eta \in (0, 2/L]", work=2000)
+    again = check(*shlex.split(result.replay)[2::2], work=2000)
+    assert (again.verdict, again.witness) == ("refuted", result.witness)
+
+
+MANUSCRIPT = r"""
+\documentclass{article}
+\newcommand{\sqn}[1]{\left\| #1 \right\|^2}
+\def\R{\mathbb{R}}
+\DeclarePairedDelimiter{\ip}{\langle}{\rangle}
+% where x, y \in \R^d; c > 0
+\begin{document}
+Young's inequality, $2ab \le a^2 + b^2$, gives 100\% of this:
+\begin{align}
+  \sqn{x + y}
+    &= \sqn{x} + 2\ip*{x, y} \nonumber \\ % x = 0
+    &\quad + \sqn{y} \label{eq:expand} \\[2pt]
+    &\overset{(a)}{\le} (1 + c)\sqn{x} + \Big(1 + \frac1c\Big)\sqn{y} && \text{by Young} \tag{Y} \\
+%   &\le 0 \\
+    &\leqslant 2\sqn{x} + 2\sqn{y} \qquad \text{if } c = 1.
+\end{align}
+\[ \sqn{x} \ge \ip{x, y} \]
+\end{document}
+"""
+
+
+def test_a_manuscript_is_checked_link_by_link(tmp_path):
+    path = tmp_path / "proof.tex"
+    path.write_text(MANUSCRIPT)
+    links = check(read_steps(path), work=3000).links
+    assert [(link.name, link.verdict) for link in links] == [
+        ("eq:expand", "proved"),
+        ("Y", "proved"),
+        ("line 15", "proved"),
+        ("line 17", "refuted"),
+    ]
+    assert "c = 1" in links[2].reading
+    assert "c = 1" not in links[1].reading
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        (r"\def\R", r"\def\Q", r"unknown macro \\R"),
+        (r"\leqslant 2", r"\leqslant \two", r"line 15.*unknown macro \\two"),
+        (r"\left\| #1", r"\sqn{#1}", "does not stop expanding"),
+        (r"\text{by Young}", r"\text{almost surely}", "not a condition"),
+        (r"&& \text{by Young}", r"& c &\le 1", "more than a comparison"),
+        (r"\end{align}", "", "is not closed"),
+    ],
+)
+def test_a_fault_in_a_manuscript_is_named(tmp_path, old, new, cause):
+    path = tmp_path / "proof.tex"
+    path.write_text(MANUSCRIPT.replace(old, new))
+    with pytest.raises(InputError, match=cause):
+        check(read_steps(path))

@@ -1,0 +1,75 @@
+"""Where random variables and expectations may stand."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import sympy
+
+from sgdbounds_bounds.errors import InputError
+from sgdbounds_verify.inequalities.language.indices import positions
+from sgdbounds_verify.inequalities.language.printing import text
+from sgdbounds_verify.inequalities.language.syntax import (
+    Distribution,
+    Reading,
+    Term,
+    nodes,
+    outermost,
+    rewritten,
+)
+
+
+def with_plain_expectations(reading: Reading) -> Reading:
+    """E_k[...] is E[...] where there is one draw in each step, and the claim speaks of step k alone."""
+    steps = {term.name for term in reading.terms if term.op == "E" and term.name}
+    if not steps:
+        return reading
+    draws = {
+        x.args[0].name for x in nodes(reading.clauses) if x.op == "E" and x.args[0].op in ("name", "element")
+    }
+    one_step = all(at - sympy.Symbol(min(steps)) in (0, 1) for _, at in positions(reading.claim))
+    laws = any(isinstance(clause, Distribution) for clause in reading.clauses)
+    if (
+        laws
+        or len(draws) != 1
+        or not one_step
+        or len({x.name for x in nodes(reading.claim) if x.op == "E"}) > 1
+    ):
+        raise InputError(f"E_{min(steps)}[...] is read only for a single draw in a single step; write E[...]")
+
+    def plain(term: Term) -> Term | None:
+        return replace(term, name="", args=rewritten(term.args, plain)) if term.op == "E" else None
+
+    return replace(reading, claim=rewritten(reading.claim, plain), clauses=rewritten(reading.clauses, plain))
+
+
+def check_random(reading: Reading) -> None:
+    """A variable with a distribution stands only inside E or P, and each of these holds such a variable."""
+    laws = [clause for clause in reading.clauses if isinstance(clause, Distribution)]
+    random = [law.variable.name for law in laws]
+    declared = reading.variables | {name: x.element for name, x in reading.sequences.items()}
+    for z in (law.variable for law in laws):
+        if z.op != "name" and not (
+            z.op == "element" and z.args[0].op == "name" and z.args[0].name not in declared
+        ):
+            raise InputError("a distribution belongs to a whole variable, as in z ~ Normal(0, 1)^n")
+        if random.count(z.name) > 1 or declared[z.name].integer:
+            raise InputError(f"{z.name} is declared twice; give it its distribution only")
+    rest = [x.parameters if isinstance(x, Distribution) else x for x in (reading.claim, *reading.clauses)]
+    for name in _exposed(rest, random):
+        raise InputError(f"{name} is random, so it belongs inside E[...] or P[...] only")
+    by_moments = not laws and any(term.op == "E" for term in nodes(reading.clauses))
+    for term in () if by_moments else filter(_is_average, nodes(rest)):
+        if not any(x.name in random for x in nodes(term.args)):
+            raise InputError(f"{text(term)} has no random variable; declare one, as in z ~ Normal(0, 1)")
+
+
+def _is_average(term: Term) -> bool:
+    return term.op in ("E", "P") or (term.op, term.name) == ("call", "Var")
+
+
+def _exposed(root: object, random: list[str]) -> Iterator[str]:
+    for term in outermost(root):
+        if term.op in ("name", "element") and term.name in random:
+            yield term.name
+        elif not _is_average(term):
+            yield from _exposed(term.args, random)

@@ -3,6 +3,7 @@ from sgdbounds.api.audit import audit as audit
 from sgdbounds.api.catalogue import Claim as Claim
 from sgdbounds.api.catalogue import claim as claim
 from sgdbounds.api.catalogue import claims as claims
+from sgdbounds.api.check import check as check
 from sgdbounds.api.compare import compare as compare
 from sgdbounds.api.evaluate import Evaluation as Evaluation
 from sgdbounds.api.evaluate import evaluate as evaluate
@@ -32,7 +33,6 @@ from sgdbounds_bounds.claims.parameter import Parameter as Parameter
 from sgdbounds_bounds.errors import InputError as InputError
 from sgdbounds_bounds.papers.catalog import add_paper as add_paper
 from sgdbounds_bounds.papers.catalog import remove_paper as remove_paper
-from sgdbounds_verify.inequalities import check as check
 from sgdbounds_verify.problem import Problem as Problem
 from sgdbounds_verify.problems.noise import AR1 as AR1
 from sgdbounds_verify.problems.noise import Gaussian as Gaussian

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 import sgdbounds
 from sgdbounds.commands import terminal
-from sgdbounds.commands.options import Json, Seed
+from sgdbounds.commands.options import FORMATS, Destination, Formats, Json, Seed, Templates
 from sgdbounds_bounds.errors import InputError
 
 if TYPE_CHECKING:
@@ -19,25 +19,27 @@ _LINES_SHOWN = 16
 
 def check(
     inequality: Annotated[
-        str | None, Argument(help='Such as "x/(1+x) <= log(1+x) <= x", or a file of named steps.')
+        str | None, Argument(help='Such as "x/(1+x) <= log(1+x) <= x", or a .txt or .tex file of steps.')
     ] = None,
     where: Annotated[list[str] | None, Option(metavar="DOMAIN", help='Such as "x > -1; n integer".')] = None,
     seconds: Annotated[float | None, Option(help="The time budget of each link.")] = None,
     best: Annotated[
         str | None, Option(metavar="NAME", help="Find the tightest value of this constant.")
     ] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="Write each step's proof as a report.")] = None,
+    formats: Formats = FORMATS,
+    templates: Templates = None,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> int:
     """Prove or break an inequality."""
-    from sgdbounds_verify.inequalities import read_steps
-
     if inequality is None:
         raise InputError('the inequality is missing; write sgdbounds check "LEFT <= RIGHT" --where "DOMAIN"')
     path = Path(inequality[:255])
-    is_file = not any(sign in inequality for sign in "<>=≤≥") and (path.suffix == ".txt" or path.is_file())
+    is_file = not set(inequality) & set("<>=≤≥") and (path.suffix in (".txt", ".tex") or path.is_file())
+    destination = out and Destination(out, formats, templates).checked()
     with terminal.progress("Checking") as progress:
-        claim = read_steps(Path(inequality)) if is_file else inequality
+        claim = Path(inequality) if is_file else inequality
         result = sgdbounds.check(claim, where, seconds=seconds, best=best, seed=seed, progress=progress)
     if as_json:
         terminal.print_json(asdict(result))
@@ -56,6 +58,8 @@ def check(
             )
         for link in result.links:
             _print_link(link, f"{link.name}  " if several or best else "")
+    if destination:
+        destination.write(result.results, quiet=as_json)
     return {"proved": 0, "refuted": 1}.get(result.verdict, 3)
 
 

@@ -1,6 +1,6 @@
 """The manual's commands and examples run, and its links and generated page are current.
 
-A block whose first line is `# name.ext` is a file that later commands use. A command may end in `# slow`, to be
+A block whose first line is `# name.ext`, or `% name.tex`, is a file that later commands use. A command may end in `# slow`, to be
 left out, or in `# exits N` or `# refuted` for a status other than 0.
 """
 
@@ -36,7 +36,7 @@ def test_a_pages_examples_run(cli, page):
     shutil.copytree(Path(sb.__file__).parent / "examples", ".", dirs_exist_ok=True)
     names = {}
     for kind, body in blocks(page):
-        if file := re.match(r"# ([\w-]+\.\w+)\n", body):
+        if file := re.match(r"[#%] ([\w-]+\.\w+)\n", body):
             Path(file[1]).write_text(body[file.end() :], "utf-8")
         elif kind == "python":
             Path("example.py").write_text(body, "utf-8")

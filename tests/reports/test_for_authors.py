@@ -65,7 +65,7 @@ def test_claims_that_are_out_for_one_reason_share_a_line(cli):
         ),
         (
             records.checked_proof,
-            ["`c = 0.5`", "Refuted at `0.4996`", "`1/2` times", "`a=1`, `b=1`", "For all real"],
+            ["`c = 0.5`", "Refuted at `0.4996`", "`1/2` times", "`a=1`, `b=1`", "for all real"],
         ),
     ],
 )

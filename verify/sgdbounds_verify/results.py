@@ -192,6 +192,8 @@ class ProofLine(Record):
     text: str
     latex: str = ""
     multiplier: str = ""
+    multiplier_latex: str = ""
+    reason: str = ""  # why it holds
 
 
 class Certificate(Record):

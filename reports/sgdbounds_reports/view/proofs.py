@@ -24,15 +24,17 @@ from sgdbounds_verify.results import CheckRecord, LinkRecord, ProofLine
 
 
 def sections(check: CheckRecord) -> list[Section]:
-    steps = f"Of {wording.plural(len(check.links), 'step')}."
+    broken = [each.name for each in check.links if each.verdict == "refuted" and not check.best]
+    steps = f"Of {wording.plural(len(check.links), 'step')}"
+    steps += f", {broken[0]} is the first to fail." if broken and len(check.links) > 1 else "."
     cards = [Card("Verdict", check.verdict.value, steps, wording.badge(check.verdict).tone)]
     if best := check.best:
-        broken = ("Refuted at ", Code(best.refuted), ".") if best.refuted else "No value is refuted."
+        beyond = ("Refuted at ", Code(best.refuted), ".") if best.refuted else "No value is refuted."
         cards.append(
             Card(
                 "Best constant",
                 Code(f"{best.name} = {best.proved}") if best.proved else "none proved",
-                broken,
+                beyond,
             )
         )
     rows: list[list[Text]] = [
@@ -49,27 +51,32 @@ def sections(check: CheckRecord) -> list[Section]:
 
 def _step(link: LinkRecord) -> Entry:
     items: list[tuple[str, Text]] = [
-        ("Read as", wording.prose(link.reading)),
+        ("Read as", Code(link.reading) if link.reading else ""),
         ("Check", wording.prose(link.method)),
     ]
     if example := link.counterexample:
         sides = {"left": example.left, "right": example.right} if example.left else {}
         items += [
-            ("Counterexample", wording.assignments(example.values)),
+            ("Fails at", wording.assignments(example.values)),
             ("With", wording.prose(example.description)),
             ("Sides", wording.assignments(sides)),
         ]
-    items += [("Note", wording.prose(note)) for note in link.notes]
+    items += [("" if i else "Notes", note) for i, note in enumerate(link.notes)]
     blocks: list[Block] = [Formula("Claim", [link.latex]) if link.latex else Listing(link.statement)]
     if said := [item for item in items if item[1]]:
         blocks.append(Pairs(said))
     if link.certificate and link.certificate.lines:
-        blocks += [Note("The proof:"), Bullets(list(map(_line, link.certificate.lines)))]
+        blocks += [
+            Note("The proof: these add up to the claim."),
+            Bullets(list(map(_line, link.certificate.lines))),
+        ]
     if link.replay:
         blocks += [Note("To replay it:"), Listing(link.replay)]
     return Entry(link.name or "The inequality", "", wording.badge(link.verdict), blocks)
 
 
 def _line(line: ProofLine) -> Text:
-    times = (Code(line.multiplier), " times ") if line.multiplier else ""
-    return (times, Math(line.latex) if line.latex else wording.with_formulas(line.text))
+    factor = Math(line.multiplier_latex) if line.multiplier_latex else Code(line.multiplier)
+    times = (factor, " times ") if line.multiplier else ""
+    said = Math(line.latex) if line.latex else Code(line.text) if line.multiplier else line.text
+    return (times, said, f" ({line.reason})" if line.reason else "")

@@ -18,7 +18,8 @@ from sgdbounds_verify.inequalities.decision import estimates, judge_cases
 from sgdbounds_verify.inequalities.language.from_sympy import declarations, written
 from sgdbounds_verify.inequalities.language.printing import clause_text, sentence
 from sgdbounds_verify.inequalities.language.reader import MAX_LINKS, Context, Inequality
-from sgdbounds_verify.inequalities.language.syntax import ForEach, Reading
+from sgdbounds_verify.inequalities.language.syntax import ForEach, Reading, Term
+from sgdbounds_verify.inequalities.language.typesetting import latex
 from sgdbounds_verify.inequalities.records import Best, CheckResult, Link, Step
 from sgdbounds_verify.results import Verdict
 
@@ -49,12 +50,7 @@ def check(
     seed: int = 0,
     progress: Progress | None = None,
 ) -> CheckResult:
-    """Prove or refute an inequality, a chain or named steps, for all values that `where` allows.
-
-    `seconds` is the CPU time for each link. `work` is a number of steps in its place, for a verdict that is the
-    same on every machine. `best` names a constant whose tightest value is wanted. `progress(done, total)` is
-    called with seconds.
-    """
+    """Prove or refute an inequality, a chain or named steps, for all values that `where` allows."""
     if seconds is not None and not (isinstance(seconds, int | float) and 0 < seconds <= 86_400):
         raise InputError(f"seconds {quote(seconds)} must be a positive number, at most 86400")
     if work is not None and not (seconds is None and isinstance(work, int) and 0 < work <= 10**8):
@@ -145,8 +141,9 @@ def _tasks(steps: Sequence[Step], shared: list[str]) -> list[_Task]:
                 cases = inequality.readings(i, context)
                 ranged = any(isinstance(clause, ForEach) for case in cases for clause in case.clauses)
                 narrow = inequality.readings(i, context, narrow=True) if ranged else cases
+            typed = clause_text(cases[0].claim) if inequality.typeset else text
             name = step.name if step.name and len(inequality.links) == 1 else numbered
-            tasks.append(_Task(name, text, inequality.where, cases, [x for x in narrow if x not in cases]))
+            tasks.append(_Task(name, typed, inequality.where, cases, [x for x in narrow if x not in cases]))
     return tasks
 
 
@@ -167,7 +164,9 @@ def _judged(task: _Task, seed: int, budget: Budget) -> Link:
         replay = f"sgdbounds check {_quoted(task.text)}" + f" --where {_quoted(where)}" * bool(where)
     reading = "; and ".join(map(sentence, task.cases))
     found = (outcome.verdict, outcome.method, outcome.point, replay, outcome.notes, outcome.certificate)
-    return Link(task.name, task.text, reading, *found)
+    claim = task.cases[0].claim
+    typeset = latex(Term("link", (claim.left, claim.right), claim.sign))
+    return Link(task.name, task.text, reading, *found, typeset if typeset.isascii() else "")
 
 
 def _tightest(task: _Task, name: str, seed: int, budget: Budget) -> CheckResult:

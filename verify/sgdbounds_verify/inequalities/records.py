@@ -77,6 +77,7 @@ class Link:
     replay: str | None = None
     notes: tuple[str, ...] = ()
     certificate: tuple[Certificate, ...] = ()  # one for each case, if the proof is a sum of inequalities
+    latex: str = ""
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,18 @@
 """LaTeX is read as the plain notation beside it is, or refused."""
 
+import random
+import re
 import shlex
 
 import pytest
+import sympy
 
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.inequalities import check, read_steps
 from sgdbounds_verify.inequalities.language import read
 from sgdbounds_verify.inequalities.language.printing import sentence
+from sgdbounds_verify.inequalities.language.syntax import Term
+from sgdbounds_verify.inequalities.language.typesetting import latex
 
 SGD = "f L-smooth; E[g_k] = grad f(x_k); x_{k+1} = x_k - a*g_k"
 
@@ -25,7 +30,8 @@ SGD = "f L-smooth; E[g_k] = grad f(x_k); x_{k+1} = x_k - a*g_k"
         ),
         (r"\left||a| - |b|\right| \overset{(i)}{\le} |a-b|. @", "abs(abs(a) - abs(b)) <= abs(a - b) @"),
         (
-            r"\sum_{k=1}^n |a_k - 1| b_k + 1 \stackrel{?}{\ge} \max_{k \in [n]} a_k @ a_k \ge 0 \text{ for } k = 2, \ldots, n",
+            r"\sum_{k=1}^n |a_k - 1| b_k + 1 \stackrel{?}{\ge} \max_{k \in [n]} a_k"
+            r"@ a_k \ge 0 \text{ for } k = 2, \ldots, n",
             "sum(abs(a[k] - 1)*b[k], k=1..n) + 1 >= max(a[k], k=1..n) @ a[k] >= 0 for k = 2..n",
         ),
         (
@@ -34,11 +40,13 @@ SGD = "f L-smooth; E[g_k] = grad f(x_k); x_{k+1} = x_k - a*g_k"
         ),
         (r"\phi \le \varphi + \bar{x} + x' + L_{\max} @", "phi <= phi_var + x_bar + x_prime + L_max @"),
         (
-            r"\mathbb{P}(|z| \ge t) \le \mathbb{E}\exp\{tz\} @ z \sim \mathcal{N}(0, \sigma^2); t \in \mathbb{R}_{++}",
+            r"\mathbb{P}(|z| \ge t) \le \mathbb{E}\exp\{tz\}"
+            r"@ z \sim \mathcal{N}(0, \sigma^2); t \in \mathbb{R}_{++}",
             "P[abs(z) >= t] <= E[exp(t*z)] @ z ~ Normal(0, sigma); t real; t > 0",
         ),
         (
-            r"f(y) \ge f(x) + \nabla f(x)^\top (y - x) + \langle x, y\rangle @ $f$ is $L$-smooth and $\mu$-strongly convex",
+            r"f(y) \ge f(x) + \nabla f(x)^\top (y - x) + \langle x, y\rangle"
+            r"@ $f$ is $L$-smooth and $\mu$-strongly convex",
             "f(y) >= f(x) + <grad f(x), y - x> + <x, y> @ f L-smooth mu-strongly convex",
         ),
         (
@@ -124,7 +132,7 @@ def test_a_manuscript_is_checked_link_by_link(tmp_path):
     links = check(read_steps(path), work=3000).links
     assert [(link.name, link.verdict) for link in links] == [
         ("eq:expand", "proved"),
-        ("Y", "proved"),
+        ("(Y)", "proved"),
         ("line 15", "proved"),
         ("line 17", "refuted"),
     ]
@@ -148,3 +156,52 @@ def test_a_fault_in_a_manuscript_is_named(tmp_path, old, new, cause):
     path.write_text(MANUSCRIPT.replace(old, new))
     with pytest.raises(InputError, match=cause):
         check(read_steps(path))
+
+
+@pytest.mark.parametrize(
+    ("inequality", "where"),
+    [
+        ("a - (b - c)/2*(a + 1) <= -(a*b)^2/(1/c) - (-a)^3", ""),
+        ("sum(a[k] - 1, k=1..n)^2*2 <= max(a[k], k=1..n)*b + sum(1/k, k=1..n)", ""),
+        ("norm(x - y, 1)^2 <= <x, y>/sqrt(1 + abs(t))", "x, y in R^n"),
+        ("E[f(x - a*g)] <= f(x) - a*norm(grad f(x))^2", "f convex; E[g] = grad f(x)"),
+    ],
+)
+def test_a_report_typesets_what_was_read(inequality, where):
+    (reading,) = read(inequality, where)
+    claim, again = (
+        reading.claim,
+        read(latex(Term("link", (reading.claim.left, reading.claim.right), "<=")), where),
+    )
+    assert (values(again[0].claim.left) - values(claim.left)).expand() == 0
+    assert (values(again[0].claim.right) - values(claim.right)).expand() == 0
+
+
+def values(term):
+    """The term in SymPy, with every operation but arithmetic as an unknown function."""
+    parts = list(map(values, term.args))
+    arithmetic = {
+        "add": sympy.Add,
+        "mul": sympy.Mul,
+        "pow": sympy.Pow,
+        "neg": lambda x: -x,
+        "inv": lambda x: 1 / x,
+    }
+    if term.op == "number":
+        return sympy.Rational(term.name)
+    return arithmetic.get(term.op, sympy.Function(term.op + term.name))(*parts)
+
+
+def test_mangled_latex_is_read_or_refused_in_one_line():
+    generator, outcomes = random.Random(0), []
+    pieces = re.findall(
+        r"\\[a-zA-Z]+|\\.|\S", MANUSCRIPT + r"\sum_{k=1}^n \sqrt[3]{a_k} \mathbb{E} \nabla f \bar \log |"
+    )
+    for _ in range(400):
+        parts = re.findall(r"\\[a-zA-Z]+|\\.|\S", r"\sum_{k=1}^n \frac{a_k}{2} \le \|x\|^2 + \log(1 + f(x))")
+        parts[generator.randrange(len(parts))] = generator.choice(["", *pieces])
+        try:
+            outcomes.append(read(" ".join(parts), r"f convex; x \in \mathbb{R}^d") and "read")
+        except InputError as error:
+            outcomes.append(str(error).count("\n"))
+    assert set(outcomes) == {0, "read"}

@@ -73,7 +73,7 @@ def _of_manuscript(text: str) -> Iterator[_Line]:
     """Each row of each display is a step. A comment `% where ...` gives the domain."""
     domains = re.findall(r"(?im)^\s*%+\s*where\b:?(.*)", text)
     macros, body = definitions(re.sub(r"(?<!\\)((?:\\\\)*)%.*", r"\1", text))
-    yield from ((0, "", "", expanded(where, macros).strip()) for where in domains)
+    yield from ((0, "", "", " ".join(expanded(where, macros).split())) for where in domains)
     if left := re.search(
         r"\\begin\{(equation|\w*align|gather|multline|\w*eqnarray)[^}]*\}", _DISPLAY.sub("", body)
     ):
@@ -89,7 +89,8 @@ def _rows(display: re.Match[str], number: int, macros: Macros) -> Iterator[_Line
     )
     rows: list[_Line] = []
     for row in re.split(r"\\\\\*?(?:\[[-\d. ]+[a-z]{2}\])?", inside):
-        label = "".join(re.findall(r"\\(?:label|tag\*?)\{([^{}]*)\}", row)[:1])
+        found = re.search(r"\\(label|tag)\*?\{([^{}]*)\}", row)
+        label = (f"({found[2]})" if found[1] == "tag" else found[2]) if found else ""
         at, number = number + row[: len(row) - len(row.lstrip())].count("\n"), number + row.count("\n")
         formula, where = _without_remark(expanded(row, macros))
         if not formula.strip("& "):

@@ -1,0 +1,97 @@
+"""`check`, with a result that can be written as a report."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os import PathLike, fspath
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import sympy
+
+from sgdbounds_verify import inequalities, results
+from sgdbounds_verify.inequalities.budget import Progress
+from sgdbounds_verify.inequalities.checker import Where
+from sgdbounds_verify.inequalities.language.typesetting import typeset
+
+if TYPE_CHECKING:
+    from sgdbounds.api.results import Results
+
+
+@dataclass(frozen=True)
+class CheckResult(inequalities.CheckResult):
+    """What `check` returns. `command` repeats it, if it was given as text or as a file."""
+
+    command: str | None = None
+
+    @property
+    def results(self) -> "Results":
+        from sgdbounds.api.question import versions
+        from sgdbounds.api.results import Results
+
+        best = self.best and results.BestConstant(**vars(self.best))
+        record = results.CheckRecord(verdict=self.verdict, links=list(map(_record, self.links)), best=best)
+        title = f"The best {best.name}" if best else "A chain of steps" if self.links[1:] else "An inequality"
+        return Results(kind="check", title=title, check=record, versions=versions(), command=self.command)
+
+    def write(self, out: str | PathLike[str], *formats: Any, **options: Any) -> list[Path]:
+        """Write each step with its reading and its proof or counterexample, as `Results.write` does."""
+        return self.results.write(out, *formats, **options)
+
+
+def check(
+    inequality: str | PathLike[str] | sympy.Basic | Sequence[inequalities.Step],
+    where: Where = None,
+    *,
+    seconds: float | None = None,
+    work: int | None = None,
+    best: str | None = None,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> CheckResult:
+    """Prove or refute an inequality, a chain, or the steps in the file at a `Path`, wherever `where` allows.
+
+    `seconds` is the CPU time for each link. `work` is a number of steps in its place, for a verdict that is the
+    same on every machine. `best` names a constant whose tightest value is wanted.
+    """
+    claim = inequalities.read_steps(Path(inequality)) if isinstance(inequality, PathLike) else inequality
+    found = inequalities.check(
+        claim, where, seconds=seconds, work=work, best=best, seed=seed, progress=progress
+    )
+    domains = where if isinstance(where, list | tuple) else [where] * (where is not None)
+    command = None
+    if isinstance(inequality, str | PathLike) and all(isinstance(domain, str) for domain in domains):
+        options = [
+            *(("--where", x) for x in domains),
+            ("--seconds", seconds),
+            ("--best", best),
+            ("--seed", seed),
+        ]
+        words = (word for flag, value in options if value for word in (flag, str(value)))
+        command = shlex.join(["sgdbounds", "check", fspath(inequality), *words])
+    return CheckResult(**vars(found), command=command)
+
+
+def _record(link: inequalities.Link) -> results.LinkRecord:
+    lines, notes, example = [], list(link.notes), None
+    for part in link.certificate:
+        lines += [results.ProofLine(text=f"Where {part.case}:")] * bool(part.case)
+        for x in part.lines:
+            latex = {"latex": typeset(x.inequality), "multiplier_latex": typeset(x.multiplier)}
+            lines.append(
+                results.ProofLine(text=x.inequality, multiplier=x.multiplier, reason=x.reason, **latex)
+            )
+        notes += [note for note in part.notes if note not in notes]
+    if link.point and link.verdict is results.Verdict.REFUTED:
+        example = results.Counterexample(
+            values=link.point.values, left=link.point.left, right=link.point.right
+        )
+    elif link.point:
+        at = ", ".join(f"{name} = {value}" for name, value in link.point.values.items())
+        notes.append(f"The tightest point, with a margin of {link.point.margin}: {at or 'no variables'}")
+    said = {
+        name: getattr(link, name)
+        for name in ("name", "statement", "verdict", "latex", "reading", "method", "replay")
+    }
+    certificate = results.Certificate(lines=lines) if lines else None
+    return results.LinkRecord(**said, notes=notes, certificate=certificate, counterexample=example)

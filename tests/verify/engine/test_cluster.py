@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 from distributed import Client, LocalCluster
 
+import sgdbounds as sb
 import sgdbounds_verify
 from sgdbounds_bounds.claims.measure import objective
 from sgdbounds_bounds.claims.method import MIRROR_STEP
@@ -83,6 +84,10 @@ def test_a_cluster_gives_the_local_result_until_its_last_worker_is_killed(schedu
     function = Problem.from_function(lambda x: x @ x, lambda x: 2 * x, **OPTIONS)
     for problem, method in ((data, replace(METHODS["adam"], sampling="shuffle")), (function, RUN.method)):
         assert_as_here(problem, Run(method, RUN.step, 20, 100), Execution(scheduler=scheduler))
+    target = {"epsilon": 0.05, "confidence": 0.9, "method": "heavy-ball", "observe": True, "seconds": 200}
+    there, here = (sb.plan(data, scheduler=each, **target).observed for each in (scheduler, None))
+    assert there == here
+    assert here[0].certified
 
     killed_at = []
 

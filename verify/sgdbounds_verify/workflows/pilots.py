@@ -163,9 +163,9 @@ class Pilot:
 
     @property
     def is_long_enough(self) -> bool:
-        """Whether it meets the target well before its end, or is long and has gained next to nothing."""
+        """Whether it meets the target well before its end, has diverged, or has long gained next to nothing."""
         end, late = self.checkpoints[-1], self.levels[len(self.levels) // 2 :]
-        has_stalled = end > 10**5 and not late.min() < 0.8 * self.levels[0]
+        has_stalled = late.min() == np.inf or (end > 10**5 and late.min() > 0.8 * self.levels[0])
         return has_stalled or self.merit[0] <= end / 1.3 or self.count <= end / 16
 
 
@@ -197,9 +197,10 @@ class Search:
             for rung in (before + stride * away for away in sorted(range(-reach, reach + 1), key=abs)):
                 if (step := self.ladder(rung)) not in tried:
                     tried[step] = pilot = self.pilot(step, horizon, trials, fresh)
-                    is_better = self.best is None or len(tried) == 1 or pilot.merit < self.best.merit
-                    # Where every run diverges, only a smaller step can help.
-                    if is_better or (self.best and math.isinf(self.best.merit[1]) and rung < self.rung):
+                    # A gain must be clear, lest chance lead on to absurd steps. If all diverge, go lower.
+                    count, level = (self.best or pilot).merit
+                    is_better = len(tried) == 1 or pilot.merit < (0.97 * count - 0.5, 0.97 * level)
+                    if is_better or (math.isinf(level) and rung < self.rung):
                         self.best, self.rung = pilot, rung
             if self.rung == before:
                 break

@@ -1,7 +1,7 @@
 """The manual's commands and examples run, and its links and generated page are current.
 
-A block whose first line is `# name.ext`, or `% name.tex`, is a file that later commands use. A command may end in `# slow`, to be
-left out, or in `# exits N` or `# refuted` for a status other than 0.
+A block whose first line is `# name.ext`, or `% name.tex`, is a file that later commands use. A command may
+end in `# slow`, to be left out, or in `# exits N` or `# refuted` for a status other than 0.
 """
 
 import re

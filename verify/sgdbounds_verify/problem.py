@@ -162,6 +162,9 @@ class Problem(AnalysedProblem):
                 *notes,
                 "f* is not proved to be least far from the start; add a set, or give it as optimum.",
             )
+        if self.optimum.high - self.optimum.low > max(self.starting_gap / 100, 1e-6):
+            between = f"between {self.optimum.low:.6g} and {self.optimum.high:.6g}"
+            return (*notes, f"f* is only known to lie {between}; add a set, or give it as optimum.")
         if not self.optimum.attained and isinstance(self.objective, DataObjective):
             return (
                 *notes,

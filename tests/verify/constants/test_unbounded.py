@@ -277,3 +277,22 @@ def test_a_capped_simplex_against_its_vertices(n, cap):
 def test_bad_options_are_named(build, cause):
     with pytest.raises(sb.InputError, match=cause):
         build()
+
+
+def test_the_compiled_oracle_has_the_ridge():
+    # With one row every batch is the full gradient, so the run is gradient descent.
+    problem, x = fitted("huber", X[:1], Y[:1], ridge=0.5, set=sb.Simplex(0.4), batch=3), np.full(3, 1 / 3)
+    for _ in range(5):
+        x = problem.set.project(x - 0.02 * (LOSSES["huber"](X[0] @ x, Y[0])[1] * X[0] + 0.5 * x))
+    run = sb.simulate(
+        problem, algorithm="mirror-descent", iterate="last", measures=["objective"], step=0.02, N=5
+    )
+    assert run.measures["objective"].mean[-1] == pytest.approx(LOSSES["huber"](X[0] @ x, Y[0])[0] + x @ x / 4)
+
+
+def test_table_noise_is_drawn_with_its_probabilities():
+    # One step of size 1 from 0 gives minus the noise, and the objective is its square.
+    noise = {"kind": "table", "values": [-9, 0, 3], "probabilities": [0.1, 0.6, 0.3]}
+    problem = sb.Problem.from_formula("x1^2", dimension=1, noise=noise)
+    run = sb.simulate(problem, algorithm="projected-sgd", measures=["objective"], step=1, N=1, trials=40_000)
+    assert run.measures["objective"].mean[-1] == pytest.approx(10.8, abs=0.6)

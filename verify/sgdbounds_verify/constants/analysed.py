@@ -80,16 +80,19 @@ class AnalysedProblem:
             return Origin.GIVEN if self.samples.above_chord is None else Origin.CONTRADICTED
         return found
 
+    def rounding_at(self, point: np.ndarray) -> float:
+        """How far the objective's computed value at a point of the set may be from the true one."""
+        near = self.set.around(point, self.objective.scales())
+        return float(
+            (self.analysis if self.set.bounded else self.analysis.on(near)).rounding(point[:, None])[0]
+        )
+
     def gap_bound(self, low: float, how: str, origin: Origin = Origin.PROVED) -> Bound:
         """A bound on f(start) - f*, from a number that is at most f*."""
         if low == -np.inf:
             return Unknown("the objective is not proved to be bounded below; give its least value as optimum")
-        value, near = (
-            self.objective.tangent(self.start)[0],
-            self.set.around(self.start, self.objective.scales()),
-        )
-        analysis = self.analysis if self.set.bounded else self.analysis.on(near)
-        error = analysis.rounding(self.start[:, None])[0] + 2 * EPSILON * (abs(value) + abs(low))
+        value = self.objective.tangent(self.start)[0]
+        error = self.rounding_at(self.start) + 2 * EPSILON * (abs(value) + abs(low))
         return measured(max(value - low + error, 0), f"the value at the start, less {how}", origin)
 
     @cached_property

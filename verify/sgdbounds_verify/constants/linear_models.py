@@ -42,7 +42,7 @@ def newton(
             / roots
         )
         fall, change, step = -gradient @ move, data.rows @ move, 1.0
-        if not fall > tolerance * first:
+        if not (fall > tolerance * first and np.abs(x + move).max() < 1e90):
             break
         while not (trial := value(x + step * move, predictions + step * change)) <= current + 1e-14 * first:
             step /= 2

@@ -15,6 +15,7 @@ from sgdbounds_verify.problems.objectives.base import Objective
 from sgdbounds_verify.problems.sets import ConvexSet
 
 _TOLERANCE = 1e-9
+_ROUGH_CALLS = 800
 _WORK = 5e9
 """The search gives up after about this many operations, and returns the wider enclosure that it has."""
 
@@ -120,6 +121,8 @@ def minimiser(
     """The best point found for a convex objective, which is no worse than the guess. Nothing is proved."""
     with np.errstate(all="ignore"):
         search = _Search(objective, domain, -np.inf, tolerance)
+        if tolerance > _TOLERANCE:
+            search.calls_left = min(search.calls_left, _ROUGH_CALLS)
         _minimise(search, guess, convex=True)
     return search.best.point
 

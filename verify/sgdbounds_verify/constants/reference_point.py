@@ -4,6 +4,8 @@ They lie on the ridge path, the minimisers of f + w D(., start), which runs from
 minimiser of f as the weight w falls.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from sgdbounds_verify.constants import linear_models
@@ -16,12 +18,16 @@ from sgdbounds_verify.problems.objectives.penalised import Penalised
 from sgdbounds_verify.problems.quantities import norms
 
 
-def _on_path(problem: AnalysedProblem, weight: float, guess: np.ndarray, tolerance: float) -> np.ndarray:
-    objective, start = problem.objective, problem.start
+def _on_path(problem: AnalysedProblem, weight: float, guess: np.ndarray, *, rough: bool) -> np.ndarray:
+    """The minimiser of f + weight D(., start). A `rough` one may come from a sample of the data's rows."""
+    objective, start, tolerance = problem.objective, problem.start, 1e-6 if rough else 1e-9
     if isinstance(objective, DataObjective) and suits_newton(objective, problem.set):
         return linear_models.newton(objective, guess, start, weight, tolerance**2)
     radius = np.minimum(1.5 * norms(guess - start), 1e90)
-    if isinstance(objective, DataObjective):  # A cube would be far too wide along the largest features.
+    if isinstance(objective, DataObjective):
+        stride = max(objective.rows.size // 2_000_000 * rough, 1)
+        objective = replace(objective, rows=objective.rows[::stride], responses=objective.responses[::stride])
+        # A cube would be far too wide along the largest features.
         radius = np.minimum(radius, 4 * (np.abs(guess - start) + objective.scales()))
     near = problem.set.around(start, radius)
     return minimiser(Penalised(objective, problem.mirror, start, weight), near, guess, tolerance)
@@ -43,7 +49,7 @@ def least_divergence(problem: AnalysedProblem, excess: float = 0.0) -> float:
     floors = [0.0]
     for weight in gap / reach * np.array([10, 1, 0.3, 0.1, 1e-2, 1e-3, 1e-5]):
         with np.errstate(all="ignore"):
-            point = _on_path(problem, weight, best.point, 1e-9)
+            point = _on_path(problem, weight, best.point, rough=False)
         floors.append(
             _divergence(problem, point) + (value(point)[0] - best.high - excess - 1e-8 * gap) / weight
         )
@@ -67,23 +73,18 @@ def reference_point(problem: AnalysedProblem, accuracy: float | None) -> tuple[B
     if accuracy and excess < accuracy and reach * float(problem.analysis.strong_convexity().value) < accuracy:
         for _ in range(4 if reach > 0 else 0):
             with np.errstate(all="ignore"):
-                nearer = _on_path(problem, (accuracy - excess) / (2 * reach), point, 1e-6)
+                nearer = _on_path(problem, (accuracy - excess) / (2 * reach), point, rough=True)
             distance, height = _divergence(problem, nearer), objective.tangent(nearer)[0] - optimum.low
             if not (0 < distance / reach < 0.8 * (max(accuracy - height, 0) / (accuracy - excess)) ** 2):
                 break
             point, reach, excess, what = nearer, distance, height, "a point on the ridge path"
-    n, near = problem.dimension, problem.set.around(point, objective.scales())
+    error = (problem.dimension + 8) * EPSILON
     if point is not optimum.point:
-        analysis = problem.analysis if problem.set.bounded else problem.analysis.on(near)
-        slope = np.abs(objective.tangent(point)[1]) @ np.abs(near.bounding_box(n)).max(axis=0)
-        excess += analysis.rounding(point[:, None])[0] + (n + 8) * EPSILON * (
-            slope + abs(optimum.low) + excess
-        )
+        slope = np.abs(objective.tangent(point)[1]) @ (np.abs(point) + np.abs(problem.start))
+        excess += problem.rounding_at(point) + error * (slope + abs(optimum.low) + excess)
     # The point is in the set, and the start is as it was typed, only to within rounding.
-    slack = (n + 8) * EPSILON * (norms(point) + norms(problem.start))
-    reach = (np.sqrt(max(2 * reach, 0)) + slack) ** 2 / 2 * (1 + 1e-9) + (
-        1e-300 if problem.mirror.norm == "l2" else 1e-9
-    )
+    distance = np.sqrt(max(2 * reach, 0)) + error * (norms(point) + norms(problem.start))
+    reach = distance**2 / 2 * (1 + 1e-9) + (1e-300 if problem.mirror.norm == "l2" else 1e-9)
     return (
         measured(reach, f"the divergence from the start to {what}"),
         measured(max(excess, 0) * (1 + 1e-9), f"how far {what} may lie above f*", optimum.origin),

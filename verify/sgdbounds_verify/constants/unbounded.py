@@ -32,8 +32,15 @@ def solve_unbounded(
         if convexity is None:
             return replace(found, low=min(analysis.floor(), found.high), attained=False)
         low, attained = _beyond(objective, domain, box, found, analysis)
+        # Strong convexity puts the minimiser in a far smaller box, on which rounding costs less.
+        reach = 8 * np.sqrt(2 * (found.high - low) / np.float64(analysis.strong_convexity().value))
+        if 0 < reach < radius.min() / 8 and not isinstance(objective, DataObjective):
+            box = domain.around(found.point, reach)
+            found = solve(objective, box, analysis.on(box), convexity, found.point)
+            low = np.fmax(low, _beyond(objective, domain, box, found, analysis)[0])
     low = float(np.fmin(np.fmax(low, analysis.floor()), found.high))
-    if low == -np.inf and settled and np.abs((found.point - point) / radius).max() < 0.9:
+    narrow = found.high - found.low <= 1e-5 * (abs(found.high) + objective.tangent(start)[0] - found.high)
+    if low == -np.inf and settled and narrow and np.abs((found.point - point) / radius).max() < 0.9:
         return replace(found, origin=Origin.ESTIMATED)
     return replace(found, low=low, attained=attained)
 

@@ -60,7 +60,7 @@ def exactly() -> Iterator[None]:
         yield
 
 
-def decimals(array: np.ndarray, n: int) -> np.ndarray:
+def decimals(array: np.ndarray | np.float64, n: int) -> np.ndarray:
     """The n decimals that a vector prints as, for arithmetic by element under `exactly`."""
     distinct, places = np.unique(np.broadcast_to(array, n), return_inverse=True)
     return np.array([Decimal(repr(value)) for value in distinct.tolist()], dtype=object)[places]

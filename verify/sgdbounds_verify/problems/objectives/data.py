@@ -109,7 +109,11 @@ class DataObjective(Objective):
     def scales(self) -> np.ndarray:
         prediction = 4.0 if self.loss.labels else norms(self.responses) / np.sqrt(len(self.rows))
         sizes = norms(self.rows) / np.sqrt(len(self.rows))
-        return np.clip((prediction or 1.0) / np.where(sizes > 0, np.maximum(sizes, 1e-200), 1.0), 1e-70, 1e70)
+        scales = (prediction or 1.0) / np.where(sizes > 0, np.maximum(sizes, 1e-200), 1.0)
+        if self.ridge:  # Beyond this the penalty alone is more than the loss at 0.
+            at_zero = self.loss.values(0 * self.responses, self.responses).mean()
+            scales = np.minimum(scales, 2 * np.sqrt(at_zero) / np.sqrt(self.ridge) or 1.0)
+        return np.clip(scales, 1e-70, 1e70)
 
     def whitening(self) -> np.ndarray | None:
         if self.dimension > min(len(self.rows), _LARGEST_WHITENING):

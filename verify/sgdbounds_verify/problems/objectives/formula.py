@@ -80,7 +80,7 @@ class FormulaObjective(Objective):
             if isinstance(symbol, Matrix):
                 numbers[symbol.T] = array.T
         known = {"x": X, "n": sympy.Integer(dimension)} | {name: symbol for symbol, name in names.items()}
-        operators = {"@": matmul, ".T": transpose}
+        operators: dict[str, Any] = {"@": matmul, ".T": transpose}
         needs = Definedness(Scope(known, lambda name: _coordinate_named(name, dimension, known), operators))
         expression = parse(text, needs.scope, "objective")
         if fault := shape_fault(expression, dimension):

@@ -33,7 +33,7 @@ class Ball(ConvexSet):
 
     def goldstein_squared(self, x: Array, g: Array, radius: Any) -> Array:
         if len(x) == 1:
-            return Box(self.centre - self.radius, self.centre + self.radius).goldstein_squared(x, g, radius)
+            return Box(*self.bounding_box(1)).goldstein_squared(x, g, radius)
         offset = self._offset(x)
         squares, inner, whole = squared_length(offset), (g * offset).sum(axis=0), squared_length(g)
         distance = np.maximum(np.sqrt(squares), 1e-30 * self.radius)

@@ -86,8 +86,12 @@ class Box(ConvexSet):
         return np.full(n, self.low), np.full(n, self.high)
 
     def support(self, directions: np.ndarray) -> np.ndarray:
-        ends = np.where(directions > 0, self.high, np.where(directions < 0, self.low, 0.0))
-        return (directions * ends).sum(axis=-1)
+        total = np.zeros(directions.shape[:-1])
+        for sign, end in ((1, self.high), (-1, self.low)):
+            weights, ends = np.maximum(sign * directions, 0), np.full(directions.shape[-1], sign * end)
+            total += weights @ np.where(np.isinf(ends), 0.0, ends)
+            total += np.where(weights[..., np.isinf(ends)].any(axis=-1), np.inf, 0.0)
+        return total
 
     def describe(self) -> str:
         return f"box from {shown(self.low)} to {shown(self.high)}"

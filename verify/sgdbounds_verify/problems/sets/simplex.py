@@ -51,7 +51,8 @@ def _cut_with_cap(values: Array, cap: Any) -> Array:
         return np.where(fixed, cap, cut_to_total(np.where(fixed, -np.inf, values), left))
 
     def lowered(least: Array) -> tuple[Array, Array]:
-        lower = np.where(shared_out(least) > cap, values, least).min(axis=0)
+        over: Array = np.where(shared_out(least) > cap, values, least)
+        lower = over.min(axis=0)
         return lower, lower < least
 
     top = values.max(axis=0)

@@ -296,3 +296,18 @@ def test_table_noise_is_drawn_with_its_probabilities():
     problem = sb.Problem.from_formula("x1^2", dimension=1, noise=noise)
     run = sb.simulate(problem, algorithm="projected-sgd", measures=["objective"], step=1, N=1, trials=40_000)
     assert run.measures["objective"].mean[-1] == pytest.approx(10.8, abs=0.6)
+
+
+def test_typed_noise_that_grows_is_tested_and_the_proved_one_passes():
+    problem = fitted("squared", X, X @ [1, -1, 2], ridge=0.1)
+    assert problem.contradictions(problem.setting("mirror-descent", also=NAMES).given) == []
+    assert (
+        len(problem.contradictions(typed(L_noise=0.5)))
+        == len(problem.contradictions(typed(sigma_star=0)))
+        == 1
+    )
+
+
+def test_a_typed_curvature_is_read_in_the_mirror_maps_norm():
+    problem = sb.Problem.from_formula("sum(x^2)", dimension=9, set="simplex", mirror="entropy")
+    assert problem.contradictions(typed(L=1)) == [] and problem.contradictions(typed(L=0.2))

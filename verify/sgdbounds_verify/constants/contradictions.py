@@ -1,6 +1,6 @@
 """Typed constants that the problem shows to be false."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 
 import numpy as np
 import sympy
@@ -18,6 +18,7 @@ _ALLOWANCE = 1e-6
 """A typed number may fall this short, relatively: less is rounding, whether ours or the user's."""
 
 _ORACLE = {"nu", "H", "nu1", "sigma", "sigma_hat", "Psi2", "ell_z", "sigma_max", "sigma4", "sigma_star"}
+_ORACLE |= {"L_noise"}
 
 Floors = Iterator[tuple[str, float, str]]
 """A constant's name, a number that its true value reaches, and what that number is."""
@@ -42,8 +43,9 @@ def _ceilings(problem: AnalysedProblem, typed: Mapping[str, float]) -> Floors:
     if "r" in typed:
         yield "r", float(problem.set.inradius(problem.dimension)), "the set's inner radius is"
     if "mu" in typed:
-        rises, errors, distances = problem.samples_with_minimiser.above_tangents
-        yield "mu", max(np.min(2 * (rises + errors) / distances**2), 0), "the curvature between two points is"
+        rises, errors, moves = problem.samples_with_minimiser.above_tangents
+        bends = 2 * (rises + errors) / problem.mirror.primal_norm(moves) ** 2
+        yield "mu", max(bends.min(initial=np.inf), 0), "the curvature between two points is"
         if isinstance(problem.analysis, DataAnalysis) and not isinstance(problem.set, Simplex):
             yield "mu", problem.analysis.most_strong_convexity(), "the curvature in one direction is at most"
 
@@ -74,63 +76,66 @@ def _floors(problem: AnalysedProblem, typed: Mapping[str, float]) -> Floors:
             where = "a point within the excess of f*" if excess else "a minimiser"
             yield name, least_divergence(problem, excess), f"the divergence from the start to {where}"
     if names & _ORACLE:
-        yield from _oracle_floors(problem)
+        yield from _oracle_floors(problem, typed)
 
 
 def _model_floors(problem: AnalysedProblem, typed: Mapping[str, float]) -> Floors:
     """L and kink are tested together: each with the other as typed, or else as proved, or else 0."""
     samples = problem.samples_with_minimiser
-    rises, errors, distances = samples.above_tangents
-    L, kink = (
-        typed.get(
-            name, float(own.value) if isinstance(own, Constant) and (name == "L" or own.origin.trusted) else 0
-        )
-        for name, own in zip(("L", "kink"), problem.analysis.upper_model(), strict=True)
+    rises, errors, moves = samples.above_tangents
+    rises, distances = rises - errors, problem.mirror.primal_norm(moves)
+    curved, kinked = problem.analysis.upper_model()
+    L = typed.get("L", float(curved.value) if isinstance(curved, Constant) else 0)
+    kink = typed.get(
+        "kink", float(kinked.value) if isinstance(kinked, Constant) and kinked.origin.trusted else 0
     )
     yield (
         "L",
-        np.max(2 * (rises - errors - kink * distances) / distances**2),
+        np.max(2 * (rises - kink * distances) / distances**2, initial=0),
         "the curvature between two points",
     )
-    yield "kink", np.max((rises - errors) / distances - L * distances / 2), "the jump that the given L leaves"
+    yield "kink", np.max(rises / distances - L * distances / 2, initial=0), "the jump that the given L leaves"
     if kink == 0 and not isinstance(problem.convexity, Unknown) and problem.mirror.norm == "l2":
-        kinked = isinstance(problem.objective, DataObjective) and problem.objective.loss.jump
-        rate = np.inf if kinked else samples.sharpest.size
+        jumps = isinstance(problem.objective, DataObjective) and problem.objective.loss.jump
+        rate = np.inf if jumps else samples.sharpest.size
         where = place(samples.sharpest.point)
         yield "L", rate, f"with no kink allowed, the gradient's rate of change near {where}"
         if rate > L * (1 + _ALLOWANCE):
             yield "kink", np.finfo(float).tiny, f"the jump in the gradient near {where}"
 
 
-def _oracle_floors(problem: AnalysedProblem) -> Floors:
+def _oracle_floors(problem: AnalysedProblem, typed: Mapping[str, float]) -> Floors:
     noise, objective = problem.noise, problem.objective
     if isinstance(noise, AdditiveNoise):
         yield from _additive_floors(problem, noise)
     elif isinstance(noise, MiniBatch) and isinstance(objective, DataObjective):
-        yield from _batch_floors(problem, objective, noise, problem.start, "the start")
-        yield from _batch_floors(problem, objective, noise, problem.search.point, "the minimiser")
+        first = yield from _batch_floors(problem, objective, noise, problem.start, "the start")
+        last = yield from _batch_floors(problem, objective, noise, problem.search.point, "the minimiser")
+        yield "sigma_star", last, "the noise's root mean square at the minimiser"
+        if (growth := first - typed.get("sigma_star", last)) > 0 and problem.starting_gap > 0:
+            yield "L_noise", growth**2 / (2 * problem.starting_gap), "what the noise at the start needs"
     elif problem.samples_with_minimiser.steepest("l2").size > 0:
         yield "H", np.inf, "the zeroth-order estimate"
 
 
 def _batch_floors(
     problem: AnalysedProblem, data: DataObjective, noise: MiniBatch, point: np.ndarray, where: str
-) -> Floors:
+) -> Generator[tuple[str, float, str], None, float]:
+    """Floors from the mini-batches at one point. It returns the noise's root mean square there."""
     slopes, mean = data.loss.slopes(data.rows @ point, data.responses), data.tangent(point)[1]
     squares, pull = slopes**2 * np.einsum("ij,ij->i", data.rows, data.rows), data.ridge * point
     variance = max(squares.mean() - (mean - pull) @ (mean - pull), 0) / noise.size
-    if problem.set.plane_dimension(problem.dimension) == problem.dimension:
-        for name in ("sigma", "sigma4", *["sigma_star"] * (point is problem.search.point)):
-            yield name, np.sqrt(variance), f"the noise's root mean square at {where}"
-        for name in ("nu1", "sigma_hat", "sigma_max"):
-            yield name, np.sqrt(variance / problem.dimension), f"a coordinate's deviation at {where}"
     if problem.bias == 0 and problem.mirror.norm == "l2":
         yield "nu", np.sqrt(mean @ mean + variance), f"the oracle's root mean square at {where}"
-        yield (
-            "H",
-            np.sqrt((squares + 2 * slopes * (data.rows @ pull) + pull @ pull).max()),
-            f"one row's gradient at {where}",
-        )
+        largest = np.max(squares + 2 * slopes * (data.rows @ pull) + pull @ pull)
+        yield "H", np.sqrt(largest), f"one row's gradient at {where}"
+    if isinstance(problem.set, Simplex):  # The noise across its plane does not count.
+        return 0.0
+    for name in ("sigma", "sigma4"):
+        yield name, np.sqrt(variance), f"the noise's root mean square at {where}"
+    for name in ("nu1", "sigma_hat", "sigma_max"):
+        yield name, np.sqrt(variance / problem.dimension), f"a coordinate's deviation at {where}"
+    return float(np.sqrt(variance))
 
 
 def _additive_floors(problem: AnalysedProblem, noise: AdditiveNoise) -> Floors:

@@ -97,7 +97,7 @@ class SampledPoints:
 
     @cached_property
     def above_tangents(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """For pairs of points: how far f lies above the tangent at the first, its rounding, and their distance."""
+        """For pairs of points: how far f lies above the tangent at the first, its rounding, and the move."""
         every = np.arange(len(self.values))
         partners = [np.roll(every, len(every) // 3), 0 * every, 0 * every + 1]
         first, second = np.concatenate([*partners, *[every] * 3]), np.concatenate([*[every] * 3, *partners])
@@ -107,7 +107,7 @@ class SampledPoints:
                 [self.values[second], -self.values[first], -(self.gradients[:, first] * moves).sum(axis=0)]
             )
         usable = np.isfinite(parts).all(axis=0) & (norms(moves) > 1e-150)
-        return parts.sum(axis=0)[usable], 1e-7 * np.abs(parts).sum(axis=0)[usable], norms(moves)[usable]
+        return parts.sum(axis=0)[usable], 1e-7 * np.abs(parts).sum(axis=0)[usable], moves[:, usable]
 
     def wrong_slope(self) -> tuple[np.ndarray, float, float] | None:
         """A point at which the gradient gives one slope, and differences of the values clearly give another."""

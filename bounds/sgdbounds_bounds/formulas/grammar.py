@@ -145,6 +145,9 @@ def refuse_ambiguity(tree: Any) -> None:
     for before, after in pairwise(tree.children):
         if tree.data == "product" and before == "/" and _unsigned(after).data == "adjacent":
             raise InputError("a/b c is ambiguous; write a/(b*c) or (a/b)*c")
+        is_divided = tree.data == "product" and after == "/" and _unsigned(before).data == "raised"
+        if is_divided and _unsigned(_unsigned(before).children[1]).children == ["1"]:
+            raise InputError("a^1/2 is ambiguous; write a^(1/2) or a/2")
         if tree.data == "adjacent" and before.data == "raised":
             base, exponent = before.children
             last, following = _unsigned(exponent), next(after.scan_values(bool))

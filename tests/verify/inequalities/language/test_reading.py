@@ -53,6 +53,8 @@ WORK = 6000
         ("2*a*b <= e*a^2 + b^2/e", "2*a*b <= e*a^2 + b^2", "a, b, e > 0"),
         ("pi < 1", "pi > 0.5", "0 < pi < 1"),
         ("log(x) <= 1", "log(x) < 1", "0 < x <= e"),
+        ("m*n >= 1", "m*n > 1", "integers m, n >= 1"),
+        ("(n - m)^2 >= n - m", "n > m", "1 <= m <= n integers"),
         # Cases
         ("x^2 >= 1", "x >= 1", "x <= -1 or x >= 1"),
         ("x*y > 0", "x > 0", "(x > 0 and y > 0) or (x < 0 and y < 0)"),
@@ -69,7 +71,9 @@ def test_the_true_one_is_proved_and_its_twin_refuted(true, false, where):
     assert check(*shlex.split(refuted.replay)[2::2], work=WORK).verdict == "refuted"
 
 
-@pytest.mark.parametrize("where", ["n in Z", "n integer", "n >= m - 5; m >= 1", "n^2 <= 50"])
+@pytest.mark.parametrize(
+    "where", ["n in Z", "n integer", "n >= m - 5; m >= 1", "n^2 <= 50", "n < 1", "n = m - 3"]
+)
 def test_a_count_starts_at_1_only_if_the_domain_gives_no_other_start(where):
     assert int(check("sum(q^k, k=0..n) > 1", f"q > 0; {where}", work=WORK).witness["n"]) <= 0
 
@@ -83,6 +87,10 @@ def test_a_count_starts_at_1_only_if_the_domain_gives_no_other_start(where):
         ("norm(A) >= 0", "A in R^{m x n}", "matrices"),
         ("norm(A) >= 0", "A = [[1, 2], [3, 4]]", "matrices"),
         ("A[1, 2] >= 0", "", "matrices"),
+        ("A[1][2] >= 0", "", "matrices"),
+        ("k^-1/2 <= 1", "k >= 1", "ambiguous"),
+        ("log(x + y) >= 1", "e <= x + y", "declare 'e real'"),
+        ("Gamma(1 - Gamma) <= 1/4", "0 < Gamma < 1", "both a function and a variable"),
         ("dot(v, w) <= 1", "v, w in R^n; |v| <= 1", r"norm\(...\), or abs"),
         ("e^-3y <= 1", "y > 0", "ambiguous"),
         ("q^2k <= 1", "0 < q < 1", "ambiguous"),

@@ -112,30 +112,17 @@ class DomainBuilder:
         if tree.data in ("ranged", "led"):
             body, scope = tree.children if tree.data == "ranged" else tree.children[::-1]
             return [[self._scoped(typed, scope) for typed in case] for case in self._clause(body)]
-        if (
-            tree.data == "bracket"
-            and len(tree.children) == 3
-            and tree.children[1].data in (*_FACTS, "listing")
-        ):
+        if tree.data == "bracket" and any(item.data in _FACTS for item in inside(tree)):
             return self._clause(tree.children[1])
         if tree.data == "either":
-            if any(
-                sum(x.data in _FACTS for x in items_of(part)) > 1 or part.data == "both"
-                for part in tree.children
-            ):
-                raise InputError(
-                    "'or' beside 'and' or a comma can be read in two ways; add brackets, or use ';'"
-                )
+            if any(x.data == "both" or sum(y.data in _FACTS for y in items_of(x)) > 1 for x in tree.children):
+                raise InputError("'or' beside 'and' or a comma can be read in two ways; add brackets")
             cases = (case for part in tree.children for case in self._clause(part))
             return [[replace(typed, alternative=True) for typed in case] for case in cases]
         if tree.data == "both":
             return combined([self._clause(part) for part in tree.children])
-        return [
-            [
-                DomainEntry(clause, self._typed)
-                for clause in self._listing(items_of(tree) if tree.data == "listing" else [tree])
-            ]
-        ]
+        items = tree.children if tree.data == "listing" else [tree]
+        return [[DomainEntry(clause, self._typed) for clause in self._listing(_words_last(items))]]
 
     def _scoped(self, typed: DomainEntry, scope: Any) -> DomainEntry:
         items = [
@@ -189,19 +176,13 @@ class DomainBuilder:
         return True
 
     def _chain(self, rows: list[Any]) -> Iterator[Clause]:
-        if (
-            len(rows) == 3
-            and rows[1] == "="
-            and rows[2][0].data == "bracket"
-            and rows[2][0].children[0] == "["
-        ):
-            values = tuple(map(self.term, inside(rows[2][0])))
-            if len(rows[0]) == len(rows[2]) == 1 and (vector := self.term(rows[0][0])).op in (
-                "name",
-                "element",
-            ):
-                yield Comparison(vector, "=", Term("values", values, kind="vector"))
-                return
+        subject, value = self.term(rows[0][0]), rows[2][0]
+        is_list = rows[1:] == ["=", [value]] and value.data == "bracket" and value.children[0] == "["
+        if is_list and len(rows[0]) == 1 and subject.op in ("name", "element"):
+            yield Comparison(
+                subject, "=", Term("values", tuple(map(self.term, inside(value))), kind="vector")
+            )
+            return
         sides = [list(map(self.term, row)) for row in rows[::2]]
         if any(len(row) > 1 and not all(names(x) or x.op == "element" for x in row) for row in sides):
             raise InputError("it has a comma beside a number; write 1000 or 0.5, or use ';'")
@@ -234,7 +215,11 @@ class DomainBuilder:
         if facts and facts[0].data in _FACTS:
             said = list(self._listing([*others, facts[0]]))
             sides = [x for x in facts[0].children if isinstance(x, Tree) and x.data == "name"]
-            self._described = list(map(self.term, [*others, *sides[:1]]))
+            if len(sides) > 1 and facts[0].data == "chain" and not {"integers", "reals"} & set(parts):
+                raise InputError("it can be read in two ways; give the words a clause of their own")
+            self._described = list(
+                map(self.term, [*others, *sides[: None if facts[0].data == "chain" else 1]])
+            )
             yield from said
         elif facts:
             self._described = list(map(self.term, [*others, facts[0]]))
@@ -320,6 +305,18 @@ class DomainBuilder:
         yield Distribution(subject, law, tuple(parameters))
 
 
+def _words_last(items: list[Any]) -> list[Any]:
+    """`integers m, n >= 1` as `m, integers n >= 1`, so that the words stand with the last of their subjects."""
+    items = list(items)
+    for i in range(len(items) - 1):
+        item, after = items[i : i + 2]
+        if item.data == "phrase" and isinstance(item.children[0], Token) and after.data != "phrase":
+            *words, subject = item.children
+            if isinstance(subject, Tree) and subject.data == "name":
+                items[i : i + 2] = subject, Tree("phrase", [*words, after])
+    return items
+
+
 def combined(options: list[list[list[Any]]]) -> list[list[Any]]:
     """Every way to take one list from each of the options, joined."""
     if prod(map(len, options)) > MAX_CASES:
@@ -334,18 +331,17 @@ def _follows(second: Term, first: Term) -> bool:
 def _bounded(left: Term, sign: str, right: Term) -> list[Comparison]:
     """The comparison, unless it only says that a number is finite."""
     low, high = (left, right) if "<" in sign else (right, left)
-    trivial = sign[0] in "<>" and (high == INFINITY) != (low == _MINUS_INFINITY) and low != INFINITY
-    return [] if trivial and high != _MINUS_INFINITY else [Comparison(left, sign, right)]
+    endless = {low == _MINUS_INFINITY, high == INFINITY} == {True, False} and sign[0] in "<>"
+    return [] if endless and low != INFINITY and high != _MINUS_INFINITY else [Comparison(left, sign, right)]
 
 
 def _deviation(variance: Term, dimension: Term | None) -> tuple[Term, Term | None]:
     """Papers put a variance in N(m, v) and programs a deviation, so only plain cases are taken."""
     factors = list(variance.args) if variance.op == "mul" else [variance]
     if factors[-1].op == "name" and (identity := re.fullmatch(r"I(?:_(\w+))?", factors[-1].name)):
-        size = identity[1] and (
-            number(identity[1]) if identity[1].isdigit() else Term("name", name=identity[1])
-        )
-        factors, dimension = factors[:-1], size or dimension
+        if size := identity[1]:
+            dimension = number(size) if size.isdigit() else Term("name", name=size)
+        factors.pop()
     if factors in ([], [number(1)]):
         return number(1), dimension
     if len(factors) == 1 and factors[0].op == "pow" and factors[0].args[1] == number(2):

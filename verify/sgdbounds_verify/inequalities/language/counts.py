@@ -80,11 +80,15 @@ class Counts:
             and name in names(clause)
             and is_scalar(clause)
         ):
-            rate = slope(count(clause.left) - count(clause.right), name)
-            if names(clause) == {name} and (rate is None or clause.sign == "="):
+            rate = slope(gap := count(clause.left) - count(clause.right), name)
+            alone = names(clause) == {name}
+            if (alone and rate is None) or (clause.sign == "=" and (alone or clause.left.name == name)):
                 yield from (1, -1)
             elif rate and clause.sign != "=":
                 yield 1 if bool(rate > 0) == (">" in clause.sign) else -1
+                at_one = gap.subs(name, 1) * (1 if ">" in clause.sign else -1)
+                if alone and (at_one < 0 or (at_one == 0 and "=" not in clause.sign)):
+                    yield 1  # n <= 0 leaves no room to start at 1.
 
 
 def _is_past(term: Term, name: str) -> bool:

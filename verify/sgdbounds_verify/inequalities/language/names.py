@@ -20,7 +20,6 @@ from sgdbounds_verify.inequalities.language.syntax import (
 )
 from sgdbounds_verify.inequalities.language.terms import number
 
-_CONSTANTS = {"e", "pi"}
 _INDEX_LETTERS = "kijlmnts"
 
 
@@ -42,13 +41,18 @@ def resolved(
     declared = {
         x.name for c in clauses if not isinstance(c, Comparison) for x in subjects(c) if x.op == "name"
     }
-    constants = _CONSTANTS - declared - {name for clause in clauses for name in _restricted(clause)}
+    constants = _constants(clauses, declared)
     elements = _elements(claims, domain, set(indices), declared)
     known = declared | {x.name for clause in clauses for x in subjects(clause)}
     elements |= _least_values(claims, clauses, known)
     for word in sorted(factors - known - elements.keys()):
         raise InputError(f"{quote(word)} is not understood here; write products with *")
     _refuse_run_on_names(claims, clauses, known | elements.keys())
+    called = {
+        x.name if x.op == "call" else x.op for x in nodes(claims, clauses) if x.op in ("call", "E", "P")
+    }
+    for name in sorted(called & names(claims, clauses)):
+        raise InputError(f"{name} is both a function and a variable; write {name}*(...), or rename it")
 
     def meaning(term: Term) -> Term | None:
         if term.op == "fold" and term.args[1].name in constants:
@@ -64,16 +68,22 @@ def resolved(
     return claims, _with_whole_sequences(claims, domain)
 
 
-def _restricted(clause: Clause) -> set[str]:
-    """e or pi, if the clause would be pointless were they numbers: `e > 0`, `abs(e) <= d`, `e = x - y`."""
-    found = names(clause) & _CONSTANTS
-    if not (found and isinstance(clause, Comparison)):
-        return set()
-    sized = {x.args[0].name for x in nodes(clause) if x.name in ("abs", "bars", "norm") and x.op == "call"}
-    left = {clause.left.name} & found if clause.left.op == "name" else set()
-    if names(clause) == found and not any(x.op == "element" for x in nodes(clause)):
-        return found
-    return (sized & found) | (left if clause.sign == "=" or clause.right.op != "name" else set())
+def _constants(clauses: list[Clause], declared: set[str]) -> set[str]:
+    """e and pi, unless a clause would be pointless were they numbers, as `e > 0` or `abs(e) <= d` would."""
+    constants = {"e", "pi"} - declared
+    comparisons = [clause for clause in clauses if isinstance(clause, Comparison)]
+    for clause in comparisons:
+        if names(clause) <= {"e", "pi"} and not any(x.op == "element" for x in nodes(clause)):
+            constants -= names(clause)
+        constants -= {
+            x.args[0].name for x in nodes(clause) if x.op == "call" and x.name in ("abs", "bars", "norm")
+        }
+    for clause in comparisons:
+        if (name := clause.left.name) in constants and (clause.sign == "=" or clause.right.op != "name"):
+            raise InputError(
+                f"a clause starts with {name}; declare '{name} real', or put the number on the right"
+            )
+    return constants
 
 
 def _elements(
@@ -157,14 +167,9 @@ def _refuse_run_on_names(claims: list[Comparison], clauses: list[Clause], declar
                 raise InputError(f"write {first}[{second}], or declare '{name} real' if it is one variable")
             if first in known and second in known:
                 raise InputError(f"write {first}*{second}, or declare '{name} real' if it is one variable")
-        other = name.replace("_", "")
-        if (
-            other != name
-            and other in known
-            and (twin := numbered(name))
-            and twin.name not in vector_names(clauses)
-        ):
-            raise InputError(f"{name} and {other} are two spellings; use one of them throughout")
+        twin = numbered(name)
+        if "_" in name and twin and name.replace("_", "") in known and twin.name not in vector_names(clauses):
+            raise InputError(f"{name} has two spellings, with and without the _; use one of them")
 
 
 def _with_whole_sequences(claims: list[Comparison], domain: list[DomainEntry]) -> list[DomainEntry]:

@@ -151,26 +151,23 @@ class Problem(AnalysedProblem):
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """What a user should know of how the problem was prepared."""
-        notes = self.objective.notes
+        """What a user should know of how the problem was prepared, and of its least value."""
+        return (*self.objective.notes, *filter(None, [self._note_on_optimum()]))
+
+    def _note_on_optimum(self) -> str:
         if self.set.bounded or self.given_optimum is not None or isinstance(self.convexity, Unknown):
-            return notes
+            return ""
         if not self.has_optimum:
-            return (*notes, f"There is no gap to measure: {self.why_no_optimum}.")
-        if self.optimum.origin is Origin.ESTIMATED:
-            return (
-                *notes,
-                "f* is not proved to be least far from the start; add a set, or give it as optimum.",
-            )
-        if self.optimum.high - self.optimum.low > max(self.starting_gap / 100, 1e-6):
-            between = f"between {self.optimum.low:.6g} and {self.optimum.high:.6g}"
-            return (*notes, f"f* is only known to lie {between}; add a set, or give it as optimum.")
-        if not self.optimum.attained and isinstance(self.objective, DataObjective):
-            return (
-                *notes,
-                "The classes seem to be at least partly separable, so there is no minimiser; add a ridge.",
-            )
-        return notes
+            return f"There is no gap to measure: {self.why_no_optimum}."
+        found, way_out = self.optimum, "add a set, or give it as optimum"
+        if found.origin is Origin.ESTIMATED:
+            return f"f* is the least value found, but is not proved to be the least far away; {way_out}."
+        if found.high - found.low > max(self.starting_gap / 100, 1e-6):
+            return f"f* is only known to lie between {found.low:.6g} and {found.high:.6g}; {way_out}."
+        separable = not found.attained and isinstance(self.objective, DataObjective)
+        return (
+            "The classes seem at least partly separable, so there is no minimiser; add a ridge." * separable
+        )
 
     def describe(self) -> dict[str, str]:
         words = {
@@ -214,11 +211,8 @@ def _part(what: str, given: Any, base: type, kinds: Mapping[str, type]) -> Any:
         return given
     if not isinstance(given, Mapping | str | None):
         raise InputError(f"{what} is {quote(given)}, but must be a {what} such as {_EXAMPLES[what]}")
-    table = (
-        {str(key).lower(): value for key, value in given.items()}
-        if isinstance(given, Mapping)
-        else {"kind": given}
-    )
+    pairs = given.items() if isinstance(given, Mapping) else [("kind", given)]
+    table = {str(key).lower(): value for key, value in pairs}
     if "kind" not in table:
         raise InputError(f"{what} has no kind; {suggest('', kinds)}")
     kind = str(table.pop("kind")).strip().lower()

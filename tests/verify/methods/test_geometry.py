@@ -98,7 +98,7 @@ def test_the_goldstein_measure_is_the_distance_to_the_cone_of_nearby_normals(dom
     pulls = np.random.default_rng(5).normal(size=points.shape)
     cones = (np.hstack([normals_within(domain, x, radius), np.zeros((n, 1))]) for x in points.T)
     expected = [nnls(cone, g)[1] for cone, g in zip(cones, pulls.T, strict=True)]
-    np.testing.assert_allclose(domain.goldstein(points, pulls, radius), expected, atol=error)
+    np.testing.assert_allclose(domain.goldstein_squared(points, pulls, radius) ** 0.5, expected, atol=error)
 
 
 @pytest.mark.parametrize(
@@ -114,7 +114,7 @@ def test_the_goldstein_measure_is_the_distance_to_the_cone_of_nearby_normals(dom
     ],
 )
 def test_a_face_at_exactly_the_radius_counts(domain, x, g, radius, expected):
-    found = domain.goldstein(np.array(x, float)[:, None], np.array(g, float)[:, None], radius)
+    found = domain.goldstein_squared(np.array(x, float)[:, None], np.array(g, float)[:, None], radius) ** 0.5
     np.testing.assert_allclose(found, expected, atol=1e-6)
 
 

@@ -1,7 +1,7 @@
 """A problem with its analysis: convexity, bounds on the objective, and the least value."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -82,10 +82,10 @@ class AnalysedProblem:
 
     def rounding_at(self, point: np.ndarray) -> float:
         """How far the objective's computed value at a point of the set may be from the true one."""
-        near = self.set.around(point, self.objective.scales())
-        return float(
-            (self.analysis if self.set.bounded else self.analysis.on(near)).rounding(point[:, None])[0]
-        )
+        analysis = self.analysis
+        if not self.set.bounded:
+            analysis = analysis.on(self.set.around(point, self.objective.scales()))
+        return float(analysis.rounding(point[:, None])[0])
 
     def gap_bound(self, low: float, how: str, origin: Origin = Origin.PROVED) -> Bound:
         """A bound on f(start) - f*, from a number that is at most f*."""
@@ -166,9 +166,7 @@ class AnalysedProblem:
     def optimum(self) -> Optimum:
         if self.given_optimum is not None:
             origin = Origin.CONTRADICTED if self.false_optimum else Origin.GIVEN
-            return Optimum(
-                self.given_optimum, self.given_optimum, self.search.point, origin, self.search.attained
-            )
+            return replace(self.search, low=self.given_optimum, high=self.given_optimum, origin=origin)
         if not self.has_optimum:
             raise InputError(
                 f"the gap, and a bias without bias_direction, need the optimum, but {self.why_no_optimum}; "

@@ -35,11 +35,10 @@ def measured(value: float, how: str, origin: Origin = Origin.PROVED) -> Bound:
     return Constant(rational(round_up(sympy.Rational(float(value)), DIGITS)), origin, how)
 
 
-def measured_below(value: float, how: str) -> Constant:
-    """A float that is a proved lower bound on something that is never negative, rounded down."""
-    return Constant(
-        rational(round_down(sympy.Rational(float(value) if value > 0 else 0), DIGITS)), Origin.PROVED, how
-    )
+def measured_below(value: Any, how: str) -> Constant:
+    """A proved lower bound, a float or a fraction, exact if it is short and otherwise rounded down."""
+    exact = sympy.Rational(value)
+    return Constant(exact if is_short(exact) else rational(round_down(exact, DIGITS)), Origin.PROVED, how)
 
 
 def derived(how: str, formula: Callable[..., sympy.Expr], *sources: Bound) -> Bound:

@@ -137,19 +137,18 @@ class DataAnalysis(Analysis):
             )
 
     def smoothness(self) -> Bound:
-        return self._unless_kinked(self.upper_model()[0])
+        return self._kink or self.upper_model()[0]
 
     def row_smoothness(self) -> Bound:
-        return self._unless_kinked(
-            self._curved(self._rows.lengths.max() ** 2, "the longest row's squared length")
-        )
+        return self._kink or self._curved(self._rows.lengths.max() ** 2, "the longest row's squared length")
 
-    def _unless_kinked(self, bound: Bound) -> Bound:
+    @property
+    def _kink(self) -> Unknown | None:
         loss = self.objective.loss
         return (
             Unknown(f"the {loss.name} loss has a kink, so its gradient is not Lipschitz")
             if loss.jump
-            else bound
+            else None
         )
 
     def _curved(self, square: float, what: str) -> Bound:
@@ -189,19 +188,13 @@ class DataAnalysis(Analysis):
 
     def most_strong_convexity(self) -> float:
         """Roughly the greatest modulus that the loss's curvature leaves possible on a set with an interior."""
-        flattest = (
-            0.0
-            if self.width > self.count
-            else np.inf
-            if self._gram is None
-            else np.linalg.eigvalsh(self._gram)[0]
+        curvature, flattest = (
+            self.objective.loss.curvature,
+            self._spectral_square * (self.width <= self.count),
         )
-        curved = (
-            self.objective.loss.curvature * (flattest + self.error * self._spectral_square)
-            if self.objective.loss.curvature
-            else 0
-        )
-        return float(curved + self.objective.ridge)
+        if self._gram is not None:
+            flattest = np.linalg.eigvalsh(self._gram)[0] + self.error * flattest
+        return float(curvature * flattest + self.objective.ridge)
 
     @cached_property
     def noise_along(self) -> Bound:
@@ -243,7 +236,7 @@ class DataAnalysis(Analysis):
                 t = 1.001 * np.linalg.eigvalsh(whitening @ moments @ whitening.T)[-1]
                 if self._least_eigenvalue(t * hessian - moments, (t * hessian + moments).diagonal()) > 0:
                     growth = min(growth, t)
-        return self._unless_kinked(self._proved(growth, "how fast a row's gradient changes"))
+        return self._kink or self._proved(growth, "how fast a row's gradient changes")
 
     def noise_at(self, point: np.ndarray) -> Bound:
         """A bound on the mean square of one row's gradient at this point."""

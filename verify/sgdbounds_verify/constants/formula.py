@@ -7,19 +7,16 @@ from functools import cached_property
 import numpy as np
 import sympy
 
-from sgdbounds_bounds.arithmetic.decimals import round_down
 from sgdbounds_bounds.arithmetic.spans import Span, widened
 from sgdbounds_bounds.claims.setting import Constant, Origin
 from sgdbounds_bounds.errors import quote
 from sgdbounds_verify.constants.atoms import Hypot, Length, canonical
 from sgdbounds_verify.constants.base import (
-    DIGITS,
     EPSILON,
     Analysis,
     Bound,
     Unknown,
     derived,
-    is_short,
     measured,
     measured_below,
     place,
@@ -50,6 +47,7 @@ class FormulaAnalysis(Analysis):
         self.region = SetEnclosure(objective, domain)
         self.expression = canonical(objective.expression, objective.values)
         self.gradient = differentiate(self.expression, objective.dimension)
+        self._terms = list(terms(self.expression, objective.dimension))
         self._gradient_bounds: dict[str, Bound] = {}
 
     def on(self, domain: ConvexSet) -> "FormulaAnalysis":
@@ -129,9 +127,8 @@ class FormulaAnalysis(Analysis):
         if not self.domain.bounded or not self.region.has_vectors or not self._curvature.available:
             return np.inf
         centre = self.domain.centre_point(self.objective.dimension)
-        gradient = Ranges(self.region, Cells(*widened(centre[:, None], centre[:, None]))).of_gradient(
-            self.gradient
-        )
+        cell = Cells(*widened(centre[:, None], centre[:, None]))
+        gradient = Ranges(self.region, cell).of_gradient(self.gradient)
         change = self._curvature.eigenvalues(self.region.whole).size * float(self.domain.farthest(centre))
         return self.region.algebra.lengths(gradient).l2.item() + change.item()
 
@@ -164,7 +161,7 @@ class FormulaAnalysis(Analysis):
         """The formula's terms: those with a Lipschitz gradient, and the others."""
         smooth, kinked = [], []
         with np.errstate(all="ignore"):
-            for part in terms(self.expression, self.objective.dimension):
+            for part in self._terms:
                 curvature = Curvature(part, self.region)
                 plain = not part.has(Length, Hypot) and curvature.continuous
                 if plain or (
@@ -187,16 +184,11 @@ class FormulaAnalysis(Analysis):
         curved = self._part(smooth).smoothness() if smooth else zero
         if isinstance(curved, Unknown):
             curved, kinked = zero, smooth + kinked
-        kink = derived(
-            "twice the gradient bound of the terms with kinks",
-            lambda G: 2 * G,
-            self._part(kinked).gradient_bound("l2"),
-        )
-        if isinstance(kink, Unknown):
-            return (
-                Unknown("the objective's curvature is not proved to be bounded on the set; give L if it is"),
-            ) * 2
-        return curved, kink
+        slope = self._part(kinked).gradient_bound("l2")
+        if isinstance(slope, Unknown):
+            why = Unknown("the objective's curvature is not proved to be bounded on the set; give L if it is")
+            return why, why
+        return curved, derived("twice the gradient bound of the terms with kinks", lambda G: 2 * G, slope)
 
     def strong_convexity(self) -> Constant:
         return self._strong_convexity
@@ -211,26 +203,20 @@ class FormulaAnalysis(Analysis):
                 return measured_below(0, how)
             moduli = [self._least_curvature(sympy.Add(*smooth))]
             if 1 < len(smooth) <= _MOST_TERMS_APART and all(map(rules.bends, smooth)):
-                moduli.append(sum(max(self._least_curvature(part), 0) for part in smooth))
-        modulus = max(*moduli, sympy.S.Zero)
-        return Constant(
-            modulus if is_short(modulus) else sympy.Rational(round_down(modulus, DIGITS)), Origin.PROVED, how
-        )
+                moduli.append(sum(map(self._least_curvature, smooth)))
+        return measured_below(max(moduli), how)
 
     def _least_curvature(self, expression: sympy.Expr) -> sympy.Expr:
         curvature = Curvature(expression, self.region)
         if self.region.size < self.objective.dimension or not curvature.available:
             return sympy.S.Zero
         if (exact := curvature.exact_least()) is not None:
-            return exact
+            return max(exact, sympy.S.Zero)
         least = -self._maximum(lambda cells: -curvature.eigenvalues(cells).low, curvature.cost).height
         return sympy.Rational(least) if 0 < least < np.inf else sympy.S.Zero
 
     def convexity(self) -> Origin | Unknown:
-        doubt = self._doubt
-        if doubt is None:
-            return Origin.PROVED
-        return Unknown(f"{doubt}; set convex = true if it is convex")
+        return Unknown(f"{self._doubt}; set convex = true if it is convex") if self._doubt else Origin.PROVED
 
     @cached_property
     def _doubt(self) -> str | None:
@@ -241,19 +227,12 @@ class FormulaAnalysis(Analysis):
         if undefined.height > 0:
             return "the objective is not proved to be defined on the whole set"
         with np.errstate(all="ignore"):
-            rules, parts = (
-                Composition(self.region.ranges(self.region.whole)),
-                list(terms(self.expression, self.objective.dimension)),
-            )
-            unproved = [part for part in parts if not rules.bends(part)]
+            rules = Composition(self.region.ranges(self.region.whole))
+            unproved = [part for part in self._terms if not rules.bends(part)]
             if not unproved or self._hessian_is_positive(sympy.Add(*unproved)):
                 return None
             # A term that is not convex alone may be outweighed by the smooth terms that are.
-            smooth = [
-                part
-                for part in self._smooth_and_kinked[0]
-                if rules.bends(part) and not part.has(Length, Hypot)
-            ]
+            smooth = list(filter(rules.bends, self._smooth_and_kinked[0]))
             if smooth and self._hessian_is_positive(sympy.Add(*unproved, *smooth)):
                 return None
         return f"no rule and no bound on its Hessian proves {quote(self.objective.describe())} convex"

@@ -70,12 +70,9 @@ class ConvexSet(ABC):
         """The part of a vector that lies along that plane."""
         return vector
 
-    def goldstein(self, x: Array, g: Array, radius: Any) -> Array:
-        """The distance from g, which is minus the gradient, to the cone of normals within `radius` of x."""
-        return np.sqrt(self.goldstein_squared(x, g, radius))
-
     @abstractmethod
-    def goldstein_squared(self, x: Array, g: Array, radius: Any) -> Array: ...
+    def goldstein_squared(self, x: Array, g: Array, radius: Any) -> Array:
+        """The squared distance from g, minus the gradient, to the cone of normals within `radius` of x."""
 
     @abstractmethod
     def project(self, x: Array) -> Array:

@@ -51,6 +51,12 @@ def from_number(number: sympy.Expr) -> Logged:
         return from_ball(enclose(number))
 
 
+def log_sum(logs: np.ndarray) -> np.ndarray:
+    """The logarithm of a sum along the last axis, from those of its terms."""
+    top = np.maximum(logs.max(axis=-1, keepdims=True), -1e300)
+    return top + np.log(np.exp(logs - top).sum(axis=-1, keepdims=True))
+
+
 def _from_floats(values: Any) -> Logged:
     return Logged(np.log(np.abs(values)), np.where(values < 0, -1.0, 1.0))
 

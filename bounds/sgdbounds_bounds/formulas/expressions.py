@@ -103,6 +103,32 @@ class Largest(Node):
     """The largest value of its argument, a term in k, over k = 1..N."""
 
 
+class Rises(Node):
+    """The number of stretches of k = 1..N on which its argument grows, or is not proved not to."""
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"rises({printer._print(self.args[0])})"
+
+    def _latex(self, printer: Any) -> str:
+        return rf"\#\{{\text{{rises of }} {printer._print(self.args[0])}\}}"
+
+
+class Remaining(Node):
+    """Inside a sum over k, (exp(mu·r) - 1)/mu for the sum r of the steps after k; r itself if mu is 0.
+
+    Its argument is mu. The sum's term must be step²/(a·Remaining + b), or the square of that, where b is a
+    constant or a·step.
+    """
+
+    def _sympystr(self, printer: Any) -> str:
+        mu = printer._print(self.args[0])
+        return "remaining" if self.args[0] == 0 else f"((exp({mu}*remaining) - 1)/{mu})"
+
+    def _latex(self, printer: Any) -> str:
+        mu = printer._print(self.args[0])
+        return "r_k" if self.args[0] == 0 else rf"\left(e^{{{mu} r_k}} - 1\right)/{mu}"
+
+
 class WindowCount(Node):
     """The number of windows in N steps.
 

@@ -11,9 +11,9 @@ from sgdbounds_bounds.claims.method import PROJECTED_STEP, Method
 from sgdbounds_bounds.claims.paper import Paper
 from sgdbounds_bounds.claims.parameter import Parameter
 from sgdbounds_bounds.errors import InputError, quote, suggest
-from sgdbounds_bounds.papers import mirror_descent, projected_sgd
+from sgdbounds_bounds.papers import general, mirror_descent, projected_sgd
 
-SHIPPED = (mirror_descent.PAPER, projected_sgd.PAPER)
+SHIPPED = (mirror_descent.PAPER, projected_sgd.PAPER, general.AVERAGE, general.LAST, general.FREE)
 _added: list[Paper] = []
 
 SGD = "sgd"
@@ -133,7 +133,7 @@ def algorithm_of(prefix: str) -> Algorithm:
     paper = paper_of(prefix)
     if paper is None:
         raise _unknown(prefix, everything())
-    return algorithm(paper.algorithm)
+    return algorithm(paper.algorithm, measure=paper.measures[0])
 
 
 def _claims_of(chosen: Iterable[Paper]) -> list[Claim]:

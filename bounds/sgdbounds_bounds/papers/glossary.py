@@ -17,6 +17,8 @@ _IN_WORDS = {
     "step": "alpha_k",
     "bias": "B_k, a bound on the norm of the oracle's bias",
     "sum(": "the sum over the steps k = 1..N",
+    "remaining": "r_k, the sum of the steps after step k",
+    "rises(": "the number of stretches of the run on which it grows",
     "sum_forever(": "the sum over all k >= 1",
     "max_k(": "the largest over the steps k = 1..N",
     "sum_windows(": "the sum over the windows i",

@@ -99,7 +99,7 @@ def _tune(instance: Instance, margins: tuple[Margin, ...], safety: float) -> _Tu
 def _attempt(instance: Instance, margins: tuple[Margin, ...], tuned: _Tuned | None = None) -> Attempt:
     if not instance.is_open:
         # Each probe of unequal windows is costly, so the floats say where to start.
-        costly = instance.has_windows and instance.schedule.step.has(s.k)
+        costly = (instance.has_windows or instance.has_blocks) and instance.schedule.step.has(s.k)
         return _count(instance, instance, margins, (costly and _tune(instance, margins, 0).steps) or 1)
     for safety in SAFETIES:
         steps, values = tuned if tuned and not safety else _tune(instance, margins, safety)
@@ -131,6 +131,8 @@ def _out_of_reach(asked: Instance, nearest: Instance, margins: tuple[Margin, ...
 def _effort(instance: Instance, guess: int) -> int:
     """How many ranges of N to try to rule out. Some schedules make each one costly."""
     step = instance.schedule.step
+    if instance.has_blocks and step.free_symbols:
+        return 0
     if instance.has_windows and step.free_symbols:
         return 0 if step.has(s.N) or guess > 10**6 else 80 if guess > 2000 else 1000
     return 80 if (step + instance.schedule.bias).has(s.N) else 600

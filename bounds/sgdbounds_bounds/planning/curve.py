@@ -100,7 +100,8 @@ class Requirements:
                     proved = (left < right and not window_lengths(margin.right)) or None
                     return Probe(proved, excess + arb(0, _BOUND_ONLY_BLUR))
                 decided = bool(left < right or left > right)
-                if any(side.rad() > side.abs_lower() / 100 for side in (left, right)) or left.is_nan():
+                width = 2.0**-30 if self.instance.has_blocks else 0.01
+                if any(side.rad() > side.abs_lower() * width for side in (left, right)) or left.is_nan():
                     probe = self._widely(margin, steps)
                     if probe.holds is not None or steps > _SMALL:
                         return probe
@@ -115,7 +116,10 @@ class Requirements:
         # Intervals take log(0) for its limit, but a bound has no value there.
         below = left.high.is_finite() and right.low.is_finite() and left.high < right.low
         holds = True if below else False if left.low > right.high else None
-        return Probe(holds, _log_ratio(left.high, right.low) + arb(0, _WIDE_BLUR))
+        width = _log_ratio(left.high, left.low) + _log_ratio(right.high, right.low)
+        return Probe(
+            holds, _log_ratio(left.high, right.low) + arb(0, width if width < _WIDE_BLUR else _WIDE_BLUR)
+        )
 
     def _closely(self, margin: Margin, steps: int) -> bool | None:
         with precision(_bits(steps)):

@@ -9,13 +9,14 @@ import numpy as np
 import sympy
 
 from sgdbounds_bounds.arithmetic.enclosure import precision
-from sgdbounds_bounds.arithmetic.logarithmic import LOGS, Logged, from_ball, from_number
+from sgdbounds_bounds.arithmetic.logarithmic import LOGS, Logged, from_ball, from_number, log_sum
 from sgdbounds_bounds.arithmetic.program import program
 from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.formulas.expressions import WindowMax
 from sgdbounds_bounds.planning.instance import Instance, window_term
 from sgdbounds_bounds.planning.margins import Margin
-from sgdbounds_bounds.schedules.totals import EndlessTotal, Peak, ScheduleLeaf
+from sgdbounds_bounds.schedules.remaining import RemainingTotal, log_weight
+from sgdbounds_bounds.schedules.totals import EndlessTotal, Peak, RiseCount, ScheduleLeaf
 from sgdbounds_bounds.schedules.windows import STATISTICS, hoisted
 
 FEW_WINDOWS = 300
@@ -25,6 +26,7 @@ _Windows = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 """The logarithms of a number of windows, and of their `STATISTICS`."""
 
 _SINGLE_STEPS = 12
+_ALL_STEPS = 100.5
 _GAUSS = 0.5 + np.array([-0.5, 0.5]) / math.sqrt(3)
 
 
@@ -44,10 +46,28 @@ def _quadrature(log_steps: float) -> tuple[np.ndarray, np.ndarray]:
     return np.append(singles, nodes), np.append(0 * singles, nodes + np.log(widths / 2))
 
 
-def _log_sum(logs: np.ndarray) -> np.ndarray:
-    """Along the last axis, which runs over k."""
-    top = np.maximum(logs.max(axis=-1, keepdims=True), -1e300)
-    return top + np.log(np.exp(logs - top).sum(axis=-1, keepdims=True))
+@lru_cache(maxsize=64)
+def _from_the_end(log_steps: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The logarithms of some k, from the last to the first; of their weights; and of their j = N + 1 - k."""
+    if log_steps < math.log(_ALL_STEPS):
+        later = np.log(np.arange(1.0, round(math.exp(log_steps)) + 1))
+        return later[::-1], 0 * later, later
+    near, weights = _quadrature(log_steps - math.log(2))
+    far = log_steps + np.log1p(math.exp(-log_steps) - np.exp(near - log_steps))
+    return np.append(far, near[::-1]), np.append(weights, weights[::-1]), np.append(near, far[::-1])
+
+
+def _log_remaining(shape: np.ndarray, log_steps: float) -> np.ndarray:
+    """The sum of the shape after each k of `_from_the_end`. Between them it is taken as a power of j/k."""
+    nodes, _, later = _from_the_end(log_steps)
+    gaps = shape[..., :-1]
+    if log_steps >= math.log(_ALL_STEPS):
+        density = np.maximum(shape + nodes + later - log_steps, -1e300)
+        widths = np.diff(later - nodes)
+        rise = np.clip(np.abs(np.diff(density)), 1e-9, 50 * widths)  # a shape of 0 has no power
+        mean = np.maximum(density[..., 1:], density[..., :-1]) + np.log(-np.expm1(-rise) / rise)
+        gaps = np.where(np.arange(len(nodes) - 1) < _SINGLE_STEPS - 1, gaps, mean + np.log(widths))
+    return np.logaddexp.accumulate(np.insert(gaps, 0, -np.inf, axis=-1), axis=-1)
 
 
 class Estimate:
@@ -61,6 +81,7 @@ class Estimate:
         self.steps = steps if isinstance(steps, int) else None
         self.log_steps = math.log(steps) if isinstance(steps, int) else steps
         self._fixed: dict[sympy.Expr, Logged] = {s.N: Logged(self.log_steps)}
+        self._shapes: dict[sympy.Expr, tuple[np.ndarray, np.ndarray]] = {}
 
     def __call__(self, point: Mapping[str, Any], *expressions: sympy.Expr) -> list[Logged]:
         with np.errstate(all="ignore"):
@@ -93,6 +114,10 @@ class Estimate:
         return program(*expressions)(leaf, LOGS)
 
     def _scheduled(self, node: ScheduleLeaf, point: Mapping[str, Any]) -> Logged:
+        if isinstance(node, RemainingTotal):
+            return self._remaining(node, point)
+        if isinstance(node, RiseCount):  # no choice of a size mends it, so it is left to the certified search
+            return Logged(-np.inf)
         moves = any(symbol.name in point for symbol in node.shape.free_symbols)
         if not moves and (self.steps or isinstance(node, EndlessTotal)):
             with precision():
@@ -101,9 +126,19 @@ class Estimate:
             nodes, weights = _quadrature(self.log_steps)
             terms = self._values(point, {s.k: Logged(nodes)}, (node.shape,))[0].log
             value = Logged(
-                terms.max(axis=-1, keepdims=True) if isinstance(node, Peak) else _log_sum(terms + weights)
+                terms.max(axis=-1, keepdims=True) if isinstance(node, Peak) else log_sum(terms + weights)
             )
         return value if moves else self._fixed.setdefault(node, value)
+
+    def _remaining(self, node: RemainingTotal, point: Mapping[str, Any]) -> Logged:
+        nodes, weights, _ = _from_the_end(self.log_steps)
+        if node.shape not in self._shapes or node.shape.has(s.auto):
+            shape = self._values(point, {s.k: Logged(nodes)}, (node.shape,))[0].log + 0 * nodes
+            self._shapes[node.shape] = shape, _log_remaining(shape, self.log_steps)
+        shape, rest = self._shapes[node.shape]
+        factor, mu, beta = (each.log for each in self._values(point, {}, node.args[2:5]))
+        own, power = map(int, node.args[5:])
+        return Logged(log_sum(weights + power * log_weight(factor + shape, factor + rest, mu, beta, own)))
 
     def _windowed(self, node: sympy.Expr, point: Mapping[str, Any]) -> Logged:
         skeleton, parts = hoisted(window_term(node))
@@ -113,7 +148,7 @@ class Estimate:
         for count, *statistics in kinds:
             values = known | dict(zip(STATISTICS, map(Logged, statistics), strict=True))
             term = np.where(count > -np.inf, self._values(point, values, (skeleton,))[0].log, -np.inf)
-            total = np.logaddexp(total, _log_sum(count + term))
+            total = np.logaddexp(total, log_sum(count + term))
             top = np.maximum(top, term.max(axis=-1, keepdims=True))
         return Logged(top if isinstance(node, WindowMax) else total)
 
@@ -145,7 +180,7 @@ class Estimate:
         later = weights + np.log(np.maximum(-np.expm1(first - weights), 0)) + density
         largest = np.where(room > 0, steps, -np.inf).max(axis=-1, keepdims=True)
         return [
-            (np.zeros(1), _log_sum(first + steps), _log_sum(first + 2 * steps), largest),
+            (np.zeros(1), log_sum(first + steps), log_sum(first + 2 * steps), largest),
             (later, steps - density, 2 * steps - density, steps),
         ]
 

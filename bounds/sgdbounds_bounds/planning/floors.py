@@ -185,7 +185,7 @@ def _fails_in(
     instance: Instance, box: Box, counts: Counts, strict: bool, left: sympy.Expr, right: sympy.Expr
 ) -> bool:
     def leaf(node: sympy.Expr) -> Interval:
-        if isinstance(node, WINDOW_NODES):
+        if isinstance(node, WINDOW_NODES) or (node.args and node.has(*box)):
             return span(0, None)
         return box[node] if node in box else instance.leaf_range(node, *counts).value
 

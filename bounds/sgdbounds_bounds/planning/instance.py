@@ -16,16 +16,17 @@ from sgdbounds_bounds.arithmetic.slopes import ONE, SLOPES, Sloped, span
 from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.claims.claim import Case, Tunable
 from sgdbounds_bounds.formulas.exact import InexactError, exactly
-from sgdbounds_bounds.formulas.expressions import WindowCount, WindowMax
+from sgdbounds_bounds.formulas.expressions import Remaining, WindowCount, WindowMax
 from sgdbounds_bounds.schedules import Schedule, windows
 from sgdbounds_bounds.schedules.binding import WINDOW_NODES, bind
 from sgdbounds_bounds.schedules.kinks import rebuilt
+from sgdbounds_bounds.schedules.remaining import RemainingTotal
 from sgdbounds_bounds.schedules.totals import ScheduleLeaf
 
 
 @lru_cache(maxsize=1024)
 def _parameters_in(leaf: ScheduleLeaf) -> frozenset[sympy.Symbol]:
-    return frozenset(leaf.shape.free_symbols - {s.k, s.N})
+    return frozenset(leaf.free_symbols - {s.k, s.N})
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,11 @@ class Instance:
     @property
     def has_windows(self) -> bool:
         return bool(window_lengths(*self.case.expressions))
+
+    @cached_property
+    def has_blocks(self) -> bool:
+        """Whether it holds a sum over the steps that remain, which a long run has only to within 1%."""
+        return bool(self.case.bound.has(Remaining) and self.bind(self.case.bound).has(RemainingTotal))
 
     @cached_property
     def is_jagged(self) -> bool:

@@ -10,12 +10,13 @@ from sgdbounds_bounds.arithmetic.program import compute
 from sgdbounds_bounds.arithmetic.slopes import span
 from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.errors import InputError
-from sgdbounds_bounds.formulas.expressions import Largest, WindowCount, WindowMax, WindowSum
+from sgdbounds_bounds.formulas.expressions import Largest, Remaining, Rises, WindowCount, WindowMax, WindowSum
 from sgdbounds_bounds.schedules.closed_forms import multiplied_out
 from sgdbounds_bounds.schedules.kinks import rebuilt
-from sgdbounds_bounds.schedules.runs import endless_runs
+from sgdbounds_bounds.schedules.remaining import RemainingTotal
+from sgdbounds_bounds.schedules.runs import ball_at, endless_runs
 from sgdbounds_bounds.schedules.schedule import Schedule, separate
-from sgdbounds_bounds.schedules.totals import EndlessTotal, Peak, Total
+from sgdbounds_bounds.schedules.totals import EndlessTotal, Peak, RiseCount, Total
 
 WINDOW_NODES = (WindowCount, WindowMax, WindowSum)
 
@@ -40,6 +41,10 @@ def sums_forever(schedule: Schedule) -> bool:
 @lru_cache(maxsize=8192)
 def bind(expression: sympy.Expr, schedule: Schedule) -> sympy.Expr:
     """The expression over the leaves of `totals`. Factors stay outside, so one sum serves every step size."""
+    if isinstance(expression, sympy.Sum) and expression.has(Remaining):
+        return _remaining_total(expression.function, schedule)
+    if isinstance(expression, Rises):
+        return _rises(separate(bind(expression.args[0], schedule))[1])
     if isinstance(expression, sympy.Sum):
         endless = expression.limits[0][2] is sympy.oo and sums_forever(schedule)
         parts = _monomials(expression.function)
@@ -94,6 +99,35 @@ def _total(term: sympy.Expr, schedule: Schedule, endless: bool) -> sympy.Expr:
     if endless:
         return factor * EndlessTotal(shape, sympy.oo)
     return factor * (s.N if shape == 1 else Total(shape, s.N))
+
+
+def _remaining_total(term: sympy.Expr, schedule: Schedule) -> sympy.Expr:
+    (rest,) = term.atoms(Remaining)
+    divisor, power = (1 / term.as_independent(rest, as_Add=False)[1]).as_base_exp()
+    scale, own = divisor.coeff(rest), divisor.coeff(s.step)
+    offset, mu = divisor - scale * rest - own * s.step, bind(rest.args[0], schedule)
+    if (
+        term != (s.step**2 / divisor) ** power
+        or power not in (1, 2)
+        or own not in (0, scale)
+        or offset.has(s.k)
+    ):
+        raise InputError("a sum over the steps that remain must be of the last iterate's weights")
+    factor, shape = separate(schedule.step)
+    if shape == 1 and mu == 0:  # Counted from the end, the terms are those of a zeta function.
+        start = (offset + own * factor) / (scale * factor)
+        return (factor / scale) ** power * Total((s.k - 1 + start) ** -power, s.N)
+    return RemainingTotal(shape, s.N, factor, mu, offset / scale, own / scale, power) / scale**power
+
+
+def _rises(shape: sympy.Expr) -> sympy.Expr:
+    """A number, where one serves for every N: steps that grow in a run of 1000, such as a warm-up, count as 1."""
+    if shape.free_symbols - {s.k, s.N}:
+        return RiseCount(shape, s.N)
+    if (found := endless_runs(shape)) and all(each.never_rises for each in found):
+        return sympy.S.Zero
+    with precision():
+        return sympy.S.One if ball_at(shape, 2, 1000) > ball_at(shape, 1, 1000) else RiseCount(shape, s.N)
 
 
 def _largest(term: sympy.Expr) -> sympy.Expr:

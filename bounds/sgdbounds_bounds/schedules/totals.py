@@ -142,6 +142,22 @@ def _peak(shape: sympy.Expr, steps: int, bits: int) -> arb:
     return runs.peak(shape, 1, steps, steps)
 
 
+class RiseCount(ScheduleLeaf):
+    """The number of stretches of k = 1..N on which the formula is not proved never to rise."""
+
+    def ball(self, steps: int) -> arb:
+        return arb(sum(not each.never_rises for each in runs.runs(self.shape, 1, steps, steps)))
+
+    def exact(self, steps: int) -> sympy.Expr:
+        return sympy.Integer(int(self.ball(steps).unique_fmpz()))
+
+    def over(self, low: int, high: int | None) -> Sloped:
+        return Sloped(span(0, None), EVERYTHING)
+
+    def growth(self, scale: Scale) -> Growth:
+        return Growth(span(0, None))
+
+
 # A formula that holds N, such as a cosine decay, stretches with the run. It is bounded slice by slice.
 
 

@@ -1,0 +1,183 @@
+"""Certified sums of the last iterate's weights, each of which holds the steps that remain after it.
+
+Step k has the weight w = α²/(own·α + β + Λ(r)), where r is the sum of the later steps and
+Λ(r) = (exp(μr) - 1)/μ, which is r at μ = 0. A short run is summed step by step. A long one is cut into blocks
+that shrink towards both ends, and w is bounded on each: it rises with α, and is falling and convex in r.
+The work is done on arrays of doubles, widened by more than their rounding errors.
+"""
+
+import math
+from functools import lru_cache
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+import sympy
+from flint import arb
+
+from sgdbounds_bounds.arithmetic.enclosure import BALLS, precision
+from sgdbounds_bounds.arithmetic.growth import Growth, Scale
+from sgdbounds_bounds.arithmetic.interval import EVERYTHING, around, between
+from sgdbounds_bounds.arithmetic.logarithmic import log_sum
+from sgdbounds_bounds.arithmetic.program import compute, program
+from sgdbounds_bounds.arithmetic.slopes import Sloped, span
+from sgdbounds_bounds.arithmetic.spans import SPANS, Span, widened
+from sgdbounds_bounds.claims.symbols import N, k
+from sgdbounds_bounds.formulas.exact import InexactError
+from sgdbounds_bounds.schedules.closed_forms import closed_form
+from sgdbounds_bounds.schedules.runs import ball_at
+from sgdbounds_bounds.schedules.summation import certified_sum
+from sgdbounds_bounds.schedules.totals import ScheduleLeaf
+
+SHORT = 5000
+"""A run of up to this many steps is summed step by step."""
+LONGEST = 10**150
+"""Past this, 1/N is out of the range of `SPANS`, and the sum is not bounded."""
+
+_VARIATION = 0.003  # blocks are cut until the step varies by this share within each,
+_MOST_BLOCKS = 60_000  # or until there are about this many
+_MOST_RETAKEN = 2500
+_ANCHORS = 64
+_ROUNDING = 1e-11  # logarithms below 5,000 are good to 1e-12, and fewer than ten operations follow
+
+
+def log_weight(step: Any, rest: Any, mu: Any, beta: Any, own: int) -> Any:
+    """The logarithm of w, from those of α, r, μ and β."""
+    if np.any(mu > -np.inf):
+        rate = np.exp(np.clip(mu + rest, -600, 600))
+        rest = rest + rate + np.log(-np.expm1(-rate) / rate)
+    offset = np.logaddexp(step, beta) if own else beta
+    # The logarithm of offset + rest, in a third of the time that logaddexp takes.
+    divisor = np.maximum(offset, rest) + np.log1p(np.exp(np.fmax(-np.abs(offset - rest), -50)))
+    return np.where(step > -np.inf, 2 * step - divisor, -np.inf)
+
+
+class RemainingTotal(ScheduleLeaf):
+    """The sum of w^power over k = 1..N. Its arguments are (shape, N, factor, mu, beta, own, power).
+
+    The step is factor·shape, and `own` is 0 or 1.
+    """
+
+    def ball(self, steps: int) -> arb:
+        if steps > LONGEST:
+            return arb.nan()
+        own, power = map(int, self.args[5:])
+        with precision():
+            sizes = program(*self.args[2:5])(lambda x: arb(steps) if x == N else x.ball(steps), BALLS)
+            ends = [tuple(_log(end) for end in around(size)) for size in sizes]
+            low, high = _log_sums(self.shape, steps, *ends, own)[power - 1]
+            return arb(low - _ROUNDING).exp().union(arb(high + _ROUNDING).exp())
+
+    def exact(self, steps: int) -> sympy.Expr:
+        raise InexactError
+
+    def over(self, low: int, high: int | None) -> Sloped:
+        if any(each.has(k, N) for each in (self.shape, *self.args[2:])):
+            return Sloped(span(0, None), EVERYTHING)
+        # With a constant step, one more step adds one more weight, the least of them all.
+        first = self.ball(min(low, LONGEST))
+        top = arb.pos_inf() if high is None else self.ball(high)
+        return Sloped(between(first, top), span(0, first.upper() / min(low, LONGEST)))
+
+    def growth(self, scale: Scale) -> Growth:
+        return Growth(self.over(scale.low, None).value)
+
+
+def _log(size: arb) -> float:
+    return -math.inf if size <= 0 else float(size.log())
+
+
+class _Blocks(NamedTuple):
+    """From the last step to the first: how many steps each holds, and the ranges of its shape and of r."""
+
+    counts: np.ndarray
+    shape: Span
+    rest: Span
+
+
+@lru_cache(maxsize=1024)
+def _log_sums(
+    shape: sympy.Expr, steps: int, factor: tuple, mu: tuple, beta: tuple, own: int
+) -> list[tuple[float, float]]:
+    """The logarithms of both ends of Σw and of Σw², from those of both ends of each size."""
+    for anchored in (False, True):
+        with np.errstate(all="ignore"):
+            counts, (low, high), rest = _blocks(shape, steps, anchored)
+            lowest, highest, sizes = np.log(low) + factor[0], np.log(high) + factor[1], np.log(counts)
+            # Where μ times the offset passes 2, w is not convex in r, and only its fall can be used.
+            along = (counts - 1) * (mu[1] + np.logaddexp(highest, beta[1]) < math.log(2) - _ROUNDING)
+            first, last = (
+                log_weight(highest, np.log(r) + factor[0], mu[0], beta[0], own)
+                for r in (rest.low, rest.low + along * low)
+            )
+            middle = rest.high + (counts - 1 - along / 2) * high
+            bottom = log_weight(lowest, np.log(middle) + factor[1], mu[1], beta[1], own)
+            # A block whose steps may be 0 is bounded by an integral: Σw <= α·g·(1 + ln(g·count)).
+            log_g = 0 if own else np.logaddexp(0, highest - beta[0])
+            most = highest + log_g + np.log1p(log_g + sizes)
+            sums = []
+            for p in (1, 2):
+                top = np.minimum(sizes + np.logaddexp(p * first, p * last) - math.log(2), p * most)
+                sums.append((log_sum(sizes + p * bottom).item(), log_sum(top).item()))
+        # exp(μr) magnifies the error in r, which exact sums of the steps remove.
+        if sums[0][1] - sums[0][0] < 0.01 or mu[1] == -math.inf or not closed_form(shape):
+            break
+    return sums
+
+
+@lru_cache(maxsize=8)
+def _blocks(shape: sympy.Expr, steps: int, anchored: bool) -> _Blocks:
+    late, early, values = _cut(shape, steps)
+    counts = np.append(np.diff(late), np.diff(early)[::-1])
+    slack = _ROUNDING + len(counts) * 2.0**-52
+
+    def following(block: int) -> int:
+        return int(late[block]) if block < len(late) else steps - int(early[len(counts) - block])
+
+    rest = Span(np.empty(len(counts)), np.empty(len(counts)))
+    for first, last in pairwise(
+        np.unique(np.linspace(0, len(counts), _ANCHORS if anchored else 2, dtype=int))
+    ):
+        known = around(certified_sum(shape, steps - following(first) + 1, steps, steps))
+        for side, ends, start, scale in zip(rest, values, known, (1 - slack, 1 + slack), strict=True):
+            side[first:last] = scale * np.cumsum(np.append(float(start), (counts * ends)[first : last - 1]))
+    return _Blocks(counts, values, rest)
+
+
+@lru_cache(maxsize=8)
+def _cut(shape: sympy.Expr, steps: int) -> tuple[np.ndarray, np.ndarray, Span]:
+    """The blocks' edges in the late half, counted from the end, and in the early half; and the shape on each."""
+    # Within a block that is 1/24 of the way to the end, convexity bounds Σw to 0.03%.
+    density = 24 if shape.has(k) else max(24, SHORT / math.log(steps + 1))
+    halves = [
+        np.arange(length + 1.0)
+        if steps <= SHORT
+        else np.unique(np.append(0, np.geomspace(1, float(length), int(density * math.log(length))).round()))
+        for length in (steps // 2, steps - steps // 2)
+    ]
+    values = _ranges(shape, steps, *halves)
+    if steps <= SHORT:
+        # Doubles cannot place the jump of a floor, or the end of a cosine.
+        for index in np.flatnonzero(~(values.high - values.low <= _ROUNDING * values.high))[:_MOST_RETAKEN]:
+            low, high = around(ball_at(shape, steps - int(index), steps))
+            values.low[index], values.high[index] = widened(max(float(low), 0.0), float(high))
+        return halves[0], halves[1], values
+    variation = np.fmin(np.log(values.high / values.low), 1) * (values.high > 0)
+    late = len(halves[0]) - 1
+    variation[:late] *= halves[0][1:] > 1e-8 * steps  # nearer the end, it is rounding that varies
+    pieces = np.ceil(variation / max(_VARIATION, variation.sum() / _MOST_BLOCKS))
+    halves = [_divided(halves[0], pieces[:late]), _divided(halves[1], pieces[late:][::-1])]
+    return halves[0], halves[1], _ranges(shape, steps, *halves)
+
+
+def _divided(edges: np.ndarray, pieces: np.ndarray) -> np.ndarray:
+    """Each block cut evenly into about this many, at whole numbers."""
+    places = np.append(0, np.cumsum(np.maximum(pieces, 1)))
+    return np.unique(np.interp(np.arange(places[-1] + 1), places, edges).round())
+
+
+def _ranges(shape: sympy.Expr, steps: int, late: np.ndarray, early: np.ndarray) -> Span:
+    end, error = np.float64(steps), 0 if steps < 2**53 else 2.0**-50
+    first, last = np.append(end - late[1:], early[-2::-1]) + 1, np.append(end - late[:-1], early[:0:-1])
+    values = compute(shape, {k: widened(first, last, error), N: widened(end, end, error)}, SPANS)
+    return Span(*(np.maximum(side, 0 * first) for side in values))  # no valid step is negative

@@ -32,6 +32,8 @@ ADDITIVE = Fact("the noise is added to the gradient and identically distributed"
 MIXING = Fact("the noise is L-mixing")
 EUCLIDEAN = Fact("the steps are Euclidean, with the mirror map norm(x)^2/2")
 UNCONSTRAINED = Fact("there is no constraint", denied_by=("D", "r"))
+UNSPOKEN = (EUCLIDEAN, UNCONSTRAINED)
+"""No constant implies these, so every answer that rests on the user's word for them says so."""
 
 # The question itself settles these.
 CONSTANT_STEP = Fact("the step is constant")

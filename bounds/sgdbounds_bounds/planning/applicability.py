@@ -51,8 +51,9 @@ def _failure(case: Case, setting: Setting) -> Obstacle | None:
         return Obstacle("it bounds neither a mean nor a tail", 1)
     facts = [f for f in setting.failed_facts(case) if setting.step is not None or f is not CONSTANT_STEP]
     if facts:
-        but = f", but {setting.reasons[facts[0]]}" if facts[0] in setting.reasons else ""
-        return Obstacle(f"it applies only if {facts[0].words}{but}", len(facts))
+        denials = (f"{name} is given" for name in facts[0].denied_by if name in setting.given)
+        reason = setting.reasons.get(facts[0]) or next(denials, "")
+        return Obstacle(f"it applies only if {facts[0].words}" + (reason and f", but {reason}"), len(facts))
     settled = tuple(
         margin
         for margin in conditions(case)

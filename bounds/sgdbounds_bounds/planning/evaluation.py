@@ -12,7 +12,8 @@ from sgdbounds_bounds.arithmetic.decimals import round_up
 from sgdbounds_bounds.arithmetic.inverter import CEILING, Probe, crossing
 from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.claims.claim import Case, Claim, Shape
-from sgdbounds_bounds.claims.setting import Setting
+from sgdbounds_bounds.claims.facts import UNSPOKEN
+from sgdbounds_bounds.claims.setting import Origin, Setting
 from sgdbounds_bounds.planning import remarks
 from sgdbounds_bounds.planning.applicability import Obstacle, instance_of, missing_input, sort_out, uses_step
 from sgdbounds_bounds.planning.curve import Requirements
@@ -97,6 +98,9 @@ def _evaluate(claim: Claim, setting: Setting, as_printed: bool, *, level: bool) 
     instance.schedule.require_valid(steps)
     origin, radius = setting.origin(case), remarks.radius(instance, steps)
     vacuous = _vacuity(result, result.value, radius)
+    assumed = [
+        f"it assumes that {f.words}" for f in case.facts if f in UNSPOKEN and setting.facts[f] is Origin.GIVEN
+    ]
     return Evaluation(
         claim.id,
         form.name,
@@ -110,7 +114,7 @@ def _evaluate(claim: Claim, setting: Setting, as_printed: bool, *, level: bool) 
         origin=origin,
         guarantee=form.standing == "proved" and origin.trusted,
         vacuous=bool(vacuous),
-        notes=(*remarks.notes(form, instance, steps, origin), *filter(None, [vacuous])),
+        notes=(*remarks.notes(form, instance, steps, origin), *assumed, *filter(None, [vacuous])),
     )
 
 

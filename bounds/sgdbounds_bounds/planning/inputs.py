@@ -8,7 +8,7 @@ from types import FunctionType
 import sympy
 
 from sgdbounds_bounds.claims.algorithm import Algorithm
-from sgdbounds_bounds.claims.facts import L1_NORM, L2_NORM
+from sgdbounds_bounds.claims.facts import EUCLIDEAN, L1_NORM, L2_NORM
 from sgdbounds_bounds.claims.setting import Constant, Origin, Setting
 from sgdbounds_bounds.errors import InputError, quote, suggest
 from sgdbounds_bounds.formulas.values import canonical, number
@@ -67,4 +67,8 @@ def typed_setting(algorithm: Algorithm, values: Mapping[str, object], as_printed
     typed = read_values(algorithm, values, as_printed)
     bias = sympy.S.Zero if typed.bias is None else typed.bias
     facts = dict.fromkeys((*algorithm.facts, L1_NORM if typed.norm == "l1" else L2_NORM), Origin.GIVEN)
-    return Setting(algorithm, typed.constants, facts, step=typed.step, bias=bias, bias_origin=Origin.GIVEN)
+    given = dict(typed.constants)
+    euclidean = algorithm.method.euclidean or (EUCLIDEAN in facts and L2_NORM in facts)
+    if euclidean and "D" in given and "R_sup" in algorithm.parameters:
+        given.setdefault("R_sup", Constant(given["D"].value ** 2 / 2, how="taken as D^2/2"))
+    return Setting(algorithm, given, facts, step=typed.step, bias=bias, bias_origin=Origin.GIVEN)

@@ -3,36 +3,22 @@
 import sympy
 from sympy import sqrt
 
+from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.claims.claim import Case, Condition, accuracy_bound, at_most, mean_bound
-from sgdbounds_bounds.claims.facts import CONVEX, UNBIASED
 from sgdbounds_bounds.claims.measure import AVERAGE_GAP
-from sgdbounds_bounds.claims.symbols import (
-    A,
-    L_noise,
-    R_y,
-    S,
-    alpha_max,
-    excess,
-    k,
-    kink,
-    osc,
-    sigma_star,
-    step,
-    total,
-)
+from sgdbounds_bounds.claims.symbols import A, S, alpha_max, k, step, total
 from sgdbounds_bounds.formulas.expressions import Rises, named
-from sgdbounds_bounds.papers.general.convex import LIPSCHITZ, SMOOTH, Objective, deviation, guarantee
+from sgdbounds_bounds.papers.general.convex import FACTS, LIPSCHITZ, SMOOTH, Objective, deviation, guarantee
 
-_FACTS = (CONVEX, UNBIASED)
 _NEVER_GROW = Condition(at_most(Rises(step), 0), "the steps must never grow")
-_FIRST_GAP = step.subs(k, 1) * osc
+_FIRST_GAP = step.subs(k, 1) * s.osc
 
 
 def _cases(objective: Objective, added: sympy.Expr, *conditions: Condition) -> tuple[Case, Case]:
     """The mean and the tail."""
-    B = named("B", excess + (R_y + objective.kappa * objective.V * S / 2) / A)
+    B = named("B", s.excess + (s.R_y + objective.kappa * objective.V * S / 2) / A)
     spread = deviation(objective, B, S / A, named("Q", total(step**4)) / A**2)
-    hypotheses = (_FACTS, (*objective.conditions, *conditions), objective.label)
+    hypotheses = (FACTS, (*objective.conditions, *conditions), objective.label)
     return (
         Case(mean_bound(AVERAGE_GAP, B.definition + added), *hypotheses),
         Case(accuracy_bound(AVERAGE_GAP, B + added + spread), *hypotheses),
@@ -41,19 +27,19 @@ def _cases(objective: Objective, added: sympy.Expr, *conditions: Condition) -> t
 
 def _growing_noise() -> Case:
     kappa = SMOOTH.kappa
-    h = named("h", 1 - kappa * L_noise * alpha_max)
-    b = named("b", kappa * sigma_star * sqrt(2 * L_noise * alpha_max * S))
-    C = named("C", excess * A + R_y + _FIRST_GAP + kappa * sigma_star**2 * S / 2)
+    h = named("h", 1 - kappa * s.L_noise * alpha_max)
+    b = named("b", kappa * s.sigma_star * sqrt(2 * s.L_noise * alpha_max * S))
+    C = named("C", s.excess * A + s.R_y + _FIRST_GAP + kappa * s.sigma_star**2 * S / 2)
     conditions = (
-        Condition(at_most(kink, 0), "the gradient must have no jumps"),
+        Condition(at_most(s.kink, 0), "the gradient must have no jumps"),
         *SMOOTH.conditions,
         Condition(
-            sympy.Lt(kappa * L_noise * alpha_max, 1, evaluate=False), "the steps must leave h positive"
+            sympy.Lt(kappa * s.L_noise * alpha_max, 1, evaluate=False), "the steps must leave h positive"
         ),
         _NEVER_GROW,
     )
     bound = (b + sqrt(b**2 + 4 * h * C)) ** 2 / (4 * h**2 * A)
-    return Case(mean_bound(AVERAGE_GAP, bound), _FACTS, conditions, "smooth objective, noise that grows")
+    return Case(mean_bound(AVERAGE_GAP, bound), FACTS, conditions, "smooth objective, noise that grows")
 
 
 _MEANS, _TAILS = zip(

@@ -5,20 +5,14 @@ from typing import NamedTuple
 import sympy
 from sympy import sqrt
 
+from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.claims.claim import OURS, Case, Claim, Condition, Kind, only
-from sgdbounds_bounds.claims.symbols import (
-    G,
-    L,
-    alpha_max,
-    delta,
-    kink,
-    nu,
-    sigma,
-    sigma4,
-    sigma_max,
-    sigma_R,
-)
+from sgdbounds_bounds.claims.facts import BIAS_BOUND, CONVEX, UNBIASED
+from sgdbounds_bounds.claims.symbols import alpha_max
 from sgdbounds_bounds.formulas.expressions import named
+
+# BIAS_BOUND speaks of the mean given the past, so it keeps out correlated noise, which UNBIASED lets in.
+FACTS = (CONVEX, BIAS_BOUND, UNBIASED)
 
 
 class Objective(NamedTuple):
@@ -31,20 +25,22 @@ class Objective(NamedTuple):
     conditions: tuple[Condition, ...] = ()
 
 
-LIPSCHITZ = Objective("Lipschitz objective", 1 / sigma_R, nu**2, sigma4 * (sigma4 + 2 * G))
+LIPSCHITZ = Objective("Lipschitz objective", 1 / s.sigma_R, s.nu**2, s.sigma4 * (s.sigma4 + 2 * s.G))
 SMOOTH = Objective(
     "smooth objective",
-    named("kappa", 1 / (sigma_R - alpha_max * L), r"\kappa"),
-    (sigma + kink) ** 2,
-    sigma4 * (sigma4 + 2 * kink),
-    (Condition(sympy.Lt(alpha_max * L, sigma_R, evaluate=False), "the steps must be below sigma_R/L"),),
+    named("kappa", 1 / (s.sigma_R - alpha_max * s.L), r"\kappa"),
+    (s.sigma + s.kink) ** 2,
+    s.sigma4 * (s.sigma4 + 2 * s.kink),
+    (Condition(sympy.Lt(alpha_max * s.L, s.sigma_R, evaluate=False), "the steps must be below sigma_R/L"),),
 )
-CANTELLI = named("c", sqrt((1 - delta) / delta))
+CANTELLI = named("c", sqrt((1 - s.delta) / s.delta))
 
 
 def deviation(objective: Objective, B: sympy.Expr, W: sympy.Expr, W2: sympy.Expr) -> sympy.Expr:
     """What the tail adds to the mean. W and W2 are the sums of the steps' weights and of their squares."""
-    return CANTELLI * (sigma_max * sqrt(2 * B * W / sigma_R) + objective.kappa * objective.U * sqrt(W2) / 2)
+    return CANTELLI * (
+        s.sigma_max * sqrt(2 * B * W / s.sigma_R) + objective.kappa * objective.U * sqrt(W2) / 2
+    )
 
 
 def guarantee(id: str, title: str, short: str, *cases: Case, note: str = "") -> Claim:

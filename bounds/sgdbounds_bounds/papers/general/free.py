@@ -3,33 +3,26 @@
 import sympy
 from sympy import sqrt
 
+from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.claims.claim import Case, Condition, accuracy_bound, mean_bound
 from sgdbounds_bounds.claims.facts import INDEPENDENT, SMOOTH, UNBIASED, UNCONSTRAINED
 from sgdbounds_bounds.claims.measure import Goldstein
-from sgdbounds_bounds.claims.symbols import (
-    A,
-    S,
-    alpha_max,
-    ell_mean,
-    osc,
-    sigma,
-    sigma4,
-    sigma_max,
-    step,
-    total,
-)
+from sgdbounds_bounds.claims.symbols import A, S, alpha_max, step, total
 from sgdbounds_bounds.formulas.expressions import named
 from sgdbounds_bounds.papers.general.convex import CANTELLI, guarantee
 
-theta = named("theta", 1 - ell_mean * alpha_max / 2, r"\theta")
-C = named("C", osc + ell_mean * sigma**2 * S / 2)
+theta = named("theta", 1 - s.ell_mean * alpha_max / 2, r"\theta")
+C = named("C", s.osc + s.ell_mean * s.sigma**2 * S / 2)
 _DEVIATION = (
-    sigma_max * sqrt(alpha_max * C / theta) + ell_mean * sigma4**2 * sqrt(named("Q", total(step**4))) / 2
+    s.sigma_max * sqrt(alpha_max * C / theta)
+    + s.ell_mean * s.sigma4**2 * sqrt(named("Q", total(step**4))) / 2
 )
 
 _HYPOTHESES = (
     (UNCONSTRAINED, SMOOTH, UNBIASED, INDEPENDENT),
-    (Condition(sympy.Lt(ell_mean * alpha_max, 2, evaluate=False), "the steps must be below 2/ell_mean"),),
+    (Condition(sympy.Lt(s.ell_mean * alpha_max, 2, evaluate=False), "the steps must be below 2/ell_mean"),),
+    "",
+    sympy.S.Zero,  # the radius
 )
 _NOTE = "With no constraint, the Goldstein measure is the squared gradient at every radius."
 

@@ -4,14 +4,13 @@ import sympy
 from sympy import exp
 
 from sgdbounds_bounds.claims.claim import Case, Condition, Tunable, accuracy_bound, equal, mean_bound
-from sgdbounds_bounds.claims.facts import CONVEX, EUCLIDEAN, L2_NORM, UNBIASED
+from sgdbounds_bounds.claims.facts import EUCLIDEAN, L2_NORM
 from sgdbounds_bounds.claims.measure import LAST_GAP
 from sgdbounds_bounds.claims.symbols import A, N, R_y, alpha_max, excess, mu, nu, sigma_R, step, total
 from sgdbounds_bounds.formulas.expressions import Remaining, named
-from sgdbounds_bounds.papers.general.convex import LIPSCHITZ, SMOOTH, Objective, deviation, guarantee
-from sgdbounds_bounds.papers.general.parameters import beta
+from sgdbounds_bounds.papers.general import beta
+from sgdbounds_bounds.papers.general.convex import FACTS, LIPSCHITZ, SMOOTH, Objective, deviation, guarantee
 
-_FACTS = (CONVEX, UNBIASED, L2_NORM, EUCLIDEAN)
 _EUCLIDEAN = Condition(equal(sigma_R, 1), "the steps must be Euclidean")
 _STRONGLY_CONVEX = Condition(sympy.Lt(0, mu, evaluate=False), "the objective must be strongly convex")
 # The best beta is about the size of the last steps. Past either end of this range it hardly matters.
@@ -32,7 +31,7 @@ def _case(objective: Objective, strongly: bool, tail: bool) -> Case:
     spread = deviation(objective, B, W / (1 - m * alpha_max), W2)
     return Case(
         accuracy_bound(LAST_GAP, B + added + spread) if tail else mean_bound(LAST_GAP, B.definition + added),
-        _FACTS,
+        (*FACTS, L2_NORM, EUCLIDEAN),
         (_EUCLIDEAN, *[_STRONGLY_CONVEX] * strongly, *objective.conditions),
         objective.label + ", strongly convex" * strongly,
         tunables=(_BETA,) if objective is LIPSCHITZ else (),

@@ -131,7 +131,9 @@ def _out_of_reach(asked: Instance, nearest: Instance, margins: tuple[Margin, ...
 def _effort(instance: Instance, guess: int) -> int:
     """How many ranges of N to try to rule out. Some schedules make each one costly."""
     step = instance.schedule.step
-    if instance.has_blocks and step.free_symbols:
+    if (instance.has_blocks and step.free_symbols) or (
+        "auto" in instance.values and step.has(s.N) and step.has(s.k)
+    ):
         return 0
     if instance.has_windows and step.free_symbols:
         return 0 if step.has(s.N) or guess > 10**6 else 80 if guess > 2000 else 1000

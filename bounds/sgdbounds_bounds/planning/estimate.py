@@ -15,8 +15,10 @@ from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.formulas.expressions import WindowMax
 from sgdbounds_bounds.planning.instance import Instance, window_term
 from sgdbounds_bounds.planning.margins import Margin
+from sgdbounds_bounds.schedules.closed_forms import closed_form
 from sgdbounds_bounds.schedules.remaining import RemainingTotal, log_weight
-from sgdbounds_bounds.schedules.totals import EndlessTotal, Peak, RiseCount, ScheduleLeaf
+from sgdbounds_bounds.schedules.summation import depends_on_horizon
+from sgdbounds_bounds.schedules.totals import EndlessTotal, Peak, RiseCount, ScheduleLeaf, Total
 from sgdbounds_bounds.schedules.windows import STATISTICS, hoisted
 
 FEW_WINDOWS = 300
@@ -119,7 +121,9 @@ class Estimate:
         if isinstance(node, RiseCount):  # no choice of a size mends it, so it is left to the certified search
             return Logged(-np.inf)
         moves = any(symbol.name in point for symbol in node.shape.free_symbols)
-        if not moves and (self.steps or isinstance(node, EndlessTotal)):
+        # A sum whose terms hold N starts afresh at each N, which is too slow to steer by.
+        slow = isinstance(node, Total) and depends_on_horizon(node.shape) and not closed_form(node.shape)
+        if not moves and ((self.steps and not slow) or isinstance(node, EndlessTotal)):
             with precision():
                 value = from_ball(self.instance.concrete(node).ball(self.steps or 1))
         else:

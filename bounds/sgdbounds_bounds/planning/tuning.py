@@ -12,6 +12,7 @@ from flint import arb
 
 from sgdbounds_bounds.arithmetic.inverter import Probe
 from sgdbounds_bounds.claims import symbols as s
+from sgdbounds_bounds.formulas.expressions import Remaining
 from sgdbounds_bounds.planning.estimate import FEW_WINDOWS, Estimate
 from sgdbounds_bounds.planning.instance import Instance
 from sgdbounds_bounds.planning.margins import Margin, conditions
@@ -21,7 +22,7 @@ SAFETIES = (0.0, 1e-3, 5e-2)
 
 # For each number of unknowns: the points along an axis, and how many cells either side the next grid spans.
 _GRIDS = {0: (7, 1.0), 1: (65, 1.0), 2: (21, 2.0), 3: (11, 1.5)}
-_DENSE = (1025, 8.0)
+_DENSE, _SPARSE = (1025, 8.0), (11, 1.25)
 _MAX_ROUNDS = 80
 _TIE = 1e-12
 
@@ -85,7 +86,11 @@ class Tuner:
         else:
             centre = self._last[0]
             widths = np.full(len(self.names), 0.05 + abs(place - self._last[1]))
-        choice, centre = self._zoom(estimate, fixed, centre, widths, resolution, _GRIDS[len(self.names)])
+        grid = _GRIDS[len(self.names)]
+        if self.instance.tunables and self.instance.case.bound.has(Remaining):
+            # Each point costs a sum here. No condition binds, so an error in it counts only when squared.
+            grid, resolution = _SPARSE, math.sqrt(resolution)
+        choice, centre = self._zoom(estimate, fixed, centre, widths, resolution, grid)
         if self.instance.is_jagged and self._windows(estimate, choice) < math.log(FEW_WINDOWS):
             choice, centre = self._zoom(estimate, fixed, centre, np.ones(1), resolution, _DENSE)
         self._last = (centre, place) if math.isfinite(choice.excess) else None

@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 import sympy
 from flint import arb
 
+from sgdbounds_bounds.arithmetic.enclosure import BALLS
 from sgdbounds_bounds.arithmetic.interval import INTERVALS, Interval, around
-from sgdbounds_bounds.arithmetic.program import compute
+from sgdbounds_bounds.arithmetic.inverter import middle
+from sgdbounds_bounds.arithmetic.program import compute, program
 from sgdbounds_bounds.arithmetic.slopes import span
 from sgdbounds_bounds.claims.symbols import k
 from sgdbounds_bounds.formulas.expressions import unfold
@@ -80,6 +82,28 @@ def smooth_piece(
             return None
         term = _replaced(term, kink, branch)
     return term, values
+
+
+def switch(term: sympy.Expr, values: Mapping[Any, arb], first: int, last: int | None) -> int | None:
+    """A k in [first, last) after which the term's min or max changes sides, if its ends are on different ones.
+
+    It is only a good place to cut the range, and proves nothing.
+    """
+    kink = _innermost_kink(term)
+    if last is None or not isinstance(kink, sympy.Min | sympy.Max) or len(kink.args) != 2:
+        return None
+
+    def lead(index: int) -> arb:
+        one, other = program(*kink.args)({**values, k: arb(index)}.__getitem__, BALLS)
+        return (one - other).mid()
+
+    start = lead(first)
+    if not start * lead(last) < 0:
+        return None
+    while last - first > 1:
+        half = middle(first, last)
+        first, last = (half, last) if start * lead(half) > 0 else (first, half)
+    return first
 
 
 @lru_cache(maxsize=1024)

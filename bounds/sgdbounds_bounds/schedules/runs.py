@@ -15,7 +15,7 @@ from sgdbounds_bounds.arithmetic.program import compute
 from sgdbounds_bounds.arithmetic.slopes import ONE, SLOPES, Sloped, span
 from sgdbounds_bounds.claims.symbols import N, k
 from sgdbounds_bounds.formulas.exact import EXACT, InexactError, exactly, is_defined, sign
-from sgdbounds_bounds.schedules.kinks import has_kinks, period, smooth_piece
+from sgdbounds_bounds.schedules.kinks import has_kinks, period, smooth_piece, switch
 from sgdbounds_bounds.schedules.summation import depends_on_horizon, point_value, to_ball
 
 _MAX_RANGES = 400
@@ -97,8 +97,12 @@ def _runs(term: sympy.Expr, last: int | None) -> tuple[Run, ...]:
             ):
                 found.append(run)
             else:
-                cut = 16 * low * low if high is None else middle(low, high)
-                waiting += [(low, cut), (cut, high)]
+                # A cosine is flat at both ends of the run, and a warm-up turns where its min changes sides.
+                turn = switch(term, {N: arb(last or 1)}, low, high)
+                places = {*((turn, turn + 1) if turn else ()), *((2, last - 1) if last else ())}
+                cuts = sorted(each for each in places if high and low < each < high)
+                cuts = cuts or [16 * low * low if high is None else middle(low, high)]
+                waiting += zip([low, *cuts], [*cuts, high], strict=True)
     merged: list[Run] = []
     for run in sorted(found, key=lambda each: each.first):
         before = merged[-1] if merged else Run(0, 0, False, False)

@@ -22,7 +22,7 @@ from sgdbounds_bounds.arithmetic.slopes import span
 from sgdbounds_bounds.claims.symbols import N, k
 from sgdbounds_bounds.formulas.exact import InexactError, exactly, is_defined
 from sgdbounds_bounds.schedules.closed_forms import closed_form
-from sgdbounds_bounds.schedules.kinks import has_jumps, period, smooth_piece, staircase
+from sgdbounds_bounds.schedules.kinks import has_jumps, period, smooth_piece, staircase, switch
 from sgdbounds_bounds.schedules.taylor import taylor_sum
 
 _ADDED_DIRECTLY = 32
@@ -110,7 +110,7 @@ class Summand:
                 if before < 1.3 * checked:
                     break
             heapq.heappop(uncertain)
-            cut = _cut(low, high)
+            cut = switch(self.term, self.values, low, high) or _cut(low, high)
             ranges = [(low, cut), (cut + 1, high)]
         return sum((part for *_, part in uncertain), total)
 

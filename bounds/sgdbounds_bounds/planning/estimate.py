@@ -64,9 +64,9 @@ def _log_remaining(shape: np.ndarray, log_steps: float) -> np.ndarray:
     nodes, _, later = _from_the_end(log_steps)
     gaps = shape[..., :-1]
     if log_steps >= math.log(_ALL_STEPS):
-        density = np.maximum(shape + nodes + later - log_steps, -1e300)
+        density = shape + nodes + later - log_steps
         widths = np.diff(later - nodes)
-        rise = np.clip(np.abs(np.diff(density)), 1e-9, 50 * widths)  # a shape of 0 has no power
+        rise = np.abs(np.diff(density)) + 1e-9
         mean = np.maximum(density[..., 1:], density[..., :-1]) + np.log(-np.expm1(-rise) / rise)
         gaps = np.where(np.arange(len(nodes) - 1) < _SINGLE_STEPS - 1, gaps, mean + np.log(widths))
     return np.logaddexp.accumulate(np.insert(gaps, 0, -np.inf, axis=-1), axis=-1)
@@ -138,6 +138,8 @@ class Estimate:
         nodes, weights, _ = _from_the_end(self.log_steps)
         if node.shape not in self._shapes or node.shape.has(s.auto):
             shape = self._values(point, {s.k: Logged(nodes)}, (node.shape,))[0].log + 0 * nodes
+            # Near the end of a long decay, rounding leaves 0 for steps that are only small.
+            shape = np.where(shape > -np.inf, shape, shape.max() - 37)
             self._shapes[node.shape] = shape, _log_remaining(shape, self.log_steps)
         shape, rest = self._shapes[node.shape]
         factor, mu, beta = (each.log for each in self._values(point, {}, node.args[2:5]))

@@ -145,7 +145,9 @@ class Tuner:
         excesses = estimate.excesses(point, tuple(self.bound.values()))
         nothing = np.full((size, 1), -np.inf)
         aim = reduce(np.maximum, excesses[: len(self.aims)], np.full((size, 1), self.enough))[:, 0]
-        breach = reduce(np.maximum, excesses[len(self.aims) :], nothing)[:, 0] + self.safety
+        # A limit that no choice moves, such as an equation between constants, needs no room.
+        limits = (each + self.safety * (np.ndim(each) > 0) for each in excesses[len(self.aims) :])
+        breach = reduce(np.maximum, limits, nothing)[:, 0]
         allowed = np.flatnonzero(breach <= _TIE)
         if not len(allowed):
             return int(breach.argmin()), math.inf

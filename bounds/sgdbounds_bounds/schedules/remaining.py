@@ -17,14 +17,15 @@ from flint import arb
 
 from sgdbounds_bounds.arithmetic.enclosure import BALLS, precision
 from sgdbounds_bounds.arithmetic.growth import Growth, Scale
-from sgdbounds_bounds.arithmetic.interval import EVERYTHING, around, between
+from sgdbounds_bounds.arithmetic.interval import EVERYTHING, INTERVALS, Interval, around, between
 from sgdbounds_bounds.arithmetic.logarithmic import log_sum
 from sgdbounds_bounds.arithmetic.program import compute, program
 from sgdbounds_bounds.arithmetic.slopes import Sloped, span
-from sgdbounds_bounds.arithmetic.spans import SPANS, Span, widened
+from sgdbounds_bounds.arithmetic.spans import SPANS, Span, meet, widened
 from sgdbounds_bounds.claims.symbols import N, k
 from sgdbounds_bounds.formulas.exact import InexactError
 from sgdbounds_bounds.schedules.closed_forms import closed_form
+from sgdbounds_bounds.schedules.kinks import has_jumps, period
 from sgdbounds_bounds.schedules.runs import ball_at
 from sgdbounds_bounds.schedules.summation import certified_sum
 from sgdbounds_bounds.schedules.totals import ScheduleLeaf
@@ -34,9 +35,9 @@ SHORT = 5000
 LONGEST = 10**150
 """Past this, 1/N is out of the range of `SPANS`, and the sum is not bounded."""
 
-_VARIATION = 0.003  # blocks are cut until the step varies by this share within each,
+_VARIATION = 0.002  # blocks are cut until the step varies by this share within each,
 _MOST_BLOCKS = 60_000  # or until there are about this many
-_MOST_RETAKEN = 2500
+_END = 1e-8  # in this last share of a run, it is rounding that makes a step vary
 _ANCHORS = 64
 _ROUNDING = 1e-11  # logarithms below 5,000 are good to 1e-12, and fewer than ten operations follow
 
@@ -62,11 +63,11 @@ class RemainingTotal(ScheduleLeaf):
         if steps > LONGEST:
             return arb.nan()
         own, power = map(int, self.args[5:])
-        with precision():
+        with precision(128 + 2 * steps.bit_length()):
             sizes = program(*self.args[2:5])(lambda x: arb(steps) if x == N else x.ball(steps), BALLS)
             ends = [tuple(_log(end) for end in around(size)) for size in sizes]
             low, high = _log_sums(self.shape, steps, *ends, own)[power - 1]
-            return arb(low - _ROUNDING).exp().union(arb(high + _ROUNDING).exp())
+            return arb(low - _ROUNDING).exp().union(arb(high + _ROUNDING).exp()).nonnegative_part()
 
     def exact(self, steps: int) -> sympy.Expr:
         raise InexactError
@@ -120,54 +121,56 @@ def _log_sums(
                 top = np.minimum(sizes + np.logaddexp(p * first, p * last) - math.log(2), p * most)
                 sums.append((log_sum(sizes + p * bottom).item(), log_sum(top).item()))
         # exp(μr) magnifies the error in r, which exact sums of the steps remove.
-        if sums[0][1] - sums[0][0] < 0.01 or mu[1] == -math.inf or not closed_form(shape):
+        if sums[0][1] - sums[0][0] < 0.01 or mu[1] == -math.inf or shape.has(N) or not closed_form(shape):
             break
     return sums
 
 
 @lru_cache(maxsize=8)
 def _blocks(shape: sympy.Expr, steps: int, anchored: bool) -> _Blocks:
-    late, early, values = _cut(shape, steps)
-    counts = np.append(np.diff(late), np.diff(early)[::-1])
-    slack = _ROUNDING + len(counts) * 2.0**-52
+    """If `anchored`, r is taken afresh from an exact sum at some of the blocks."""
+    late, early = _edges(shape, steps)
+    values, counts = _ranges(shape, steps, late, early), np.append(np.diff(late), np.diff(early)[::-1])
+    slack, rest = _ROUNDING + len(counts) * 2.0**-52, Span(0 * counts, 0 * counts)
 
-    def following(block: int) -> int:
-        return int(late[block]) if block < len(late) else steps - int(early[len(counts) - block])
+    def last_step(block: int) -> int:
+        return steps - int(late[block]) if block < len(late) else int(early[len(counts) - block])
 
-    rest = Span(np.empty(len(counts)), np.empty(len(counts)))
-    for first, last in pairwise(
-        np.unique(np.linspace(0, len(counts), _ANCHORS if anchored else 2, dtype=int))
-    ):
-        known = around(certified_sum(shape, steps - following(first) + 1, steps, steps))
+    # Doubles cannot place the jump of a floor, or the end of a cosine, so Arb takes those steps again.
+    doubtful = np.flatnonzero((counts == 1) & ~(values.high - values.low <= _ROUNDING * values.high))
+    for block in doubtful[: SHORT if steps <= SHORT or has_jumps(shape) else 1]:
+        values.low[block], values.high[block] = _as_span(around(ball_at(shape, last_step(block), steps)))
+    if (near := slice(1, np.searchsorted(late, _END * steps) - 1)).stop > 1:
+        ranges = {k: span(last_step(near.stop), steps - 1), N: span(steps, steps)}
+        known = _as_span(compute(shape, ranges, INTERVALS))
+        values.low[near], values.high[near] = meet(Span(values.low[near], values.high[near]), known)
+    for first, last in pairwise(np.linspace(0, len(counts), _ANCHORS if anchored else 2, dtype=int)):
+        known = _as_span(around(certified_sum(shape, last_step(first) + 1, steps, steps)))
         for side, ends, start, scale in zip(rest, values, known, (1 - slack, 1 + slack), strict=True):
-            side[first:last] = scale * np.cumsum(np.append(float(start), (counts * ends)[first : last - 1]))
+            side[first:last] = scale * np.cumsum(np.append(start, (counts * ends)[first : last - 1]))
+    if cycle := period(shape):  # A block may span many cycles, and then its least step says little.
+        cycles = np.floor((np.cumsum(counts) - counts) * (1 - slack) / cycle)
+        rest.low[:] = np.fmax(rest.low, cycles * _as_span(around(certified_sum(shape, 1, cycle, steps))).low)
     return _Blocks(counts, values, rest)
 
 
-@lru_cache(maxsize=8)
-def _cut(shape: sympy.Expr, steps: int) -> tuple[np.ndarray, np.ndarray, Span]:
-    """The blocks' edges in the late half, counted from the end, and in the early half; and the shape on each."""
-    # Within a block that is 1/24 of the way to the end, convexity bounds Σw to 0.03%.
-    density = 24 if shape.has(k) else max(24, SHORT / math.log(steps + 1))
-    halves = [
-        np.arange(length + 1.0)
-        if steps <= SHORT
-        else np.unique(np.append(0, np.geomspace(1, float(length), int(density * math.log(length))).round()))
-        for length in (steps // 2, steps - steps // 2)
-    ]
-    values = _ranges(shape, steps, *halves)
+def _as_span(size: Interval) -> Span:
+    return widened(max(float(size.low), 0.0), float(size.high))
+
+
+def _edges(shape: sympy.Expr, steps: int) -> tuple[np.ndarray, np.ndarray]:
+    """The blocks' edges: in the late half of the run, counted from its end, and in the early half."""
+    lengths = (steps // 2, steps - steps // 2)
     if steps <= SHORT:
-        # Doubles cannot place the jump of a floor, or the end of a cosine.
-        for index in np.flatnonzero(~(values.high - values.low <= _ROUNDING * values.high))[:_MOST_RETAKEN]:
-            low, high = around(ball_at(shape, steps - int(index), steps))
-            values.low[index], values.high[index] = widened(max(float(low), 0.0), float(high))
-        return halves[0], halves[1], values
-    variation = np.fmin(np.log(values.high / values.low), 1) * (values.high > 0)
-    late = len(halves[0]) - 1
-    variation[:late] *= halves[0][1:] > 1e-8 * steps  # nearer the end, it is rounding that varies
+        return np.arange(lengths[0] + 1.0), np.arange(lengths[1] + 1.0)
+    # On a block whose length is 1/24 of the way to the end, convexity bounds Σw to 0.03%.
+    count = int(max(24 * math.log(steps), 0 if shape.has(k) else SHORT))
+    late, early = (np.unique(np.append(0, np.geomspace(1, float(each), count).round())) for each in lengths)
+    low, high = _ranges(shape, steps, late, early)
+    variation, half = np.fmin(np.log(high / low), 1) * (high > 1 / LONGEST), len(late) - 1
+    variation[:half] *= late[1:] > _END * steps
     pieces = np.ceil(variation / max(_VARIATION, variation.sum() / _MOST_BLOCKS))
-    halves = [_divided(halves[0], pieces[:late]), _divided(halves[1], pieces[late:][::-1])]
-    return halves[0], halves[1], _ranges(shape, steps, *halves)
+    return _divided(late, pieces[:half]), _divided(early, pieces[half:][::-1])
 
 
 def _divided(edges: np.ndarray, pieces: np.ndarray) -> np.ndarray:

@@ -1,5 +1,7 @@
 """Prints docs/catalogue.md from the claim records: python docs/write_catalogue.py > docs/catalogue.md"""
 
+from itertools import groupby
+
 import sgdbounds as sb
 from sgdbounds.api.catalogue import case_latex
 from sgdbounds_bounds.claims.claim import OURS, Kind
@@ -39,9 +41,10 @@ def guarantee(claim: sb.Claim) -> list[str]:
 
 def page() -> str:
     blocks = [INTRODUCTION]
-    for paper in catalog.papers():
-        claims = [*paper.claims, *paper.lemmas]
-        blocks += [f"## `{'`, `'.join(paper.prefixes)}`: {paper.algorithm}", f"{paper.citation}."]
+    for title, group in groupby(catalog.papers(), lambda paper: paper.title):
+        papers = list(group)
+        claims = [claim for paper in papers for claim in (*paper.claims, *paper.lemmas)]
+        blocks += [f"## {title}", f"{papers[0].citation or 'This project: [the proofs](proofs-general.md)'}."]
         rows = [["Id", "Source", "Kind", "Says", "Standing"], ["---"] * 5]
         for claim in claims:
             source = "★" if claim.source == OURS else claim.source

@@ -144,7 +144,9 @@ def _blocks(shape: sympy.Expr, steps: int, anchored: bool) -> _Blocks:
         ranges = {k: span(last_step(near.stop), steps - 1), N: span(steps, steps)}
         known = _as_span(compute(shape, ranges, INTERVALS))
         values.low[near], values.high[near] = meet(Span(values.low[near], values.high[near]), known)
-    for first, last in pairwise(np.linspace(0, len(counts), _ANCHORS if anchored else 2, dtype=int)):
+    for first, last in pairwise(
+        [*range(0, len(counts), 1 + len(counts) // (_ANCHORS if anchored else 1)), len(counts)]
+    ):
         known = _as_span(around(certified_sum(shape, last_step(first) + 1, steps, steps)))
         for side, ends, start, scale in zip(rest, values, known, (1 - slack, 1 + slack), strict=True):
             side[first:last] = scale * np.cumsum(np.append(start, (counts * ends)[first : last - 1]))

@@ -56,7 +56,7 @@ def test_a_mean_at_n_is_also_read_as_a_tail():
 @pytest.mark.parametrize(
     ("prefix", "change", "words"),
     [
-        ("smd", {"D": None}, r"give D=\.\.\. \(diameter"),
+        ("smd.sharp", {"D": None}, r"give D=\.\.\. \(diameter"),
         ("smd", {"step": None, "R_1": None, "R_sup": None}, "give R_1="),
         ("smd", {"epsilon": None}, "give epsilon="),
         ("smd.thm3.6", {"confidence": None}, "give confidence="),

@@ -61,7 +61,13 @@ def test_the_oracle_with_the_worst_bias_keeps_within_nu_and_h(noise, draw, mirro
 
 def test_heavy_tails_keep_only_the_claims_that_need_a_variance():
     problem = bowl(noise=StudentT(1, 3))
-    assert applicable(problem.setting(SMD)) == {"smd.thm3.6", "smd.cor2", "smd.sharp.mean", "smd.sharp.tail"}
+    assert applicable(problem.setting(SMD)) == {
+        "smd.thm3.6",
+        "smd.cor2",
+        "smd.sharp.mean",
+        "smd.sharp.tail",
+        "smd.average.mean",
+    }
     assert not any(claim.endswith("tail") for claim in applicable(problem.setting(PSGD, typed(sigma_hat=1))))
 
 

@@ -16,7 +16,8 @@ from sgdbounds_verify.experiments.projected_sgd import EXPERIMENTS, ILLUSTRATION
 from sgdbounds_verify.judging.judgement import Assertion
 from sgdbounds_verify.workflows import audit as runner
 
-CLAIMS = {claim.id.removeprefix("psgd."): claim for claim in catalog.select("psgd", catalog.everything())}
+PAPER = catalog.paper_of("psgd")
+CLAIMS = {claim.id.removeprefix("psgd."): claim for claim in (*PAPER.claims, *PAPER.lemmas)}
 ERRATA = {"cor7.tail", "eq8", "eq18", "lemma11.moment", "eq41", "eq42"}
 
 
@@ -47,7 +48,7 @@ def test_every_numbered_result_is_in_the_catalogue():
 def test_only_definitions_and_algebra_go_unchecked(found):
     unchecked = set(CLAIMS) - {name for name, _ in found}
     assert {CLAIMS[name].kind for name in unchecked} == {Kind.DEFINITION, Kind.ALGEBRA}
-    assert {experiment.claim for experiment in EXPERIMENTS} <= {claim.id for claim in CLAIMS.values()}
+    assert {experiment.claim for experiment in EXPERIMENTS} <= {claim.id for claim in catalog.everything()}
 
 
 def test_the_errata_are_refuted_and_everything_else_holds(outcome, found):

@@ -25,7 +25,7 @@ from sgdbounds_verify.judging.judgement import Assertion
 from sgdbounds_verify.workflows.audit import audit, examine
 from sgdbounds_verify.workflows.search import search_problems
 
-CLAIMS = catalog.select("smd", catalog.everything())
+CLAIMS = [*catalog.paper_of("smd").claims, *catalog.paper_of("smd").lemmas]
 FALSE_AS_PRINTED = {"smd.lemma3.8", "smd.eq15", "smd.thm3.10", "smd.eq11", "smd.cor3", "smd.eq9"}
 
 
@@ -55,7 +55,10 @@ def test_every_numbered_result_has_a_record_and_every_experiment_a_claim():
     names += [f"eq{number}" for number in range(1, 16)] + [f"assumption{number}" for number in range(1, 5)]
     ids = {claim.id for claim in CLAIMS}
     assert {f"smd.{name}" for name in names} <= ids
-    assert {experiment.claim for experiment in EXPERIMENTS} == ids - {"smd.eq1"}
+    assert {experiment.claim for experiment in EXPERIMENTS} == ids - {"smd.eq1"} | {
+        "smd.average.mean",
+        "smd.average.tail",
+    }
 
 
 def test_the_errata_are_refuted_and_all_else_passes(findings):

@@ -148,11 +148,18 @@ UNEVEN = {
 
 @pytest.mark.parametrize(
     "claim",
-    catalog.algorithm(SMD).guarantees + catalog.algorithm(PSGD).guarantees,
+    [
+        claim
+        for claim in catalog.everything()
+        if claim.kind == "guarantee" and claim.measure and claim in catalog.algorithm_of(claim.id).guarantees
+    ],
     ids=lambda claim: claim.id,
 )
 def test_the_displayed_formula_evaluates_to_the_displayed_value(claim):
     values = dict(word.split("=") for word in UNEVEN[catalog.algorithm_of(claim.id).name].split())
+    if claim.id.split(".")[1] in ("average", "last", "free"):
+        values = {"sigma": 0.9, "sigma_max": 0.6, "sigma4": 1.1, "osc": 2.3, "step": "0.3/sqrt(k)", "N": 1e5}
+        values |= {"ell": 2} if "free" in claim.id else {"R_y": 1.7, "L": 1.5, "mu": 0.01}
     setting = typed_setting(catalog.algorithm_of(claim.id), {**values, "epsilon": 0.15, "confidence": 0.9})
     evaluation = planning.evaluate(claim, setting)
     bound = evaluation.case.bound

@@ -1,4 +1,4 @@
-"""The audit: every claim of both papers, in every form, against experiments."""
+"""The audit: every claim of the catalogue, in every form, against experiments."""
 
-PACKAGES = {"smd": f"{__name__}.mirror_descent", "psgd": f"{__name__}.projected_sgd"}
-"""For each prefix of the claims' ids, the package that lists its `EXPERIMENTS` and any `ILLUSTRATIONS`."""
+PACKAGES = {"mirror_descent": ("smd",), "projected_sgd": ("psgd",), "general": ("smd", "psgd")}
+"""The modules here that list `EXPERIMENTS` and any `ILLUSTRATIONS`, with the prefixes of their claims' ids."""

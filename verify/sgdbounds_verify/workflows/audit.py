@@ -53,9 +53,9 @@ def audit(
         raise InputError(f"seed must be a whole number, 0 or more, not {quote(seed)}")
     claims = catalog.select(prefix, catalog.everything())
     papers = [
-        import_module(name)
-        for start, name in PACKAGES.items()
-        if any(catalog.is_under(start, each) for each in claims)
+        import_module(f"sgdbounds_verify.experiments.{name}")
+        for name, prefixes in PACKAGES.items()
+        if any(catalog.is_under(start, each) for each in claims for start in prefixes)
     ]
     experiments = [each for paper in papers for each in paper.EXPERIMENTS]
     illustrations = [each for paper in papers for each in getattr(paper, "ILLUSTRATIONS", ())]

@@ -74,7 +74,7 @@ def _levels(scale: sympy.Rational) -> list[float]:
     values |= {"D": "2", "R_1": "0.5", "R_sup": "2", "n": "10", "N": "10000", "confidence": "0.95"}
     settings = [typed_setting(_ALGORITHM, values | {"norm": norm}) for norm in ("l2", "l1")]
     levels = (planning.accuracy(claim, each).value for claim in _ALGORITHM.guarantees for each in settings)
-    return [float(level or "nan") for level in levels]
+    return [float(level) for level in levels if level]
 
 
 def _units(_: AuditContext) -> PathCheck:

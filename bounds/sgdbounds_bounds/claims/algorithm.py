@@ -70,7 +70,8 @@ class Algorithm:
 
     @cached_property
     def parameters(self) -> dict[str, Parameter]:
-        own = (each for paper in (*self.papers, *self.lenders) for each in paper.parameters)
+        own = [each for paper in self.papers for each in paper.parameters]
+        own += [each for paper in self.lenders for each in paper.parameters if each.role != "free"]
         return {each.name: each for each in (N, epsilon, delta, *own)}
 
     def in_order(self, parameters: Iterable[Parameter]) -> list[Parameter]:

@@ -5,7 +5,7 @@ from itertools import combinations, product
 import numpy as np
 import pytest
 import sympy
-from scipy.optimize import linprog, minimize, nnls
+from scipy.optimize import brentq, linprog, minimize, nnls
 
 import sgdbounds as sb
 from sgdbounds_bounds.claims.setting import Constant
@@ -267,7 +267,6 @@ def test_a_capped_simplex_against_its_vertices(n, cap):
         (lambda: sb.TableNoise([-1, 1], [0.5, 0.6]), "sum to 1.1"),
         (lambda: sb.TableNoise([-1, 1], [1]), "needs 2 probabilities"),
         (lambda: fitted("squared", set=sb.Simplex(0.3)), "above 1/3"),
-        (lambda: fitted("squared", set=sb.Simplex(0.5), mirror="entropy"), "capped"),
         (lambda: fitted("squared", ridge=-1), "ridge must be 0 or more"),
         (lambda: fitted("squared", threshold=2), "has no threshold"),
         (lambda: sb.Problem.from_data(X, Y, loss="quantile", quantile=1), "between 0 and 1"),
@@ -311,3 +310,17 @@ def test_typed_noise_that_grows_is_tested_and_the_proved_one_passes():
 def test_a_typed_curvature_is_read_in_the_mirror_maps_norm():
     problem = sb.Problem.from_formula("sum(x^2)", dimension=9, set="simplex", mirror="entropy")
     assert problem.contradictions(typed(L=1)) == [] and problem.contradictions(typed(L=0.2))
+
+
+def test_entropic_steps_on_a_capped_simplex_scale_the_weights_and_cut_them():
+    c, x = np.array([0, 0.2, 1, 3, 3.5]), np.full(5, 0.2)
+    options = {"values": {"c": c}, "set": sb.Simplex(0.3), "mirror": "entropy"}
+    problem = sb.Problem.from_formula("dot(c, x) + 4*x1^2", dimension=5, **options)
+    for _ in range(6):
+        w = x * np.exp(-0.7 * (c + 8 * x * [1, 0, 0, 0, 0]))
+        x = np.minimum(0.3, w * brentq(lambda t, w=w: np.minimum(0.3, t * w).sum() - 1, 0, 1e6))
+    run = sb.simulate(
+        problem, algorithm="mirror-descent", iterate="last", measures=["objective"], step=0.7, N=6
+    )
+    assert run.measures["objective"].mean[-1] == pytest.approx(c @ x + 4 * x[0] ** 2)
+    assert 0.9 * np.log(1.5) + 0.1 * np.log(0.5) <= constants(problem)["R_1"] == pytest.approx(np.log(1.5))

@@ -6,11 +6,13 @@ from typing import ClassVar
 import numpy as np
 import sympy
 
+from sgdbounds_bounds.arithmetic.decimals import rational
 from sgdbounds_bounds.claims.setting import Constant, Origin
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.problems.kernel_functions import Array, from_largest, length, squared_length, unit
 from sgdbounds_verify.problems.quantities import decimals, exact, exactly
 from sgdbounds_verify.problems.sets import ConvexSet, Simplex
+from sgdbounds_verify.problems.sets.simplex import with_cap
 
 
 class Mirror(ABC):
@@ -103,18 +105,16 @@ class Entropy(Mirror):
             raise InputError(
                 f"the entropy map needs a simplex, not the {domain.describe()}; use mirror 'euclidean'"
             )
-        if domain.high < 1:
-            raise InputError("the entropy map has no step for a capped simplex; use mirror 'euclidean'")
         if not np.all(start > 0):
             raise InputError("the entropy map never moves a zero weight; give a start that is all positive")
 
     @exactly()
     def constants(self, domain: ConvexSet, n: int, start: np.ndarray) -> dict[str, Constant]:
-        weights = decimals(start, n)
-        reach = sympy.log(exact(weights.sum()) / exact(min(weights)))
+        weights, cap = decimals(start, n), rational(domain.bounding_box(n)[1][0])
+        reach = sympy.log(cap * exact(weights.sum()) / exact(min(weights)))
         return {
             "sigma_R": Constant(sympy.S.One, Origin.PROVED, "Pinsker's inequality"),
-            "R_1": Constant(reach, Origin.PROVED, "minus the logarithm of the start's least weight"),
+            "R_1": Constant(reach, Origin.PROVED, "the logarithm of the cap over the start's least weight"),
         }
 
     def divergence(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -139,8 +139,16 @@ class Entropy(Mirror):
 
     def move(self, domain: ConvexSet, state: dict[str, Array], step: Array, g: Array) -> dict[str, Array]:
         logarithms = from_largest(state["logarithms"] - step * g)
+        if isinstance(domain, Simplex) and domain.high < 1:
+            logarithms = with_cap(logarithms, domain.high, np.log(domain.high), _scaled_to_total)
         weights = np.exp(logarithms)
         return {"x": weights * (1 / weights.sum(axis=0)), "logarithms": logarithms}
+
+
+def _scaled_to_total(logarithms: Array, total: Array) -> Array:
+    """The logarithms of weights in the same proportions that have this sum."""
+    shifted = from_largest(logarithms)
+    return shifted + np.log(total / np.exp(shifted).sum(axis=0))
 
 
 MIRRORS: dict[str, Mirror] = {mirror.name: mirror for mirror in (Euclidean(), Entropy())}

@@ -1,5 +1,6 @@
 """The probability simplex."""
 
+from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
 
@@ -38,25 +39,25 @@ def cut_to_total(values: Array, total: Any) -> Array:
     return np.maximum(shifted - _level(shifted, start, total), 0.0)
 
 
-def _cut_with_cap(values: Array, cap: Any) -> Array:
-    """The nearest point with coordinates between 0 and the cap, and sum 1.
+def with_cap(values: Array, cap: Any, top: Any, share: Callable[[Array, Array], Array]) -> Array:
+    """A projection onto the capped simplex, from one that `share`s a total among values and knows no cap.
 
     A coordinate that passes the cap while the cap is ignored meets it in the end. So such coordinates are
-    fixed, from the largest down, and the others share what is left. `least` is the least value that is fixed.
+    fixed, from the largest down, and the others share what is left. `top` is the cap as `share` writes it.
     """
 
-    def shared_out(least: Array) -> Array:
-        fixed = values >= least
-        left = np.maximum(1.0 - np.where(fixed, cap, 0.0).sum(axis=0), 0.0)
-        return np.where(fixed, cap, cut_to_total(np.where(fixed, -np.inf, values), left))
+    def shared_out(least_fixed: Array) -> Array:
+        fixed = values >= least_fixed
+        left = np.maximum(1.0 - np.where(fixed, cap, 0.0).sum(axis=0), 1e-300)
+        return np.where(fixed, top, share(np.where(fixed, -np.inf, values), left))
 
-    def lowered(least: Array) -> tuple[Array, Array]:
-        over: Array = np.where(shared_out(least) > cap, values, least)
+    def lowered(least_fixed: Array) -> tuple[Array, Array]:
+        over: Array = np.where(shared_out(least_fixed) > top, values, least_fixed)
         lower = over.min(axis=0)
-        return lower, lower < least
+        return lower, lower < least_fixed
 
-    top = values.max(axis=0)
-    return shared_out(repeat(np.isfinite(top), lowered, top + np.inf, len(values) + 1))
+    largest = values.max(axis=0)
+    return shared_out(repeat(np.isfinite(largest), lowered, largest + np.inf, len(values) + 1))
 
 
 class Simplex(ConvexSet):
@@ -89,7 +90,7 @@ class Simplex(ConvexSet):
         return vector - vector.sum(axis=0) * np.float64(1 / len(vector))
 
     def project(self, x: Array) -> Array:
-        return _cut_with_cap(x, self.high) if self.high < 1 else cut_to_total(x, 1.0)
+        return with_cap(x, self.high, self.high, cut_to_total) if self.high < 1 else cut_to_total(x, 1.0)
 
     def goldstein_squared(self, x: Array, g: Array, radius: Any) -> Array:
         if not self.has_cones:

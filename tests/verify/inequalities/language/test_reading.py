@@ -115,6 +115,7 @@ def test_a_count_starts_at_1_only_if_the_domain_gives_no_other_start(where):
         ("r[2] <= 1", "r in R^5; r[k] <= c; c = 1/k", "must be an integer"),
         ("r[1] >= 0", "r in R^2; r[k] <= 0 or r[k] >= 1", "'or' cannot join"),
         ("x > 0", "x > 1 and y > 0 or y < 0", "two ways"),
+        pytest.param("x > 0", "(x > 0 and " * 700 + "x > 0" + ")" * 700, "nested deeper", id="deep"),
         ("x > 0", "x > 1 for y > 0", "no index"),
         ("f(x) >= 0", "f convex; f(y) >= 0 for all y", "every y"),
         ("f(x) >= 0", "f convex; x real", "where a vector belongs"),
@@ -139,6 +140,12 @@ def test_what_has_no_one_meaning_is_refused(inequality, where, cause):
 )
 def test_what_does_not_exist_decides_nothing_by_cancelling(inequality, where):
     assert check(inequality, where, work=300).verdict == "inconclusive"
+
+
+def test_nested_sums_and_inner_products_are_read_in_little_time():
+    sums = "sum(" * 30 + "a[k0]" + "".join(f", k{i}=1..1)" for i in range(30))
+    products = "dot(x, x*" * 30 + "1" + ")" * 30
+    assert check(f"{sums}^2 + {products} >= -1", "x in R^1", work=500).verdict == "proved"
 
 
 def test_rounding_suggests_no_violation():

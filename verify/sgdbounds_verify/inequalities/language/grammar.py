@@ -13,7 +13,14 @@ from lark import Token
 
 from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_bounds.formulas.functions import BUILT_IN
-from sgdbounds_bounds.formulas.grammar import ARITHMETIC, MAX_LENGTH, plain_name, plain_signs, syntax_error
+from sgdbounds_bounds.formulas.grammar import (
+    ARITHMETIC,
+    MAX_DEPTH,
+    MAX_LENGTH,
+    plain_name,
+    plain_signs,
+    syntax_error,
+)
 
 _GRAMMAR = r"""
 start: clause? (_STOP clause?)*
@@ -137,6 +144,8 @@ def _sorted_out(tokens: list[Token], functions: frozenset[str]) -> Iterator[Toke
         elif kind in ("_BAR", "_NORM", "OPEN"):
             if kind != "OPEN" and before.type in _ENDS and after.type in ("PLUS", "MINUS"):
                 raise InputError("its bars can be paired in two ways; write abs(...)")
+            if len(waiting) == MAX_DEPTH:
+                raise InputError(f"it is nested deeper than the limit of {MAX_DEPTH} levels")
             waiting.append(kind)
         elif kind == "CLOSE":
             if waiting[-1:] == ["_BAR"]:

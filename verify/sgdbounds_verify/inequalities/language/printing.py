@@ -26,7 +26,7 @@ def text(term: Term, rank: int = 0) -> str:
     """The term as a user would type it, in brackets if it binds less tightly than the rank."""
     if RANKS.get(term.op, 4) < rank:
         return f"({text(term)})"
-    listed = ", ".join(map(text, term.args)) if term.op not in RANKS else ""
+    listed = ", ".join(map(text, term.args)) if term.op not in (*RANKS, "fold", "link", "P") else ""
     match term.op, term.args:
         case "add", (first, *rest):
             return text(first, 1) + "".join(

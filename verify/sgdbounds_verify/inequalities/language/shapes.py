@@ -47,6 +47,7 @@ class Shapes:
         self.variables: dict[str, Variable] = {}
         self.sequences: dict[str, Variable] = {}
         self.lengths: dict[str, Term] = {}
+        self._done: dict[Term, Term] = {}
         clauses = [typed.clause for typed in domain]
         self._mentioned = {
             x.name for clause in clauses for x in subjects(clause) if x.op in ("name", "element")
@@ -55,6 +56,7 @@ class Shapes:
             with blamed("where", typed.text):
                 self._declare(typed.clause)
         self._infer(claims, clauses)
+        self._done.clear()
 
     def _declare(self, clause: Clause) -> None:
         if isinstance(clause, Comparison) and clause.right.op == "values":
@@ -95,7 +97,7 @@ class Shapes:
         equations = [clause for clause in clauses if isinstance(clause, Comparison) and clause.sign == "="]
         before = None
         while before != (before := (dict(self.variables), dict(self.sequences))):
-            for equation in equations:
+            for equation in [*equations, *reversed(equations)]:
                 with suppress(InputError):
                     if (value := self.term(equation.right)).kind == "vector":
                         self._make_vector(equation.left, value.dimension)
@@ -117,6 +119,7 @@ class Shapes:
             table = self.variables if term.op == "name" else self.sequences
             if table.setdefault(term.name, Variable("vector")) == Variable("vector"):
                 table[term.name] = Variable("vector", dimension)
+            self._done.clear()
 
     def clause(self, clause: Any) -> Any:
         """The clause with shapes on its terms."""
@@ -143,6 +146,12 @@ class Shapes:
 
     def term(self, term: Term) -> Term:
         """The term with its shape, and those of its parts."""
+        if term not in self._done:
+            shaped = self._shaped(term)
+            self._done |= {term: shaped, shaped: shaped}
+        return self._done[term]
+
+    def _shaped(self, term: Term) -> Term:
         if term == INFINITY:
             raise InputError("infinity is not a number here; leave that bound out")
         if term.op in ("number", "constant"):

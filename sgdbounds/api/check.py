@@ -29,7 +29,7 @@ class CheckResult(inequalities.CheckResult):
         from sgdbounds.api.question import versions
         from sgdbounds.api.results import Results
 
-        best = self.best and results.BestConstant(**vars(self.best))
+        best = results.BestConstant(**vars(self.best)) if self.best else None
         record = results.CheckRecord(verdict=self.verdict, links=list(map(_record, self.links)), best=best)
         title = f"The best {best.name}" if best else "A chain of steps" if self.links[1:] else "An inequality"
         return Results(kind="check", title=title, check=record, versions=versions(), command=self.command)

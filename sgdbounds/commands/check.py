@@ -79,5 +79,5 @@ def _print_link(link: "Link", lead: str) -> None:
         rest = len(part.lines) - len(shown)
         for note in (*[f"and {rest} more lines, which --json lists"] * bool(rest), *part.notes):
             print("    " + note)
-    for line in filter(None, (*link.notes, link.replay and f"replay: {link.replay}")):
-        print("  " + line)
+    for note in filter(None, (*link.notes, link.replay and f"replay: {link.replay}")):
+        print("  " + note)

@@ -29,8 +29,8 @@ def nearest(value: float | Decimal, digits: int = 3) -> str:
 
 def terminating(numerator: int, denominator: int) -> str | None:
     """A fraction as a decimal with all its digits, or None if they do not end within 2,000 places."""
-    places = next((places for places in range(2001) if 10**places % denominator == 0), None)
-    if places is None:
+    places = min(denominator.bit_length(), 2000)
+    if 10**places % denominator:
         return None
     digits = f"{numerator * 10**places // denominator}e-{places}"
     number = Context(prec=len(digits)).normalize(Decimal(digits))

@@ -15,6 +15,7 @@ from sgdbounds_bounds.formulas.grammar import plain_name
 from sgdbounds_verify.inequalities.best import Bisection, with_value
 from sgdbounds_verify.inequalities.budget import STEPS_PER_SECOND, Budget, Clock, Intractable, Progress
 from sgdbounds_verify.inequalities.decision import estimates, judge_cases
+from sgdbounds_verify.inequalities.language.clauses import blamed
 from sgdbounds_verify.inequalities.language.from_sympy import declarations, written
 from sgdbounds_verify.inequalities.language.printing import clause_text, sentence
 from sgdbounds_verify.inequalities.language.reader import MAX_LINKS, Context, Inequality
@@ -69,7 +70,7 @@ def check(
     links = []
     for i, task in enumerate(tasks):
         meter = _Meter(progress, sum(allowed[:i]), allowed[i], sum(allowed))
-        with _named(task.name if len(tasks) > 1 else "", task.text):
+        with _named(task.name if len(tasks) > 1 else "", task.text), blamed("inequality", task.text):
             budget = Budget(allowed[i], Clock(counting=bool(work), report=meter.report))
             if best is not None:
                 return _tightest(task, plain_name(best), seed, budget)

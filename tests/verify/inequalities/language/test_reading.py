@@ -88,6 +88,8 @@ def test_a_count_starts_at_1_only_if_the_domain_gives_no_other_start(where):
         ("norm(A) >= 0", "A = [[1, 2], [3, 4]]", "matrices"),
         ("A[1, 2] >= 0", "", "matrices"),
         ("A[1][2] >= 0", "", "matrices"),
+        ("x <= 1/0", "", "'x <= 1/0': it divides by zero"),
+        ("x <= 1", "x <= log(-1)", "where 'x <= log"),
         ("k^-1/2 <= 1", "k >= 1", "ambiguous"),
         ("log(x + y) >= 1", "e <= x + y", "declare 'e real'"),
         ("Gamma(1 - Gamma) <= 1/4", "0 < Gamma < 1", "both a function and a variable"),
@@ -162,6 +164,10 @@ def test_the_reading_shows_every_variable_and_every_clause(cli):
     assert f"read as: {reading}\n" in cli("check", claim, "--where", where).out
     document = cli("check", claim, "--where", where, "--json").json
     assert document["reading"] == document["links"][0]["reading"] == reading
+
+
+def test_a_range_is_shown_without_the_position_at_which_its_clause_is_undefined():
+    assert "for k = 1..2:" in check("r[3] <= 1", "r in R^3; r[k+1] <= 1/k", work=WORK).reading
 
 
 def test_the_steps_of_a_proof_agree_on_what_is_a_count():

@@ -317,9 +317,9 @@ def _words_last(items: list[Any]) -> list[Any]:
     return items
 
 
-def combined(options: list[list[list[Any]]]) -> list[list[Any]]:
-    """Every way to take one list from each of the options, joined."""
-    if prod(map(len, options)) > MAX_CASES:
+def combined(options: list[list[list[Any]]], times: int = 1) -> list[list[Any]]:
+    """Every way to take one list from each of the options, joined. This is done so many `times`."""
+    if times * prod(map(len, options)) > MAX_CASES:
         raise InputError(f"the domain has more cases than the limit of {MAX_CASES}; check it in parts")
     return [[clause for part in choice for clause in part] for choice in product(*options)]
 

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterable
-from decimal import Context, Decimal
 from typing import Any
 
 import sympy
 from sympy.printing.str import StrPrinter
 
+from sgdbounds_bounds.arithmetic.display import terminating
 from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_bounds.formulas.expressions import unfold
 
@@ -79,11 +79,8 @@ class _Printer(StrPrinter):
 
 def written(expression: sympy.Basic) -> str:
     """A value or a relation as a user would type it."""
-    if expression.is_Rational:
-        exact = Context(prec=expression.p.bit_length() + 4 * expression.q.bit_length())
-        number = exact.normalize(exact.divide(Decimal(expression.p), Decimal(expression.q)))
-        if number.as_integer_ratio() == (expression.p, expression.q):
-            return f"{number:f}" if -5 < number.adjusted() < 7 else f"{number:e}".replace("e+", "e")
+    if expression.is_Rational and (decimal := terminating(expression.p, expression.q)):
+        return decimal
     return _Printer().doprint(unfold(expression)).replace("**", "^")
 
 

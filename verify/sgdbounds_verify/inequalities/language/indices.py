@@ -165,6 +165,15 @@ def _extreme(side: int, values: Iterable[sympy.Expr], region: Region) -> sympy.E
     return (Max if side > 0 else minimum)(*kept)
 
 
+def _has_pole(clause: Clause, index: str, value: sympy.Expr) -> bool:
+    """Whether the clause divides by 0, or takes its logarithm, at that value of its index."""
+    inside = (
+        x.args[0] for x in nodes(clause) if x.op == "inv" or (x.op == "call" and x.name in ("log", "ln"))
+    )
+    plain = (x for x in inside if index in names(x) and is_scalar(Comparison(x, "=", x)))
+    return any(count(x).xreplace({sympy.Symbol(index): value}) == 0 for x in plain)
+
+
 class IndexRanges:
     """The positions of every sequence, and from them the range of every index."""
 
@@ -241,10 +250,9 @@ class IndexRanges:
             return [clause]
         for i, index in reversed(list(enumerate(typed.indices))):
             ends = list(self._stated(typed, index, typed.indices[: i + 1]))
+            inner = set(map(sympy.Symbol, typed.indices[i + 1 :]))
             for name, at in positions(typed.clause):
-                if (free := {x.name for x in variables(at)}) & {index} and not free & set(
-                    typed.indices[i + 1 :]
-                ):
+                if sympy.Symbol(index) in variables(at) and inner.isdisjoint(variables(at)):
                     first, last = self.ends[name]
                     ends += _bounds(at - first, ">=", index)
                     ends += _bounds(at - last, "<=", index) if last != S.Infinity else [(1, last)]
@@ -252,8 +260,9 @@ class IndexRanges:
                 raise InputError(
                     f"a condition cannot hold for every {index}, unless it is an index with a range"
                 )
-            first, last = (
-                _extreme(-side, (x for s, x in ends if s == side), self.region) for side in (-1, 1)
-            )
+            first = _extreme(1, (x for side, x in ends if side < 0), self.region)
+            last = _extreme(-1, (x for side, x in ends if side > 0), self.region)
+            while first.is_Integer and first < 1 and _has_pole(typed.clause, index, first):
+                first += 1  # r[k+1] <= 1/k says nothing of r[1].
             clause = ForEach(index, first, last, clause)
         return [clause]

@@ -22,7 +22,7 @@ from sgdbounds_verify.inequalities.language.indices import (
 )
 from sgdbounds_verify.inequalities.language.latex import from_latex, is_latex
 from sgdbounds_verify.inequalities.language.names import resolved
-from sgdbounds_verify.inequalities.language.proposition import scalar_region
+from sgdbounds_verify.inequalities.language.proposition import is_scalar, scalar_region
 from sgdbounds_verify.inequalities.language.randomness import check_random, with_plain_expectations
 from sgdbounds_verify.inequalities.language.shapes import Shapes
 from sgdbounds_verify.inequalities.language.syntax import (
@@ -36,6 +36,7 @@ from sgdbounds_verify.inequalities.language.syntax import (
     nodes,
 )
 from sgdbounds_verify.inequalities.language.terms import TermBuilder, links
+from sgdbounds_verify.inequalities.language.translation import count
 
 MAX_LINKS = 200
 
@@ -90,14 +91,15 @@ class Inequality:
                 claim = _checked(shapes.clause(claims[link]))
             for i, typed in enumerate(domain):
                 with blamed("where", typed.text):
-                    domain[i] = replace(typed, clause=shapes.clause(typed.clause))
+                    domain[i] = replace(typed, clause=(clause := shapes.clause(typed.clause)))
+                    if is_scalar(clause):
+                        count(clause.left), count(clause.right)  # A part such as 1/0 is refused here.
             reading = _reading(claim, domain, shapes, context, narrow)
             with blamed("inequality", self.links[link]):
                 reading = with_plain_expectations(reading)
                 check_random(reading)
-            found += [
-                replace(reading, clauses=tuple(x)) for x in combined(list(map(_values, reading.clauses)))
-            ]
+            cases = combined(list(map(_values, reading.clauses)), len(self._cases))
+            found += [replace(reading, clauses=tuple(clauses)) for clauses in cases]
         return found
 
 

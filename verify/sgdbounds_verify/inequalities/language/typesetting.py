@@ -5,6 +5,7 @@ from typing import Any
 
 import sympy
 
+from sgdbounds_bounds.arithmetic.display import number_latex
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.inequalities.language.grammar import FUNCTIONS, parse
 from sgdbounds_verify.inequalities.language.printing import RANKS
@@ -45,8 +46,8 @@ def latex(term: Term, rank: int = 0) -> str:
         return rf"\left({latex(term)}\right)"
     match term.op, term.args:
         case "number", _:
-            digits, _, exponent = term.name.lower().partition("e")
-            return rf"\left({digits}\cdot 10^{{{exponent}}}\right)" if exponent else digits
+            digits = number_latex(term.name.lower().replace("e+", "e"))
+            return digits if digits == term.name else rf"\left({digits}\right)"
         case "add", (first, *rest):
             others = (
                 f" - {latex(x.args[0], 1 + (x.args[0].op == 'neg'))}"

@@ -81,7 +81,7 @@ def _cures(plan: Plan, question: "Question") -> tuple[str, ...]:
     is_last = measure.quantity == "gap" and measure.at == "last"
     applies = any(each.status != "inapplicable" for each in plan.candidates)
     likely = {
-        **({} if problem is None else _cures_of_the_problem(problem, measure.has_radius)),
+        **({} if problem is None else _cures_of_the_problem(problem, measure.has_radius, applies)),
         "step=auto, which tunes the step": applies and step is not None and not step.has(auto),
         "the decaying schedule 'step=auto*(1-(k-1)/N)'": applies and is_last and not (step and step.has(k)),
         "iterate=average": is_last,
@@ -92,11 +92,12 @@ def _cures(plan: Plan, question: "Question") -> tuple[str, ...]:
     return (f"For a {'smaller ' * bool(plan.best)}count, try: {found}.",) * bool(found)
 
 
-def _cures_of_the_problem(problem: "Problem", is_stationarity: bool) -> dict[str, bool]:
+def _cures_of_the_problem(problem: "Problem", is_stationarity: bool, applies: bool) -> dict[str, bool]:
     data: Any = problem.objective if methods.rows_and_batch(problem) else None
     scales = [1, *filter(None, (data.rows[:5000] ** 2).mean(axis=0) ** 0.5)] if data else [1]
     return {
         "standardize=true, as the features' scales differ widely": max(scales) > 10 * min(scales),
         "algorithm=sgd, for the gap of this convex objective": is_stationarity and methods.is_convex(problem),
-        "ridge=0.01, which keeps the minimiser near": data and not (problem.set.bounded or data.ridge),
+        "ridge=0.01": applies and data and not (problem.set.bounded or data.ridge),
+        """a bound such as 'set={kind="ball",radius=10}'""": not (applies or problem.set.bounded),
     }

@@ -72,8 +72,9 @@ def _lack(case: Case, setting: Setting, targets: Iterable[str]) -> Obstacle | No
     if not names:
         return None
     missing = tuple(_TYPED_AS.get(name, name) for name in names)
-    reasons = "; ".join(dict.fromkeys(setting.reasons[name] for name in names if name in setting.reasons))
-    return Obstacle(f"it needs {listed(missing)}" + (reasons and f": {reasons}"), 0, missing)
+    # The first constant that the problem cannot give is reason enough, and many claims then share it.
+    because = (f"{name}: {setting.reasons[name]}" for name in names if name in setting.reasons)
+    return Obstacle(f"it needs {next(because, listed(missing))}", 0, missing)
 
 
 def sort_out(

@@ -77,7 +77,7 @@ def _with_tuned_step(jobs: list[tuple[Instance, tuple[Margin, ...]]]) -> Iterato
     yield first
     for instance, margins in others:
         if first.status != "ok":
-            yield _attempt(instance, margins, None if tuned.steps else tuned)
+            yield _attempt(instance, margins)
         elif (
             first.least
         ):  # at the step chosen, the other cases matter only to the proof that the count is least

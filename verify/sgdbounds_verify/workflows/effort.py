@@ -15,7 +15,7 @@ from sgdbounds_verify.problems.noise import MiniBatch
 from sgdbounds_verify.problems.objectives.formula import FormulaObjective
 
 SECOND = 5e9
-"""The operations that one core does in about a second."""
+"""The operations that a slow core does in about a second."""
 
 _PYTHON_CALL = 50_000
 _MOST_TRIALS = 200_000
@@ -44,4 +44,4 @@ def trials_needed(runner: Runner, run: Run, curves: Sequence[BoundCurve]) -> int
             rarest = each.delta or each.levels[each.levels > 0].min() / max(top, 1e-300)
             needs.append(12 / rarest if rarest else 1000)
     wanted = max(*needs, min(1000, SECOND / 4 / cost))  # a bound that is nearly tight needs more
-    return int(float(f"{np.clip(6 * SECOND / cost, 64, min(wanted, _MOST_TRIALS)):.1e}"))
+    return int(float(f"{np.clip(16 * SECOND / cost, 64, min(wanted, _MOST_TRIALS)):.1e}"))

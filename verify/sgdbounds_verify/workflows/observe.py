@@ -48,17 +48,18 @@ def observe(
     target = _target(pilots, ladder(0), risk)
     began = time.monotonic()
 
-    def count(label: str, steps: Ladder, deadline: float) -> ObservedCount:
-        fresh, early = (replace(it, runner=replace(it.runner, deadline=deadline)) for it in (sampler, pilots))
+    def count(label: str, steps: Ladder, share: float, work_left: float = math.inf) -> ObservedCount:
+        fresh, early = (
+            replace(each, runner=replace(each.runner, deadline=began + share * seconds), work_left=work_left)
+            for each in (sampler, pilots)
+        )
         return _count(label, fresh, early, target, steps)
 
-    # A step that the planner chose is far smaller than it need be, and gets less of the time.
-    soon = began + seconds / (5 if run.step.has(auto) else 2.5)
-    counts = [count(own[0], lambda _: own[1], soon)] if own else []
-    tried = [count(_BEST, ladder, began + seconds), *counts]
-    best = min(
-        tried, key=lambda each: (not each.certified, not each.reached, each.reached and int(each.iterations))
-    )
+    # A step that the planner chose is far smaller than it need be, and is worth only a little work.
+    little = seconds / 5 * SECOND if run.step.has(auto) else math.inf
+    counts = [count(own[0], lambda _: own[1], 0.4, little)] if own else []
+    tried = [count(_BEST, ladder, 1), *counts]
+    best = min(tried, key=lambda it: (not it.certified, not it.reached, it.reached and int(it.iterations)))
     return [*counts, replace(best, label=_BEST)]
 
 
@@ -201,7 +202,7 @@ def _unreached(label: str, pilot: Pilot) -> ObservedCount:
     elif 0 < means[-1] < 0.7 * means[half] and np.isfinite(means).all():
         slope = max(-np.polyfit(np.log(steps[half // 2 :]), np.log(means[half // 2 :]), 1)[0], 0.1)
         count = float(f"{min(count * (level / epsilon) ** (1 / slope), 1e300):.1e}")
-        note += ", and the estimate continues their trend; more --seconds would test it"
+        note += ", and the estimate continues their trend; --observe with more --seconds would test it"
     else:
         note += " and hardly fall; try another step or a decaying schedule"
     return _estimate(label, pilot, count, note)

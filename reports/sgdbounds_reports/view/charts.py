@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from sgdbounds_bounds.arithmetic import display
-from sgdbounds_bounds.plans import Sweep
+from sgdbounds_bounds.plans import Candidate, ObservedCount, Sweep
 from sgdbounds_reports.view import findings as finding_views
 from sgdbounds_reports.view import wording
 from sgdbounds_reports.view.model import Figure, joined, plain
@@ -82,21 +82,19 @@ def with_distinct_name(new: Figure, taken: set[str]) -> Figure:
 def sweep_figures(sweep: Sweep) -> list[Figure]:
     """Counts against the swept value; nothing where fewer than two of them fit a double."""
     points = [
-        (float(row.value), float(str(row.best.iterations)), row.best)
+        (float(row.value), float(str(each.iterations)), each)
         for row in sweep.rows
-        if row.best and row.best.iterations and display.is_decimal(row.value)
+        for each in (row.best, *(count for count in row.observed if count.certified))
+        if each and each.iterations and display.is_decimal(row.value)
     ]
     points = sorted((each for each in points if math.isfinite(each[0] + each[1])), key=lambda each: each[0])
     if len(points) < 2:
         return []
-    labelled = wording.grouped(
-        points,
-        lambda each: plain(wording.claim_name(each[2])) + (" (no guarantee)" if each[2].doubts else ""),
-    )
+    labelled = wording.grouped(points, lambda each: _legend(each[2]))
     chart = Chart(
         name="sweep",
         title=f"The best count against {sweep.name}",
-        caption=" ".join(map(plain, wording.footnotes(best for _, _, best in points))),
+        caption=" ".join(map(plain, wording.footnotes(row.best for row in sweep.rows if row.best))),
         x_label=sweep.name,
         y_label="iterations",
         x_scale="log" if points[0][0] > 0 and points[-1][0] >= 8 * points[0][0] else "linear",
@@ -106,6 +104,12 @@ def sweep_figures(sweep: Sweep) -> list[Figure]:
         ],
     )
     return [figure(chart)]
+
+
+def _legend(count: Candidate | ObservedCount) -> str:
+    if isinstance(count, ObservedCount):
+        return "certified"
+    return plain(wording.claim_name(count)) + " (no guarantee)" * bool(count.doubts)
 
 
 def tightness_figures(findings: Sequence[Finding]) -> list[Figure]:

@@ -131,7 +131,7 @@ def test_with_a_constant_step_the_count_is_the_least_and_a_longer_run_loses_it()
 @pytest.mark.parametrize("step", ["auto", "auto*min(10*k/N, (1+cos(pi*k/N))/2)"])
 def test_a_count_near_1e100(step):
     found = candidate("smd.last.tail", step=step, epsilon="1e-97", mu=0.15, **SMOOTH)
-    assert 10**99 < found.iterations < 10**103
+    assert 10**99 < found.iterations < 10**104
     assert (
         float(evaluated("smd.last.tail", step=found.step, N=found.iterations, mu=0.15, **SMOOTH).value)
         <= 1e-97

@@ -37,7 +37,7 @@ def _on(objective: str, end: float, start: float) -> NamedProblem:
 def _spiked(scenario: Scenario) -> Scenario:
     """The noise is -9 with probability 0.1, and the first step is long, so that one draw decides the tail."""
     spike, label = TableNoise([-9, 1], [0.1, 0.9]), f"{scenario.description}, with a rare spike"
-    return replace(scenario, trials=4000, noise=spike, typed={"delta": "0.09"}, label=label)
+    return replace(scenario, trials=40_000, noise=spike, typed={"delta": "0.09"}, label=label)
 
 
 def _one_step(_: AuditContext, free: bool) -> PathCheck:
@@ -80,10 +80,17 @@ _LASTS = (
     Last(_on("2*x1", 9, 4), "0.01", 100),
     Last(_on("2*x1 + x1^2/10", 4.5, 4.5), "0.01", 100, typed={"beta": "0.01"}),
 )
-_LAST_TAILS = [_spiked(Last(_on(each, 50, 9), _DECAY, 20_000)) for each in ("x1/2", "x1/2 + x1^2/10^4")]
 _FREE = (
     Free(_SQUARE, "0.3", 200),
-    Free(_SQUARE, "0.3", 200, 2000, Rademacher(0.7), label="x1^2, with noise"),
+    # The run stays in [-1, 1], so u bounds its measure, without which no sample can confirm a mean.
+    Free(
+        formula("x1^2 with noise, from 1", "x1^2", 0, start=[1]),
+        "0.3",
+        200,
+        400_000,
+        Rademacher(0.7),
+        {"u": 2},
+    ),
 )
 
 EXPERIMENTS = (
@@ -93,7 +100,7 @@ EXPERIMENTS = (
         "smd.average.tail", [_spiked(Average(_on("x1/2", 50, 9), "max(2 - k, 0.002)", 20_000))], guarantee
     ),
     *on_each("smd.last.mean", _LASTS, guarantee),
-    *on_each("smd.last.tail", _LAST_TAILS, guarantee),
+    *on_each("smd.last.tail", [_spiked(Last(_on("x1/2", 50, 9), _DECAY, 20_000)), _LASTS[-1]], guarantee),
     *on_each("psgd.free.mean", _FREE, guarantee),
     *on_each("psgd.free.tail", [_spiked(Free(_SQUARE, "max(0.2 - k/10, 0.001)", 2001))], guarantee),
     *tried("smd.step.lipschitz smd.step.smooth", "random steps on a function with a kink", _one_step, False),

@@ -5,10 +5,12 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import sympy
+from flint import arb
 
-from sgdbounds_bounds.arithmetic.inverter import CEILING, CEILING_EXPONENT, Outcome, crossing, least
+from sgdbounds_bounds.arithmetic.inverter import CEILING, CEILING_EXPONENT, Outcome, Probe, crossing, least
 from sgdbounds_bounds.arithmetic.time_limit import OutOfTimeError, time_limit
 from sgdbounds_bounds.claims import symbols as s
+from sgdbounds_bounds.formulas.expressions import Remaining
 from sgdbounds_bounds.planning import floors, remarks
 from sgdbounds_bounds.planning.curve import Requirements
 from sgdbounds_bounds.planning.estimate import Estimate
@@ -17,7 +19,9 @@ from sgdbounds_bounds.planning.margins import Margin, requirements
 from sgdbounds_bounds.planning.records import RANKING, Status
 from sgdbounds_bounds.planning.tuning import SAFETIES, Tuner
 
-_RESOLUTION = 1e-5
+_RESOLUTION = 1e-5  # of the logarithms that the tuner chooses
+_FIRST_GUESS = 1000
+_COUNT_BITS = 16  # the floats only say where the certified search starts
 _SECONDS = 4
 """The CPU time that one claim's search may take. Only unusual schedules come near it."""
 
@@ -63,33 +67,43 @@ def best_attempt(instances: list[Instance], *, markov: bool) -> Attempt:
 
 
 def _with_tuned_step(jobs: list[tuple[Instance, tuple[Margin, ...]]]) -> Iterator[Attempt]:
-    leader, tuned = jobs[0], _tune(*jobs[0], SAFETIES[0])
-    for job in jobs[1:]:
+    tuned, leader = {0: _tune(*jobs[0], SAFETIES[0])}, 0
+    for index, (instance, margins) in enumerate(jobs[1:], 1):
         # Only a case that is ahead at the leader's count is worth a search of its own.
+        lead = tuned[leader].steps
         if (
-            tuned.steps is None
-            or Tuner.towards(*job).best(Estimate(job[0], tuned.steps), {}, _RESOLUTION).excess < -1e-3
+            not lead
+            or Tuner.towards(instance, margins).best(Estimate(instance, lead), {}, _RESOLUTION).excess < -1e-3
         ):
-            rival = _tune(*job, SAFETIES[0])
-            if (rival.steps or CEILING + 1) < (tuned.steps or CEILING + 1):
-                leader, tuned = job, rival
-    first, others = _attempt(*leader, tuned), [job for job in jobs if job is not leader]
+            tuned[index] = _tune(instance, margins, SAFETIES[0])
+            leader = min(tuned, key=lambda each: tuned[each].steps or CEILING + 1)
+    first = _attempt(*jobs[leader], tuned[leader])
     yield first
-    for instance, margins in others:
-        if first.status != "ok":
-            yield _attempt(instance, margins)
-        elif (
-            first.least
-        ):  # at the step chosen, the other cases matter only to the proof that the count is least
+    for index, (instance, margins) in enumerate(jobs):
+        if index != leader and first.status != "ok":
+            yield _attempt(instance, margins, tuned.get(index))
+        elif index != leader and first.least:
+            # At the step chosen, the other cases matter only to the proof that the count is least.
             chosen = instance.having({"auto": first.instance.values["auto"]})
             yield replace(_attempt(chosen, margins), asked=instance)
 
 
 def _tune(instance: Instance, margins: tuple[Margin, ...], safety: float) -> _Tuned:
     tuner = Tuner.towards(instance, margins, safety)
-    steps = crossing(lambda n: tuner.best(Estimate(instance, n), {}, _RESOLUTION).probe, 1000, bits=16)
+
+    def probe(n: int) -> Probe:
+        return tuner.best(Estimate(instance, n), {}, _RESOLUTION).probe
+
+    def met_or_rising(n: int) -> Probe:
+        return Probe(probe(n).holds or probe(n + 1 + n // 20).excess > probe(n).excess, arb.nan())
+
+    steps = crossing(probe, _FIRST_GUESS, bits=_COUNT_BITS)
+    if steps is None and instance.case.bound.has(Remaining) and not instance.schedule.step.free_symbols:
+        # At a constant step the last iterate's bound dips and then rises, and the search may have leapt the dip.
+        dip = crossing(met_or_rising, bits=_COUNT_BITS)
+        steps = dip if dip and probe(dip).holds else None
     # A step is worth printing short; a free parameter hardly is.
-    allowed = 1000 if steps is None else steps + steps // (1000 if "auto" in tuner.names else 10_000)
+    allowed = _FIRST_GUESS if steps is None else steps + steps // (1000 if "auto" in tuner.names else 10_000)
     estimate = Estimate(instance, allowed)
     if steps == 1:  # any choice that will do is as good as the best, which may lie at infinity
         tuner = replace(tuner, enough=-1e-3)

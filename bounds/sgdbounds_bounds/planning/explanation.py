@@ -10,6 +10,7 @@ from sgdbounds_bounds.arithmetic.enclosure import precision
 from sgdbounds_bounds.arithmetic.inverter import Probe, crossing
 from sgdbounds_bounds.arithmetic.logarithmic import from_number
 from sgdbounds_bounds.arithmetic.time_limit import OutOfTimeError, time_limit
+from sgdbounds_bounds.claims.symbols import N
 from sgdbounds_bounds.formulas.printing import text
 from sgdbounds_bounds.planning.counting import Attempt
 from sgdbounds_bounds.planning.curve import Requirements
@@ -99,7 +100,9 @@ def _relapse(curve: Requirements, steps: int) -> str:
         holds, excess = curve.probe(n)
         return Probe(holds is False, -excess if excess.is_finite() else arb.nan())
 
-    later = next((n for n in (steps + 1, 2 * steps, steps << 10, steps << 64) if failure(n).holds), None)
+    # A step that holds N must be summed afresh for each run, which is slow for a vast one.
+    longer = (steps + 1, 2 * steps, steps << 10, *[steps << 64] * (not curve.instance.schedule.step.has(N)))
+    later = next((n for n in longer if failure(n).holds), None)
     if later is None:
         return ""
     lost = crossing(failure, later, low=steps, ceiling=later) or later

@@ -14,7 +14,7 @@ from sgdbounds_bounds.arithmetic.inverter import CEILING, CEILING_EXPONENT, midd
 from sgdbounds_bounds.arithmetic.program import Arithmetic, program
 from sgdbounds_bounds.arithmetic.slopes import span
 from sgdbounds_bounds.claims import symbols as s
-from sgdbounds_bounds.formulas.expressions import WindowSum
+from sgdbounds_bounds.formulas.expressions import Remaining, WindowSum
 from sgdbounds_bounds.formulas.printing import text
 from sgdbounds_bounds.planning.curve import Requirements, exceeds
 from sgdbounds_bounds.planning.estimate import Estimate
@@ -133,6 +133,8 @@ def estimated(instance: Instance, margins: tuple[Margin, ...]) -> str:
     cause = _cause(instance, worst.left + worst.right)
     if not worst.goal:
         return f"{worst.words}, and that fails{cause if worst.on_target else ''}"
+    if worst.left.has(Remaining(0)) and not instance.schedule.step.free_symbols:
+        return f"{worst.words} rises again before it gets there{cause}"
     logarithm = float(np.max(estimate(point, instance.bind(worst.left))[0].log))
     if not abs(logarithm) < 1000:
         return f"{worst.words} does not settle{cause}"

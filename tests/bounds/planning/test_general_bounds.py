@@ -199,3 +199,17 @@ def test_stand_ins():
     assert value("smd.average.tail", nu1=0.3, sigma=0.5, **tail) == value(
         "smd.average.tail", sigma_max=0.3, **tail
     )
+
+
+@pytest.mark.parametrize(("step", "epsilon"), [(0.5, 1.3), (0.01, 0.0515), (0.01, 0.048), (0.01, 0.04)])
+def test_a_narrow_dip_of_the_bound_is_found(step, epsilon):
+    r, beta = step * np.arange(20_001.0), step * np.geomspace(0.1, 10, 99)[:, None]
+    bound = 1 / (2 * r[1:] + beta) + np.cumsum(step**2 / (2 * r[:-1] + beta), axis=1) / 2 + beta / 2
+    met = np.flatnonzero(bound.min(axis=0) <= epsilon) + 1
+    found = candidate("smd.last.mean", R_y=1, nu=1, step=step, epsilon=epsilon)
+    assert found.iterations == (pytest.approx(met[0], rel=0.01) if len(met) else None)
+
+
+def test_a_target_out_of_reach_of_every_case_gets_a_reason():
+    found = candidate("smd.last.mean", step="auto/k", epsilon=1e-47, nu=1, **SMOOTH)
+    assert (found.status, found.iterations) == ("undecided", None)

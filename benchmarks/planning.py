@@ -24,6 +24,9 @@ import sgdbounds as sb
 MIRROR = {"D": 2, "G": 1, "R_1": 0.5, "R_sup": 2, "nu": 1.5, "nu1": 0.3, "n": 10, "H": 2, "confidence": 0.95}
 PROJECTED = {"D": 2, "r": 1, "u": 1, "ell": 1, "n": 10, "sigma_hat": 0.3, "Psi2": 1, "ell_z": 1}
 PROJECTED |= {"radius": 0.05, "confidence": 0.95}
+LAST = {"R_y": 0.5, "G": 1, "nu": 1.5, "L": 1, "mu": 0.1, "sigma": 1, "sigma_max": 0.3, "sigma4": 1.1}
+LAST |= {"confidence": 0.95}
+AVERAGE = MIRROR | LAST | {"osc": 1, "sigma_star": 0.5, "L_noise": 0.5}
 REPEATS = 5
 
 
@@ -73,8 +76,22 @@ def single_counts(powers: Iterator[str]) -> None:
             print(f"{claim:34}{f'1e{digits - 1}':>7}{statistics.median(ours):9.1f} ms{peer}", flush=True)
 
 
+def last_iterate_counts(numbers: Iterator[int]) -> None:
+    print(f"\n{'one count for the last iterate':34}{'N':>7}{'sgdbounds':>12}")
+    for step, mu in (("{e}/{n}", 0), ("{e}/{n}", 0.1), ("0.1/sqrt(k+{n})", 0.1), ("{e}/{n}*(1-k/N)", 0.1)):
+        for e in ("1e-4", "1e-47"):
+            values = LAST | {"nu": None, "mu": mu, "epsilon": 200 * float(e)}
+            steps = [step.format(e=e, n=n) for _, n in zip(range(REPEATS), numbers, strict=False)]
+            plans, times = zip(
+                *(timed(sb.plan, claim="smd.last.tail", step=s, **values) for s in steps), strict=True
+            )
+            digits = len(str(plans[0].best.iterations))
+            name = f"{step.format(e=e, n='c')}, mu = {mu}"
+            print(f"{name:34}{f'1e{digits - 1}':>7}{statistics.median(times):9.1f} ms", flush=True)
+
+
 def whole_plans(numbers: Iterator[int]) -> None:
-    print(f"\n{'a whole plan':42}{'smd':>11}{'psgd':>12}")
+    print(f"\n{'a whole plan':42}{'average':>11}{'psgd':>12}{'last':>12}{'last, 1e100':>12}")
     shapes: tuple[str, ...] = (
         "auto",
         "auto/(k+{})^0.5",
@@ -82,10 +99,17 @@ def whole_plans(numbers: Iterator[int]) -> None:
         "auto*min(k/{}, 1)",
         "auto*(1+cos(pi*k/(N+{})))",
     )
-    shapes += ("auto*min(k/{}, 1)*(1+cos(pi*k/N))", "auto*(1+cos(pi*k/N))/sqrt(k+{})")
+    shapes += ("auto*min(k/{}, 1)*(1+cos(pi*k/N))", "auto*min({}*k/N, 1+cos(pi*k/N))")
+    shapes += ("auto*(1+cos(pi*k/N))/sqrt(k+{})",)
+    asked = (
+        ("smd", AVERAGE, 0.1),
+        ("psgd", PROJECTED, 0.01),
+        ("smd.last", LAST, 0.01),
+        ("smd.last", LAST, 1e-97),
+    )
     for shape in shapes:
         medians = []
-        for claim, constants, epsilon in (("smd", MIRROR, 0.1), ("psgd", PROJECTED, 0.01)):
+        for claim, constants, epsilon in asked:
             questions = [
                 (shape.format(n), epsilon * (1 + n / 1e4))
                 for _, n in zip(range(REPEATS), numbers, strict=False)
@@ -105,11 +129,14 @@ def whole_process() -> None:
         before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
         subprocess.run([*command, "step=0.5/k^0.6", "epsilon=0.1"], check=True, capture_output=True)
         times.append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
-    print(f"\n`sgdbounds plan` as a whole process, eight claims: {statistics.median(times):.2f} s")
+    print(
+        f"\n`sgdbounds plan` as a whole process, the claims on the average: {statistics.median(times):.2f} s"
+    )
 
 
 if __name__ == "__main__":
     sb.plan(claim="smd", step="auto", epsilon=0.1, **MIRROR)  # imports and the grammar are not timed
     single_counts(f"0.6{n:04}" for n in count(1))
+    last_iterate_counts(count(60))
     whole_plans(count(10))
     whole_process()

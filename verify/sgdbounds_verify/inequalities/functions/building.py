@@ -396,7 +396,9 @@ def _length(value: Value) -> Length:
 
 
 def _form(value: Value) -> Form:
-    return value if isinstance(value, Form) else inner(ONE, _length(value))
+    if _is_number(value):
+        return square(ONE, value)
+    return value if isinstance(value, Form) else inner(ONE, value)
 
 
 def _add(a: Value, b: Value) -> Value:

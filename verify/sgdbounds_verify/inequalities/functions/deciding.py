@@ -6,9 +6,10 @@ from itertools import islice
 from random import Random
 
 import numpy as np
+import sympy
 from flint import fmpq
 
-from sgdbounds_verify.inequalities.algebra.nodes import NONNEGATIVE, ZERO, SignCondition, variables
+from sgdbounds_verify.inequalities.algebra.nodes import NONNEGATIVE, POSITIVE, ZERO, SignCondition, variables
 from sgdbounds_verify.inequalities.budget import Budget, BudgetSpent, Intractable
 from sgdbounds_verify.inequalities.functions import exact, rounding, wording
 from sgdbounds_verify.inequalities.functions.building import build
@@ -253,7 +254,7 @@ class Decision:
             if model is None or model.undefined:
                 return [] if model is None else None
             if (kink := model.parameters.kink) is not None:
-                return cases(model.parameters, [SignCondition(side * kink, NONNEGATIVE) for side in (1, -1)])
+                return cases(model.parameters, _sides(kink))
             proof: list[Certificate] = []
             for goal in goals(model):
                 for rows, identity, conditions in self._identities(model, goal, budget, quick=quick):
@@ -314,7 +315,7 @@ class Decision:
             yield (
                 [],
                 None,
-                [SignCondition(side * parameters.expression(doubt), NONNEGATIVE) for side in (1, -1)],
+                _sides(parameters.expression(doubt)),
             )
 
     def _eliminated(
@@ -349,3 +350,7 @@ class Decision:
 
 def _claim(model: Model) -> list[Constraint]:
     return model.goals + model.needs
+
+
+def _sides(test: sympy.Expr) -> list[SignCondition]:
+    return [SignCondition(test, NONNEGATIVE), SignCondition(-test, POSITIVE)]

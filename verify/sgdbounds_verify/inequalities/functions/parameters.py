@@ -20,7 +20,6 @@ from sgdbounds_verify.inequalities.algebra.nodes import (
     Max,
     SignCondition,
     Signs,
-    parts,
     substitute,
     variables,
 )
@@ -143,10 +142,8 @@ class Parameters:
     @property
     def kink(self) -> sympy.Expr | None:
         """A number whose sign decides an absolute value or a maximum among the quantities."""
-        pieces = parts(sympy.Tuple(*self.quantities), Abs, Max)
-        return next(
-            (x.args[0] - sum(x.args[1:2]) for x in pieces if not parts(sympy.Tuple(*x.args), Abs, Max)), None
-        )
+        pieces = (x.args for x in self.quantities if isinstance(x, Abs | Max))
+        return next((self.expression(self._number(a - sum(rest[:1]))) for a, *rest in pieces), None)
 
     def _root(self, square: sympy.Expr) -> Number | None:
         constant, powers = factors(self._number(square))

@@ -31,7 +31,7 @@ def identities(rows: Sequence[Constraint], parameters: Parameters, budget: Budge
 
 
 def tightest(rows: Sequence[Constraint], point: list[fmpq], place: int, budget: Budget) -> Iterator[float]:
-    """The value of one parameter that makes the goal tight, if the goal is linear in it or in its inverse."""
+    """The value of one parameter that makes the goal tight, if the goal is linear in a power of it."""
 
     def goal_at(value: int) -> Constraint:
         moved, form = [*point[:place], fmpq(value), *point[place + 1 :]], rows[0].form
@@ -42,19 +42,15 @@ def tightest(rows: Sequence[Constraint], point: list[fmpq], place: int, budget: 
 
     whole = Table([goal_at(1), goal_at(2), goal_at(4), *rows[1:]], point).programme()
     one, two, four = (np.r_[whole.matrices[i].ravel(), whole.values[i]] * whole.scales[i] for i in range(3))
-    power = 1 if np.allclose(four - two, 2 * (two - one)) else -1
-    slope = (two - one) / (2.0**power - 1)
-    matrix, values = (
-        slope[: whole.matrices[0].size].reshape(whole.matrices[0].shape),
-        slope[whole.matrices[0].size :],
-    )
-    size = abs(slope).max() * (1 if np.trace(matrix) > 0 or (not matrix.any() and values.max() > 0) else -1)
-    for step in (
-        whole.only([0, *range(3, len(rows) + 2)]).path(matrix / size, values / size, budget) if size else []
-    ):
+    if not (two - one).any() or not (power := round(np.log2(abs(four - two).max() / abs(two - one).max()))):
+        return
+    matrix, values = np.split((two - one) / (2.0**power - 1), [whole.matrices[0].size])
+    matrix = matrix.reshape(whole.matrices[0].shape)
+    size = np.trace(matrix) or values.max(initial=0) or 1
+    for step in whole.only([0, *range(3, len(rows) + 2)]).path(matrix / size, values / size, budget):
         value = 1 - step.margin * whole.scales[0] / size
-        if step.error * whole.scales[0] < 2e-5 * abs(value * size):
-            yield value**power
+        if step.error * whole.scales[0] < 5e-5 * value * abs(size):
+            yield value ** (1 / power)
             return
 
 

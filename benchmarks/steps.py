@@ -2,10 +2,10 @@
 
     python benchmarks/steps.py [--steps 10 20 40] [--longest 80]
 
-Both find the worst f(x[N]) - f* of a 1-smooth convex function from within distance 1 of a minimiser. PEPit is timed
-from building its problem to its float, with its default solver. `check` is timed from the text to its bracket, which
-includes an exact certificate at one end and an exact counterexample at the other. Times are CPU times on one thread,
-each the least of a few runs, with imports left out.
+The worst case is that of f(x[N]) - f* for a 1-smooth convex function, from within distance 1 of a minimiser. PEPit
+is timed from building its problem to its float, with its default solver. `check` is timed from the text on, twice:
+to the exact certificate of a bound that is given, and to the bracket of `best`, which finds the bound and adds an
+exact counterexample. Times are CPU times on one thread, each the least of a few runs, with imports left out.
 """
 
 import os
@@ -19,6 +19,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +37,10 @@ METHODS = {
 
 def by_check(method: str, steps: int) -> Any:
     return check(f"f(x[{steps}]) - f(m) <= c", f"{START}; {METHODS[method]}", best="c").best
+
+
+def is_proved(method: str, steps: int, bound: str) -> bool:
+    return check(f"f(x[{steps}]) - f(m) <= {bound}", f"{START}; {METHODS[method]}").verdict == "proved"
 
 
 def by_pepit(method: str, steps: int) -> float:
@@ -74,31 +79,43 @@ def suites() -> None:
         runs = [(case.true, *timed(partial(check, case.inequality, case.where))) for case in cases]
         tally = Counter((true, result.verdict) for true, result, _ in runs)
         proofs = [seconds for _, result, seconds in runs if result.verdict == "proved"]
-        counts = (tally[True, "proved"], tally[False, "refuted"], tally[True, "refuted"] + tally[False, "proved"])
+        counts = (
+            tally[True, "proved"],
+            tally[False, "refuted"],
+            tally[True, "refuted"] + tally[False, "proved"],
+        )
         cells = (name, len(cases) // 2, *counts, f"{statistics.median(proofs):.2f}", f"{max(proofs):.1f}")
         print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def beside_pepit(lengths: list[int]) -> None:
+    by_pepit("gradient descent", 2)
+    print("| Method | Steps | Refuted | PEPit | Proved | PEPit, s | Certificate, s | Bracket, s | Ratios |")
+    print("|---" * 9 + "|")
+    for method, steps in product(METHODS, lengths):
+        runs = 3 if steps <= 20 else 1
+        best, bracket = timed(partial(by_check, method, steps), runs)
+        proved, certificate = timed(partial(is_proved, method, steps, best.proved), runs)
+        value, theirs = timed(partial(by_pepit, method, steps), runs)
+        assert proved and float(best.refuted) <= value <= float(best.proved), (method, steps, best, value)
+        times = (f"{seconds:.3f}" for seconds in (theirs, certificate, bracket))
+        ratios = f"{theirs / certificate:.1f} and {theirs / bracket:.1f}"
+        cells = (method, str(steps), best.refuted, f"{value:.5g}", best.proved, *times, ratios)
+        print("| " + " | ".join(cells) + " |", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--steps", type=int, nargs="*", default=[10, 20, 40])
-    parser.add_argument("--longest", type=int, default=80, help="a number of steps for check alone")
+    parser.add_argument("--longest", type=int, default=80, help="a number of steps for check alone, or 0")
     arguments = parser.parse_args()
     by_check("gradient descent", 9)
     suites()
-    print()
     for method in METHODS if arguments.longest else []:
         best, seconds = timed(partial(by_check, method, arguments.longest))
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-        print(f"{method}, {arguments.longest} steps: {best.refuted} to {best.proved}, {seconds:.1f} s, {peak:.0f} MB so far")
-    by_pepit("gradient descent", 2)
-    print("\n| Method | Steps | Refuted | PEPit | Proved | check, s | PEPit, s | Ratio |\n|---|---|---|---|---|---|---|---|")
-    for method in METHODS:
-        for steps in arguments.steps:
-            runs = 3 if steps <= 20 else 1
-            (best, ours), (value, theirs) = (timed(partial(by, method, steps), runs) for by in (by_check, by_pepit))
-            cells = (method, steps, best.refuted, f"{value:.5g}", best.proved, f"{ours:.3f}", f"{theirs:.2f}")
-            print("| " + " | ".join(map(str, cells)) + f" | {theirs / ours:.1f} |", flush=True)
+        print(f"{method}, {arguments.longest} steps: {best}, {seconds:.1f} s, {peak:.0f} MB at most so far")
+    beside_pepit(arguments.steps)
 
 
 if __name__ == "__main__":

@@ -32,8 +32,12 @@ class RandomStep:
         self.random = random = np.random.default_rng(seed)
         self.kind, self.step = random.choice(list(CURVATURES)), list(STEPS)[seed % len(STEPS)]
         self.h = Fraction(int(random.integers(1, 13)), 10)
-        self.weights = {str(term): int(random.choice([-2, -1, 1, 3])) for term in random.choice(list(TERMS), 3)}
-        self.where = f"f {self.kind}; x, z in R^n; " + STEPS[self.step].format(h=float(self.h), kind=self.kind)
+        self.weights = {
+            str(term): int(random.choice([-2, -1, 1, 3])) for term in random.choice(list(TERMS), 3)
+        }
+        self.where = f"f {self.kind}; x, z in R^n; " + STEPS[self.step].format(
+            h=float(self.h), kind=self.kind
+        )
 
     def claim(self, c):
         text = f"E[{' + '.join(f'({w})*{term}' for term, w in self.weights.items())}] <= ({c})*{SIZE}"
@@ -41,7 +45,9 @@ class RandomStep:
 
     def sides(self, f, df, x, z, outcomes):
         """The left side, and SIZE. Each outcome is a probability and a y."""
-        left = sum(p * w * TERMS[term](f, df, x, y, z) for p, y in outcomes for term, w in self.weights.items())
+        left = sum(
+            p * w * TERMS[term](f, df, x, y, z) for p, y in outcomes for term, w in self.weights.items()
+        )
         return left, (x - z) @ (x - z) + df(x) @ df(x) + sum(p * (y - x) @ (y - x) for p, y in outcomes)
 
     def largest_ratio(self, count):
@@ -51,7 +57,9 @@ class RandomStep:
     def _real_run(self):
         random, h = self.random, float(self.h)
         x, z = random.normal(size=(2, 1))
-        parts = [(random.normal(), random.normal(), random.choice(CURVATURES[self.kind], 2)) for _ in range(2)]
+        parts = [
+            (random.normal(), random.normal(), random.choice(CURVATURES[self.kind], 2)) for _ in range(2)
+        ]
         parts = parts if self.step == "sampled" else parts[:1]
 
         def slope(u, kink, tilt, curvatures):
@@ -94,7 +102,9 @@ class RandomStep:
                 not sum(p * e for p, e in zip(chances, errors, strict=True)).any()
                 and sum(p * e @ e for p, e in zip(chances, errors, strict=True)) <= (x - z) @ (x - z)
             ),
-            "sampled": lambda: all((y == x - self.h * t[tuple(x)][1]).all() for y, t in zip(ys, tables, strict=True)),
+            "sampled": lambda: all(
+                (y == x - self.h * t[tuple(x)][1]).all() for y, t in zip(ys, tables, strict=True)
+            ),
         }[self.step]()
         left, size = self.sides(f, df, x, z, outcomes)
         in_class = all(interpolable(rows, *map(Fraction, CURVATURES[self.kind])) for rows in tables)
@@ -114,6 +124,8 @@ def interpolable(rows, low, high):
     """Theorem 4 of Taylor, Hendrickx and Glineur (2017), in the form printed there."""
     for (x, (v, g)), (y, (w, h)) in permutations(rows.items(), 2):
         dx, dg = np.subtract(x, y), g - h
-        if v - w - h @ dx < (dg @ dg / high + low * dx @ dx - 2 * low / high * dg @ dx) / (2 * (1 - low / high)):
+        if v - w - h @ dx < (dg @ dg / high + low * dx @ dx - 2 * low / high * dg @ dx) / (
+            2 * (1 - low / high)
+        ):
             return False
     return True

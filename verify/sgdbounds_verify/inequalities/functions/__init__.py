@@ -23,7 +23,7 @@ def decide(reading: Reading, seed: int, budget: Budget) -> Conclusion:
     from sgdbounds_verify.inequalities.functions.deciding import Decision
 
     try:
-        return Decision(reading, seed, budget).outcome()
+        return Decision(reading, seed, budget).conclusion()
     except BudgetSpent:
         return Conclusion(Verdict.INCONCLUSIVE, "the time ran out before the step was written out")
 

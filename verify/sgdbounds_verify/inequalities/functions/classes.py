@@ -11,17 +11,8 @@ from dataclasses import dataclass, field, replace
 from flint import fmpq
 
 from sgdbounds_verify.inequalities.budget import Intractable
-from sgdbounds_verify.inequalities.functions.forms import (
-    ONE,
-    Basis,
-    Constraint,
-    Form,
-    Sign,
-    Vector,
-    enclosed,
-    inner,
-    square,
-)
+from sgdbounds_verify.inequalities.functions import forms
+from sgdbounds_verify.inequalities.functions.forms import Basis, Constraint, Form, Vector, enclosed, square
 from sgdbounds_verify.inequalities.functions.parameters import Parameters
 from sgdbounds_verify.inequalities.functions.ratios import Number
 
@@ -62,14 +53,17 @@ class Properties:
     def least_curvature(self) -> Number:
         return -self.smoothness if self.modulus is None and self.smoothness is not None else self.modulus
 
+    @property
+    def room(self) -> Number:
+        """Between the least curvature and the greatest."""
+        return None if self.smoothness is None else self.smoothness - self.least_curvature
+
     def realisable(self, parameters: Parameters, *, convex: bool) -> "Properties":
         """A subclass whose conditions are also sufficient. With `convex`, one of convex functions."""
         convex = convex or self.lipschitz is not None or self.pl is not None or self.least_curvature is None
         least = (self.pl or fmpq(0)) if convex else None if self.smoothness is None else -self.smoothness
         narrow = replace(self.meet(Properties(least, convex=convex), parameters), pl=None)
-        too_curved = narrow.smoothness is not None and not parameters.nonnegative(
-            narrow.smoothness - narrow.modulus
-        )
+        too_curved = not parameters.nonnegative(narrow.room or fmpq(0))
         if too_curved or (narrow.lipschitz is not None and narrow.modulus):
             raise Intractable
         return narrow
@@ -97,11 +91,11 @@ class Function:
     parameters: Parameters
     level: int = 0
     mean: "Function | None" = None
+    strict: bool = (
+        False  # A counterexample needs slack, for a function that is differentiable but not smooth.
+    )
     samples: list[Sample] = field(default_factory=list)
     minimiser: Sample | None = None  # of this function alone
-    strict: bool = (
-        False  # Strict inequalities leave room for a function that is differentiable at the points.
-    )
 
     def find(self, point: Vector) -> Sample | None:
         return next((sample for sample in self.samples if sample.point == point), None)
@@ -127,9 +121,7 @@ class Function:
 
     def gradient_name(self, text: str) -> str:
         primes = "'" * (1 + sum(s.point_text == text and bool(s.gradient) for s in self.samples))
-        return (
-            f"grad {self.name}({text})" if self.properties.differentiable else f"{self.name}{primes}({text})"
-        )
+        return (f"grad {self.name}" if self.properties.differentiable else self.name + primes) + f"({text})"
 
     def add(self, point: Vector, text: str, gradient: Vector, gradient_text: str) -> Sample:
         if known := self.find(point):
@@ -143,87 +135,73 @@ class Function:
 
     @property
     def is_quadratic(self) -> bool:
-        return (
-            self.properties.smoothness is not None
-            and not self.properties.smoothness - self.properties.least_curvature
-        )
+        return self.properties.room is not None and not self.properties.room
 
     def conditions(self, *, distant: bool) -> Iterator[Constraint]:
         """Those between successive points or with a point of minimum, or else the `distant` rest."""
         order = {s: i for i, s in enumerate(s for s in self.samples if not s.is_minimiser)}
         for first in self.samples:
+            self.parameters.budget.tick()
             yield from () if distant else self._at_one(first)
             for second in self.samples:
                 near = first.is_minimiser or second.is_minimiser or abs(order[first] - order[second]) < 2
-                if first is not second and near != distant:
+                if first is not second and near != distant and self.properties.least_curvature is not None:
                     yield from self._between(first, second)
 
     def _at_one(self, s: Sample) -> Iterator[Constraint]:
         f, kind, write, size = self.name, self.properties, self.parameters, f"norm({s.gradient_text})^2"
         if kind.lipschitz is not None:
-            bound = square(ONE, kind.lipschitz**2) - square(s.gradient)
+            bound = square(forms.ONE, kind.lipschitz**2) - square(s.gradient)
             yield Constraint(bound, ">=", f"{size} <= {write.text(kind.lipschitz**2)}", f"{f} is Lipschitz")
-        if self.minimiser and not kind.convex:
-            gap, gap_text = (
-                s.value - self.minimiser.value,
-                f"{f}({s.point_text}) - {f}({self.minimiser.point_text})",
-            )
+        if self.minimiser is None or (kind.convex and kind.pl is None):
+            return
+        gap, gap_text = (
+            s.value - self.minimiser.value,
+            f"{f}({s.point_text}) - {f}({self.minimiser.point_text})",
+        )
+        if not kind.convex:
             share = 1 / (2 * kind.smoothness) if kind.smoothness else fmpq(0)
             text = f"{gap_text} >= {write.times(share, size) if share else 0}"
             yield Constraint(
                 gap - square(s.gradient, share), ">=", text, f"no step takes {f} below its minimum"
             )
-        if self.minimiser and kind.pl is not None:
-            gap, gap_text = (
-                s.value - self.minimiser.value,
-                f"{f}({s.point_text}) - {f}({self.minimiser.point_text})",
-            )
+        if kind.pl is not None:
             text = f"{size} >= {write.times(2 * kind.pl, f'({gap_text})')}"
-            yield Constraint(
-                square(s.gradient) - gap * (2 * kind.pl), ">=", text, f"{f} meets the PL condition"
-            )
+            yield Constraint(square(s.gradient) - gap * (2 * kind.pl), ">=", text, f"{f} is PL")
 
     def _between(self, y: Sample, x: Sample) -> Iterator[Constraint]:
-        f, kind, least, most = (
-            self.name,
-            self.properties,
-            self.properties.least_curvature,
-            self.properties.smoothness,
-        )
-        if least is None:
-            return
-        write = self.parameters
+        f, kind, plus = self.name, self.properties, self.parameters.plus
+        least, most = kind.least_curvature, kind.smoothness
         step, step_text = y.point - x.point, f"{y.point_text} - {enclosed(x.point_text)}"
-        excess = y.value - x.value - inner(x.gradient, step)
-        slope = f"<{x.gradient_text}, {step_text}>"
+        excess, slope = y.value - x.value - forms.inner(x.gradient, step), f"<{x.gradient_text}, {step_text}>"
         if kind.is_set:
             yield Constraint(excess, ">=", f"{slope} <= 0", f"{y.point_text} lies in {f}")
             return
         left, tangent = f"{f}({y.point_text})", f"{f}({x.point_text})" + f" + {slope}" * bool(x.gradient)
         distance = f"norm({step_text})^2"
-        lower, lower_text = excess - square(step, least / 2), tangent + write.plus(least / 2, distance)
+        lower, lower_text = excess - square(step, least / 2), tangent + plus(least / 2, distance)
         curved = "strongly convex" if kind.convex and least else "convex" if kind.convex else "weakly convex"
         reason = f"{f} is {'smooth' if kind.modulus is None else curved}"
-        if most is None or self.is_quadratic:
-            sign: Sign = "=" if most is not None else ">" if self.strict else ">="
+        if most is None:
             yield Constraint(
-                lower, sign, f"{left} {sign} {lower_text}", reason + " and smooth" * (most is not None)
+                lower, ">" if self.strict and kind.differentiable else ">=", f"{left} >= {lower_text}", reason
             )
             return
-        change = y.gradient - x.gradient
-        change_text = (y.gradient_text + f" - {enclosed(x.gradient_text)}" * bool(x.gradient)).replace(
-            "0 - ", "-", not y.gradient
-        )
-        weight = 1 / (2 * (most - least))
-        text = lower_text + write.plus(weight, f"norm({change_text}{write.plus(-least, f'({step_text})')})^2")
+        if self.is_quadratic:
+            yield Constraint(lower, "=", f"{left} = {lower_text}", f"{f} is quadratic")
+            return
+        change, weight = y.gradient - x.gradient, 1 / (2 * kind.room)
+        change_text = y.gradient_text + f" - {enclosed(x.gradient_text)}" * bool(x.gradient)
+        change_text = change_text if y.gradient else change_text.replace("0 - ", "-", 1)
+        text = lower_text + plus(weight, f"norm({change_text}{plus(-least, f'({step_text})')})^2")
         both = reason + " and smooth" * (kind.modulus is not None)
         yield Constraint(lower - square(change - step * least, weight), ">=", f"{left} >= {text}", both)
         if len(self.samples) <= _MAX_TEXTBOOK:
-            text = f"{left} <= {tangent}{write.plus(most / 2, distance)}"
+            text = f"{left} <= {tangent}{plus(most / 2, distance)}"
             yield Constraint(square(step, most / 2) - excess, ">=", text, f"{f} is smooth", redundant=True)
             yield Constraint(lower, ">=", f"{left} >= {lower_text}", reason, redundant=True)
             if kind.convex and least:
-                text = f"{left} >= {tangent}{write.plus(1 / (2 * most), f'norm({change_text})^2')}"
+                text = f"{left} >= {tangent}{plus(1 / (2 * most), f'norm({change_text})^2')}"
                 form = excess - square(change, 1 / (2 * most))
                 yield Constraint(form, ">=", text, f"{f} is convex and smooth", redundant=True)
 

@@ -6,217 +6,208 @@ constraints, and of the violation, is made as large as it can be: over Gram matr
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 from flint import fmpq
 
 from sgdbounds_verify.inequalities.budget import Budget
+from sgdbounds_verify.inequalities.functions.building import build
 from sgdbounds_verify.inequalities.functions.exact import Assignment
 from sgdbounds_verify.inequalities.functions.forms import ONE, Constraint, Form, Length, inner, square, used
 from sgdbounds_verify.inequalities.functions.model import Model
+from sgdbounds_verify.inequalities.functions.outline import Outline
+from sgdbounds_verify.inequalities.functions.parameters import Parameters
 from sgdbounds_verify.inequalities.functions.programmes import Programme, Solution, Table
 from sgdbounds_verify.inequalities.functions.rounding import solution_of
 
+MAX_DRAWS = 4
+_MAX_DIMENSION = 12
+_LAWS = ((fmpq(1, 2), fmpq(1, 2)), (fmpq(1, 10), fmpq(9, 10)))
 _GRIDS = (1, 2, 4, 10, 20, 100, 10**3, 10**4, 10**6, 10**8, 10**10, 10**13)
 
 
-class Hunt:
-    """`room` is the greatest dimension that the statement allows."""
+def at(
+    outline: Outline, point: Parameters, budget: Budget, goal: Constraint | None = None
+) -> Iterator[tuple[Assignment, Constraint]]:
+    """Counterexamples to this goal, or else to those of the claim. The exact checker has accepted them."""
+    if outline.draws and not (outline.draws <= MAX_DRAWS and (goal or _may_fail(build(outline, point)))):
+        return
+    for law in _LAWS if outline.draws else [(fmpq(1),)]:
+        if (model := build(outline, point, law)) is None:
+            return
+        for target in [goal] if goal else model.goals:
+            hunt = _Hunt(model, target, outline.dimension(model.parameters) or _MAX_DIMENSION, budget)
+            yield from ((found, target) for found in hunt.candidates() if found.breaks(target))
 
-    def __init__(self, model: Model, goal: Constraint, room: int, budget: Budget) -> None:
-        self.model, self.goal, self.room, self.budget = model, goal, room, budget
-        self.random, constraints = np.random.default_rng(0), model.constraints(goal)
-        roots = [Length.unit(i) for i in model.roots_in([goal, *constraints])]
-        self.has_scale = 0 in used(
-            c.form for c in (goal, *constraints)
-        )  # Otherwise any multiple would serve.
-        helpers = [Constraint(inner(ONE, root), ">=", "") for root in (ONE, *roots)]
-        helpers += [Constraint(square(root) - model.product(root, root), "=", "") for root in roots]
-        self.rows = [Constraint(Form(), ">=", ""), goal._replace(form=goal.form * -1), *helpers, *constraints]
+
+def _may_fail(model: Model | None) -> bool:
+    """What holds in L^2 holds for every law, and is quicker to try."""
+    for goal in model.goals if model else []:
+        assert model
+        solution = Table(model.rows(goal), model.parameters.coordinates({})).programme().solve()
+        if goal.sign == ">" or solution is None or solution.margin < -1e-8:
+            return True
+    return False
+
+
+class _Hunt:
+    """Row 0 is empty, row 1 is the violation, and row 2 says that the number 1 is positive."""
+
+    def __init__(self, model: Model, goal: Constraint, most_dimensions: int, budget: Budget) -> None:
+        self.model, self.goal, self.budget, self.random = model, goal, budget, np.random.default_rng(0)
+        rows = model.rows(goal)
+        self.is_homogeneous = 0 not in used(row.form for row in rows)
+        roots = [Length.unit(i) for i in model.roots_in(rows)]
+        self.rows = [Constraint(Form(), ">=", ""), goal._replace(form=goal.form * -1)]
+        self.rows += [Constraint(inner(ONE, root), ">=", "") for root in (ONE, *roots)]
+        self.rows += [Constraint(square(root) - model.product(root, root), "=", "") for root in roots] + rows[
+            1:
+        ]
         self.table = Table(self.rows, model.parameters.coordinates({}))
         self.scalar = np.array([not i or i in model.roots for i in self.table.basis])
-        self.lengths, self.sizes = np.ones(len(self.scalar)), np.ones(len(self.table.value_indices))
+        self.most_dimensions = min(most_dimensions, max(1, np.count_nonzero(~self.scalar)))
+        self.equal, self.scales = self.table.equations.copy(), np.ones(len(self.rows))
 
-    def counterexample(self) -> Assignment | None:
-        if (origin := Assignment(self.model, 1, {}, {})).breaks(self.goal):
-            return origin
-        return next((found for found in self._candidates() if found.breaks(self.goal)), None)
-
-    def _candidates(self) -> Iterator[Assignment]:
+    def candidates(self) -> Iterator[Assignment]:
         """With many steps, the programme is first tried without the constraints between distant points."""
+        yield Assignment(self.model, 1, {}, {})
         near = len(self.rows) - len(self.model.distant) * self.model.is_large
         if any(x.is_Rational and x and not 0.05 < abs(x) < 20 for x in self.model.parameters.solved.values()):
-            self.lengths, self.sizes = (
-                np.exp(-logs) for logs in self.table.programme(range(near)).units()[1:]
-            )
-            self.table.rescale(self.lengths, self.sizes)
+            self.table.balance(near)
         for count in dict.fromkeys((near, len(self.rows) if Programme.fits(self.rows) else near)):
-            programme = self.table.programme(range(count))
-            matters = programme.matrices.any(axis=(1, 2)) | programme.values.any(axis=1)
-            programme = replace(
-                programme, equations=programme.equations | (~matters & (np.arange(count) > 0))
-            )
-            if (roomiest := self._roomiest(programme)) is None:
+            programme = self.table.programme(count)
+            empty = ~(programme.matrices.any(axis=(1, 2)) | programme.values.any(axis=1))
+            self.equal[1:count] |= empty[1:]
+            self.scales[:count] = programme.scales
+            if (solution := self._roomiest(programme)) is None:
                 return
-            programme, solution = roomiest
-            equal = np.r_[programme.equations, self.table.equations[count:]]
-            scales = np.r_[programme.scales, np.ones(len(self.rows) - count)]
-            equations = [self.rows[r].form for r in np.flatnonzero(programme.equations & matters)]
-            coupled = programme.matrices[programme.equations].any(axis=0)
+            equations = [self.rows[r].form for r in np.flatnonzero(self.equal[:count] & ~empty)]
+            coupled = programme.matrices[self.equal[:count]].any(axis=0)
             for start in self._starts(solution.gram):
-                if found := self._climbed(
-                    start, solution.values[:-1], max(solution.values[-1], 1e-9), equal, scales
-                ):
-                    for assignment in self._rounded(*found, equal, scales):
-                        yield from (
-                            self._restored(assignment, equations, coupled) if equations else [assignment]
-                        )
+                for found in self._climbed(start, solution.values[:-1], solution.values[-1]):
+                    for rounded in self._rounded(*found, screened=not equations):
+                        yield rounded
+                        yield from self._restored(rounded, equations, coupled) if equations else []
 
-    def _roomiest(self, programme: Programme) -> tuple[Programme, Solution] | None:
-        """The Gram matrix with the most slack, and the programme with any further equations that it needs."""
+    def _roomiest(self, programme: Programme) -> Solution | None:
+        """The Gram matrix with the most slack, which is its last value. More rows may become equations."""
+        count, size = programme.matrices.shape[:2]
         if self.model.is_large:
-            size, width = len(self.scalar), len(self.sizes) + 1
-            for step in _with_slack(programme, bounded=False).path(
-                np.eye(size), np.zeros(width), self.budget
-            ):
-                if abs(step.margin) > 10 * step.error:
-                    return (programme, step) if step.margin < 0 else None
-            return None
+            slackened = _with_slack(programme, self.equal[:count], bounded=False)
+            path = slackened.path(np.eye(size), np.zeros(slackened.values.shape[1]), self.budget)
+            step = next((step for step in path if abs(step.margin) > 2 * step.error), None)
+            return step if step and step.margin < 0 else None
         for _ in range(3):
-            solution = _with_slack(programme, bounded=True).solve(1e-11)
+            solution = _with_slack(programme, self.equal, bounded=True).solve(1e-11)
             if solution is None or solution.values[-1] > 1e-10:
-                return solution and (programme, solution)
+                return solution
             # There is no slack, so the constraints that show this can only hold with equality.
-            tight = np.r_[False, solution.multipliers[: len(programme.equations) - 1] > 1e-4]
+            tight = np.r_[False, solution.multipliers[: count - 1] > 1e-4]
             if tight[2] or (tight[1] and self.goal.sign != ">") or solution.values[-1] < -1e-7:
                 break
-            programme = replace(programme, equations=programme.equations | tight)
+            self.equal |= tight
         return None
 
     def _starts(self, gram: np.ndarray) -> Iterator[np.ndarray]:
         """Coordinates with nearly these inner products, in ever more dimensions. Numbers take one axis."""
         sizes, axes = np.linalg.eigh(gram * ~self.scalar * ~self.scalar[:, None])
-        full = (axes * np.sqrt(np.maximum(sizes, 0)))[:, ::-1]
-        most = min(self.room, max(1, np.count_nonzero(~self.scalar)), 12)
-        for dimension in dict.fromkeys(min(d, most) for d in (1, 2, 3, 5, most)):
-            for attempt in range(1 if self.model.is_large else 3):
-                start = (
-                    full @ self.random.normal(size=(len(full), dimension)) if attempt else full[:, :dimension]
-                )
-                start = start * ~self.scalar[:, None] / dimension ** (bool(attempt) / 2)
+        full = (axes * np.sqrt(np.maximum(sizes, 0)))[:, ::-1] * ~self.scalar[:, None]
+        for dimension in dict.fromkeys(min(d, self.most_dimensions) for d in (1, 2, 3, 5, _MAX_DIMENSION)):
+            shadows = self.random.normal(size=(0 if self.model.is_large else 2, len(full), dimension))
+            for start in (full[:, :dimension].copy(), *(full @ shadows / dimension**0.5)):
                 start[self.scalar, 0] = np.sqrt(abs(np.diag(gram)[self.scalar]))
                 yield start
 
     def _climbed(
-        self, start: np.ndarray, values: np.ndarray, slack: float, equal: np.ndarray, scales: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray] | None:
-        """Coordinates nearby where every row has some slack, by damped Gauss-Newton steps on what is lacking."""
+        self, start: np.ndarray, values: np.ndarray, slack: float
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Coordinates and values nearby with some slack, if Gauss-Newton steps on what is lacking find them."""
         free = np.r_[(~self.scalar[:, None] | (np.arange(start.shape[1]) == 0)).ravel(), np.ones(len(values))]
-        signed = ~equal & (np.arange(len(equal)) > 0)
+        signed = ~self.equal & (np.arange(len(self.rows)) > 0)
 
-        def lacking(z: np.ndarray, aim: float) -> np.ndarray:
-            rows = self.table.at(z[: start.size].reshape(start.shape), z[start.size :]) / scales
+        def parts(z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            """Every row is homogeneous, so the size is fixed: 0 would meet them all."""
+            size = np.linalg.norm(z[: start.size]) or 1
+            return z[: start.size].reshape(start.shape) / size, z[start.size :] / size**2
+
+        def lacking(point: tuple[np.ndarray, np.ndarray], aim: float) -> np.ndarray:
+            rows = self.table.at(*point) / self.scales
             return np.where(signed, np.minimum(rows - aim, 0), rows)
 
-        z = np.r_[start.ravel(), values]
-        for aim in slack * np.array([0.9, 0.2, 0.02]):
-            damping, missed = 1e-3, lacking(z, aim)
-            for _ in range(25):
+        point = (start, values)
+        for aim in slack * np.array([0.05, 0.005] if self.model.is_large else [0.9, 0.2, 0.02]):
+            missed = lacking(point, aim)
+            for _ in range(40):
                 self.budget.tick()
-                if missed[signed].min() > -aim / 2 and abs(missed[equal]).max(initial=0) < aim / 100:
-                    return z[: start.size].reshape(start.shape), z[start.size :]
-                rows = np.flatnonzero(missed)
-                slopes = (
-                    self.table.slopes(z[: start.size].reshape(start.shape), rows) / scales[rows, None] * free
-                )
-                size = np.linalg.norm(missed)
-                trial = z - np.linalg.solve(
-                    slopes.T @ slopes + (damping * size + 1e-13) * np.eye(len(z)), slopes.T @ missed[rows]
-                )
-                norm = np.linalg.norm(trial[: start.size])
-                trial = np.r_[trial[: start.size] / norm, trial[start.size :] / norm**2]
-                if (new := np.linalg.norm(after := lacking(trial, aim))) >= size:
-                    damping *= 10
-                    continue
-                z, missed, damping = trial, after, damping / 3
-                if new > 0.999 * size:
+                if missed[signed].min() > -0.9 * aim and abs(missed[self.equal]).max(initial=0) < aim / 100:
+                    yield point
+                    return
+                rows, before = np.flatnonzero(missed), np.linalg.norm(missed)
+                slopes = self.table.slopes(point[0], rows) / self.scales[rows, None] * free
+                ridge = (1e-10 + 1e-3 * before) * np.eye(len(free))
+                step = np.linalg.solve(slopes.T @ slopes + ridge, slopes.T @ missed[rows])
+                trials = (parts(np.r_[point[0].ravel(), point[1]] - step / 2**i) for i in range(12))
+                if not (
+                    better := next(
+                        (x for x in trials if np.linalg.norm(lacking(x, aim)) < 0.9995 * before), None
+                    )
+                ):
                     break
-        return None
+                point, missed = better, lacking(better, aim)
 
     def _rounded(
-        self, coordinates: np.ndarray, values: np.ndarray, equal: np.ndarray, scales: np.ndarray
+        self, coordinates: np.ndarray, values: np.ndarray, *, screened: bool
     ) -> Iterator[Assignment]:
-        """Ever finer roundings that floats accept. Basis vector 0 is the number 1."""
-        coordinates, values, lengths = (
-            coordinates * self.lengths[:, None],
-            values * self.sizes,
-            self.lengths[:, None],
-        )
-        scale = abs(coordinates[0, 0]) if self.has_scale else abs(coordinates[1:]).max(initial=0) or 1
-        vectors = [(place, i) for place, i in enumerate(self.table.basis) if not self.scalar[place]]
-        for grid, fine in (
-            (grid, grid * finer) for grid in _GRIDS for finer in (1, 4, 100) if scale > 1e-100
-        ):
+        """Ever finer roundings, in the statement's units. If `screened`, only those that floats accept."""
+        table = self.table
+        coordinates, values = coordinates * table.lengths[:, None], values * table.sizes
+        scale = abs(coordinates[1:] if self.is_homogeneous else coordinates[0]).max(initial=1e-100)
+        for grid, finer in product(_GRIDS, (1, 4, 100)):
             self.budget.tick()
-            points, heights = np.round(coordinates / scale * grid), np.round(values / scale**2 * fine)
+            points, heights = np.round(coordinates / scale * grid), np.round(values / scale**2 * grid * finer)
             points[0, 0] = grid
-            rows = (
-                self.table.at(points / grid * scale / lengths, heights / fine * scale**2 / self.sizes)
-                / scales
+            back = (
+                points * scale / grid / table.lengths[:, None],
+                heights * scale**2 / grid / finer / table.sizes,
             )
-            if equal[1:].any() or rows.min() > -1e-14:
-                yield Assignment(
-                    self.model,
-                    points.shape[1],
-                    {i: [fmpq(int(x), grid) for x in points[place]] for place, i in vectors},
-                    {i: fmpq(int(x), fine) for i, x in zip(self.table.value_indices, heights, strict=True)},
-                )
+            if not screened or (table.at(*back) / self.scales).min() > -1e-15:
+                rows = zip(table.basis, points, self.scalar, strict=True)
+                vectors = {i: [fmpq(int(x), grid) for x in row] for i, row, scalar in rows if not scalar}
+                exact = {
+                    i: fmpq(int(x), grid * finer) for i, x in zip(table.value_indices, heights, strict=True)
+                }
+                yield Assignment(self.model, points.shape[1], vectors, exact)
 
     def _restored(
         self, start: Assignment, equations: list[Form], coupled: np.ndarray
     ) -> Iterator[Assignment]:
         """Meet the equations exactly, by moving function values and vectors in which they are jointly linear."""
-        yield start
         basis, moving = self.table.basis, list[int]()
-        for place in self.random.permutation(len(basis)):
-            if basis[place] in start.vectors and not coupled[place, [place, *moving]].any():
-                moving.append(place)
+        for place in self.random.permutation(np.flatnonzero(~self.scalar)):
+            moving += [place] * (not coupled[place, [place, *moving]].any())
         unknowns = [(basis[place], axis) for place in moving for axis in range(start.dimension)]
         unknowns += [(i, -1) for i in start.values]
 
-        def moved(changes: dict[tuple[int, int], fmpq]) -> Assignment:
-            vectors = {
-                i: [x + changes.get((i, axis), 0) for axis, x in enumerate(row)]
-                for i, row in start.vectors.items()
-            }
-            return Assignment(
-                self.model,
-                start.dimension,
-                vectors,
-                {i: x + changes.get((i, -1), 0) for i, x in start.values.items()},
-            )
+        def moved(by: dict[tuple[int, int], fmpq]) -> Assignment:
+            vectors = {i: [x + by.get((i, a), 0) for a, x in enumerate(v)] for i, v in start.vectors.items()}
+            values = {i: x + by.get((i, -1), 0) for i, x in start.values.items()}
+            return Assignment(self.model, start.dimension, vectors, values)
 
-        missed = {
-            i: value for i, form in enumerate(equations) if isinstance(value := start.value(form), fmpq)
-        }
-        trials = {unknown: moved({unknown: fmpq(1)}) for unknown in unknowns}
-        slopes = {
-            unknown: [trial.value(equations[i]) - missed[i] for i in missed]
-            for unknown, trial in trials.items()
-        }
-        if all(isinstance(x, fmpq) for column in slopes.values() for x in column):
-            unknowns.sort(key=lambda unknown: -max(map(abs, slopes[unknown]), default=0))
+        missed = [(form, value) for form in equations if isinstance(value := start.value(form), fmpq)]
+        slopes = {x: [moved({x: fmpq(1)}).value(form) - value for form, value in missed] for x in unknowns}
+        if missed and all(isinstance(x, fmpq) for column in slopes.values() for x in column):
+            unknowns.sort(key=lambda unknown: -max(map(abs, slopes[unknown])))
             table = [[slopes[unknown][row] for unknown in unknowns] for row in range(len(missed))]
-            if changes := solution_of(table, [-x for x in missed.values()], len(unknowns)):
+            if changes := solution_of(table, [-value for _, value in missed], len(unknowns)):
                 yield moved(dict(zip(unknowns, changes, strict=True)))
 
 
-def _with_slack(programme: Programme, *, bounded: bool) -> Programme:
+def _with_slack(programme: Programme, equations: np.ndarray, *, bounded: bool) -> Programme:
     """One more value, to be made large: the least slack of the inequalities. `bounded` limits the others."""
-    matrices, values, equations = programme.matrices, programme.values, programme.equations
-    values = np.c_[values, -1.0 * ~equations]
-    if bounded:
-        limits = np.eye(values.shape[1])[:-1] / 100
-        matrices = np.concatenate([matrices, np.tile(np.eye(len(programme.basis)), (2 * len(limits), 1, 1))])
-        values, equations = np.vstack([values, limits, -limits]), np.r_[equations, [False] * 2 * len(limits)]
-    return replace(programme, matrices=matrices, values=values, equations=equations.astype(bool))
+    values = np.c_[programme.values, -1.0 * ~equations]
+    limits = np.eye(values.shape[1])[: -1 if bounded else 0] / 100
+    traces = np.tile(np.eye(len(programme.basis)), (2 * len(limits), 1, 1))
+    matrices, values = np.concatenate([programme.matrices, traces]), np.vstack([values, limits, -limits])
+    equations = np.r_[equations, np.zeros(len(traces), bool)]
+    return replace(programme, matrices=matrices, values=values, equations=equations)

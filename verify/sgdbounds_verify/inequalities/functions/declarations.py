@@ -1,8 +1,8 @@
 """The functions and sets that a step declares, with the conditions that their classes put on the parameters."""
 
 from dataclasses import replace
+from functools import reduce
 
-import sympy
 from flint import fmpq
 
 from sgdbounds_bounds.errors import InputError
@@ -12,86 +12,79 @@ from sgdbounds_verify.inequalities.functions.classes import Function, Mixture, P
 from sgdbounds_verify.inequalities.functions.model import Model
 from sgdbounds_verify.inequalities.functions.outline import Outline
 from sgdbounds_verify.inequalities.functions.parameters import Parameters
-from sgdbounds_verify.inequalities.functions.ratios import Number
-from sgdbounds_verify.inequalities.language.syntax import FunctionClass, Term, names
+from sgdbounds_verify.inequalities.language.syntax import FunctionClass, names
 from sgdbounds_verify.inequalities.language.translation import Translator
 
 
 def declared(outline: Outline, model: Model) -> dict[str, list[Mixture]]:
     """Each function or set, in each outcome of its draw. With a law, the mean of fi is a sum of two functions."""
-    classes, functions = _classes(outline, model.parameters), dict[str, list[Mixture]]()
-    means = {d.name: d.term.name for d in outline.definitions if d.drawn and d.name in classes}
+    parameters, functions = model.parameters, dict[str, list[Mixture]]()
+    classes = _classes(outline, parameters)
 
-    def new(name: str, properties: Properties) -> Mixture:
-        strict = bool(model.law) and properties.differentiable
-        model.functions.append(Function(name, properties, model.basis, model.parameters, strict=strict))
-        return ((fmpq(1), model.functions[-1]),)
-
-    # Only for a convex function does a zero gradient of a sum make a minimum.
-    minimised = [term for term in outline.reading.terms if term.op == "argmin"]
-    summed = names(*(term for term in minimised if len(term.args) > 1 or term.args[0].name not in classes))
-    for name in sorted(classes.keys() - means.keys()):
-        properties, sampled = classes[name], [part for part in means if means[part] == name]
-        convex = (
-            name in summed or bool(summed - classes.keys()) or bool(sampled and name in names(*minimised))
+    def new(name: str, properties: Properties, level: int = 0, mean: Function | None = None) -> Function:
+        model.functions.append(
+            Function(name, properties, model.basis, parameters, level, mean, bool(model.law))
         )
+        return model.functions[-1]
+
+    minimised = [term.args for term in outline.terms if term.op == "argmin"]
+    in_sums = names(*(args for args in minimised if len(args) > 1 or args[0].op != "name"))
+    for name in sorted(classes.keys() - outline.means.keys()):
+        kind, sampled = classes[name], [part for part, mean in outline.means.items() if mean == name]
+        if model.law:
+            # Only for convex functions does a zero gradient of their sum make a minimum.
+            convex = name in (names(*minimised) if sampled else in_sums)
+            kind = reduce(lambda a, b: a.meet(b, parameters), (classes[part] for part in sampled), kind)
+            kind = kind.realisable(parameters, convex=convex)
         if model.law and sampled:
-            for part in sampled:
-                properties = properties.meet(classes[part], model.parameters)
-            properties = properties.realisable(model.parameters, convex=convex)
-            parts = [new(f"{name}_{i + 1}", properties) for i in range(len(model.law))]
-            functions[name] = [tuple((p, part[0][1]) for p, part in zip(model.law, parts, strict=True))]
-            functions |= dict.fromkeys(sampled, parts)
-            continue
-        functions[name] = [
-            new(name, properties.realisable(model.parameters, convex=convex) if model.law else properties)
-        ]
-        for part in sampled:
-            functions[part] = [new(part, classes[part])]
-            model.functions[-1].level, model.functions[-1].mean = (
-                outline.levels[part],
-                functions[name][0][0][1],
-            )
+            parts = [new(f"{name}_{i + 1}", kind) for i in range(len(model.law))]
+            model.remarks.append(f"{', '.join(sampled)} is {name}_1 or {name}_2, and {name} is their mean.")
+            functions[name] = [tuple(zip(model.law, parts, strict=True))]
+            functions |= {part: [((fmpq(1), f),) for f in parts] for part in sampled}
+        else:
+            functions[name] = [((fmpq(1), mean := new(name, kind)),)]
+            functions |= {x: [((fmpq(1), new(x, classes[x], outline.levels[x], mean)),)] for x in sampled}
     return functions
 
 
 def _classes(outline: Outline, parameters: Parameters) -> dict[str, Properties]:
-    reading = outline.reading
-    defined = {d.name for d in outline.definitions if not d.drawn}
-    smooth = {term.name for term in reading.terms if term.op == "grad"}
-    smooth |= names(*(d.term for d in outline.definitions if d.name in smooth and d.term.kind == "function"))
+    """A function whose gradient is named is differentiable, and a mean has the class of what is sampled."""
+    variables, differentiable = outline.reading.variables, {x.name for x in outline.terms if x.op == "grad"}
     classes = {
-        name: Properties(fmpq(0), convex=True, is_set=True)
-        if x.kind == "set"
-        else Properties(differentiable=name in smooth)
-        for name, x in reading.variables.items()
-        if x.kind in ("function", "set") and name not in defined
+        x: Properties(differentiable=x in differentiable)
+        for x in variables
+        if variables[x].kind == "function"
+    }
+    classes |= {
+        x: Properties(fmpq(0), convex=True, is_set=True) for x in variables if variables[x].kind == "set"
     }
     for clause in outline.classes:
-        if clause.function not in classes:
-            raise Intractable(f"{clause.function} has both a formula and a class")
-        classes[clause.function] = classes[clause.function].meet(
-            _stated(clause, outline, parameters), parameters
-        )
-    drawn = {d.name: d.term for d in outline.definitions if d.drawn and d.name in classes}
-    for name, mean in drawn.items():
-        if mean.op != "name" or mean.name not in classes.keys() - drawn.keys():
-            raise Intractable(f"the mean of {name} is not the name of a fixed function")
-        classes[mean.name] = classes[mean.name].meet(replace(classes[name], pl=None), parameters)
+        stated = _stated(clause, outline, parameters)
+        classes[clause.function] = classes[clause.function].meet(stated, parameters)
+    for name, mean in outline.means.items():
+        classes[mean] = classes[mean].meet(replace(classes[name], pl=None), parameters)
     for name, kind in classes.items():
         if kind.convex and kind.modulus and kind.lipschitz is not None:
-            raise InputError(
-                f"no function on R^n is strongly convex and Lipschitz, as {name} would be; bound norm(g) instead"
-            )
+            cause = "no function on R^n is both; bound the norm of its subgradient instead"
+            raise InputError(f"{name} would be strongly convex and Lipschitz, but {cause}")
         if kind.convex and kind.smoothness is not None:
-            parameters.assume(
-                SignCondition(parameters.expression(kind.smoothness - kind.modulus), NONNEGATIVE)
-            )
+            room = parameters.expression(kind.smoothness - kind.modulus)
+            parameters.assume(SignCondition(room, NONNEGATIVE))
     return classes
 
 
 def _stated(clause: FunctionClass, outline: Outline, parameters: Parameters) -> Properties:
-    constant = fmpq(0) if clause.constant is None else _constant(clause.constant, outline, parameters)
+    """The constant of a class is positive, unless the domain already keeps it at 0 or more."""
+    constant = fmpq(0)
+    if clause.constant is not None:
+        if not outline.is_numeric(clause.constant):
+            raise Intractable(f"a constant in the class of {clause.function} depends on vectors")
+        translator = Translator(outline.reading)
+        value = translator.expression(clause.constant)
+        parameters.assume(*translator.guards)
+        if not parameters.proves(SignCondition(value, NONNEGATIVE)):
+            parameters.assume(SignCondition(value, POSITIVE))
+        constant = parameters.number(value)
     return {
         "convex": Properties(constant, convex=True),
         "strongly convex": Properties(constant, convex=True),
@@ -100,15 +93,3 @@ def _stated(clause: FunctionClass, outline: Outline, parameters: Parameters) -> 
         "Lipschitz": Properties(lipschitz=constant),
         "PL": Properties(pl=constant, differentiable=True),
     }[clause.quality]
-
-
-def _constant(term: Term, outline: Outline, parameters: Parameters) -> Number:
-    """The constant of a class is positive, unless the domain already keeps it at 0 or more."""
-    if not outline.is_numeric(term):
-        raise Intractable("the constant of a class depends on vectors")
-    translator = Translator(outline.reading)
-    value: sympy.Expr = translator.expression(term)
-    parameters.assume(*translator.guards)
-    if not parameters.nonnegative(number := parameters.number(value)):
-        parameters.assume(SignCondition(value, POSITIVE))
-    return number

@@ -6,25 +6,20 @@ A counterexample is a list of coordinates that meet every constraint and break t
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from operator import mul
 from typing import NamedTuple
 
 import sympy
 from flint import fmpq, fmpq_mat
 
-from sgdbounds_verify.inequalities.algebra.nodes import (
-    NEGATIVE,
-    NONNEGATIVE,
-    NONPOSITIVE,
-    POSITIVE,
-    ZERO,
-    Signs,
-)
+from sgdbounds_verify.inequalities.algebra.nodes import ANY, NONNEGATIVE, POSITIVE, ZERO, Signs
 from sgdbounds_verify.inequalities.functions.forms import Constraint, Form, Vector
 from sgdbounds_verify.inequalities.functions.model import Model
 from sgdbounds_verify.inequalities.functions.parameters import Parameters
 from sgdbounds_verify.inequalities.functions.ratios import Number, Ratio, factors, ratio
 from sgdbounds_verify.inequalities.proof.witness import signs_at
 
+Matrix = dict[tuple[int, int], Number]
 ALLOWED = {">=": NONNEGATIVE, ">": POSITIVE, "=": ZERO}
 
 
@@ -39,36 +34,38 @@ def poles(
     goal: Constraint, constraints: Sequence[Constraint], identity: Identity, parameters: Parameters
 ) -> list[Number] | None:
     """None if the identity does not prove the goal. Otherwise it does, except where one of these is 0."""
-    terms = [
-        (fmpq(1), goal.form),
-        *((-weight, constraints[i].form) for i, weight in identity.multipliers.items()),
-    ]
+    used = [(weight, constraints[i]) for i, weight in identity.multipliers.items()]
+    terms = [(fmpq(1), goal.form), *((-weight, c.form) for weight, c in used)]
     terms += [(-weight, Form(((fmpq(1), v, v),))) for weight, v in identity.squares or []]
-    matrix, values = _expanded(terms)
-    constant = fmpq(0) if identity.squares is not None else matrix.pop((0, 0), fmpq(0))
-    if values or (matrix if identity.squares is not None else not _is_semidefinite(matrix, parameters)):
+    matrix, values = _expanded(terms, parameters)
+    constant = matrix.pop((0, 0), fmpq(0))
+    if values or not (_is_semidefinite(matrix, parameters) if identity.squares is None else not matrix):
         return None
-    signed = [weight for i, weight in identity.multipliers.items() if constraints[i].sign != "="]
-    if not all(
-        map(parameters.nonnegative, [constant, *signed, *(weight for weight, _ in identity.squares or [])])
-    ):
+    if not all(map(parameters.nonnegative, [constant, *signed_weights(constraints, identity)])):
         return None
-    spare = [constant, *(weight for i, weight in identity.multipliers.items() if constraints[i].sign == ">")]
-    spare += [weight * v.terms[0] ** 2 for weight, v in identity.squares or [] if v.terms.keys() == {0}]
-    if goal.sign == ">" and not any(map(parameters.nonzero, spare)):
+    strict = [constant, *(weight for weight, c in used if c.sign == ">")]
+    strict += [weight * v.terms[0] for weight, v in identity.squares or [] if v.terms.keys() == {0}]
+    if goal.sign == ">" and not any(map(parameters.nonzero, strict)):
         return None
     denominators = {str(x.denominator): x.denominator for x in _numbers(terms) if isinstance(x, Ratio)}
     divisors = {str(f): ratio(f) for denominator in denominators.values() for f, _ in denominator.factor()[1]}
     return [divisor for divisor in divisors.values() if not parameters.nonzero(divisor)]
 
 
+def signed_weights(constraints: Sequence[Constraint], identity: Identity) -> list[Number]:
+    """The numbers of the identity that may not be negative."""
+    multipliers = [weight for i, weight in identity.multipliers.items() if constraints[i].sign != "="]
+    return multipliers + [weight for weight, _ in identity.squares or []]
+
+
 def _expanded(
-    terms: Iterable[tuple[Number, Form]],
-) -> tuple[dict[tuple[int, int], Number], dict[int, Number]]:
+    terms: Iterable[tuple[Number, Form]], parameters: Parameters
+) -> tuple[Matrix, dict[int, Number]]:
     """The coefficients, where not 0, of <e_i, e_j> for i <= j and of the function values."""
-    matrix: dict[tuple[int, int], Number] = defaultdict(fmpq)
+    matrix: Matrix = defaultdict(fmpq)
     values: dict[int, Number] = defaultdict(fmpq)
     for factor, form in terms:
+        parameters.budget.tick()
         for index, weight in form.values.terms.items():
             values[index] += factor * weight
         for weight, u, v in form.products:
@@ -86,7 +83,7 @@ def _numbers(terms: Iterable[tuple[Number, Form]]) -> Iterable[Number]:
             yield from (weight, *u.terms.values(), *v.terms.values())
 
 
-def _is_semidefinite(matrix: Mapping[tuple[int, int], Number], parameters: Parameters) -> bool:
+def _is_semidefinite(matrix: Matrix, parameters: Parameters) -> bool:
     """Parameters may scale the rows and columns: entry ij is c_ij*m_ij, with m_ij = sqrt(m_ii*m_jj) > 0."""
     places = {i: place for place, i in enumerate(i for i, j in matrix if i == j)}
     constants = fmpq_mat(len(places), len(places))
@@ -110,9 +107,7 @@ class Assignment:
         self.model, self.dimension, self.vectors, self.values = model, dimension, vectors, values
 
     def coordinates(self, vector: Vector) -> list[Number]:
-        rows = [
-            (weight, self.vectors[index]) for index, weight in vector.terms.items() if index in self.vectors
-        ]
+        rows = [(weight, self.vectors[i]) for i, weight in vector.terms.items() if i in self.vectors]
         return [sum((weight * row[axis] for weight, row in rows), fmpq(0)) for axis in range(self.dimension)]
 
     def value(self, form: Form) -> Number | sympy.Expr:
@@ -121,9 +116,8 @@ class Assignment:
         rooted = []
         for weight, u, v in form.products:
             if type(u) is Vector:
-                left = self.coordinates(u)
                 plain += weight * sum(
-                    x * y for x, y in zip(left, left if u is v else self.coordinates(v), strict=True)
+                    map(mul, left := self.coordinates(u), left if u is v else self.coordinates(v))
                 )
             elif u.terms.keys() | v.terms.keys() == {0}:
                 plain += weight * u.terms[0] * v.terms[0]
@@ -139,23 +133,16 @@ class Assignment:
         return value if isinstance(value, sympy.Expr) else self.model.parameters.expression(value)
 
     def _signs(self, form: Form) -> Signs:
-        value = self.value(form)
-        return (
-            frozenset({(value > 0) - (value < 0)})
-            if isinstance(value, fmpq)
-            else signs_at(self.exact(value), {})
-        )
-
-    def meets(self, constraints: Iterable[Constraint]) -> bool:
-        defined = all(self._signs(root.square) <= NONNEGATIVE for root in self.model.roots.values())
-        return defined and all(self._signs(c.form) <= ALLOWED[c.sign] for c in constraints)
+        if isinstance(value := self.value(form), fmpq):
+            return frozenset({(value > 0) - (value < 0)})
+        return signs_at(self.exact(value), {})
 
     def breaks(self, goal: Constraint) -> bool:
-        """Whether it is a counterexample: the model must be one with a law, at one point of the parameters."""
-        broken = NONPOSITIVE if goal.sign == ">" else NEGATIVE
-        return (
-            not self.model.undefined
-            and self.meets([])
-            and self._signs(goal.form) <= broken
-            and self.meets(self.model.constraints(goal))
-        )
+        """Whether it is a counterexample. The model must be one with a law, at one point of the parameters."""
+        model = self.model
+        if model.undefined or not all(
+            self._signs(root.square) <= NONNEGATIVE for root in model.roots.values()
+        ):
+            return False
+        is_broken = self._signs(goal.form) <= ANY - ALLOWED[goal.sign]
+        return is_broken and all(self._signs(c.form) <= ALLOWED[c.sign] for c in model.rows(goal)[1:])

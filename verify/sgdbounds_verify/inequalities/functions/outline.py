@@ -1,27 +1,27 @@
 """What each clause of a step does: it restricts parameters, defines a name, makes a draw, or is a hypothesis."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sympy
 
+from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_verify.inequalities.algebra.nodes import variables
 from sgdbounds_verify.inequalities.algebra.region import Span
 from sgdbounds_verify.inequalities.budget import Budget, Intractable
 from sgdbounds_verify.inequalities.functions.parameters import Parameters
 from sgdbounds_verify.inequalities.language.printing import clause_text
 from sgdbounds_verify.inequalities.language.syntax import (
-    Clause,
     Comparison,
     FunctionClass,
     Membership,
     Reading,
     Term,
-    names,
     nodes,
 )
 from sgdbounds_verify.inequalities.language.translation import Translator
 
-_OF_FUNCTIONS = ("value", "grad", "subgrad")
+Relation = Comparison | Membership
+_NAMING = ("name", "value", "grad", "subgrad")
 
 
 class Definition(NamedTuple):
@@ -36,90 +36,85 @@ class Outline:
     """Each of `definitions` follows those that it needs. `levels` has the last draw that a name depends on."""
 
     def __init__(self, reading: Reading) -> None:
-        self.reading = reading
+        self.reading, self.terms, table = reading, reading.terms, reading.variables
         self.classes = [clause for clause in reading.clauses if isinstance(clause, FunctionClass)]
-        others = [clause for clause in reading.clauses if not isinstance(clause, FunctionClass)]
-        if reading.sequences or not all(isinstance(clause, Comparison | Membership) for clause in others):
-            raise Intractable("it has a named distribution, or a sequence whose length is not a number")
-        if any(term.op in ("element", "fold", "values", "P") for term in reading.terms):
-            raise Intractable(
-                "it has a coordinate, a list, a probability, or a sum whose length is not a number"
-            )
-        self.abstract = {name for name, variable in reading.variables.items() if variable.kind != "number"}
-        self.dimensions = {x.dimension for x in reading.variables.values() if x.dimension is not None}
-        if any(x.integer and x.kind == "vector" for x in reading.variables.values()):
-            raise Intractable("it has a vector of integers")
-        offers = [(clause, _offer(clause)) for clause in others]
-        while found := {
-            offer.name
-            for _, offer in offers
-            if offer and offer.name not in self.abstract and not reading.variables[offer.name].integer
-            if offer.drawn or not self.is_numeric(offer.term)
-        }:
+        relations = [clause for clause in reading.clauses if isinstance(clause, Relation)]
+        self.dimensions = {x.dimension for x in table.values() if x.dimension is not None}
+        if any(term.op in ("element", "fold", "values", "P") for term in self.terms):
+            raise Intractable("it has a coordinate, a list, a probability or a sum whose length is free")
+        if len(self.classes) + len(relations) < len(reading.clauses):
+            raise Intractable("it has both a named distribution and an abstract function or set")
+        if len(self.dimensions) > 1 or any(x.integer and x.kind == "vector" for x in table.values()):
+            raise Intractable("its vectors are not all in one space R^n")
+        self.abstract = {name for name, variable in table.items() if variable.kind != "number"}
+        offers = [(clause, _offer(clause)) for clause in relations]
+        numbers = [x for _, x in offers if x and x.name not in self.abstract and not table[x.name].integer]
+        while found := {x.name for x in numbers if not self.is_numeric(x.term)} - self.abstract:
             self.abstract |= found
-        self.numeric: list[Clause] = []
-        self.hypotheses: list[Clause] = []
-        chosen: dict[str, tuple[Definition, Clause]] = {}
+        chosen: dict[str, Relation] = {}
         for clause, offer in sorted(offers, key=lambda pair: bool(pair[1] and pair[1].drawn)):
-            if offer and offer.name in self.abstract and offer.name not in {*chosen, *mentioned(offer.term)}:
-                chosen[offer.name] = (offer, clause)
-            else:
-                (self.numeric if self.is_numeric(clause) else self.hypotheses).append(clause)
+            if offer and offer.name in self.abstract:
+                chosen.setdefault(offer.name, clause)
         self.definitions: list[Definition] = []
         self.levels: dict[str, int] = {}
         self.draws = 0
-        self._order(
-            [chosen[offer.name] for _, offer in offers if offer and chosen.get(offer.name, [0])[0] is offer]
-        )
+        self._order([offer for clause, offer in offers if offer and chosen.get(offer.name) is clause])
+        rest = [
+            c for c, offer in offers if not (offer and offer.name in self.levels and chosen[offer.name] is c)
+        ]
+        self.numeric = [clause for clause in rest if self.is_numeric(clause)]
+        self.hypotheses = [clause for clause in rest if not self.is_numeric(clause)]
+        self.means = {x.name: x.term.name for x in self.definitions if table[x.name].kind == "function"}
+        for x in (x for x in self.definitions if x.name in self.means):
+            if not x.drawn or x.term.op != "name" or x.term.name in self.means:
+                raise Intractable(f"the only equation between functions is a mean, as in E[{x.name}] = f")
+        if any(term.op == "E" for term in self.terms):
+            self._refuse_hidden_draws()
 
-    def is_numeric(self, root: Term | Clause) -> bool:
-        return not mentioned(root) & self.abstract
+    def is_numeric(self, root: Term | Relation) -> bool:
+        return not any(x.op == "E" or (x.op in _NAMING and x.name in self.abstract) for x in nodes(root))
 
-    def parameters(self, budget: Budget) -> Parameters:
-        """The numbers that the step speaks of. A dimension that is only said to be 1 or more is not among them."""
-        counted = {x.name for x in variables(*self.dimensions)}
-        plain = [c for c in self.numeric if clause_text(c) not in {f"{n} >= 1" for n in counted}]
-        spoken = names(
-            self.reading.claim, *plain, *self.hypotheses, *self.classes, *(d.term for d in self.definitions)
-        )
-        if len(self.dimensions) > 1:
-            raise Intractable("its vectors have different dimensions")
-        if any(not dimension.is_Atom for dimension in self.dimensions) or counted & spoken:
-            plain, spoken = self.numeric, spoken | counted
-        ranges = {
-            sympy.Symbol(name): Span(integer=self.reading.variables[name].integer)
-            for name in spoken - self.abstract
-        }
-        translator = Translator(self.reading)
-        return Parameters(ranges, [], budget).given(
-            *(c for clause in plain for c in translator.conditions(clause))
-        )
-
-    def dimension(self, point: Parameters) -> int | None:
-        """The dimension of the vectors at a point of the parameters, unless it is free."""
-        return next(
-            (int(n) for dimension in self.dimensions if (n := dimension.xreplace(point.solved)).is_Integer),
-            None,
-        )
-
-    def _order(self, pending: list[tuple[Definition, Clause]]) -> None:
-        needs = {definition.name: mentioned(definition.term) for definition, _ in pending}
+    def _order(self, pending: list[Definition]) -> None:
+        """Where definitions go in a circle, one of them is left to be an equation."""
+        needs = {definition.name: _mentioned(definition.term) for definition in pending}
         while pending:
-            ready = next((i for i, (d, _) in enumerate(pending) if not needs[d.name] & needs.keys()), None)
-            definition, clause = pending.pop(-1 if ready is None else ready)
-            del needs[definition.name]
-            if ready is None:  # The definitions go in a circle, so this one is an equation.
-                self.hypotheses.append(clause)
-                if definition.drawn or self.reading.variables[definition.name].kind != "vector":
-                    raise Intractable(f"{definition.name} is defined in terms of itself")
-                continue
-            self.draws += definition.drawn
-            level = self.level(definition.term)
-            is_chosen = (
-                definition.term.op in ("subgrad", "argmin") and level
-            )  # It may depend on any draw so far.
-            self.levels[definition.name] = self.draws if definition.drawn or is_chosen else level
-            self.definitions.append(definition)
+            ready = next((i for i, x in enumerate(pending) if needs.keys().isdisjoint(needs[x.name])), None)
+            name, term, drawn = definition = pending.pop(-1 if ready is None else ready)
+            del needs[name]
+            if ready is not None:
+                self.draws += drawn
+                level = self.level(term)
+                self.levels[name] = self.draws if drawn or (level and term.op == "subgrad") else level
+                self.definitions.append(definition)
+            elif drawn or self.reading.variables[name].kind != "vector":
+                raise Intractable(f"{name} is defined in terms of itself")
+
+    def _refuse_hidden_draws(self) -> None:
+        """A vector with no formula is fixed before the draws, which `norm(d - g) <= r` may not intend."""
+        if not self.draws:
+            raise Intractable("it has E[...] but no draw; give a vector a mean, as in E[g] = grad f(x)")
+        sources: dict[str, set[str]] = {}
+
+        def free(root: Any) -> set[str]:
+            return set().union(*(sources.get(x, {x}) for x in _mentioned(root)))
+
+        for name, term, drawn in self.definitions:
+            sources[name] = set() if drawn else free(term)
+        fixed = free([x.term for x in self.definitions if x.drawn])
+        sampled_at = free([x.args for x in self.terms if x.op != "name" and x.name in self.means])
+        for clause in self.hypotheses:
+            left, right = sides(clause)
+            random = [x.args[0] for x in nodes(clause) if x.op == "E"]
+            if any(map(self.is_numeric, random)):
+                raise Intractable(
+                    f"{quote(clause_text(clause))} takes the mean of a number with no distribution"
+                )
+            random = random or [left, right] * bool(self.level(left) or self.level(right))
+            defines = left.kind == "vector" and not (left.op == "grad" and right.op == "number")
+            for name in sorted(free(random) - fixed - (set() if defines else sampled_at)):
+                if self.reading.variables[name].kind == "vector":
+                    cause = f"treats {name} as random; give it a formula, or a mean as in E[{name}] = 0"
+                    raise InputError(f"where {quote(clause_text(clause))} {cause}")
 
     def level(self, term: Term, *, given: bool = False) -> int:
         """The last draw that the term depends on. In a hypothesis, E[...] is `given` the draws before the last."""
@@ -128,20 +123,37 @@ class Outline:
         inside = max((self.level(argument, given=given) for argument in term.args), default=0)
         if term.op == "E":
             return max(inside - 1, 0) if given and (term.kind == "number" or term.args[0].op == "name") else 0
-        return max(inside, self.levels.get(term.name, 0) if term.op in ("name", *_OF_FUNCTIONS) else 0)
+        return max(inside, self.levels.get(term.name, 0) if term.op in _NAMING else 0)
+
+    def parameters(self, budget: Budget) -> Parameters:
+        """The numbers that the step speaks of. A dimension that is only said to be 1 or more is not among them."""
+        spoken = [x.name for x in self.terms if x.op == "name" and x.name not in self.abstract]
+        idle = {n.name for n in self.dimensions if n.is_Symbol and spoken.count(n.name) <= 1}
+        idle &= {text.removesuffix(" >= 1") for text in map(clause_text, self.numeric)}
+        names = {*spoken, *(n.name for n in variables(*self.dimensions))} - idle
+        ranges = {sympy.Symbol(name): Span(integer=self.reading.variables[name].integer) for name in names}
+        translator, clauses = Translator(self.reading), (c for c in self.numeric if not _mentioned(c) & idle)
+        return Parameters(ranges, [], budget).given(*(c for x in clauses for c in translator.conditions(x)))
+
+    def dimension(self, point: Parameters) -> int | None:
+        """The dimension of the vectors at a point of the parameters, unless it is free."""
+        return next((int(n) for x in self.dimensions if (n := x.xreplace(point.solved)).is_Integer), None)
 
 
-def mentioned(root: Term | Clause) -> set[str]:
-    return names(root) | {term.name for term in nodes(root) if term.op in _OF_FUNCTIONS}
+def sides(clause: Relation) -> tuple[Term, Term]:
+    return (clause.element, clause.set) if isinstance(clause, Membership) else (clause.left, clause.right)
 
 
-def _offer(clause: Clause) -> Definition | None:
+def _mentioned(root: Any) -> set[str]:
+    return {term.name for term in nodes(root) if term.op in _NAMING}
+
+
+def _offer(clause: Relation) -> Definition | None:
     """What the clause would define, if nothing else has."""
     if isinstance(clause, Membership):
-        pairs = [(clause.element, clause.set)] * (clause.set.op in ("subgrad", "argmin"))
+        pairs = [sides(clause)] * (clause.set.op in ("subgrad", "argmin"))
     else:
-        equation = isinstance(clause, Comparison) and clause.sign == "="
-        pairs = [(clause.left, clause.right), (clause.right, clause.left)] if equation else []
+        pairs = [sides(clause), (clause.right, clause.left)] * (clause.sign == "=")
     for left, right in pairs:
         if left.op == "E" and left.args[0].op == "name" and left.kind != "number":
             return Definition(left.args[0].name, right, drawn=True)

@@ -1,41 +1,28 @@
-"""The scalar parameters of a step: their domain, the signs that hold on it, and points of it."""
+"""The scalar parameters of a step: their domain, exact numbers in them, and the signs of those."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from fractions import Fraction
 from functools import cached_property
-from itertools import islice, product
-from math import prod
-from random import Random
+from math import comb, prod
 
-import numpy as np
 import sympy
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
-from sgdbounds_verify.inequalities.algebra.nodes import (
-    NONNEGATIVE,
-    NONZERO,
-    ZERO,
-    Abs,
-    Max,
-    SignCondition,
-    Signs,
-    substitute,
-    variables,
-)
+from sgdbounds_verify.inequalities.algebra import nodes
+from sgdbounds_verify.inequalities.algebra.nodes import NONNEGATIVE, NONZERO, ZERO, SignCondition, Signs
 from sgdbounds_verify.inequalities.algebra.region import Span
 from sgdbounds_verify.inequalities.algebra.reparametrisation import Reparametrisation, reparametrised
-from sgdbounds_verify.inequalities.algebra.sampling import named_rows, scatter, shortfall
 from sgdbounds_verify.inequalities.algebra.values import estimate
 from sgdbounds_verify.inequalities.budget import Budget, BudgetSpent, Intractable
-from sgdbounds_verify.inequalities.functions.ratios import Number, Ratio, factors, ratio
+from sgdbounds_verify.inequalities.functions.ratios import Number, Ratio, factors, length, ratio
 from sgdbounds_verify.inequalities.language.from_sympy import written
-from sgdbounds_verify.inequalities.proof.goals import leaning, samples
+from sgdbounds_verify.inequalities.proof.goals import leaning
 from sgdbounds_verify.inequalities.proof.prover import Prover
 from sgdbounds_verify.inequalities.proof.witness import Values, holds
 
-MAX_POWER = 200
-MAX_QUANTITIES = 12
+_MAX_POWER = 200
+_MAX_MONOMIALS = 20_000
+_MAX_QUANTITIES = 12
 _HALF = sympy.S.Half
 
 
@@ -67,6 +54,9 @@ class Parameters:
         """The part of the domain that meets these conditions too."""
         part = Parameters(self.ranges, self.conditions, self.budget)
         part.solved, part.roots, part.assumed = self.solved, self.roots, [*self.assumed, *conditions]
+        part._proofs = {
+            key: True for key, proved in self._proofs.items() if proved and type(key) is SignCondition
+        }
         try:
             part.conditions += [c.at(self.solved) for c in conditions if c.signs != ZERO]
             for equation in (c for c in conditions if c.signs == ZERO):
@@ -80,6 +70,14 @@ class Parameters:
         if new := [c for c in conditions if c not in self.assumed and not self.proves(c)]:
             raise Revised(self.given(*new))
 
+    def spare(self, name: str) -> Number:
+        """A further parameter, which may be any positive number."""
+        if (x := sympy.Symbol(name)) not in self.ranges and x not in self.solved:
+            wider = self.given()
+            wider.ranges[x] = Span(sympy.S.Zero)
+            raise Revised(wider)
+        return self.number(x)
+
     def at(self, values: Values) -> "Parameters":
         point = self.given()
         point._put(values)
@@ -87,9 +85,9 @@ class Parameters:
 
     def _add_equation(self, expression: sympy.Expr) -> None:
         top = sympy.fraction(sympy.together(expression))[0]
-        for x in variables(top):
+        for x in nodes.variables(top):
             rest = top.xreplace({x: sympy.S.Zero}) if top.is_polynomial(x) else None
-            if rest is None or x in variables(slope := sympy.diff(top, x)):
+            if rest is None or x in nodes.variables(slope := sympy.diff(top, x)):
                 continue
             if self.ranges[x].integer and not (rest / slope).is_Integer:
                 continue
@@ -100,7 +98,7 @@ class Parameters:
     def _put(self, values: Values) -> None:
         self.conditions = [c.at(values) for c in self.conditions]
         self.conditions += [c for x, value in values.items() for c in self.ranges.pop(x).conditions(value)]
-        self.solved = {x: substitute(value, values) for x, value in self.solved.items()} | values
+        self.solved = {x: nodes.substitute(value, values) for x, value in self.solved.items()} | values
 
     @cached_property
     def chart(self) -> Reparametrisation:
@@ -116,7 +114,7 @@ class Parameters:
 
     def number(self, expression: sympy.Expr) -> Number:
         """Raises `Revised` at a quantity that is new."""
-        return self._number(substitute(expression, self.solved))
+        return self._number(nodes.substitute(expression, self.solved))
 
     def _number(self, e: sympy.Expr) -> Number:
         if e.is_Rational:
@@ -125,16 +123,20 @@ class Parameters:
             return (sum if e.is_Add else prod)(map(self._number, e.args))
         if e in self.generators:
             return ratio(self.ring.gen(self.generators.index(e)))
-        if e.is_Pow and e.exp.is_Rational and e.exp.q <= 2 and e.exp != _HALF and abs(e.exp) <= MAX_POWER:
-            return self._number(e.base if e.exp.is_Integer else sympy.sqrt(e.base)) ** e.exp.p
-        if e.is_Pow and e.exp == _HALF and variables(e) and (root := self._root(e.base)) is not None:
+        if e.is_Pow and e.exp.is_Rational and e.exp.q <= 2 and e.exp != _HALF and abs(e.exp) <= _MAX_POWER:
+            base = self._number(e.base if e.exp.is_Integer else sympy.sqrt(e.base))
+            if comb(max(length(base) - 2, 0) + abs(e.exp.p), abs(e.exp.p)) <= _MAX_MONOMIALS:
+                return base**e.exp.p
+        if e.is_Pow and e.exp == _HALF and nodes.variables(e) and (root := self._root(e.base)) is not None:
             return root
-        if isinstance(e, Abs | Max):
-            first, *others = e.args if isinstance(e, Max) else (e.args[0], -e.args[0])
+        if isinstance(e, nodes.Abs | nodes.Max):
+            first, *others = e.args if isinstance(e, nodes.Max) else (e.args[0], -e.args[0])
             if sign := self.direction(self._number(first) - self._number(others[0])):
-                return self._number(Max(first if sign > 0 else others[0], *others[1:]))
-        if len(self.quantities) == MAX_QUANTITIES:
-            raise Intractable(f"it has more than {MAX_QUANTITIES} numbers that are not ratios of polynomials")
+                return self._number(nodes.Max(first if sign > 0 else others[0], *others[1:]))
+        if len(self.quantities) == _MAX_QUANTITIES:
+            raise Intractable(
+                f"it has more than {_MAX_QUANTITIES} numbers that are not ratios of polynomials"
+            )
         revised = self.given()
         revised.quantities = [*self.quantities, e]
         raise Revised(revised)
@@ -142,7 +144,7 @@ class Parameters:
     @property
     def kink(self) -> sympy.Expr | None:
         """A number whose sign decides an absolute value or a maximum among the quantities."""
-        pieces = (x.args for x in self.quantities if isinstance(x, Abs | Max))
+        pieces = (x.args for x in self.quantities if isinstance(x, nodes.Abs | nodes.Max))
         return next((self.expression(self._number(a - sum(rest[:1]))) for a, *rest in pieces), None)
 
     def _root(self, square: sympy.Expr) -> Number | None:
@@ -164,20 +166,11 @@ class Parameters:
     def expression(self, number: Number) -> sympy.Expr:
         """The number as a formula, in factors."""
         constant, powers = factors(number)
-        return sympy.Mul(
-            _rational(constant), *(self._polynomial(factor) ** power for factor, power in powers)
-        )
+        return sympy.Mul(_rational(constant), *(self._polynomial(f) ** power for f, power in powers))
 
     def _polynomial(self, polynomial: fmpq_mpoly) -> sympy.Expr:
-        return sympy.Add(
-            *(
-                sympy.Mul(
-                    _rational(weight),
-                    *(x ** int(p) for x, p in zip(self.generators, powers, strict=True) if p),
-                )
-                for powers, weight in polynomial.terms()
-            )
-        )
+        monomials = (map(sympy.Pow, self.generators, map(int, powers)) for powers in polynomial.monoms())
+        return sympy.Add(*map(sympy.Mul, map(_rational, polynomial.coeffs()), map(prod, monomials)))
 
     def text(self, number: Number) -> str:
         if not isinstance(number, Ratio):
@@ -202,25 +195,17 @@ class Parameters:
         constant, powers = factors(number)
         above, below = [], []
         for factor, power in powers:
-            if (
-                len(factor) > 1
-                and leaning(self._polynomial(factor).xreplace(self.chart.values), self.chart.region) < 0
-            ):
-                factor, constant = -factor, constant * (-1) ** (power % 2)
-            terms = sorted(
-                (written(x.xreplace(self.roots)) for x in sympy.Add.make_args(self._polynomial(factor))),
-                key=lambda t: (t[0] == "-", len(t)),
-            )
-            base = " + ".join(terms).replace("+ -", "- ")
+            formula = self._polynomial(factor)
+            if len(factor) > 1 and leaning(formula.xreplace(self.chart.values), self.chart.region) < 0:
+                formula, constant = -formula, constant * (-1) ** (power % 2)
+            terms = [written(x.xreplace(self.roots)) for x in sympy.Add.make_args(formula)]
+            base = " + ".join(sorted(terms, key=lambda t: (t[0] == "-", len(t), t))).replace("+ -", "- ")
             base = f"({base})" if len(terms) > 1 or ("^" in base and abs(power) > 1) else base
             (above if power > 0 else below).append(base + f"^{abs(power)}" * (abs(power) > 1))
         top = "*".join([str(abs(constant.p))] * (abs(constant.p) > 1 or not above) + above)
         below = [str(constant.q)] * (constant.q > 1) + below
-        return (
-            "-" * (constant < 0)
-            + top
-            + ("/({})" if len(below) > 1 else "/{}" * len(below)).format("*".join(below))
-        )
+        bottom = f"/({'*'.join(below)})" if len(below) > 1 else "".join(f"/{x}" for x in below)
+        return "-" * (constant < 0) + top + bottom
 
     def proves(self, condition: SignCondition) -> bool:
         """Whether the scalar prover shows it, wherever in the domain it is defined."""
@@ -231,7 +216,7 @@ class Parameters:
     def _proved(self, condition: SignCondition) -> bool:
         with suppress(Intractable, BudgetSpent):
             condition = condition.at(self.solved).at(self.chart.values)
-            if not variables(condition.expression):
+            if not nodes.variables(condition.expression):
                 return holds(condition, {})
             return Prover(self.budget.share(0.25)).prove(condition, self.chart.region) is not None
         self.budget.tick()
@@ -247,6 +232,9 @@ class Parameters:
 
     def nonnegative(self, number: Number) -> bool:
         return not number or self.direction(number) > 0
+
+    def positive(self, number: Number) -> bool:
+        return self.nonzero(number) and self.nonnegative(number)
 
     def direction(self, number: Number) -> int:
         """+1 if the number is proved >= 0 wherever it is defined, -1 if <= 0, and otherwise 0."""
@@ -264,95 +252,10 @@ class Parameters:
 
     def coordinates(self, values: Values) -> list[fmpq]:
         """The generators at a point. Those that are irrational there are rounded, so it serves searches only."""
-        exact = [x.xreplace(values) for x in self.generators]
-        rounded = (
-            Fraction(x.p, x.q) if x.is_Rational else Fraction(float(estimate(x, {}).value)) for x in exact
-        )
-        return [fmpq(*x.as_integer_ratio()) for x in rounded]
-
-    def simple_points(self, random: Random) -> Iterator[Values]:
-        """The middle of the domain, then its ends and corners, then points on many scales."""
-        spans = [span for _, span in self.chart.region.box]
-        tenth = sympy.Rational(1, 10)
-        ends = [(_HALF, 1 - tenth * int(span.high_open), tenth * int(span.low_open)) for span in spans]
-        corners = sorted(islice(product(*ends), 729), key=lambda shares: sum(t != _HALF for t in shares))
-        ladder = [sympy.Rational(1, n) for n in (2, 3, 4, 11, 101, 1001, 1000001)] + [sympy.S.Zero]
-        ladder += [1 - t for t in ladder]
-        scattered = ([random.choice(ladder) for _ in spans] for _ in range(400 * bool(spans)))
-        return self._points(self._placed(shares) for part in (corners[:40], scattered) for shares in part)
-
-    def generic_points(self, random: Random) -> Iterator[Values]:
-        """Points where nothing cancels by chance: one in the middle, and then some near the boundary too."""
-        spans = [span for _, span in self.chart.region.box]
-
-        def share(span: Span, first: bool) -> sympy.Rational:
-            is_scale = span.low == 0 and span.low_open and not span.high.is_finite
-            limits = (380, 620) if first or is_scale else random.choice([(40, 130), (880, 970), (200, 800)])
-            return sympy.Rational(random.randrange(*limits), 1009)
-
-        yield from self._points(
-            self._placed([share(span, not i) for span in spans]) for i in range(60 if spans else 1)
-        )
-        found = samples(self.chart.region)
-        yield from self._points(
-            _rounded(found, i, 3) for i in range(min(map(len, found.values()), default=0))
-        )
-
-    def negative_points(self, number: Number) -> Iterator[Values]:
-        """A few points at which the number seems negative, the most moderate first."""
-        region = self.chart.region
-        points = np.hstack([scatter(region, 1000, decades, np.random.default_rng(0)) for decades in (2, 12)])
-        value, error = estimate(
-            self.expression(number).xreplace(self.chart.values), named_rows(region, points)
-        )
-        points = points[
-            :, np.broadcast_to((value < -10 * error) & (shortfall(region, points) == 0), points.shape[1:])
-        ]
-        order = np.argsort(abs(np.log(abs(points) + (points == 0))).sum(axis=0))
-        chosen = order[[0, len(order) // 8, len(order) // 3]] if len(order) else []
-        return self._points(
-            _rounded(named_rows(region, points), i, digits) for digits in (2, 5) for i in chosen
-        )
-
-    def _placed(self, shares: Sequence[sympy.Rational]) -> Values:
-        """The point of the chart that lies these shares of the way along each range."""
-        place = {}
-        for (x, span), t in zip(self.chart.region.box, shares, strict=True):
-            low, high = span.low, span.high
-            far = t / (1 - t) if t < 1 else sympy.Integer(10)
-            if low.is_finite:
-                value = low + (t * (high - low) if high.is_finite else far * (3 if span.integer else 1))
-            else:
-                value = high - far if high.is_finite else 8 * t - 3
-            place[x] = sympy.floor(value) if span.integer else value
-        return place
-
-    def _points(self, places: Iterator[Values]) -> Iterator[Values]:
-        """The chart's points that certainly lie in the domain, as values of the parameters."""
-        seen = set()
-        for place in places:
-            self.budget.tick()
-            with suppress(Intractable):
-                values = {x: substitute(self.chart.values.get(x, x), place) for x in self.ranges}
-                if (key := tuple(values.values())) not in seen and self._contains(values):
-                    seen.add(key)
-                    yield values
-
-    def _contains(self, values: Values) -> bool:
-        if not all(values[x].is_Integer for x, span in self.ranges.items() if span.integer):
-            return False
-        bounds = [c for x, span in self.ranges.items() for c in span.conditions(x)]
-        return all(_holds(c.at(values)) for c in (*bounds, *self.conditions))
-
-
-def _holds(condition: SignCondition) -> bool:
-    e, signs = condition
-    return (e.p > 0) - (e.p < 0) in signs if e.is_Rational else holds(condition, {})
+        exact = (x.xreplace(dict.fromkeys(self.ranges, sympy.S.One) | values) for x in self.generators)
+        floats = (x if x.is_Rational else sympy.Rational(float(estimate(x, {}).value)) for x in exact)
+        return [fmpq(x.p, x.q) if x.is_Rational else fmpq(0) for x in floats]
 
 
 def _rational(number: fmpq) -> sympy.Rational:
     return sympy.Rational(int(number.p), int(number.q))
-
-
-def _rounded(rows: Mapping[sympy.Symbol, np.ndarray], index: int, digits: int) -> Values:
-    return {x: sympy.Rational(f"{row[index]:.{digits}g}") for x, row in rows.items()}

@@ -50,30 +50,22 @@ class Programme:
         return len(rows) <= 2500 and len(rows) * len(used(row.form for row in rows)) ** 2 <= 12_000_000
 
     def only(self, rows: Sequence[int]) -> Self:
-        rows = list(rows)
-        return replace(
-            self,
-            matrices=self.matrices[rows],
-            values=self.values[rows],
-            equations=self.equations[rows],
-            scales=self.scales[rows],
-        )
+        parts = {
+            name: getattr(self, name)[list(rows)] for name in ("matrices", "values", "equations", "scales")
+        }
+        return replace(self, **parts)
 
     def units(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Logarithms of sizes for the rows, vectors and values, which best explain the entries' own sizes."""
         count, size = self.matrices.shape[:2]
         (row, i, j), (value_row, k) = np.nonzero(abs(np.triu(self.matrices)) > 1e-13), np.nonzero(self.values)
-        sizes = np.r_[
-            self.matrices[row, i, j] * self.scales[row], self.values[value_row, k] * self.scales[value_row]
-        ]
-        products, entries = np.arange(len(row)), np.arange(len(sizes))
-        places = (
-            np.r_[entries, entries, products],
-            np.r_[row, value_row, count + i, count + size + k, count + j],
+        sizes = (
+            np.r_[self.matrices[row, i, j], self.values[value_row, k]] * self.scales[np.r_[row, value_row]]
         )
-        system = scipy.sparse.csr_array(
-            (np.ones(len(places[0])), places), shape=(len(sizes), count + size + self.values.shape[1])
-        )
+        entries, width = np.arange(len(sizes)), count + size + self.values.shape[1]
+        columns = np.r_[row, value_row, count + i, count + size + k, count + j]
+        places = (np.r_[entries, entries, entries[: len(row)]], columns)
+        system = scipy.sparse.csr_array((np.ones(len(columns)), places), shape=(len(sizes), width))
         normal = (system.T @ system).toarray() + 1e-9 * np.eye(system.shape[1])
         logs = np.linalg.solve(normal, system.T @ np.log(abs(sizes)))
         return logs[:count], logs[count : count + size], logs[count + size :]
@@ -86,44 +78,29 @@ class Programme:
         count, size, width = len(self.matrices) - 1, len(self.basis), self.values.shape[1]
         j, i = np.tril_indices(size)
         stretch = np.where(i == j, 1, np.sqrt(2))
-        packed, signs = self.matrices[:, i, j] * stretch, np.eye(count + 1)
-        bounds = np.vstack([-signs[:-1][~self.equations[1:]], signs])
-        table = np.vstack([np.c_[self.values[1:].T, np.zeros(width)], bounds, np.c_[packed[1:].T, i == j]])
-        limits = np.r_[
-            self.values[0],
-            np.zeros(len(bounds) - count - 1),
-            np.full(count, _LARGEST_MULTIPLIER),
-            1,
-            packed[0],
+        packed, signed, unknowns = self.matrices[:, i, j] * stretch, ~self.equations[1:], np.eye(count + 1)
+        blocks = [
+            (clarabel.ZeroConeT(width), np.c_[self.values[1:].T, np.zeros(width)], self.values[0]),
+            (clarabel.NonnegativeConeT(signed.sum()), -unknowns[:-1][signed], np.zeros(signed.sum())),
+            (clarabel.NonnegativeConeT(count + 1), unknowns, np.r_[np.full(count, _LARGEST_MULTIPLIER), 1]),
+            (clarabel.PSDTriangleConeT(size), np.c_[packed[1:].T, i == j], packed[0]),
         ]
-        cones = [
-            clarabel.ZeroConeT(width),
-            clarabel.NonnegativeConeT(len(bounds)),
-            clarabel.PSDTriangleConeT(size),
-        ]
-        settings = clarabel.DefaultSettings()
+        cones, tables, limits = zip(*blocks, strict=True)
+        settings, sparse = clarabel.DefaultSettings(), scipy.sparse.csc_matrix
         settings.verbose, settings.max_threads, settings.chordal_decomposition_enable = False, 1, False
         settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = tolerance
-        if not (np.isfinite(table).all() and np.isfinite(limits).all()):
-            return None
-        no_squares = scipy.sparse.csc_matrix((count + 1, count + 1))
-        solver = clarabel.DefaultSolver(
-            no_squares, -signs[-1], scipy.sparse.csc_matrix(table), limits, cones, settings
-        )
+        problem = (sparse(unknowns.shape), -unknowns[-1], sparse(np.vstack(tables)), np.concatenate(limits))
         try:
-            answer = solver.solve()
-        except (
-            BaseException
-        ) as error:  # Clarabel panics when an eigenvalue fails, with a class that it does not export.
+            answer = clarabel.DefaultSolver(*problem, list(cones), settings).solve()
+        except BaseException as error:
+            # Clarabel panics when an eigenvalue fails, with a class that it does not export.
             if type(error).__name__ != "PanicException":
                 raise
             return None
         multipliers, dual = np.array(answer.x[:-1]), np.array(answer.z)
         if not np.isfinite(np.r_[multipliers, dual]).all():
             return None
-        missed = np.r_[
-            abs(multipliers @ self.values[1:] - self.values[0]), -multipliers[~self.equations[1:]], 0
-        ].max()
+        missed = np.r_[abs(multipliers @ self.values[1:] - self.values[0]), -multipliers[signed], 0].max()
         gram = np.zeros((size, size))
         gram[i, j] = gram[j, i] = dual[len(dual) - len(i) :] / stretch
         margin = np.linalg.eigvalsh(self.left_over(multipliers)).min(initial=1)
@@ -170,10 +147,8 @@ class Programme:
                 d_weights, d_f = step[: len(rows)], step[len(rows) :]
                 d_rest = dual - (d_weights @ flat).reshape(size, size)
                 d_gram = aim - gram @ d_rest @ inverse
-                d_gram, d_slack = (
-                    (d_gram + d_gram.T) / 2,
-                    aim_slack - slack * d_weights[signed] / weights[signed],
-                )
+                d_gram = (d_gram + d_gram.T) / 2
+                d_slack = aim_slack - slack * d_weights[signed] / weights[signed]
                 forth = _reach(roots[0], d_gram, d_slack / slack)
                 back = _reach(roots[1], d_rest, d_weights[signed] / weights[signed])
                 if not corrected:
@@ -206,55 +181,47 @@ class Table:
         products = [product for form in forms for product in form.products]
         weights = [float(value_at(weight, point)) for weight, _, _ in products]
         self.starts = np.cumsum([0, *(len(form.products) for form in forms)])
-        self.sums = scipy.sparse.csr_array(
-            (weights, np.arange(len(products)), self.starts), (len(rows), len(products))
-        )
-        self.left, self.right = (
-            _floats([product[side] for product in products], point, self.basis) for side in (1, 2)
-        )
+        owned = (weights, np.arange(len(products)), self.starts)
+        self.sums = scipy.sparse.csr_array(owned, shape=(len(rows), len(products)))
+        self.left, self.right = (_floats([x[side] for x in products], point, self.basis) for side in (1, 2))
         indices = sorted({index for form in forms for index in form.values.terms}, reverse=True)
         values = _floats([form.values for form in forms], point, indices)
         kept = _independent(values)
         self.values, self.value_indices = values[:, kept], [indices[i] for i in kept]
+        self.lengths, self.sizes = np.ones(len(self.basis)), np.ones(len(kept))
 
-    def programme(self, rows: Sequence[int] | None = None) -> Programme:
-        rows = list(range(len(self.values)) if rows is None else rows)
-        matrices = np.zeros((len(rows), len(self.basis), len(self.basis)))
-        for matrix, row in zip(matrices, rows, strict=True):
+    def programme(self, count: int | None = None) -> Programme:
+        """That of all the rows, or of the first few."""
+        values = self.values[:count]
+        matrices = np.zeros((len(values), len(self.basis), len(self.basis)))
+        for row, matrix in enumerate(matrices):
             part = slice(self.starts[row], self.starts[row + 1])
             left, right = self.left[part].T * self.sums.data[part], self.right[part]
             product, size = left @ right, abs(left) @ abs(right)
             matrix[:] = (product + product.T) / 2 * (abs(product + product.T) > 1e-14 * (size + size.T))
-        scales = np.maximum(abs(matrices).max(axis=(1, 2)), abs(self.values[rows]).max(axis=1, initial=0))
+        scales = np.maximum(abs(matrices).max(axis=(1, 2)), abs(values).max(axis=1, initial=0))
         scales[scales == 0] = 1
         matrices /= scales[:, None, None]
-        return Programme(
-            matrices,
-            self.values[rows] / scales[:, None],
-            self.equations[rows],
-            scales,
-            self.basis,
-            self.value_indices,
-        )
+        columns = (self.basis, self.value_indices)
+        return Programme(matrices, values / scales[:, None], self.equations[:count], scales, *columns)
 
-    def rescale(self, lengths: np.ndarray, sizes: np.ndarray) -> None:
-        """Measure the basis vectors and the function values in these units."""
-        self.left, self.right, self.values = self.left * lengths, self.right * lengths, self.values * sizes
+    def balance(self, count: int) -> None:
+        """Measure the basis vectors in `lengths` and the values in `sizes`, the units that suit the first rows."""
+        self.lengths, self.sizes = (np.exp(-logs) for logs in self.programme(count).units()[1:])
+        self.left, self.right = self.left * self.lengths, self.right * self.lengths
+        self.values = self.values * self.sizes
 
     def at(self, coordinates: np.ndarray, values: np.ndarray) -> np.ndarray:
-        return (
-            self.sums @ ((self.left @ coordinates) * (self.right @ coordinates)).sum(axis=1)
-            + self.values @ values
-        )
+        products = np.einsum("pd,pd->p", self.left @ coordinates, self.right @ coordinates)
+        return self.sums @ products + self.values @ values
 
     def slopes(self, coordinates: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """The derivatives of these rows by each coordinate, and then by each function value."""
-        sums, pairs = (
-            self.sums[rows],
-            zip((self.left @ coordinates).T, (self.right @ coordinates).T, strict=True),
-        )
-        by_axis = [(sums * v) @ self.left + (sums * u) @ self.right for u, v in pairs]
-        return np.c_[np.stack(by_axis, axis=2).reshape(len(rows), -1), self.values[rows]]
+        sums = self.sums[rows]
+        u, v = self.left[sums.indices], self.right[sums.indices]
+        each = u[:, :, None] * (v @ coordinates)[:, None] + v[:, :, None] * (u @ coordinates)[:, None]
+        sums = scipy.sparse.csr_array((sums.data, np.arange(len(u)), sums.indptr), shape=(len(rows), len(u)))
+        return np.c_[sums @ each.reshape(len(u), coordinates.size), self.values[rows]]
 
 
 def _floats(vectors: Sequence[Vector], point: Sequence[fmpq], indices: Sequence[int]) -> np.ndarray:

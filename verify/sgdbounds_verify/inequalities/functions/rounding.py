@@ -36,9 +36,8 @@ def tightest(rows: Sequence[Constraint], point: list[fmpq], place: int, budget: 
     def goal_at(value: int) -> Constraint:
         moved, form = [*point[:place], fmpq(value), *point[place + 1 :]], rows[0].form
         products = tuple((value_at(weight, moved), u, v) for weight, u, v in form.products)
-        return rows[0]._replace(
-            form=Form(products, Vector({i: value_at(x, moved) for i, x in form.values.terms.items()}))
-        )
+        values = Vector({i: value_at(weight, moved) for i, weight in form.values.terms.items()})
+        return rows[0]._replace(form=Form(products, values))
 
     whole = Table([goal_at(1), goal_at(2), goal_at(4), *rows[1:]], point).programme()
     one, two, four = (np.r_[whole.matrices[i].ravel(), whole.values[i]] * whole.scales[i] for i in range(3))
@@ -59,9 +58,8 @@ def _units(rows: Sequence[Constraint], programme: Programme, parameters: Paramet
     count, powers = len(parameters.generators), []
     before = programme.units()[0] if count else 0
     for doubled in range(count):
-        change = (
-            before - Table(rows, [fmpq(1 + (i == doubled)) for i in range(count)]).programme().units()[0]
-        ) / np.log(2)
+        after = Table(rows, [fmpq(1 + (i == doubled)) for i in range(count)]).programme().units()[0]
+        change = (before - after) / np.log(2)
         powers.append(np.round(change - change[0]).astype(int).tolist())
         if parameters.quantities or abs(change - change[0] - powers[-1]).max() > 1e-3:
             return []
@@ -72,9 +70,9 @@ def _units(rows: Sequence[Constraint], programme: Programme, parameters: Paramet
 def _multipliers(
     rows: Sequence[Constraint], programme: Programme, point: list[fmpq], budget: Budget
 ) -> Iterator[list[fmpq]]:
+    values = [row.form.values.terms for row in rows]
     cancelling = [
-        [value_at(row.form.values.terms.get(i, fmpq(0)), point) for row in rows]
-        for i in programme.value_indices
+        [value_at(terms.get(i, fmpq(0)), point) for terms in values] for i in programme.value_indices
     ]
     size = len(programme.basis)
     unit = np.diag(np.eye(1, size)[0]) if 0 in programme.basis else np.eye(size)
@@ -83,7 +81,7 @@ def _multipliers(
         best = solution if best is None or solution.error < best.error else best
         if solution.margin > solution.error:
             yield from _rounded(programme, solution, cancelling, 0)
-        if solution.margin < -100 * solution.error - 1e-8:
+        if solution.margin < -2 * solution.error - 1e-9:
             return
     # The claim is tight, so the form that is left over must vanish on the worst case. That is often rational.
     if best is not None and best.error < 1e-6:
@@ -91,9 +89,7 @@ def _multipliers(
             budget.tick()
             vectors = [dict(zip(programme.basis, vector, strict=True)) for vector in kernel]
             images = [[_image(row.form, vector, point) for row in rows] for vector in vectors]
-            vanishing = [
-                [image.terms.get(i, fmpq(0)) for image in part] for part in images for i in programme.basis
-            ]
+            vanishing = [[x.terms.get(i, fmpq(0)) for x in part] for part in images for i in programme.basis]
             yield from _rounded(programme, best, cancelling + vanishing, 1e-6)
 
 
@@ -107,27 +103,22 @@ def _rounded(
     for digits in (6, 10, 14):
         places = digits - int(np.log10(abs(weights * units).max(initial=1e-300)))
         start = [fmpq(round(weights[i] * units[i] * 10.0**places)) / fmpq(10) ** places for i in order]
-        missing = fmpq_mat(len(equations), 1, [row[0] for row in equations]) - table * fmpq_mat(
-            len(order), 1, start
-        )
-        if (change := solution_of(table.tolist(), missing.entries(), len(order))) is None:
+        reached = (table * fmpq_mat(len(order), 1, start)).entries()
+        missing = [row[0] - value for row, value in zip(equations, reached, strict=True)]
+        if (change := solution_of(table.tolist(), missing, len(order))) is None:
             return
         found = dict(zip(order, (x + y for x, y in zip(start, change, strict=True)), strict=True))
         exact = [found.get(i, fmpq(0)) for i in range(len(weights))]
         floats = np.array([float(x) for x in exact]) / units
-        if (
-            floats[~programme.equations[1:]].min(initial=0) >= 0
-            and np.linalg.eigvalsh(programme.left_over(floats))[0] > -1e-14
-        ):
+        least = np.linalg.eigvalsh(programme.left_over(floats))[0]
+        if floats[~programme.equations[1:]].min(initial=least + 1e-14) >= 0:
             yield exact
 
 
 def solution_of(table: list[list[fmpq]], right: Sequence[fmpq], width: int) -> list[fmpq] | None:
     """An exact solution of table @ x = right that uses the earliest columns, if there is one."""
-    whole = fmpq_mat(
-        len(table), width + 1, [x for row, b in zip(table, right, strict=True) for x in (*row, b)]
-    )
-    (reduced, rank), found, column = whole.rref(), [fmpq(0)] * width, 0
+    entries = [x for row, b in zip(table, right, strict=True) for x in (*row, b)]
+    (reduced, rank), found, column = fmpq_mat(len(table), width + 1, entries).rref(), [fmpq(0)] * width, 0
     for row in range(rank):
         column = next(j for j in range(column, width + 1) if reduced[row, j])
         if column == width:
@@ -143,10 +134,8 @@ def _kernels(gram: np.ndarray, left_over: np.ndarray) -> Iterator[list[list[fmpq
     if len(null):
         reduced = np.linalg.solve(null[:, scipy.linalg.qr(null, pivoting=True)[2][: len(null)]], null)
         for limit in (30, 300, 3000):
-            yield [
-                [fmpq(*Fraction(x).limit_denominator(limit).as_integer_ratio()) for x in row]
-                for row in reduced
-            ]
+            near = [[Fraction(x).limit_denominator(limit) for x in row] for row in reduced]
+            yield [[fmpq(x.numerator, x.denominator) for x in row] for row in near]
 
 
 def _image(form: Form, vector: dict[int, fmpq], point: list[fmpq]) -> Vector:

@@ -4,64 +4,70 @@ from collections.abc import Iterator, Sequence
 
 import sympy
 
+from sgdbounds_verify.inequalities.algebra.nodes import SignCondition, variables
 from sgdbounds_verify.inequalities.algebra.values import estimate
 from sgdbounds_verify.inequalities.functions.classes import Function
 from sgdbounds_verify.inequalities.functions.exact import Assignment, Identity
 from sgdbounds_verify.inequalities.functions.forms import Constraint, Form, Vector, enclosed
 from sgdbounds_verify.inequalities.functions.model import Model
+from sgdbounds_verify.inequalities.functions.outline import Outline
 from sgdbounds_verify.inequalities.language.from_sympy import written
-from sgdbounds_verify.inequalities.records import Certificate, Point, ProofLine
+from sgdbounds_verify.inequalities.records import Certificate, Conclusion, Point, ProofLine
+from sgdbounds_verify.results import Verdict
 
 
 def certificate(
-    model: Model, goal: Constraint, constraints: Sequence[Constraint], identity: Identity, case: str
+    model: Model, rows: Sequence[Constraint], identity: Identity, case: Sequence[SignCondition]
 ) -> Certificate:
-    write = model.parameters.text
-    lines = [
-        ProofLine(write(weight), constraints[i].text, constraints[i].reason)
-        for i, weight in sorted(identity.multipliers.items())
-    ]
+    write, weighted = model.parameters, sorted(identity.multipliers.items())
+    lines = [ProofLine(write.text(weight), rows[i + 1].text, rows[i + 1].reason) for i, weight in weighted]
     for weight, vector in identity.squares or []:
-        is_number = min(vector.terms) == 0 or min(vector.terms) in model.roots
-        inside = model.written(vector)
+        inside, is_number = model.written(vector), vector.terms.keys() <= {0, *model.roots}
         inside = inside if inside[0] == "(" and enclosed(inside) == inside else f"({inside})"
         text = "1" if inside == "(1)" else f"{'norm' * (not is_number)}{inside}^2"
-        lines.append(ProofLine(write(weight), f"{text} >= 0", "a square"))
+        lines.append(ProofLine(write.text(weight), f"{text} >= 0", "a square"))
     notes = ["What is left over is a semidefinite quadratic form."] * (identity.squares is None)
     notes += ["Each line is taken in expectation."] * bool(model.draws)
     for f in (f for f in model.functions if any(f"{f.name}'" in line.inequality for line in lines)):
         meaning = "a normal vector" if f.properties.is_set else "a subgradient"
         notes.append(f"{f.name}'(y) is {meaning} of {f.name} at y: the one that defines y, if any does.")
-    notes += [f"{said} has been substituted." for said in model.substituted]
-    return Certificate(goal.text, case, tuple(lines), tuple(notes))
+    notes += dict.fromkeys(model.remarks)
+    return Certificate(rows[0].text, "; ".join(map(write.said, case)), tuple(lines), tuple(notes))
 
 
-def point(found: Assignment, goal: Constraint, values: dict[str, str], dimension: int) -> Point:
-    """Each vector of the text, in each outcome of the draws that it depends on."""
-    model = found.model
-    vectors = {
+def refutation(found: Assignment, goal: Constraint, outline: Outline, notes: tuple[str, ...]) -> Conclusion:
+    """The parameters, and each vector of the text in each outcome of the draws that it depends on."""
+    model, solved = found.model, sorted(found.model.parameters.solved.items(), key=str)
+    fixed = {x.name: written(value) for x, value in solved if x.name in outline.reading.variables}
+    dimension = outline.dimension(model.parameters) or found.dimension
+    values = {n.name: str(dimension) for n in variables(*outline.dimensions)} | fixed
+    values |= {
         name: " or ".join(_vector(found, x, dimension) for x in xs) for name, xs in model.named.items()
     }
     left, right = model.sides[model.goals.index(goal)]
-    margin = right - left if " = " in goal.text or "<" in goal.text else left - right
-    return Point(values | vectors, *(_decimal(found, form) for form in (left, right, margin)))
+    margin = left - right if ">" in outline.reading.claim.sign else right - left
+    point = Point(values, *(_decimal(found, form) for form in (left, right, margin)))
+    method = "a counterexample, checked in exact arithmetic"
+    return Conclusion(Verdict.REFUTED, method, point, (*_description(found, dimension), *notes), fixed=fixed)
 
 
-def description(found: Assignment, dimension: int) -> Iterator[str]:
+def _description(found: Assignment, dimension: int) -> Iterator[str]:
     model = found.model
     if model.draws:
         yield f"Each draw goes one of two ways, with the probabilities {model.law[0]} and {model.law[1]}."
+    yield from dict.fromkeys(model.remarks)
     for f in (f for f in model.functions if f.samples):
-        points = [_vector(found, s.point, dimension) for s in f.samples]
+        points = {_vector(found, s.point, dimension): s for s in f.samples}
         if f.properties.is_set:
-            yield f"{f.name} is the convex hull of {', '.join(dict.fromkeys(points))}."
+            yield f"{f.name} is the convex hull of {', '.join(points)}."
             continue
         yield f"{f.name}(u) = {_formula(f)}, over these points x_i with values v_i and gradients g_i:"
-        rows = [
-            (x, _exact(found, found.value(s.value)), _vector(found, s.gradient, dimension))
-            for x, s in zip(points, f.samples, strict=True)
-        ]
-        yield from (f"  {x}: value {v}, gradient {g}" for x, v, g in dict.fromkeys(rows))
+        row = "  {}: value {}, gradient {}".format
+        values = (written(found.exact(found.value(s.value))) for s in f.samples)
+        at, slopes = (
+            [_vector(found, getattr(s, x), dimension) for s in f.samples] for x in ("point", "gradient")
+        )
+        yield from dict.fromkeys(map(row, at, values, slopes))
 
 
 def _formula(f: Function) -> str:
@@ -70,7 +76,8 @@ def _formula(f: Function) -> str:
     tangent, least = "v_i + <g_i, u - x_i>", kind.least_curvature
     if kind.smoothness is None or f.is_quadratic:
         floor = " and the least v_i" * bool(f.minimiser and not kind.convex)
-        return f"the largest of {tangent}{write(least / 2, 'norm(u - x_i)^2')}{floor}"
+        rounded = ", with its kinks rounded off" * (kind.differentiable and kind.smoothness is None)
+        return f"the largest of {tangent}{write(least / 2, 'norm(u - x_i)^2')}{floor}{rounded}"
     upper = tangent + write(kind.smoothness / 2, "norm(u - x_i)^2") + write(-least / 2, "norm(u)^2")
     hull = f"the convex envelope of the least of {upper}"
     if kind.lipschitz is not None:
@@ -78,13 +85,9 @@ def _formula(f: Function) -> str:
     return f"{f.parameters.times(least / 2, 'norm(u)^2')} + {hull}" if least else hull
 
 
-def _exact(found: Assignment, value: object) -> str:
-    return written(found.exact(value))
-
-
 def _vector(found: Assignment, vector: Vector, dimension: int) -> str:
-    entries = [_exact(found, x) for x in found.coordinates(vector)] + ["0"] * (dimension - found.dimension)
-    return f"[{', '.join(entries)}]"
+    entries = [written(found.exact(x)) for x in found.coordinates(vector)]
+    return f"[{', '.join(entries + ['0'] * (dimension - found.dimension))}]"
 
 
 def _decimal(found: Assignment, form: Form) -> str:

@@ -1,0 +1,148 @@
+import re
+import runpy
+import shlex
+from collections import defaultdict
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from random_steps import RandomStep
+from sgdbounds import InputError, check
+
+BENCHMARKS = Path(__file__).parents[4] / "benchmarks"
+SUITE = list(runpy.run_path(str(BENCHMARKS / "inequalities.py"))["read_suite"](BENCHMARKS / "steps.txt"))
+WORK = 50_000
+NOISY = "f L-smooth; x in R^n; E[g] = grad f(x)"
+
+
+@pytest.mark.parametrize("case", [c for c in SUITE if c.true], ids=lambda case: case.name)
+def test_true_steps_are_proved_with_a_certificate(case):
+    result = check(case.inequality, case.where, work=WORK)
+    assert result.verdict == "proved" and result.certificate
+
+
+@pytest.mark.parametrize("case", [c for c in SUITE if not c.true], ids=lambda case: case.name)
+def test_false_twins_are_refuted_and_their_replays_too(case):
+    result = check(case.inequality, case.where, work=WORK)
+    assert result.verdict == "refuted"
+    _, _, inequality, _, where = shlex.split(result.replay)
+    assert check(inequality, where, work=WORK).verdict == "refuted"
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_random_steps_agree_with_real_functions(seed):
+    step = RandomStep(seed)
+    seen = step.largest_ratio(100)
+    below, above = f"{seen - 0.01:.3f}", f"{seen + 0.02 + abs(seen) / 8:.3f}"
+    links = [check(step.claim(c), step.where, work=WORK).links[0] for c in (below, above)]
+    assert links[0].verdict == "refuted" and step.is_counterexample(links[0], below)
+    assert links[1].verdict == "proved" or step.is_counterexample(links[1], above)
+
+
+def slack(inequality, names):
+    """By how much a printed inequality holds, at these numbers and vectors."""
+    text = re.sub(r"<([^<>=]*)>", r"dot(\1)", inequality.replace("grad f", "df").replace("^", "**"))
+    left, sign, right = re.split(" ([<>])= ", text)
+    return (eval(right, names) - eval(left, names)) * (1 if sign == "<" else -1)
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "norm(y - m)^2 <= (1 - a*mu)^2*norm(x - m)^2",
+        "f(y) - f(m) <= (1 - a*mu)^2*(f(x) - f(m))",
+        "f(y) <= f(x) - a/2*norm(grad f(x))^2",
+    ],
+)
+def test_the_printed_lines_add_up_to_the_claim_whatever_the_values(claim):
+    where = "0 < mu < L; 0 < a <= 1/L; f L-smooth mu-strongly convex; m = argmin(f); y = x - a*grad f(x)"
+    (certificate,) = check(claim, where, work=WORK).certificate
+    random = np.random.default_rng(0)
+    values, gradients = defaultdict(random.normal), defaultdict(lambda: random.normal(size=3))
+    names = {"L": 1.7, "mu": 0.3, "a": 0.41, "x": random.normal(size=3), "m": random.normal(size=3)}
+    names |= {"f": lambda u: values[tuple(u)], "df": lambda u: gradients[tuple(u)]}
+    names |= {"dot": np.dot, "norm": np.linalg.norm, "y": names["x"] - 0.41 * gradients[tuple(names["x"])]}
+    gradients[tuple(names["m"])] = np.zeros(3)
+    weights = [eval(line.multiplier.replace("^", "**"), names) for line in certificate.lines]
+    assert min(weights) > 0
+    slacks = [slack(line.inequality, names) for line in certificate.lines]
+    assert np.dot(weights, slacks) == pytest.approx(slack(claim, names))
+
+
+def test_a_pole_of_the_multipliers_gets_a_case_of_its_own():
+    where = (
+        "0 < mu <= L; 0 < a <= 2/(L + mu); f L-smooth mu-strongly convex; m = argmin(f); y = x - a*grad f(x)"
+    )
+    result = check("norm(y - m) <= (1 - a*mu)*norm(x - m)", where, work=WORK)
+    assert [part.case for part in result.certificate] == ["", "L - mu = 0"]
+
+
+def test_a_counterexample_has_simple_numbers_and_fits_the_dimension():
+    claim = "<grad f(x), y> <= 0"
+    result = check(claim, "f 1-smooth convex; x, y in R^3", work=WORK)
+    entries = [Fraction(x) for x in result.witness["y"].strip("[]").split(", ")]
+    assert len(entries) == 3 and all(x.denominator <= 10 for x in entries)
+    needs_a_plane = "norm(x)*norm(grad f(x)) <= 0", "f convex; <x, grad f(x)> = 0; x in R^"
+    assert check(needs_a_plane[0], needs_a_plane[1] + "2", work=WORK).verdict == "refuted"
+    assert check(needs_a_plane[0], needs_a_plane[1] + "1", work=3000).verdict == "consistent"
+
+
+@pytest.mark.parametrize(
+    ("claim", "where"),
+    [
+        ("f(u) = f(v)", "f L-smooth; u = argmin(f); v = argmin(f)"),
+        ("f(u) <= f(x)", "f L-smooth; u = argmin(f); v = argmin(f); x in R^n"),
+        (
+            "norm(y - m) <= norm(x - m) + a*norm(d)",
+            "a > 0; h convex; m = argmin(h); x, d in R^n; y = prox(a*h, x + a*d)",
+        ),
+        ("f(y) <= f(x)", "a > 0; f convex; x, y in R^n; y = x - a*grad f(y)"),
+        ("E[<g - E[g], x>] = 0", NOISY),
+        ("E[<grad f(x - a*g), g - grad f(x)>] <= 0", f"a > 0; f convex; {NOISY}"),
+    ],
+)
+def test_less_usual_steps_are_proved(claim, where):
+    assert check(claim, where, work=WORK).verdict == "proved"
+
+
+@pytest.mark.parametrize(
+    ("claim", "where"),
+    [
+        ("f(x)/a <= f(x)/a", "f convex; x in R^n; a >= 0"),
+        ("0 <= sqrt(f(x) - f(y))", "f convex; x, y in R^n"),
+        ("f(y) >= f(x) + <grad f(x), y - x>", "0 < mu <= L; f L-smooth mu-PL; x, y in R^n"),
+    ],
+)
+def test_what_may_be_undefined_or_is_false_only_outside_the_subclass_is_not_proved(claim, where):
+    assert check(claim, where, work=2000).verdict in ("consistent", "inconclusive")
+
+
+def test_the_conditions_that_a_class_implies_are_shown():
+    (link,) = check("mu*norm(x - y) <= L*norm(x - y)", "f L-smooth mu-strongly convex; x, y in R^n").links
+    assert link.verdict == "proved" and "L - mu >= 0" in link.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("claim", "where", "cause"),
+    [
+        ("f(x) <= 0", "f convex; x in R^n; norm(x)^2 <= -1", "contradictory"),
+        ("f(x) <= 0", "f convex; m = argmin(f); x in R^n; f(x) < f(m)", "contradictory"),
+        ("f(x) <= 0", "f 1-smooth 2-strongly convex; x in R^n", "no point"),
+        ("f(x) <= 0", "f G-Lipschitz mu-strongly convex; x in R^n", "strongly convex and Lipschitz"),
+        ("<g - grad f(x), x> <= 0", NOISY, "outside E"),
+        ("E[norm(d - grad f(x))^2] <= 1", f"{NOISY}; d in R^n; norm(d - g) <= 1", "treats d as random"),
+        ("E[f(y)] <= f(x)", f"{NOISY}; y in R^n; y - x = -g/L", "treats y as random"),
+        ("E[f(y)] <= f(x)", "f, fi convex; E[fi] = f; x, y in R^n; y = x - grad fi(y)", "as random"),
+        ("E[z^2] <= 0", "E[z] = 0", "no draw"),
+        ("E[z^2] <= 0", f"{NOISY}; E[z] = 0", "no distribution"),
+        ("f(x)*f(y) <= 1", "f convex; x, y in R^n", "not linear"),
+        ("E[norm(g)^4] <= 1", NOISY, "not linear"),
+        ("f(prox(a*f, x)) <= f(x)", "f convex; x in R^n", "negative"),
+        ("f(x[200]) <= f(x[0])", "f 1-smooth; x[0] in R^n; x[k+1] = x[k] - grad f(x[k])", "limit"),
+    ],
+)
+def test_refusals_name_their_cause(claim, where, cause):
+    with pytest.raises(InputError, match=cause):
+        check(claim, where, work=WORK)

@@ -1,0 +1,52 @@
+import math
+
+import pytest
+
+from sgdbounds import InputError, check
+
+WORK = 200_000
+START = "f 1-smooth convex; m = argmin(f); x[0] in R^n; norm(x[0] - m) <= 1; "
+HEAVY_BALL = "x[1] = x[0] - grad f(x[0])/2; x[k+1] = x[k] - grad f(x[k])/2 + (x[k] - x[k-1])/2"
+NESTEROV = "y[0] = x[0]; x[k+1] = y[k] - grad f(y[k]); y[k+1] = x[k+1] + k/(k + 3)*(x[k+1] - x[k])"
+
+
+@pytest.mark.parametrize(
+    ("claim", "where", "tightest", "larger_holds"),
+    [
+        ("exp(x) <= 1 + x + c*x^2", "x <= 1", math.e - 2, True),
+        ("x^2 - 3*x >= c", "", -2.25, False),
+        ("x*(1 - x) <= c/1000000", "", 250_000, True),
+        ("f(x - grad f(x)/L) <= f(x) - c/L*norm(grad f(x))^2", "f L-smooth; x in R^n", 0.5, False),
+        ("norm(grad f(y)) <= norm(grad f(x))", "f L-smooth convex; y = x - c*grad f(x)/L", 2, False),
+        # Drori and Teboulle (2014): L*R^2/(4*N + 2).
+        ("f(x[12]) - f(m) <= 1/c", START + "x[k+1] = x[k] - grad f(x[k])", 50, False),
+        # These two values are PEPit's, from benchmarks/steps.py.
+        ("f(x[10]) - f(m) <= c", START + HEAVY_BALL, 0.026312, True),
+        ("f(x[20]) - f(m) <= c", START + NESTEROV, 0.0039526, True),
+    ],
+)
+def test_the_tightest_constant_is_bracketed_within_a_thousandth(claim, where, tightest, larger_holds):
+    result = check(claim, where, best="c", work=WORK)
+    proved, refuted = float(result.best.proved), float(result.best.refuted)
+    low, high = (refuted, proved) if larger_holds else (proved, refuted)
+    assert low <= tightest <= high <= low + abs(low) / 1000
+    assert result.verdict == "proved" and [link.verdict for link in result.links] == ["proved", "refuted"]
+
+
+def test_an_end_that_does_not_exist_is_none():
+    never, always = (check(claim, best="c", work=WORK) for claim in ("x <= c", "0 <= (x - c)^2"))
+    assert (never.verdict, never.best.proved) == ("refuted", None)
+    assert (always.verdict, always.best.refuted) == ("proved", None)
+
+
+@pytest.mark.parametrize(
+    ("claim", "name", "cause"),
+    [
+        ("x <= C", "c", "did you mean 'C'"),
+        ("sum(k, k=1..n) <= 9", "n", "real constant"),
+        ("0 <= x <= c", "c", "one"),
+    ],
+)
+def test_best_needs_one_comparison_and_a_real_constant(claim, name, cause):
+    with pytest.raises(InputError, match=cause):
+        check(claim, best=name)

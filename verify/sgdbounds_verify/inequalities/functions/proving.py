@@ -1,0 +1,126 @@
+"""Certificates that the exact checker accepts, in cases that cover the domain of the parameters."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from random import Random
+
+from sgdbounds_verify.inequalities.algebra.nodes import NONNEGATIVE, POSITIVE, ZERO, SignCondition
+from sgdbounds_verify.inequalities.budget import Budget, BudgetSpent, Intractable
+from sgdbounds_verify.inequalities.functions import exact, rounding, wording
+from sgdbounds_verify.inequalities.functions.building import build
+from sgdbounds_verify.inequalities.functions.elimination import Elimination, Samples
+from sgdbounds_verify.inequalities.functions.exact import Identity
+from sgdbounds_verify.inequalities.functions.forms import Constraint
+from sgdbounds_verify.inequalities.functions.model import Model
+from sgdbounds_verify.inequalities.functions.outline import Outline
+from sgdbounds_verify.inequalities.functions.parameters import Parameters
+from sgdbounds_verify.inequalities.functions.points import generic, where_negative
+from sgdbounds_verify.inequalities.functions.programmes import Programme
+from sgdbounds_verify.inequalities.proof.witness import Values
+from sgdbounds_verify.inequalities.records import Certificate
+
+Case = tuple[SignCondition, ...]
+Proof = list[Certificate] | None
+
+_MAX_CASE_DEPTH = 5
+_ROUNDED_FIRST = (
+    9  # From this many vectors on, formulas for the multipliers are slow to find and long to read.
+)
+_MAX_ELIMINATED = 30
+
+
+@dataclass
+class CertificateSearch:
+    """`suspect` is told of points where the claim may be false. A `quick` search is one for many steps."""
+
+    outline: Outline
+    random: Random
+    budget: Budget
+    suspect: Callable[[Parameters, Iterator[Values]], None] = lambda parameters, points: None
+    quick: bool = False
+    goals: Callable[[Model], list[Constraint]] = lambda model: model.goals + model.needs
+
+    def proof(self, model: Model, case: Case = ()) -> Proof:
+        if model.undefined:
+            return None
+        if (kink := model.parameters.kink) is not None:
+            return self._cases(
+                model, case, [SignCondition(kink, NONNEGATIVE), SignCondition(-kink, POSITIVE)]
+            )
+        found: list[Certificate] = []
+        for goal in self.goals(model):
+            if (part := self._goal(model, goal, case)) is None:
+                if not model.draws or model.has_auxiliary_points:
+                    return None
+                wider = build(self.outline, model.parameters, auxiliary=True)
+                return wider and self.proof(wider, case)
+            found += part
+        return found
+
+    def _cases(self, whole: Model, case: Case, conditions: list[SignCondition]) -> Proof:
+        """A proof for the part of the domain that meets each condition."""
+        found: list[Certificate] = []
+        for condition in conditions:
+            try:
+                model = build(self.outline, whole.parameters.given(condition))
+            except Intractable:
+                return None
+            if model is None:
+                continue
+            if len(case) == _MAX_CASE_DEPTH or (part := self.proof(model, (*case, condition))) is None:
+                return None
+            found += part
+        return found
+
+    def _goal(self, model: Model, goal: Constraint, case: Case) -> Proof:
+        parameters, points = model.parameters, list[Values]()
+        for rows, identity in self._identities(model, goal, points):
+            if (poles := exact.poles(rows[0], rows[1:], identity, parameters)) is None:
+                # Where a weight turns negative, the claim is false or needs another certificate.
+                weights = exact.signed_weights(rows[1:], identity)
+                for weight in islice((x for x in weights if not parameters.nonnegative(x)), 1):
+                    negative = list(where_negative(parameters, weight))
+                    self.suspect(parameters, iter(negative))
+                    points += [
+                        x for x in negative[:1] if all(1e-3 < abs(value) < 1e3 for value in x.values())
+                    ]
+                continue
+            faces = [SignCondition(parameters.expression(pole), ZERO) for pole in poles]
+            if (rest := self._cases(model, case, faces)) is not None:
+                return [wording.certificate(model, rows, identity, case), *rest]
+        return None
+
+    def _identities(
+        self, model: Model, goal: Constraint, points: list[Values]
+    ) -> Iterator[tuple[list[Constraint], Identity]]:
+        rows, size = model.rows(goal, distant=not self.quick), len(model.basis.names)
+        rounded = (
+            rounding.identities(rows, model.parameters, self.budget) if Programme.fits(rows) else iter(())
+        )
+        if size >= _ROUNDED_FIRST:
+            yield from ((rows, identity) for identity in rounded)
+        if size < _MAX_ELIMINATED and not self.quick:
+            few = model.rows(goal, distant=not model.is_large)
+            points += islice(generic(model.parameters, self.random), 6)
+            with suppress(ZeroDivisionError):
+                yield from ((few, identity) for identity in self._eliminated(model, few, points))
+        yield from ((rows, identity) for identity in rounded)
+
+    def _eliminated(self, model: Model, rows: list[Constraint], points: list[Values]) -> Iterator[Identity]:
+        """The textbook's inequalities are preferred at first, then left out, and then the choice is random."""
+        parameters, samples, tried = model.parameters, None, []
+        for attempt in range(6 if points else 0):
+            if samples is None or len(samples.points) < len(points):
+                samples = Samples(rows, list(map(parameters.coordinates, points)), self.budget)
+            if (margin := min(samples.margins)) < -1e-5:
+                self.suspect(parameters, iter([points[samples.margins.index(margin)]]))
+                return
+            allowed = [i for i, row in enumerate(rows) if i and not (attempt % 2 and row.redundant)]
+            keenness = [row.redundant if attempt < 2 else self.random.random() for row in rows]
+            if (choice := (samples.support(allowed, keenness), len(points))) not in tried:
+                tried.append(choice)
+                elimination = Elimination(samples, choice[0], parameters.ring, self.budget.share(0.4))
+                with suppress(BudgetSpent):
+                    yield from islice(elimination.identities(), 3)

@@ -29,6 +29,7 @@ _Windows = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 
 _SINGLE_STEPS = 12
 _ALL_STEPS = 100.5
+_LAST_RESOLVED = 1e4
 _GAUSS = 0.5 + np.array([-0.5, 0.5]) / math.sqrt(3)
 
 
@@ -135,6 +136,8 @@ class Estimate:
         return value if moves else self._fixed.setdefault(node, value)
 
     def _remaining(self, node: RemainingTotal, point: Mapping[str, Any]) -> Logged:
+        if self.log_steps > _LAST_RESOLVED and node.shape.has(s.N) and node.args[3] != 0:
+            return Logged(np.nan)  # with mu, all the weight lies where k/N has been rounded to 1
         nodes, weights, _ = _from_the_end(self.log_steps)
         if node.shape not in self._shapes or node.shape.has(s.auto):
             shape = self._values(point, {s.k: Logged(nodes)}, (node.shape,))[0].log + 0 * nodes

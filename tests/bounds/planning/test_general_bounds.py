@@ -213,3 +213,19 @@ def test_a_narrow_dip_of_the_bound_is_found(step, epsilon):
 def test_a_target_out_of_reach_of_every_case_gets_a_reason():
     found = candidate("smd.last.mean", step="auto/k", epsilon=1e-47, nu=1, **SMOOTH)
     assert (found.status, found.iterations) == ("undecided", None)
+
+
+@pytest.mark.parametrize(
+    ("step", "strongly_convex", "convex"),
+    [
+        ("0.1/sqrt(k)", (-0.5, 1), (-0.5, 1)),
+        ("auto", (-1, 2), (-0.5, 0.5)),
+        ("auto*(1-k/N)", None, (-0.5, 0)),
+    ],
+)
+def test_rates_are_right_or_not_given(step, strongly_convex, convex):
+    setting = typed_setting(catalog.algorithm_of("smd.last"), SMOOTH | {"mu": 0.1, "step": step})
+    rates = [
+        planning.asymptotic_rate(case, setting) for case in catalog.find("smd.last.mean").form().cases[:2]
+    ]
+    assert [rate and tuple(map(float, rate)) for rate in rates] == [strongly_convex, convex]

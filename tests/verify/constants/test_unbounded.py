@@ -195,7 +195,7 @@ def test_a_problem_without_a_least_value_is_still_simulated():
 
 
 @pytest.mark.parametrize(
-    ("text", "G", "ell"), [("x1^2/(1 + x1^2)", 0.6495, 2), ("sum(log(3 + 2*(x - 5)^2))", 0.8164, 4 / 3)]
+    ("text", "G", "ell"), [("sum(x^2/(1 + x^2))", 0.6495, 2), ("sum(log(3 + 2*(x - 5)^2))", 0.8164, 4 / 3)]
 )
 def test_a_ratio_keeps_its_bounds_on_all_of_space(text, G, ell):
     given = sb.Problem.from_formula(text, dimension=1).setting("projected-sgd").given

@@ -101,7 +101,7 @@ class FormulaAnalysis(Analysis):
 
     def _steepest(self, norm: str) -> Bound:
         # A maximum has the gradient of one branch at a time, where intervals would mix them all.
-        branches = [_factored(self.gradient)]
+        branches = [_factored(self.gradient) if self.domain.bounded else self.gradient]
         if isinstance(self.expression, sympy.Max | sympy.Min):
             branches = [differentiate(branch, self.objective.dimension) for branch in self.expression.args]
 

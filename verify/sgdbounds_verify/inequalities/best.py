@@ -26,13 +26,13 @@ def with_value(reading: Reading, name: str, value: Decimal) -> Reading:
         way_out = suggest(name, real) if real else "it has none"
         raise InputError(f"best {quote(name)} is not a real constant of the statement; {way_out}")
     term = number(f"{abs(value):f}") if value >= 0 else Term("neg", (number(f"{-value:f}"),))
-    claim, *clauses = rewritten(
-        (reading.claim, *reading.clauses), lambda x: term if (x.op, x.name) == ("name", name) else None
+    claim, clauses = rewritten(
+        (reading.claim, reading.clauses), lambda x: term if (x.op, x.name) == ("name", name) else None
     )
     return replace(
         reading,
         claim=claim,
-        clauses=tuple(clauses),
+        clauses=clauses,
         variables={x: v for x, v in reading.variables.items() if x != name},
     )
 

@@ -66,7 +66,7 @@ class _Hunt:
         ]
         self.table = Table(self.rows, model.parameters.coordinates({}))
         self.scalar = np.array([not i or i in model.roots for i in self.table.basis])
-        self.most_dimensions = min(most_dimensions, max(1, np.count_nonzero(~self.scalar)))
+        self.most_dimensions = min(most_dimensions, max(1, int(np.count_nonzero(~self.scalar))))
         self.equal, self.scales = self.table.equations.copy(), np.ones(len(self.rows))
 
     def candidates(self) -> Iterator[Assignment]:
@@ -77,7 +77,7 @@ class _Hunt:
             self.table.balance(near)
         for count in dict.fromkeys((near, len(self.rows) if Programme.fits(self.rows) else near)):
             programme = self.table.programme(count)
-            empty = ~(programme.matrices.any(axis=(1, 2)) | programme.values.any(axis=1))
+            empty = abs(programme.matrices).sum(axis=(1, 2)) + abs(programme.values).sum(axis=1) == 0
             self.equal[1:count] |= empty[1:]
             self.scales[:count] = programme.scales
             if (solution := self._roomiest(programme)) is None:

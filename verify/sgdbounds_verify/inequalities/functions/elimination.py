@@ -30,7 +30,10 @@ class Samples:
     def __init__(self, rows: Sequence[Constraint], points: Sequence[Sequence[fmpq]], budget: Budget) -> None:
         self.rows, self.points, self.budget = rows, points, budget
         self.programmes = [Table(rows, point).programme() for point in points]
-        self.solutions = [budget.tick() or programme.solve() for programme in self.programmes]
+        self.solutions = []
+        for programme in self.programmes:
+            budget.tick()
+            self.solutions.append(programme.solve())
         self.margins = [solution.margin if solution else -np.inf for solution in self.solutions]
 
     def allow(self, support: Sequence[int], equations: Sequence[Sequence[Sequence[float]]] = ()) -> bool:
@@ -158,7 +161,7 @@ class Elimination:
             yield from (guess for _, guess in sorted(found, key=lambda pair: (pair[0], len(pair[1]))))
             deeper = {done | {i}: (part, i) for done, part in complements.items() for i, j in part if i == j}
             chosen = list(deeper.items())[:_MAX_COMPLEMENTS]
-            complements = {done: self.budget.tick() or _complement(*source) for done, source in chosen}
+            complements = {done: _complement(*source) for done, source in chosen}
 
     def _factors(self, number: Number, degree: int) -> list[fmpq_mpoly]:
         parts = number.numerator.factor()[1] if self._is_open(number) else []

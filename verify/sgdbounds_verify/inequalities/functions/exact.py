@@ -12,11 +12,19 @@ from typing import NamedTuple
 import sympy
 from flint import fmpq, fmpq_mat
 
-from sgdbounds_verify.inequalities.algebra.nodes import ANY, NONNEGATIVE, POSITIVE, ZERO, Signs
+from sgdbounds_verify.inequalities.algebra.nodes import (
+    ANY,
+    NONNEGATIVE,
+    NONZERO,
+    POSITIVE,
+    ZERO,
+    SignCondition,
+    Signs,
+)
 from sgdbounds_verify.inequalities.functions.forms import Constraint, Form, Vector
 from sgdbounds_verify.inequalities.functions.model import Model
 from sgdbounds_verify.inequalities.functions.parameters import Parameters
-from sgdbounds_verify.inequalities.functions.ratios import Number, Ratio, factors, ratio
+from sgdbounds_verify.inequalities.functions.ratios import Number, Ratio, factors, length, ratio
 from sgdbounds_verify.inequalities.proof.witness import signs_at
 
 Matrix = dict[tuple[int, int], Number]
@@ -32,7 +40,7 @@ class Identity(NamedTuple):
 
 def poles(
     goal: Constraint, constraints: Sequence[Constraint], identity: Identity, parameters: Parameters
-) -> list[Number] | None:
+) -> list[sympy.Expr] | None:
     """None if the identity does not prove the goal. Otherwise it does, except where one of these is 0."""
     used = [(weight, constraints[i]) for i, weight in identity.multipliers.items()]
     terms = [(fmpq(1), goal.form), *((-weight, c.form) for weight, c in used)]
@@ -49,7 +57,12 @@ def poles(
         return None
     denominators = {str(x.denominator): x.denominator for x in _numbers(terms) if isinstance(x, Ratio)}
     divisors = {str(f): ratio(f) for denominator in denominators.values() for f, _ in denominator.factor()[1]}
-    return [divisor for divisor in divisors.values() if not parameters.nonzero(divisor)]
+    found, rest = [], parameters
+    for divisor in map(parameters.expression, sorted(divisors.values(), key=length)):
+        if not rest.proves(elsewhere := SignCondition(divisor, NONZERO)):
+            found.append(divisor)
+            rest = rest.given(elsewhere)
+    return found
 
 
 def signed_weights(constraints: Sequence[Constraint], identity: Identity) -> list[Number]:

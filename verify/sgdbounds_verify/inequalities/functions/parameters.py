@@ -193,7 +193,7 @@ class Parameters:
     def _factored(self, number: Ratio) -> str:
         """As a person would write it: (1 - a*mu), and not -(a*mu - 1)."""
         constant, powers = factors(number)
-        above, below = [], []
+        above, below = list[str](), list[str]()
         for factor, power in powers:
             formula = self._polynomial(factor)
             if len(factor) > 1 and leaning(formula.xreplace(self.chart.values), self.chart.region) < 0:

@@ -55,7 +55,7 @@ def where_negative(parameters: Parameters, number: Number) -> Iterator[Values]:
     value, error = estimate(formula, named_rows(region, points))
     points = points[:, (value < -10 * error) & (shortfall(region, points) == 0)]
     order = np.argsort(abs(np.log(abs(points) + (points == 0))).sum(axis=0))
-    chosen = order[[0, len(order) // 8, len(order) // 3]] if len(order) else []
+    chosen = order[[0, len(order) // 8, len(order) // 3]] if len(order) else order
     return _inside(parameters, (_rounded(named_rows(region, points), i, n) for n in (2, 5) for i in chosen))
 
 

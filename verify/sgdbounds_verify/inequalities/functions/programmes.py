@@ -127,7 +127,7 @@ class Programme:
             cancel = self.values[0] - weights @ values
             gap = np.vdot(gram, rest) + slack @ weights[signed]
             error = max(gap, *(abs(part).max(initial=0) for part in (primal, dual, cancel)))
-            yield Solution(weights[-1], weights[:-1], gram, f, error)
+            yield Solution(weights[-1], weights[:-1], gram, f, float(error))
             try:
                 root, inverse_root = np.linalg.cholesky(gram), np.linalg.inv(np.linalg.cholesky(rest))
             except np.linalg.LinAlgError:

@@ -55,7 +55,7 @@ class CertificateSearch:
                 if not model.draws or model.has_auxiliary_points:
                     return None
                 wider = build(self.outline, model.parameters, auxiliary=True)
-                return wider and self.proof(wider, case)
+                return self.proof(wider, case) if wider else None
             found += part
         return found
 
@@ -87,7 +87,7 @@ class CertificateSearch:
                         x for x in negative[:1] if all(1e-3 < abs(value) < 1e3 for value in x.values())
                     ]
                 continue
-            faces = [SignCondition(parameters.expression(pole), ZERO) for pole in poles]
+            faces = [SignCondition(pole, ZERO) for pole in poles]
             if (rest := self._cases(model, case, faces)) is not None:
                 return [wording.certificate(model, rows, identity, case), *rest]
         return None

@@ -53,5 +53,5 @@ BALLS = Arithmetic(
 
 
 def enclose(expression: sympy.Expr, values: Mapping[Any, arb] | None = None) -> arb:
-    """A ball round the expression's value, at the current precision."""
+    """A ball around the expression's value, at the current precision."""
     return compute(expression, values or {}, BALLS)

@@ -15,15 +15,21 @@ CEILING_EXPONENT = 2000
 CEILING = 10**CEILING_EXPONENT
 """The search for a count ends here."""
 
+# These only share out the work. No result rests on them.
+_SCOUTING = 15  # where no proof of leastness is in sight, 1/15 of the effort still looks for an early success
+_UNDECIDED_COST = 100  # an n that cannot be decided ends all hope of that proof, so it counts as many ranges
+
 
 class Probe(NamedTuple):
-    """`holds` is proved either way, or None. `excess` only steers: about log(bound/target), or NaN."""
+    """The test of one n. `holds` is None unless proved. `excess`, about log(bound/target), only steers."""
 
     holds: bool | None
     excess: arb
 
 
-class Curve(Protocol):
+class Criterion(Protocol):
+    """A statement about a whole number n, such as that a bound meets its target after n steps."""
+
     def probe(self, n: int) -> Probe: ...
 
     def fails_on(self, low: int, high: int | None) -> bool:
@@ -42,7 +48,7 @@ def roundest(low: int, high: int) -> int:
 
 
 def _round_middle(low: int, high: int) -> int:
-    """Near the middle, but round, so that the claims of a plan ask for the same sums."""
+    """A round number near the middle, so that the claims of a plan ask for the same sums."""
     centre = middle(low, high)
     return roundest(middle(low, centre), middle(centre, high))
 
@@ -90,6 +96,7 @@ def crossing(
     With `bits`, or where the probes are blurred, n - 1 becomes a number that is as close as can be told.
     `hopeless(n)` may end the search by showing that nothing from n on holds.
     """
+    # Where the secant is of no use, n moves by a factor 2^reach, and the reach doubles.
     secant, reach, high, n = _Secant(bits), 4, None, min(guess, ceiling)
     while True:
         holds, excess = probe(n)
@@ -111,7 +118,9 @@ def crossing(
         n = max(low + 1, min(max(aim, low + unit), ceiling if high is None else high - unit))
 
 
-class Outcome(Enum):
+class CountKind(Enum):
+    """What a search has proved."""
+
     LEAST = "least"  # it holds at n, and fails below
     SUFFICIENT = "sufficient"  # it holds at n
     NEVER = "never"  # it fails for every n
@@ -121,83 +130,86 @@ class Outcome(Enum):
 
 @dataclass(frozen=True)
 class Count:
-    outcome: Outcome
+    """The result of a search for the least n."""
+
+    kind: CountKind
     n: int | None = None
 
 
 @dataclass
 class _Remembering:
-    """A curve that remembers the least n that it has proved, in case the time runs out."""
+    """A criterion that remembers the least n that it has proved, in case the time runs out."""
 
-    curve: Curve
+    criterion: Criterion
     best: int | None = None
 
     def probe(self, n: int) -> Probe:
-        probe = self.curve.probe(n)
+        probe = self.criterion.probe(n)
         if probe.holds:
             self.best = min(n, self.best or n)
         return probe
 
     def fails_on(self, low: int, high: int | None) -> bool:
-        return self.curve.fails_on(low, high)
+        return self.criterion.fails_on(low, high)
 
 
-def least(curve: Curve, guess: int = 1, effort: int = 600) -> Count:
-    """The least n that holds. The curve need not be monotone: all below a crossing is ruled out, or searched.
+def least(criterion: Criterion, guess: int = 1, effort: int = 600) -> Count:
+    """The least n that holds. The criterion need not be monotone: all below a crossing is ruled out, or searched.
 
     After `effort` ranges, or at the caller's `time_limit`, the best n so far is sufficient.
     """
-    search = _Remembering(curve)
+    search = _Remembering(criterion)
     try:
         return _least(search, guess, effort)
     except OutOfTimeError:
         if search.best is None:
             raise
-        return Count(Outcome.SUFFICIENT, search.best)
+        return Count(CountKind.SUFFICIENT, search.best)
 
 
-def _least(curve: Curve, guess: int, effort: int) -> Count:
-    best = crossing(curve.probe, guess, hopeless=lambda n: curve.fails_on(n, None))
-    if best is not None and best > 2 * effort and not _within_proof(curve, best, effort):
-        effort //= 15  # enough to look for an early success
-    outcome = Outcome.NEVER
+def _least(criterion: Criterion, guess: int, effort: int) -> Count:
+    best = crossing(criterion.probe, guess, hopeless=lambda n: criterion.fails_on(n, None))
+    if best is not None and best > 2 * effort and not _within_proof(criterion, best, effort):
+        effort //= _SCOUTING
+    kind = CountKind.NEVER
     ranges = _below(1, best)
     while ranges and effort > 0:
         low, high = ranges.pop()
         effort -= 1
         if low == high:
-            holds = curve.probe(low).holds
+            holds = criterion.probe(low).holds
             if holds:
                 best, ranges = low, []
             elif holds is None:
-                outcome = Outcome.UNDECIDED
-        elif curve.fails_on(low, high):
+                kind = CountKind.UNDECIDED
+        elif criterion.fails_on(low, high):
             continue
         elif low > CEILING:
-            outcome = Outcome.BEYOND if outcome is Outcome.NEVER else outcome
+            kind = CountKind.BEYOND if kind is CountKind.NEVER else kind
         else:
+            # An endless range is cut near the square of its start, which reaches the ceiling in a dozen cuts.
             cut = min(16 * low * low, CEILING) if high is None else _round_middle(low, high)
-            if curve.probe(cut).holds:
-                best = crossing(curve.probe, cut, low=low - 1, ceiling=cut)
+            if criterion.probe(cut).holds:
+                best = crossing(criterion.probe, cut, low=low - 1, ceiling=cut)
                 ranges = _below(low, best)
             else:
                 ranges += [(cut + 1, high), (low, cut)]
-                effort -= 100 if curve.probe(cut).holds is None else 0  # no proof is left to find
-    proved = not ranges and outcome is not Outcome.UNDECIDED
+                effort -= _UNDECIDED_COST if criterion.probe(cut).holds is None else 0
+    proved = not ranges and kind is not CountKind.UNDECIDED
     if best is None:
-        return Count(outcome if proved else Outcome.UNDECIDED)
-    if not curve.probe(best).holds:
+        return Count(kind if proved else CountKind.UNDECIDED)
+    if not criterion.probe(best).holds:
         raise ArithmeticError(f"the count {best} failed its own check")
-    return Count(Outcome.LEAST if proved else Outcome.SUFFICIENT, best)
+    return Count(CountKind.LEAST if proved else CountKind.SUFFICIENT, best)
 
 
-def _within_proof(curve: Curve, n: int, effort: int) -> bool:
-    """Whether the curve can tell n - 1 from n, and rule out ranges a little further down."""
-    holds, excess = curve.probe(n - 1)
+def _within_proof(criterion: Criterion, n: int, effort: int) -> bool:
+    """Whether the criterion can tell n - 1 from n, and rule out ranges a little further down."""
+    holds, excess = criterion.probe(n - 1)
     with precision():
         if effort == 0 or holds is None or (holds and excess.rad() * n > 1e-3):
             return False
-    return curve.fails_on(n - effort - 3, n - effort) or bool(curve.probe(n - effort).holds)
+    return criterion.fails_on(n - effort - 3, n - effort) or bool(criterion.probe(n - effort).holds)
 
 
 def _below(low: int, n: int | None) -> list[tuple[int, int | None]]:

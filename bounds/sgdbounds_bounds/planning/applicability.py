@@ -11,10 +11,10 @@ from sgdbounds_bounds.claims.claim import Case, Form, Shape
 from sgdbounds_bounds.claims.facts import CONSTANT_STEP
 from sgdbounds_bounds.claims.setting import Setting
 from sgdbounds_bounds.errors import InputError
-from sgdbounds_bounds.planning.curve import Requirements
-from sgdbounds_bounds.planning.instance import Instance
+from sgdbounds_bounds.planning.bound_case import BoundCase
 from sgdbounds_bounds.planning.margins import conditions
 from sgdbounds_bounds.planning.remarks import comparison, listed
+from sgdbounds_bounds.planning.requirements import Requirements
 from sgdbounds_bounds.schedules import Schedule
 from sgdbounds_bounds.schedules.binding import WINDOW_NODES, varies
 
@@ -39,10 +39,10 @@ def uses_step(case: Case) -> bool:
     return any(expression.has(s.step.func, *WINDOW_NODES) for expression in case.expressions)
 
 
-def instance_of(case: Case, setting: Setting) -> Instance:
+def bound_case_of(case: Case, setting: Setting) -> BoundCase:
     values = {name: constant.value for name, constant in setting.constants.items()}
     step = setting.step if setting.step is not None and uses_step(case) else sympy.S.One
-    return Instance(case, Schedule(step, setting.bias), values)
+    return BoundCase(case, Schedule(step, setting.bias), values)
 
 
 def _failure(case: Case, setting: Setting) -> Obstacle | None:
@@ -60,9 +60,9 @@ def _failure(case: Case, setting: Setting) -> Obstacle | None:
         if not (margin.on_target or varies(margin.left) or varies(margin.right))
         and all(symbol.name in setting.constants for symbol in margin.symbols)
     )
-    instance = instance_of(case, setting)
-    unmet = Requirements(instance, settled).unmet_for_any_count()
-    return unmet and Obstacle(comparison(instance, 1, unmet[0]), 1)
+    bound_case = bound_case_of(case, setting)
+    unmet = Requirements(bound_case, settled).unmet_at()
+    return unmet and Obstacle(comparison(bound_case, 1, unmet[0]), 1)
 
 
 def _lack(case: Case, setting: Setting, targets: Iterable[str]) -> Obstacle | None:
@@ -79,13 +79,13 @@ def _lack(case: Case, setting: Setting, targets: Iterable[str]) -> Obstacle | No
 
 def sort_out(
     form: Form, setting: Setting, targets: Callable[[Case], Iterable[str]]
-) -> list[Instance] | Obstacle:
+) -> list[BoundCase] | Obstacle:
     """The cases that apply, or else the obstacle of the one that came closest."""
     obstacles = [
         (case, _failure(case, setting) or _lack(case, setting, targets(case))) for case in form.cases
     ]
-    instances = [instance_of(case, setting) for case, obstacle in obstacles if obstacle is None]
-    return instances or min((each for _, each in obstacles if each), key=lambda each: each.distance)
+    bound_cases = [bound_case_of(case, setting) for case, obstacle in obstacles if obstacle is None]
+    return bound_cases or min((each for _, each in obstacles if each), key=lambda each: each.distance)
 
 
 class MissingInput(InputError):

@@ -11,9 +11,9 @@ from sgdbounds_bounds.arithmetic.inverter import crossing
 from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.claims.claim import Case, Shape
 from sgdbounds_bounds.claims.setting import Setting
-from sgdbounds_bounds.planning.applicability import instance_of
+from sgdbounds_bounds.planning.applicability import bound_case_of
+from sgdbounds_bounds.planning.bound_case import BoundCase
 from sgdbounds_bounds.planning.estimate import Estimate
-from sgdbounds_bounds.planning.instance import Instance
 from sgdbounds_bounds.planning.margins import requirements
 from sgdbounds_bounds.planning.tuning import Tuner
 
@@ -30,13 +30,13 @@ def asymptotic_rate(case: Case, setting: Setting) -> Rate | None:
     directly, the expression is read in floats at three remote N.
     """
     delta = setting.value("delta") or sympy.S.Half  # the rate is the same for all
-    instance = instance_of(case, setting.having({"N": None, "epsilon": None, "delta": delta}))
-    if case.shape in (Shape.MEAN, Shape.ACCURACY) and not (instance.is_open or instance.has_windows):
+    bound_case = bound_case_of(case, setting.having({"N": None, "epsilon": None, "delta": delta}))
+    if case.shape in (Shape.MEAN, Shape.ACCURACY) and not (bound_case.is_open or bound_case.has_windows):
         with precision():
-            ((coefficient, order, _),) = instance.growths(Scale(2**64), instance.bind(case.bound))
+            ((coefficient, order, _),) = bound_case.growths(Scale(2**64), bound_case.bind(case.bound))
         if coefficient.low > 0 and coefficient.high.is_finite():
             return sympy.Rational(order[0]), sympy.Rational(order[1])
-    first, second, third = (_log_level(instance, _REMOTE * 4**j) for j in range(3))
+    first, second, third = (_log_level(bound_case, _REMOTE * 4**j) for j in range(3))
     # log level = p·t + q·ln t + c at t = ln N. The differences remove c, and then p.
     log_power = _simplest((4 * (second - first) - (third - second)) / (3 * math.log(4)), 0.02, 12)
     if log_power is None:
@@ -45,11 +45,11 @@ def asymptotic_rate(case: Case, setting: Setting) -> Rate | None:
     return None if power is None else (power, log_power)
 
 
-def _log_level(instance: Instance, log_steps: float) -> float:
-    case, estimate = instance.case, Estimate(instance, log_steps)
+def _log_level(bound_case: BoundCase, log_steps: float) -> float:
+    case, estimate = bound_case.case, Estimate(bound_case, log_steps)
     if case.shape in (Shape.MEAN, Shape.ACCURACY):
-        return Tuner.lowering(instance).best(estimate, {}, 1e-5).excess
-    tuner = Tuner.towards(instance, requirements(case), unknown=s.epsilon)
+        return Tuner.lowering(bound_case).best(estimate, {}, 1e-5).excess
+    tuner = Tuner.towards(bound_case, requirements(case), unknown=s.epsilon)
 
     def log_epsilon(n: int) -> float:
         return log_steps * math.log(n / 2**64)

@@ -1,4 +1,4 @@
-"""An instance in floats, on whole arrays of steps and parameters at once. It steers; it certifies nothing."""
+"""A bound case in floats, on whole arrays of steps and parameters at once. It steers; it certifies nothing."""
 
 import math
 from collections.abc import Mapping
@@ -13,7 +13,7 @@ from sgdbounds_bounds.arithmetic.logarithmic import LOGS, Logged, from_ball, fro
 from sgdbounds_bounds.arithmetic.program import program
 from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.formulas.expressions import WindowMax
-from sgdbounds_bounds.planning.instance import Instance, window_term
+from sgdbounds_bounds.planning.bound_case import BoundCase, window_term
 from sgdbounds_bounds.planning.margins import Margin
 from sgdbounds_bounds.schedules.closed_forms import closed_form
 from sgdbounds_bounds.schedules.remaining import RemainingTotal, log_weight
@@ -27,7 +27,7 @@ FEW_WINDOWS = 300
 _Windows = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 """The logarithms of a number of windows, and of their `STATISTICS`."""
 
-_SINGLE_STEPS = 12
+_SINGLE_STEPS = 12  # so many steps at an end are summed one by one, and the rest by Gauss's rule
 _ALL_STEPS = 100.5
 _LAST_RESOLVED = 1e4
 _GAUSS = 0.5 + np.array([-0.5, 0.5]) / math.sqrt(3)
@@ -74,13 +74,13 @@ def _log_remaining(shape: np.ndarray, log_steps: float) -> np.ndarray:
 
 
 class Estimate:
-    """The instance at one N, given as a whole number or, past any that can be written, by its logarithm.
+    """The bound case at one N, given as a whole number or, past any that can be written, by its logarithm.
 
-    `point` maps names to logarithms, as numbers or as columns, and overrides the instance's values.
+    `point` maps names to logarithms, as numbers or as columns, and overrides the bound case's values.
     """
 
-    def __init__(self, instance: Instance, steps: int | float) -> None:
-        self.instance = instance
+    def __init__(self, bound_case: BoundCase, steps: int | float) -> None:
+        self.bound_case = bound_case
         self.steps = steps if isinstance(steps, int) else None
         self.log_steps = math.log(steps) if isinstance(steps, int) else steps
         self._fixed: dict[sympy.Expr, Logged] = {s.N: Logged(self.log_steps)}
@@ -107,7 +107,7 @@ class Estimate:
             if node in self._fixed:
                 return self._fixed[node]
             if node.is_Symbol:
-                return self._fixed.setdefault(node, from_number(self.instance.values[node.name]))
+                return self._fixed.setdefault(node, from_number(self.bound_case.values[node.name]))
             return (
                 self._scheduled(node, point)
                 if isinstance(node, ScheduleLeaf)
@@ -126,7 +126,7 @@ class Estimate:
         slow = isinstance(node, Total) and depends_on_horizon(node.shape) and not closed_form(node.shape)
         if not moves and ((self.steps and not slow) or isinstance(node, EndlessTotal)):
             with precision():
-                value = from_ball(self.instance.concrete(node).ball(self.steps or 1))
+                value = from_ball(self.bound_case.concrete(node).ball(self.steps or 1))
         else:
             nodes, weights = _quadrature(self.log_steps)
             terms = self._values(point, {s.k: Logged(nodes)}, (node.shape,))[0].log
@@ -153,7 +153,7 @@ class Estimate:
         skeleton, parts = hoisted(window_term(node))
         known = dict(zip(parts, self._values(point, {}, tuple(parts.values())), strict=True))
         total, top = -np.inf, -np.inf
-        kinds = self._whole_windows(point) if self.instance.is_jagged else self._shared_windows(node, point)
+        kinds = self._whole_windows(point) if self.bound_case.is_jagged else self._shared_windows(node, point)
         for count, *statistics in kinds:
             values = known | dict(zip(STATISTICS, map(Logged, statistics), strict=True))
             term = np.where(count > -np.inf, self._values(point, values, (skeleton,))[0].log, -np.inf)
@@ -163,7 +163,7 @@ class Estimate:
 
     def _whole_windows(self, point: Mapping[str, Any]) -> list[_Windows]:
         """The paper's windows at a constant step: the full ones, and the last."""
-        step = np.atleast_1d(self._values(point, {}, (self.instance.schedule.step,))[0].log)
+        step = np.atleast_1d(self._values(point, {}, (self.bound_case.schedule.step,))[0].log)
         length = np.where(step > -20, np.log(np.maximum(np.floor(np.exp(-step) + 1e-9), 1)), -step)
         count = self.log_steps - length
         few, full = count < math.log(10 * FEW_WINDOWS), np.floor(np.exp(count) + 1e-9)
@@ -176,7 +176,7 @@ class Estimate:
 
     def _shared_windows(self, node: sympy.Expr, point: Mapping[str, Any]) -> list[_Windows]:
         """The first window as it is, and each later step's share of a window of steps like itself."""
-        step, length = self.instance.schedule.step, node.args[-1]
+        step, length = self.bound_case.schedule.step, node.args[-1]
         nodes, weights = (
             _quadrature(self.log_steps) if step.has(s.k) else (np.zeros(1), np.full(1, self.log_steps))
         )

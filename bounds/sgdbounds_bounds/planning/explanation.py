@@ -13,9 +13,9 @@ from sgdbounds_bounds.arithmetic.time_limit import OutOfTimeError, time_limit
 from sgdbounds_bounds.claims.symbols import N
 from sgdbounds_bounds.formulas.printing import text
 from sgdbounds_bounds.planning.counting import Attempt
-from sgdbounds_bounds.planning.curve import Requirements
 from sgdbounds_bounds.planning.estimate import Estimate
 from sgdbounds_bounds.planning.margins import terms
+from sgdbounds_bounds.planning.requirements import Requirements
 from sgdbounds_bounds.planning.tuning import Tuner
 
 _NUDGE = 0.02
@@ -27,24 +27,24 @@ _SECONDS = 1
 def explain(attempt: Attempt, constants: list[str]) -> list[str]:
     """Sentences about an attempt that has a count. `constants` are the names whose effect is wanted."""
     steps = attempt.iterations or 1
-    curve = Requirements(attempt.instance, attempt.margins)
+    required = Requirements(attempt.instance, attempt.margins)
     sentences = []
     with suppress(OutOfTimeError), time_limit(_SECONDS):
-        sentences.append(_dominant(attempt, curve, steps))
+        sentences.append(_dominant(attempt, required, steps))
         sentences += _scaling(attempt, steps, constants)
-        sentences.append(_relapse(curve, steps))
+        sentences.append(_relapse(required, steps))
     return [sentence for sentence in sentences if sentence]
 
 
-def _dominant(attempt: Attempt, curve: Requirements, steps: int) -> str:
-    unmet = curve.unmet_at(steps - 1) if steps > 1 else None
+def _dominant(attempt: Attempt, required: Requirements, steps: int) -> str:
+    unmet = required.unmet_at(steps - 1) if steps > 1 else None
     if unmet is None:
         return ""
-    margin, instance = unmet[0], attempt.instance
+    margin, bound_case = unmet[0], attempt.instance
     start = "" if margin.goal else f"The last condition to be met is that {margin.words}. "
     parts = terms(margin.left)
     with precision():
-        whole, *values = instance.balls(steps, *map(instance.bind, (margin.left, *parts)))
+        whole, *values = bound_case.balls(steps, *map(bound_case.bind, (margin.left, *parts)))
         shares = [
             (float(value / whole), part) for value, part in zip(values, parts, strict=True) if value > 0
         ]
@@ -61,14 +61,14 @@ def _scaling(attempt: Attempt, steps: int, constants: list[str]) -> list[str]:
     """The count's slope in log-log against each constant, by implicit differentiation of the tuned excess."""
     if steps < _FEWEST_TO_SCALE:
         return []
-    instance = attempt.asked
-    tuner, estimate = Tuner.towards(instance, attempt.margins), Estimate(instance, steps)
+    bound_case = attempt.asked
+    tuner, estimate = Tuner.towards(bound_case, attempt.margins), Estimate(bound_case, steps)
 
     def excess(at: Estimate, fixed: dict[str, float]) -> float:
         return tuner.best(at, fixed, 1e-5).excess
 
     def slope(name: str) -> float:
-        logarithm = from_number(instance.values[name]).log
+        logarithm = from_number(bound_case.values[name]).log
         up, down = (excess(estimate, {name: logarithm + move}) for move in (nudge(name), -nudge(name)))
         return (up - down) / (2 * nudge(name))
 
@@ -77,37 +77,42 @@ def _scaling(attempt: Attempt, steps: int, constants: list[str]) -> list[str]:
         return _NUDGE / 10 if name == "delta" else _NUDGE
 
     counts = [steps + -(-steps // 50) * move for move in (-1, 0, 1)]
-    points = [(math.log(count), excess(Estimate(instance, count), {})) for count in counts]
+    points = [(math.log(count), excess(Estimate(bound_case, count), {})) for count in counts]
     before, after = ((high - low) / (end - start) for (start, high), (end, low) in pairwise(points))
     gain = (before + after) / 2
     if not (1e-9 < gain < math.inf and abs(before - after) < gain):  # no slope describes the bound here
         return []
-    powers = {name: slope(name) / gain for name in constants if instance.values[name].is_positive}
+    powers = {name: slope(name) / gain for name in constants if bound_case.values[name].is_positive}
     powers = {name: power for name, power in powers.items() if 0.005 <= abs(power) < math.inf}
     if not powers:
         return []
     factors = " * ".join(
         f"{name}^{round(power, 2 if abs(power) < 10 else 0):g}" for name, power in powers.items()
     )
-    retuned = ", tuned afresh," if instance.is_open else ""
+    retuned = ", tuned afresh," if bound_case.is_open else ""
     return [f"Near these values the count{retuned} scales as {factors}."]
 
 
-def _relapse(curve: Requirements, steps: int) -> str:
+def _relapse(required: Requirements, steps: int) -> str:
     """A count holds at that N. If the bound is not monotone, a longer run may lose it."""
 
     def failure(n: int) -> Probe:
-        holds, excess = curve.probe(n)
+        holds, excess = required.probe(n)
         return Probe(holds is False, -excess if excess.is_finite() else arb.nan())
 
     # A step that holds N must be summed afresh for each run, which is slow for a vast one.
-    longer = (steps + 1, 2 * steps, steps << 10, *[steps << 64] * (not curve.instance.schedule.step.has(N)))
+    longer = (
+        steps + 1,
+        2 * steps,
+        steps << 10,
+        *[steps << 64] * (not required.bound_case.schedule.step.has(N)),
+    )
     later = next((n for n in longer if failure(n).holds), None)
     if later is None:
         return ""
     lost = crossing(failure, later, low=steps, ceiling=later) or later
     again = crossing(
-        curve.probe, lost + 1, low=lost, ceiling=lost << 48, hopeless=lambda n: curve.fails_on(n, None)
+        required.probe, lost + 1, low=lost, ceiling=lost << 48, hopeless=lambda n: required.fails_on(n, None)
     )
     return f"More steps can lose it: the target is missed at N = {lost}" + (
         f", and met again at {again}." if again else "."

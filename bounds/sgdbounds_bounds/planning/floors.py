@@ -16,11 +16,11 @@ from sgdbounds_bounds.arithmetic.slopes import span
 from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.formulas.expressions import Remaining, WindowSum
 from sgdbounds_bounds.formulas.printing import text
-from sgdbounds_bounds.planning.curve import Requirements, exceeds
+from sgdbounds_bounds.planning.bound_case import BoundCase
 from sgdbounds_bounds.planning.estimate import Estimate
-from sgdbounds_bounds.planning.instance import Instance
 from sgdbounds_bounds.planning.margins import Margin, terms, written_out
 from sgdbounds_bounds.planning.remarks import about, listed
+from sgdbounds_bounds.planning.requirements import Requirements, exceeds
 from sgdbounds_bounds.planning.tuning import Tuner
 from sgdbounds_bounds.schedules.binding import WINDOW_NODES
 from sgdbounds_bounds.schedules.kinks import rebuilt
@@ -28,8 +28,8 @@ from sgdbounds_bounds.schedules.schedule import converges, separate
 from sgdbounds_bounds.schedules.totals import Total
 from sgdbounds_bounds.schedules.windows import at_even_steps
 
-_FAR = 2**128
-_MAX_BOXES = 400
+_FAR = 2**128  # the long run starts here
+_MAX_BOXES = 400  # the work allowed to the proof that no choice helps
 _TIME = sympy.Symbol("time", positive=True)
 
 Box = dict[sympy.Symbol, Interval]
@@ -47,27 +47,27 @@ def _integer_power(base: Interval, power: int) -> Interval:
 _POSITIVE_DIVISORS = Arithmetic(INTERVALS.constant, {**INTERVALS.operations, "ipow": _integer_power})
 
 
-def in_the_long_run(curve: Requirements) -> str:
+def in_the_long_run(required: Requirements) -> str:
     """What fails for all large N, and why; or "" if nothing is proved to."""
-    instance = curve.instance
-    if not instance.schedule.step.has(s.N) and (bad := instance.schedule.bad_value(_FAR)):
+    bound_case = required.bound_case
+    if not bound_case.schedule.step.has(s.N) and (bad := bound_case.schedule.bad_value(_FAR)):
         return f"the schedule ends too early: {bad.words}"
-    for margin, bound in curve.bound.items():
-        if curve.margin_fails_on(bound, _FAR, None):
+    for margin, bound in required.bound.items():
+        if required.margin_fails_on(bound, _FAR, None):
             if margin.goal:
-                return _floor(instance, margin)
-            cause = _cause(instance, margin.left + margin.right) if margin.on_target else ""
+                return _floor(bound_case, margin)
+            cause = _cause(bound_case, margin.left + margin.right) if margin.on_target else ""
             return f"{margin.words}, and that fails however long the run{cause}"
     return ""
 
 
-def _floor(instance: Instance, goal: Margin) -> str:
+def _floor(bound_case: BoundCase, goal: Margin) -> str:
     parts = terms(goal.left)
     with precision():
         scale = Scale(_FAR)
-        whole, *each = instance.growths(scale, *map(instance.bind, (goal.left, *parts)))
+        whole, *each = bound_case.growths(scale, *map(bound_case.bind, (goal.left, *parts)))
         low, high = scale.values(whole)
-        target = about(instance.balls(1, goal.right)[0], 12)
+        target = about(bound_case.balls(1, goal.right)[0], 12)
         size = (
             f"tends to a floor of {about(low)}"
             if high < 1.001 * low
@@ -80,24 +80,24 @@ def _floor(instance: Instance, goal: Margin) -> str:
     ]
     culprit = sympy.Add(*lasting) if lasting else goal.left
     course = "grows without limit" if whole.order > BOUNDED else size
-    lasts = "" if culprit.is_number else f": {text(culprit)} does not vanish{_cause(instance, culprit)}"
+    lasts = "" if culprit.is_number else f": {text(culprit)} does not vanish{_cause(bound_case, culprit)}"
     return f"{goal.words} {course}, and never comes down to {target}{lasts}"
 
 
-def _cause(instance: Instance, expression: sympy.Expr) -> str:
+def _cause(bound_case: BoundCase, expression: sympy.Expr) -> str:
     """The features of the schedule that keep the expression from vanishing."""
-    step, bias = instance.schedule.step, instance.schedule.bias
+    step, bias = bound_case.schedule.step, bound_case.schedule.bias
     if not expression.has(s.step.func, s.bias.func, *WINDOW_NODES):
         return ""
     if not step.has(s.N) and converges(separate(step)[1]):
         return ", because the steps have a finite sum; let them decay more slowly"
     if step.has(s.N) and not step.has(s.auto):
         with precision():
-            (time,) = instance.growths(Scale(_FAR), instance.bind(s.A))
+            (time,) = bound_case.growths(Scale(_FAR), bound_case.bind(s.A))
         if time.order <= BOUNDED and time.coefficient.high.is_finite():
             return ", because the sum of the steps does not grow with N; let them shrink more slowly"
     causes = []
-    if expression.has(s.bias.func) and bias != 0 and not instance.schedule.summable_bias:
+    if expression.has(s.bias.func) and bias != 0 and not bound_case.schedule.summable_bias:
         causes.append("the bias does not decay fast enough")
     only_bias = all(term.has(s.bias.func) for term in sympy.Add.make_args(expression)) and causes
     if not only_bias and not step.has(s.auto):
@@ -105,37 +105,37 @@ def _cause(instance: Instance, expression: sympy.Expr) -> str:
             causes.append("the step is constant (a smaller or decaying one helps)")
         elif step.has(s.N):
             causes.append("the steps do not shrink fast enough as N grows")
-        elif not instance.schedule.robbins_monro:
+        elif not bound_case.schedule.robbins_monro:
             causes.append("the steps do not decay fast enough")
     return ", because " + " and ".join(causes) if causes else ""
 
 
-def for_every_choice(instance: Instance, margins: tuple[Margin, ...]) -> tuple[bool, str]:
+def for_every_choice(bound_case: BoundCase, margins: tuple[Margin, ...]) -> tuple[bool, str]:
     """Whether the margins are proved to fail for every N, step and free parameter; and what to say."""
-    names = listed("step" if name == "auto" else name for name in Tuner.towards(instance, margins).names)
-    proved = _ruled_out(instance, margins)
+    names = listed("step" if name == "auto" else name for name in Tuner.towards(bound_case, margins).names)
+    proved = _ruled_out(bound_case, margins)
     verdict = (
         "gives the target"
         if proved
         else f"was found that gives the target within 1e{CEILING_EXPONENT} iterations"
     )
-    return proved, f"no choice of {names} {verdict}: {estimated(instance, margins)}"
+    return proved, f"no choice of {names} {verdict}: {estimated(bound_case, margins)}"
 
 
-def estimated(instance: Instance, margins: tuple[Margin, ...]) -> str:
+def estimated(bound_case: BoundCase, margins: tuple[Margin, ...]) -> str:
     """How near a very long run comes, by floats."""
-    tuner = Tuner.towards(instance, margins)
-    finite = converges(separate(instance.schedule.step)[1])
-    estimate = Estimate(instance, _FAR if finite else math.log(CEILING))
+    tuner = Tuner.towards(bound_case, margins)
+    finite = converges(separate(bound_case.schedule.step)[1])
+    estimate = Estimate(bound_case, _FAR if finite else math.log(CEILING))
     point = tuner.best(estimate, {}, 1e-5).point
     pairs = zip(margins, estimate.excesses(point, tuple(map(tuner.bound.__getitem__, margins))), strict=True)
     worst = max(pairs, key=lambda pair: (not pair[0].on_target and pair[1] > 1e-9, pair[1]))[0]
-    cause = _cause(instance, worst.left + worst.right)
+    cause = _cause(bound_case, worst.left + worst.right)
     if not worst.goal:
         return f"{worst.words}, and that fails{cause if worst.on_target else ''}"
-    if worst.left.has(Remaining(0)) and not instance.schedule.step.free_symbols:
+    if worst.left.has(Remaining(0)) and not bound_case.schedule.step.free_symbols:
         return f"{worst.words} rises again before it gets there{cause}"
-    logarithm = float(np.max(estimate(point, instance.bind(worst.left))[0].log))
+    logarithm = float(np.max(estimate(point, bound_case.bind(worst.left))[0].log))
     if not abs(logarithm) < 1000:
         return f"{worst.words} does not settle{cause}"
     with precision():
@@ -143,14 +143,14 @@ def estimated(instance: Instance, margins: tuple[Margin, ...]) -> str:
     return f"in the long run {worst.words} {'has a floor of' if cause else 'is'} about {floor}{cause}"
 
 
-def _ruled_out(instance: Instance, margins: tuple[Margin, ...]) -> bool:
+def _ruled_out(bound_case: BoundCase, margins: tuple[Margin, ...]) -> bool:
     """Branch and bound over the free parameters and the sum of the steps, and over N if that sum is finite."""
-    step, changes = instance.schedule.step, {}
+    step, changes = bound_case.schedule.step, {}
     total = Total(separate(step)[1], s.N)
     finite = not step.has(s.N) and converges(total.shape)
-    variables = [each.symbol for each in instance.tunables]
+    variables = [each.symbol for each in bound_case.tunables]
     if step.has(s.auto):
-        rest = instance.bind(s.A.definition) / s.auto
+        rest = bound_case.bind(s.A.definition) / s.auto
         if rest.has(s.auto):
             return False
         changes = {s.auto: _TIME / rest}
@@ -159,18 +159,19 @@ def _ruled_out(instance: Instance, margins: tuple[Margin, ...]) -> bool:
         # The bound is a weighted mean over the windows, so it is no lower than if all were like the best one.
         sums = (node for margin in margins for node in margin.left.atoms(WindowSum))
         changes = {
-            instance.bind(node): s.N / s.window * at_even_steps(node.args[0], step, s.window) for node in sums
+            bound_case.bind(node): s.N / s.window * at_even_steps(node.args[0], step, s.window)
+            for node in sums
         }
 
     def opened(side: sympy.Expr) -> sympy.Expr:
-        return sympy.Add(*(rebuilt(written_out(instance.bind(term)), changes) for term in terms(side)))
+        return sympy.Add(*(rebuilt(written_out(bound_case.bind(term)), changes) for term in terms(side)))
 
     sides = [(margin.strict, opened(margin.left), opened(margin.right)) for margin in margins]
     boxes: deque[tuple[Box, Counts]] = deque([(dict.fromkeys(variables, span(0, None)), (1, None))])
     with precision():
         for _ in range(_MAX_BOXES):
             box, counts = boxes.popleft()
-            if not any(_fails_in(instance, box, counts, *each) for each in sides):
+            if not any(_fails_in(bound_case, box, counts, *each) for each in sides):
                 symbol = max(box, key=lambda each: _width(box[each]))
                 low, high = counts
                 if finite and low != high and _width(total.over(low, high).value) > 2 * _width(box[symbol]):
@@ -184,15 +185,15 @@ def _ruled_out(instance: Instance, margins: tuple[Margin, ...]) -> bool:
 
 
 def _fails_in(
-    instance: Instance, box: Box, counts: Counts, strict: bool, left: sympy.Expr, right: sympy.Expr
+    bound_case: BoundCase, box: Box, counts: Counts, strict: bool, left: sympy.Expr, right: sympy.Expr
 ) -> bool:
     def leaf(node: sympy.Expr) -> Interval:
         if isinstance(node, WINDOW_NODES) or (node.args and node.has(*box)):
             return span(0, None)
-        return box[node] if node in box else instance.leaf_range(node, *counts).value
+        return box[node] if node in box else bound_case.leaf_range(node, *counts).value
 
     sides = program(left, right)
-    low, high = sides(leaf, _POSITIVE_DIVISORS if instance.case.tunables else INTERVALS)
+    low, high = sides(leaf, _POSITIVE_DIVISORS if bound_case.case.tunables else INTERVALS)
     if low.low > high.high or (strict and low.low >= high.high):
         return True
     endless = next(

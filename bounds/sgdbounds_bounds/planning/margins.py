@@ -15,7 +15,7 @@ from sgdbounds_bounds.schedules.kinks import rebuilt
 
 @dataclass(frozen=True)
 class Margin:
-    """left <= right, or left < right. The goal sets the bound against the target; the rest are conditions."""
+    """An inequality that must hold. The `goal` is that the bound meets the target; the rest are conditions."""
 
     left: sympy.Expr
     right: sympy.Expr
@@ -32,7 +32,7 @@ class Margin:
 
     @property
     def on_target(self) -> bool:
-        """Whether more steps are meant to meet it, as opposed to a hypothesis on the step or a parameter."""
+        """Whether it involves the accuracy or the confidence, unlike a limit on the step or on a parameter."""
         return self.goal or (self.has(s.epsilon, s.delta) and not self.has(s.radius))
 
 

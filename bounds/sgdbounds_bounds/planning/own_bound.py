@@ -13,9 +13,9 @@ from sgdbounds_bounds.formulas.definedness import Definedness, refuse_cancelled
 from sgdbounds_bounds.formulas.grammar import Scope, parse
 from sgdbounds_bounds.formulas.printing import text as printed
 from sgdbounds_bounds.formulas.values import canonical, number
+from sgdbounds_bounds.planning.bound_case import BoundCase
 from sgdbounds_bounds.planning.counting import best_attempt
 from sgdbounds_bounds.planning.explanation import explain
-from sgdbounds_bounds.planning.instance import Instance
 from sgdbounds_bounds.planning.planner import require_valid_start
 from sgdbounds_bounds.planning.remarks import decimal, step_text
 from sgdbounds_bounds.plans import Candidate, Plan
@@ -43,13 +43,13 @@ def plan_bound(text: str, values: Mapping[str, object], step: object = None, bia
     require_valid_start(schedule)
     numbers = _numbers(text, sympy.Tuple(bound, *(each.relation for each in conditions)), typed)
     case = Case(mean_bound(sympy.Symbol("measure", real=True), bound), conditions=conditions)
-    instance = Instance(case, schedule, numbers)
-    leaves = program(instance.bind(bound)).leaves
+    bound_case = BoundCase(case, schedule, numbers)
+    leaves = program(bound_case.bind(bound)).leaves
     if s.k in leaves:
         raise InputError(
             f"bound {quote(text)} changes with k outside any sum; write N for the number of steps"
         )
-    attempt = best_attempt([instance], markov=False)
+    attempt = best_attempt([bound_case], markov=False)
     question = f"{printed(bound)} <= {decimal(numbers['epsilon'])}"
     if attempt.iterations is None:
         return Plan(question, None, (Candidate(_CLAIM, "user", attempt.status, reason=attempt.reason),))

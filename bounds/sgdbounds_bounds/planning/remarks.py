@@ -16,28 +16,28 @@ from sgdbounds_bounds.claims.setting import Origin, Setting
 from sgdbounds_bounds.formulas.exact import InexactError
 from sgdbounds_bounds.formulas.letters import Observable
 from sgdbounds_bounds.formulas.printing import text
-from sgdbounds_bounds.planning.instance import Instance
+from sgdbounds_bounds.planning.bound_case import BoundCase
 from sgdbounds_bounds.planning.margins import Margin
 from sgdbounds_bounds.schedules.binding import sums_forever
 
 
-def rounded_up(instance: Instance, steps: int, expression: sympy.Expr) -> str:
+def rounded_up(bound_case: BoundCase, steps: int, expression: sympy.Expr) -> str:
     """A claim's expression as a decimal that is at least its value, and equal to it if it is a short one."""
-    bound = instance.bind(expression)
+    bound = bound_case.bind(expression)
     for bits in (128, 256 + 4 * steps.bit_length()):
         with precision(bits):
-            (ball,) = instance.balls(steps, bound)
+            (ball,) = bound_case.balls(steps, bound)
             if ball.is_finite() and (ball.is_exact() or ball.rel_accuracy_bits() > 48):
                 break
     with precision(bits):
         if not (ball.is_finite() and ball.rel_accuracy_bits() > 48):
-            (ends,) = instance.ends(steps, bound)
+            (ends,) = bound_case.ends(steps, bound)
             ball = ends.high if ends.defined else ball
         top = round_up(ball)
         if not ball.is_finite() or round_up(ball - abs(ball) / 2**60) == top:
             return top
         try:
-            value = instance.exact(steps, bound)
+            value = bound_case.exact(steps, bound)
         except InexactError:
             return top
         return round_up(value) if value.is_Rational else top
@@ -62,10 +62,10 @@ def listed(names: Iterable[str]) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
-def comparison(instance: Instance, steps: int, margin: Margin) -> str:
+def comparison(bound_case: BoundCase, steps: int, margin: Margin) -> str:
     """A failed condition, with its two sides."""
     with precision():
-        left, right = instance.balls(steps, instance.bind(margin.left), instance.bind(margin.right))
+        left, right = bound_case.balls(steps, bound_case.bind(margin.left), bound_case.bind(margin.right))
     relation = f"{text(margin.left)} {'<' if margin.strict else '<='} {text(margin.right)}"
     return f"{margin.words}, but {relation} reads {about(left)} against {about(right)}"
 
@@ -97,33 +97,35 @@ def step_text(step: sympy.Expr) -> str:
     return number + (rest[1:] if rest.startswith("1/") else f"*{rest}")
 
 
-def parameters(instance: Instance) -> dict[str, str]:
-    return {each.symbol.name: decimal(instance.values[each.symbol.name]) for each in instance.case.tunables}
+def parameters(bound_case: BoundCase) -> dict[str, str]:
+    return {
+        each.symbol.name: decimal(bound_case.values[each.symbol.name]) for each in bound_case.case.tunables
+    }
 
 
-def radius(instance: Instance, steps: int) -> str | None:
-    return None if instance.case.radius is None else rounded_up(instance, steps, instance.case.radius)
+def radius(bound_case: BoundCase, steps: int) -> str | None:
+    return None if bound_case.case.radius is None else rounded_up(bound_case, steps, bound_case.case.radius)
 
 
-def vacuity(instance: Instance, level: str, own_radius: str | None) -> str:
+def vacuity(bound_case: BoundCase, level: str, own_radius: str | None) -> str:
     """Why this level and radius say nothing that was not plain beforehand, or "" if they do say something."""
-    measure = instance.case.measure
+    measure = bound_case.case.measure
     if measure is None:
         return ""
     reasons = [
-        _reaches(instance, level, ceiling, f"vacuous: the {measure.label} is never above")
+        _reaches(bound_case, level, ceiling, f"vacuous: the {measure.label} is never above")
         for ceiling in measure.ceilings
     ]
     if measure.has_radius:
         words = "vacuous: its radius covers the whole set, whose diameter is"
-        reasons.append(_reaches(instance, own_radius or "0", s.D, words))
+        reasons.append(_reaches(bound_case, own_radius or "0", s.D, words))
     return next(filter(None, reasons), "")
 
 
-def _reaches(instance: Instance, value: str, trivial: sympy.Expr, words: str) -> str:
-    if any(symbol.name not in instance.values for symbol in trivial.free_symbols):
+def _reaches(bound_case: BoundCase, value: str, trivial: sympy.Expr, words: str) -> str:
+    if any(symbol.name not in bound_case.values for symbol in trivial.free_symbols):
         return ""
-    limit = rounded_up(instance, 1, trivial)
+    limit = rounded_up(bound_case, 1, trivial)
     return f"{words} {text(trivial)} = {brief(limit, 4)}" if Decimal(value) >= Decimal(limit) else ""
 
 
@@ -165,19 +167,19 @@ def doubts(form: Form, origin: Origin) -> tuple[str, ...]:
     )
 
 
-def notes(form: Form, instance: Instance, steps: int, origin: Origin) -> list[str]:
+def notes(form: Form, bound_case: BoundCase, steps: int, origin: Origin) -> list[str]:
     """Every remark on a value that holds after this many steps."""
-    case, found = instance.case, list(filter(None, [credit(form), *doubts(form, origin)]))
+    case, found = bound_case.case, list(filter(None, [credit(form), *doubts(form, origin)]))
     if case.radius is not None and case.quantity.has(Observable):
         found.append(
             "the radius is random, and the one given bounds its mean; give radius=... for a fixed one"
         )
-    if _has_endless_sum(case) and not sums_forever(instance.schedule):
+    if _has_endless_sum(case) and not sums_forever(bound_case.schedule):
         found.append(
             "the schedule is not shown to meet the conditions for convergence, so it is taken as the start of "
             "one that does, and each endless sum stops at N"
         )
     with precision():
-        if not instance.is_sharp(steps, *case.expressions):
+        if not bound_case.is_sharp(steps, *case.expressions):
             found.append("the windows are too many to list, so their sum is bounded from above")
     return found

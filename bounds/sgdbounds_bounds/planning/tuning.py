@@ -13,8 +13,8 @@ from flint import arb
 from sgdbounds_bounds.arithmetic.inverter import Probe
 from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.formulas.expressions import Remaining
+from sgdbounds_bounds.planning.bound_case import BoundCase
 from sgdbounds_bounds.planning.estimate import FEW_WINDOWS, Estimate
-from sgdbounds_bounds.planning.instance import Instance
 from sgdbounds_bounds.planning.margins import Margin, conditions
 
 SAFETIES = (0.0, 1e-3, 5e-2)
@@ -28,7 +28,7 @@ _TIE = 1e-12
 
 
 class Choice(NamedTuple):
-    """`point` holds logarithms by name. `excess` is infinite where the conditions fail."""
+    """The logarithms of the tuned values, and log(bound/target) there: infinite if a condition fails."""
 
     excess: float
     point: dict[str, float]
@@ -40,41 +40,41 @@ class Choice(NamedTuple):
 
 @dataclass
 class Tuner:
-    """Makes the largest of the `aims` as small as the `limits` allow. Each search starts from the last."""
+    """A grid search that minimises the worst of the `aims` while the `limits` hold. It resumes where it ended."""
 
-    instance: Instance
+    bound_case: BoundCase
     aims: tuple[Margin, ...]
     limits: tuple[Margin, ...]
     safety: float = 0.0
     enough: float = -math.inf
 
     def __post_init__(self) -> None:
-        bind = self.instance.bind
+        bind = self.bound_case.bind
         self.bound = {m: replace(m, left=bind(m.left), right=bind(m.right)) for m in self.aims + self.limits}
         self._ranges = {
-            each.symbol.name: (bind(each.low), bind(each.high)) for each in self.instance.tunables
+            each.symbol.name: (bind(each.low), bind(each.high)) for each in self.bound_case.tunables
         }
-        self.names = ["auto"] * self.instance.schedule.step.has(s.auto) + list(self._ranges)
-        self._counts = {each.symbol.name for each in self.instance.tunables if each.symbol.range == "count"}
+        self.names = ["auto"] * self.bound_case.schedule.step.has(s.auto) + list(self._ranges)
+        self._counts = {each.symbol.name for each in self.bound_case.tunables if each.symbol.range == "count"}
         self._last: tuple[np.ndarray, float] | None = None
 
     @classmethod
     def towards(
         cls,
-        instance: Instance,
+        bound_case: BoundCase,
         margins: tuple[Margin, ...],
         safety: float = 0.0,
         unknown: sympy.Symbol | None = None,
     ) -> "Tuner":
         """Aims at the margins that hold the target, or at those of them that hold the unknown."""
         aims = tuple(m for m in margins if m.on_target and (unknown is None or m.has(unknown)))
-        return cls(instance, aims, tuple(m for m in margins if m not in aims), safety)
+        return cls(bound_case, aims, tuple(m for m in margins if m not in aims), safety)
 
     @classmethod
-    def lowering(cls, instance: Instance, safety: float = 0.0) -> "Tuner":
+    def lowering(cls, bound_case: BoundCase, safety: float = 0.0) -> "Tuner":
         """Aims at the bound itself, so that the excess is its logarithm."""
         return cls(
-            instance, (Margin(instance.case.bound, sympy.S.One, ""),), conditions(instance.case), safety
+            bound_case, (Margin(bound_case.case.bound, sympy.S.One, ""),), conditions(bound_case.case), safety
         )
 
     def best(self, estimate: Estimate, fixed: dict[str, float], resolution: float) -> Choice:
@@ -87,18 +87,18 @@ class Tuner:
             centre = self._last[0]
             widths = np.full(len(self.names), 0.05 + abs(place - self._last[1]))
         grid = _GRIDS[len(self.names)]
-        if self.instance.tunables and self.instance.case.bound.has(Remaining):
+        if self.bound_case.tunables and self.bound_case.case.bound.has(Remaining):
             # Each point costs a sum here. No condition binds, so an error in it counts only when squared.
             grid, resolution = _SPARSE, math.sqrt(resolution)
         choice, centre = self._zoom(estimate, fixed, centre, widths, resolution, grid)
-        if self.instance.is_jagged and self._windows(estimate, choice) < math.log(FEW_WINDOWS):
+        if self.bound_case.is_jagged and self._windows(estimate, choice) < math.log(FEW_WINDOWS):
             choice, centre = self._zoom(estimate, fixed, centre, np.ones(1), resolution, _DENSE)
         self._last = (centre, place) if math.isfinite(choice.excess) else None
         return choice
 
     def _windows(self, estimate: Estimate, choice: Choice) -> float:
         """About the logarithm of their number."""
-        return float(estimate(choice.point, self.instance.bind(s.A))[0].log)
+        return float(estimate(choice.point, self.bound_case.bind(s.A))[0].log)
 
     def _zoom(
         self,
@@ -128,7 +128,7 @@ class Tuner:
             point[name] = wanted = grid[:, axis, None]
             if name in self._ranges:
                 low, high, step = (
-                    x.log for x in estimate(point, *self._ranges[name], self.instance.bind(s.alpha_max))
+                    x.log for x in estimate(point, *self._ranges[name], self.bound_case.bind(s.alpha_max))
                 )
                 # A number of steps is sought as a length of time, which stays put as the step changes.
                 wanted = wanted - step if name in self._counts else wanted

@@ -13,8 +13,8 @@ from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.formulas.expressions import Largest, Remaining, Rises, WindowCount, WindowMax, WindowSum
 from sgdbounds_bounds.schedules.closed_forms import multiplied_out
 from sgdbounds_bounds.schedules.kinks import rebuilt
+from sgdbounds_bounds.schedules.monotone import ball_at, endless_stretches
 from sgdbounds_bounds.schedules.remaining import RemainingTotal
-from sgdbounds_bounds.schedules.runs import ball_at, endless_runs
 from sgdbounds_bounds.schedules.schedule import Schedule, separate
 from sgdbounds_bounds.schedules.totals import EndlessTotal, Peak, RiseCount, Total
 
@@ -124,7 +124,7 @@ def _rises(shape: sympy.Expr) -> sympy.Expr:
     """A number, where one serves for every N: steps that grow in a run of 1000, such as a warm-up, count as 1."""
     if shape.free_symbols - {s.k, s.N}:
         return RiseCount(shape, s.N)
-    if (found := endless_runs(shape)) and all(each.never_rises for each in found):
+    if (found := endless_stretches(shape)) and all(each.never_rises for each in found):
         return sympy.S.Zero
     with precision():
         return sympy.S.One if ball_at(shape, 2, 1000) > ball_at(shape, 1, 1000) else RiseCount(shape, s.N)
@@ -135,7 +135,7 @@ def _largest(term: sympy.Expr) -> sympy.Expr:
     factor, shape = separate(term)
     if shape == 1:
         return factor
-    found = None if shape.free_symbols - {s.k} else endless_runs(shape)
+    found = None if shape.free_symbols - {s.k} else endless_stretches(shape)
     if found and len(found) == 1 and found[0].never_rises and factor.is_positive:
         return factor * rebuilt(shape, {s.k: sympy.S.One})
     return abs(factor) * Peak(shape, s.N)

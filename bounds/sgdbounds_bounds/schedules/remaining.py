@@ -16,17 +16,15 @@ import sympy
 from flint import arb
 
 from sgdbounds_bounds.arithmetic.enclosure import BALLS, precision
-from sgdbounds_bounds.arithmetic.growth import Growth, Scale
-from sgdbounds_bounds.arithmetic.interval import EVERYTHING, INTERVALS, Interval, around, between
+from sgdbounds_bounds.arithmetic.interval import INTERVALS, Interval, around, between
 from sgdbounds_bounds.arithmetic.logarithmic import log_sum
 from sgdbounds_bounds.arithmetic.program import compute, program
 from sgdbounds_bounds.arithmetic.slopes import Sloped, span
 from sgdbounds_bounds.arithmetic.spans import SPANS, Span, meet, widened
 from sgdbounds_bounds.claims.symbols import N, k
-from sgdbounds_bounds.formulas.exact import InexactError
 from sgdbounds_bounds.schedules.closed_forms import closed_form
 from sgdbounds_bounds.schedules.kinks import has_jumps, period
-from sgdbounds_bounds.schedules.runs import ball_at
+from sgdbounds_bounds.schedules.monotone import ball_at
 from sgdbounds_bounds.schedules.summation import certified_sum
 from sgdbounds_bounds.schedules.totals import ScheduleLeaf
 
@@ -69,19 +67,13 @@ class RemainingTotal(ScheduleLeaf):
             low, high = _log_sums(self.shape, steps, *ends, own)[power - 1]
             return arb(low - _ROUNDING).exp().union(arb(high + _ROUNDING).exp()).nonnegative_part()
 
-    def exact(self, steps: int) -> sympy.Expr:
-        raise InexactError
-
     def over(self, low: int, high: int | None) -> Sloped:
         if any(each.has(k, N) for each in (self.shape, *self.args[2:])):
-            return Sloped(span(0, None), EVERYTHING)
+            return super().over(low, high)
         # With a constant step, one more step adds one more weight, the least of them all.
         first = self.ball(min(low, LONGEST))
         top = arb.pos_inf() if high is None else self.ball(high)
         return Sloped(between(first, top), span(0, first.upper() / min(low, LONGEST)))
-
-    def growth(self, scale: Scale) -> Growth:
-        return Growth(self.over(scale.low, None).value)
 
 
 def _log(size: arb) -> float:

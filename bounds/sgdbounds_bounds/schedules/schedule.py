@@ -15,7 +15,7 @@ from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_bounds.formulas.printing import text
 from sgdbounds_bounds.schedules.kinks import from_step
-from sgdbounds_bounds.schedules.runs import ball_at, doubtful_index, peak
+from sgdbounds_bounds.schedules.monotone import ball_at, doubtful_index, peak
 
 # 49 * (1/49) falls just short of 1 in floats, which would move a jump by one step.
 STEP_FLOATS = Arithmetic(
@@ -53,13 +53,15 @@ def separate(formula: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
 
 
 class Fault(NamedTuple):
+    """What is wrong with a schedule, such as a negative step."""
+
     words: str
     proved: bool  # if not, the schedule may be valid all the same
 
 
 @dataclass(frozen=True)
 class Schedule:
-    """Both are formulas in k and N. Only the planner puts `auto` in the step."""
+    """The step and the bias, as formulas in k and N. Only the planner puts `auto` in the step."""
 
     step: sympy.Expr
     bias: sympy.Expr = sympy.S.Zero

@@ -27,10 +27,13 @@ from sgdbounds_bounds.schedules.taylor import taylor_sum
 
 _ADDED_DIRECTLY = 32
 _MAX_CUTS = 1024
-_CHECKS = (32, 64, 128, 256, 512)
+_CHECKS = (32, 64, 128, 256, 512)  # after so many cuts, the error must have fallen since the last check
+_LEAST_GAIN = 1.3
 
 
 class _Piece(NamedTuple):
+    """The sum over a part of the range."""
+
     total: arb
     final: bool  # whether cutting it would gain nothing
 
@@ -107,7 +110,7 @@ class Summand:
             if cuts in _CHECKS and (last is None or last - first > _ADDED_DIRECTLY * _MAX_CUTS // 2):
                 # Cutting gains nothing on a term such as sin(k), short of adding it all up.
                 before, checked = checked, -sum(each[0] for each in uncertain)
-                if before < 1.3 * checked:
+                if before < _LEAST_GAIN * checked:
                     break
             heapq.heappop(uncertain)
             cut = switch(self.term, self.values, low, high) or _cut(low, high)
@@ -141,6 +144,7 @@ class Summand:
         return _Piece(total, remote or (total.is_finite() and total.rel_accuracy_bits() >= self.bits))
 
     def _climb(self, first: int, last: int | None) -> arb:
+        """The sum of a staircase: its partial treads at both ends, and the whole ones between."""
         assert self._stairs and self._treads
         _, width, shift = self._stairs
         bottom, skipped = divmod(first + shift, width)
@@ -185,5 +189,5 @@ def depends_on_horizon(term: sympy.Expr) -> bool:
 
 
 def certified_sum(term: sympy.Expr, first: int, last: int | None, steps: int | None = None) -> arb:
-    """A ball round the sum over k = first..last of a term in k and N, in a run of `steps` steps."""
+    """A ball around the sum over k = first..last of a term in k and N, in a run of `steps` steps."""
     return _total(term, first, last, steps if depends_on_horizon(term) else None, ctx.prec)

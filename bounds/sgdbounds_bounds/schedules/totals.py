@@ -16,7 +16,7 @@ from sgdbounds_bounds.arithmetic.slopes import MINUS_ONE, ONE, SLOPES, ZERO, Slo
 from sgdbounds_bounds.claims.symbols import N, k
 from sgdbounds_bounds.formulas.exact import InexactError
 from sgdbounds_bounds.formulas.expressions import Node
-from sgdbounds_bounds.schedules import runs
+from sgdbounds_bounds.schedules import monotone
 from sgdbounds_bounds.schedules.kinks import from_step, period, rebuilt
 from sgdbounds_bounds.schedules.schedule import converges
 from sgdbounds_bounds.schedules.summation import certified_sum, depends_on_horizon
@@ -29,7 +29,10 @@ _DRIFT_SLICES = 10
 
 
 class ScheduleLeaf(Node):
-    """Its arguments are the formula and the last k: N, or infinity."""
+    """A number that depends on the whole schedule. Its first arguments are a formula in k, and the last k.
+
+    Only `ball` is required. The other methods start by knowing no more than that it is not negative.
+    """
 
     @property
     def shape(self) -> sympy.Expr:
@@ -39,14 +42,14 @@ class ScheduleLeaf(Node):
         raise NotImplementedError
 
     def exact(self, steps: int) -> sympy.Expr:
-        raise NotImplementedError
+        raise InexactError
 
     def over(self, low: int, high: int | None) -> Sloped:
         """Its range and slope for low <= N <= high, with straight lines between the whole numbers."""
-        raise NotImplementedError
+        return Sloped(span(0, None), EVERYTHING)
 
     def growth(self, scale: Scale) -> Growth:
-        raise NotImplementedError
+        return Growth(self.over(scale.low, None).value)
 
     def _terms(self, low: int, high: int | None) -> Sloped:
         return compute(self.shape, {k: Sloped(span(low, high), ONE)}, SLOPES)
@@ -58,14 +61,8 @@ class EndlessTotal(ScheduleLeaf):
     def ball(self, steps: int) -> arb:
         return certified_sum(self.shape, 1, None)
 
-    def exact(self, steps: int) -> sympy.Expr:
-        raise InexactError
-
     def over(self, low: int, high: int | None) -> Sloped:
         return Sloped(around(self.ball(low)))
-
-    def growth(self, scale: Scale) -> Growth:
-        return Growth(around(self.ball(scale.low)))
 
 
 class Total(ScheduleLeaf):
@@ -75,7 +72,7 @@ class Total(ScheduleLeaf):
         return certified_sum(self.shape, 1, steps, steps)
 
     def exact(self, steps: int) -> sympy.Expr:
-        return runs.exact_sum(self.shape, 1, steps, steps)
+        return monotone.exact_sum(self.shape, 1, steps, steps)
 
     def _from(self, first: int, last: int | None) -> sympy.Expr:
         """The term, simplified for an endless range, over which no rounding may be left in a 0."""
@@ -83,10 +80,10 @@ class Total(ScheduleLeaf):
 
     def over(self, low: int, high: int | None) -> Sloped:
         if depends_on_horizon(self.shape):
-            return _stretched_total(self, low, high, ctx.prec)
+            return _rescaled_total(self, low, high, ctx.prec)
         first = around(self.ball(low))
         terms = compute(self._from(low + 1, high), {k: span(low + 1, high)}, INTERVALS)
-        if high is not None and (terms.low >= 0 or runs.doubtful_index(self.shape, high) is None):
+        if high is not None and (terms.low >= 0 or monotone.doubtful_index(self.shape, high) is None):
             return Sloped(hull(first, around(self.ball(high))), terms)
         if high is None and terms.low >= 0 and converges(self.shape):
             whole = around(certified_sum(self.shape, 1, None))
@@ -97,7 +94,7 @@ class Total(ScheduleLeaf):
     def growth(self, scale: Scale) -> Growth:
         if not depends_on_horizon(self.shape):
             cycle = period(self.shape)
-            if cycle and runs.doubtful_index(self.shape, cycle) is None:
+            if cycle and monotone.doubtful_index(self.shape, cycle) is None:
                 cycles = scale.multiply(scale.variable, Growth(around(1 / arb(cycle))))
                 return scale.multiply(
                     scale.add(cycles, Growth(span(-1, 1))), Growth(around(self.ball(cycle)))
@@ -117,11 +114,11 @@ class Peak(ScheduleLeaf):
         return _peak(self.shape, steps, ctx.prec)
 
     def exact(self, steps: int) -> sympy.Expr:
-        return runs.exact_peak(self.shape, steps)
+        return monotone.exact_peak(self.shape, steps)
 
     def over(self, low: int, high: int | None) -> Sloped:
         if depends_on_horizon(self.shape):
-            return _stretched_peak(self.shape, low, high, ctx.prec)
+            return _rescaled_peak(self.shape, low, high, ctx.prec)
         first, terms = around(self.ball(low)), self._terms(low, high)
         later = _ON["Abs"](terms.value) if high is None else around(self.ball(high))
         settled = _ON["Abs"](terms.value).high <= first.low
@@ -131,7 +128,7 @@ class Peak(ScheduleLeaf):
 
     def growth(self, scale: Scale) -> Growth:
         if not depends_on_horizon(self.shape):
-            return Growth(self.over(scale.low, None).value)
+            return super().growth(scale)
         operations = scale.arithmetic.operations
         sizes = [operations["Abs"](term) for term in _slice_growths(self.shape, scale)]
         return reduce(operations["Max"] if scale.low >= _SLICES else scale.hull, sizes)
@@ -139,26 +136,20 @@ class Peak(ScheduleLeaf):
 
 @lru_cache(maxsize=1024)
 def _peak(shape: sympy.Expr, steps: int, bits: int) -> arb:
-    return runs.peak(shape, 1, steps, steps)
+    return monotone.peak(shape, 1, steps, steps)
 
 
 class RiseCount(ScheduleLeaf):
     """The number of stretches of k = 1..N on which the formula is not proved never to rise."""
 
     def ball(self, steps: int) -> arb:
-        return arb(sum(not each.never_rises for each in runs.runs(self.shape, 1, steps, steps)))
+        return arb(sum(not each.never_rises for each in monotone.stretches(self.shape, 1, steps, steps)))
 
     def exact(self, steps: int) -> sympy.Expr:
         return sympy.Integer(int(self.ball(steps).unique_fmpz()))
 
-    def over(self, low: int, high: int | None) -> Sloped:
-        return Sloped(span(0, None), EVERYTHING)
 
-    def growth(self, scale: Scale) -> Growth:
-        return Growth(span(0, None))
-
-
-# A formula that holds N, such as a cosine decay, stretches with the run. It is bounded slice by slice.
+# A formula that holds N, such as a cosine decay, is rescaled with the run. It is bounded slice by slice.
 
 
 @lru_cache(maxsize=256)
@@ -204,7 +195,7 @@ def _drifts(shape: sympy.Expr, low: int, high: int) -> tuple[list[tuple[Interval
 
 
 @lru_cache(maxsize=256)
-def _stretched_total(total: Total, low: int, high: int | None, bits: int) -> Sloped:
+def _rescaled_total(total: Total, low: int, high: int | None, bits: int) -> Sloped:
     value = reduce(_add, (_mul(*each) for each in _slices(total.shape, low, high)))
     if high is not None and high <= 2 * low:
         moves, added = _drifts(total.shape, low, high)
@@ -217,7 +208,7 @@ def _stretched_total(total: Total, low: int, high: int | None, bits: int) -> Slo
 
 
 @lru_cache(maxsize=256)
-def _stretched_peak(shape: sympy.Expr, low: int, high: int | None, bits: int) -> Sloped:
+def _rescaled_peak(shape: sympy.Expr, low: int, high: int | None, bits: int) -> Sloped:
     # A slice that may hold no step may also add nothing.
     sizes = (
         _ON["Abs"](values if count.low > 0 else hull(values, ZERO))

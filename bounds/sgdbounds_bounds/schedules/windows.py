@@ -18,7 +18,7 @@ from sgdbounds_bounds.claims.symbols import N, k, window_squares, window_step, w
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.formulas.exact import InexactError, sign
 from sgdbounds_bounds.formulas.expressions import Named
-from sgdbounds_bounds.schedules import Schedule, runs
+from sgdbounds_bounds.schedules import Schedule, monotone
 from sgdbounds_bounds.schedules.kinks import rebuilt
 from sgdbounds_bounds.schedules.schedule import separate
 from sgdbounds_bounds.schedules.summation import Summand, certified_sum, depends_on_horizon
@@ -32,7 +32,7 @@ STATISTICS = (window_time, window_squares, window_step)
 
 
 class Window(NamedTuple):
-    """`repeats` windows alike, the last of which ends with step number `end`."""
+    """A group of `repeats` equal windows, the last of which ends with step number `end`."""
 
     end: int
     repeats: int
@@ -47,7 +47,7 @@ class Window(NamedTuple):
 
 def _power_sum(step: sympy.Expr, power: int, first: int, last: int, steps: int) -> arb:
     factor, shape = separate(step)
-    return runs.ball_at(factor, 1, steps) ** power * certified_sum(shape**power, first, last, steps)
+    return monotone.ball_at(factor, 1, steps) ** power * certified_sum(shape**power, first, last, steps)
 
 
 def _overflows(step: sympy.Expr, first: int, last: int, steps: int) -> Probe:
@@ -55,7 +55,7 @@ def _overflows(step: sympy.Expr, first: int, last: int, steps: int) -> Probe:
     time = _power_sum(step, 1, first, last, steps)
     if time > 1 or time < 1:
         return Probe(bool(time > 1), -time.mid().log().mid())
-    return Probe(sign(runs.exact_sum(step, first, last, steps) - 1) > 0, arb(0))
+    return Probe(sign(monotone.exact_sum(step, first, last, steps) - 1) > 0, arb(0))
 
 
 def _fitting(step: sympy.Expr, done: int, steps: int, guess: int) -> int:
@@ -71,7 +71,7 @@ def _fitting(step: sympy.Expr, done: int, steps: int, guess: int) -> int:
 def _measured(step: sympy.Expr, first: int, last: int, steps: int) -> Window:
     sizes = (
         *(_power_sum(step, power, first, last, steps) for power in (1, 2)),
-        runs.peak(step, first, last, steps),
+        monotone.peak(step, first, last, steps),
     )
     # A decay may end at 0, and a ball that reaches below 0 has no root.
     return Window(last, 1, *(size.nonnegative_part() for size in sizes))
@@ -104,12 +104,12 @@ def _walk(step: sympy.Expr, steps: int, length: int) -> Iterator[Window]:
 
 
 def _equal_windows(step: sympy.Expr, steps: int, length: int) -> tuple[Window, ...]:
-    size = runs.ball_at(step, 1, steps)
+    size = monotone.ball_at(step, 1, steps)
     if not length and size > 0:
         with precision(ctx.prec + steps.bit_length()):
-            fitting = (1 / runs.ball_at(step, 1, steps)).min(arb(2 * steps + 1) / 2).floor()
+            fitting = (1 / monotone.ball_at(step, 1, steps)).min(arb(2 * steps + 1) / 2).floor()
         # A ball cannot tell how many steps of 0.01 fit into 1.
-        length = int(fitting.unique_fmpz() if fitting.is_exact() else 1 // runs.exact_at(step, 1, steps))
+        length = int(fitting.unique_fmpz() if fitting.is_exact() else 1 // monotone.exact_at(step, 1, steps))
     if length < 1:
         return ()
     full, rest = divmod(steps, length)
@@ -151,7 +151,7 @@ def _shares(term: sympy.Expr, shape: sympy.Expr, fixed: bool, falling: bool) -> 
 
 @dataclass(frozen=True)
 class Partition:
-    """`length` is the number of steps in a window, or 0 for the paper's windows."""
+    """A run cut into windows of `length` steps or, if that is 0, into the paper's windows."""
 
     step: sympy.Expr
     steps: int
@@ -185,7 +185,7 @@ class Partition:
         )
         if self.exact:
             return total
-        stretches = runs.runs(self.step, self.covered + 1, self.steps, self.steps)
+        stretches = monotone.stretches(self.step, self.covered + 1, self.steps, self.steps)
         falling = len(stretches) == 1 and stretches[0].never_rises
         share, most = _shares(skeleton, separate(self.step)[1], self.length > 0, falling)
         values |= self._remainder()
@@ -215,10 +215,10 @@ class Partition:
         return skeleton, {symbol: value(part) for symbol, part in parts.items()}
 
     def _remainder(self) -> dict[Any, arb]:
-        top = runs.peak(self.step, self.covered + 1, self.steps, self.steps).upper()
+        top = monotone.peak(self.step, self.covered + 1, self.steps, self.steps).upper()
         return {
             N: arb(self.steps),
-            _FACTOR: runs.ball_at(separate(self.step)[0], 1, self.steps),
+            _FACTOR: monotone.ball_at(separate(self.step)[0], 1, self.steps),
             _LENGTH: arb(self.length),
             _TOP: top if self.length or top < 1 else arb.nan(),
         }

@@ -6,7 +6,7 @@ import pytest
 from flint import arb
 
 from sgdbounds_bounds.arithmetic.enclosure import precision
-from sgdbounds_bounds.arithmetic.inverter import CEILING, Count, Outcome, Probe, crossing, least
+from sgdbounds_bounds.arithmetic.inverter import CEILING, Count, CountKind, Probe, crossing, least
 from sgdbounds_bounds.arithmetic.time_limit import OutOfTimeError
 
 
@@ -34,7 +34,7 @@ class Stretches:
 )
 def test_a_power_law_takes_few_probes(n):
     curve = Stretches((n, math.inf), aim=n)
-    assert least(curve) == Count(Outcome.LEAST, n)
+    assert least(curve) == Count(CountKind.LEAST, n)
     assert curve.probes <= 16
 
 
@@ -48,7 +48,7 @@ def test_a_search_that_runs_out_of_time_claims_only_what_it_proved():
             self.spent = True
             return super().probe(n)
 
-    assert least(OneProbe((1000, math.inf), aim=1000), 5000) == Count(Outcome.SUFFICIENT, 5000)
+    assert least(OneProbe((1000, math.inf), aim=1000), 5000) == Count(CountKind.SUFFICIENT, 5000)
     with pytest.raises(OutOfTimeError):
         least(OneProbe((1000, math.inf), aim=1000), 10)
 
@@ -56,26 +56,26 @@ def test_a_search_that_runs_out_of_time_claims_only_what_it_proved():
 @pytest.mark.parametrize("aim", [None, 5, 10**40])
 @pytest.mark.parametrize("guess", [1, 123_456, 10**30])
 def test_a_misleading_excess_or_guess_costs_only_time(aim, guess):
-    assert least(Stretches((123_457, math.inf), aim=aim), guess) == Count(Outcome.LEAST, 123_457)
+    assert least(Stretches((123_457, math.inf), aim=aim), guess) == Count(CountKind.LEAST, 123_457)
 
 
 @pytest.mark.parametrize("first", [(2349, 11840), (777, 777), (10**20, 10**20 + 1)])
 @pytest.mark.parametrize("later", [(), ((10**30, math.inf),)])
 def test_an_early_stretch_is_found_though_the_search_jumps_over_it(first, later):
-    assert least(Stretches(first, *later, aim=10**30)) == Count(Outcome.LEAST, first[0])
+    assert least(Stretches(first, *later, aim=10**30)) == Count(CountKind.LEAST, first[0])
 
 
 def test_never_is_told_from_beyond_the_ceiling_and_from_undecided():
-    assert least(Stretches()) == Count(Outcome.NEVER)
-    assert least(Stretches((10 * CEILING, math.inf))) == Count(Outcome.BEYOND)
-    assert least(Stretches(proves=False)) == Count(Outcome.UNDECIDED)
-    assert least(Stretches(unknown=(40,))) == Count(Outcome.UNDECIDED)
+    assert least(Stretches()) == Count(CountKind.NEVER)
+    assert least(Stretches((10 * CEILING, math.inf))) == Count(CountKind.BEYOND)
+    assert least(Stretches(proves=False)) == Count(CountKind.UNDECIDED)
+    assert least(Stretches(unknown=(40,))) == Count(CountKind.UNDECIDED)
 
 
 def test_a_count_is_only_sufficient_unless_all_below_is_ruled_out():
-    assert least(Stretches((10**9, math.inf), proves=False)) == Count(Outcome.SUFFICIENT, 10**9)
-    assert least(Stretches((10**9, math.inf), unknown=(12_345,))) == Count(Outcome.SUFFICIENT, 10**9)
-    assert least(Stretches((100, math.inf), proves=False)) == Count(Outcome.LEAST, 100)
+    assert least(Stretches((10**9, math.inf), proves=False)) == Count(CountKind.SUFFICIENT, 10**9)
+    assert least(Stretches((10**9, math.inf), unknown=(12_345,))) == Count(CountKind.SUFFICIENT, 10**9)
+    assert least(Stretches((100, math.inf), proves=False)) == Count(CountKind.LEAST, 100)
 
 
 def test_an_answer_that_fails_its_second_check_is_not_returned():

@@ -30,19 +30,22 @@ def _parameters_in(leaf: ScheduleLeaf) -> frozenset[sympy.Symbol]:
 
 
 @dataclass(frozen=True)
-class Instance:
-    """`values` are exact numbers by name. Expressions given to its methods have been through `bind`."""
+class BoundCase:
+    """A case of a claim, bound to a schedule and to exact `values` for its constants.
+
+    Its methods compute expressions of the case, which must first have been through `bind`.
+    """
 
     case: Case
     schedule: Schedule
     values: Mapping[str, sympy.Expr]
 
-    def having(self, values: Mapping[str, sympy.Expr]) -> "Instance":
+    def having(self, values: Mapping[str, sympy.Expr]) -> "BoundCase":
         """A copy with these values. One for `auto` goes into the step."""
         schedule = self.schedule
         if "auto" in values:
             schedule = replace(schedule, step=rebuilt(schedule.step, {s.auto: values["auto"]}))
-        return Instance(self.case, schedule, {**self.values, **values})
+        return BoundCase(self.case, schedule, {**self.values, **values})
 
     def bind(self, expression: sympy.Expr) -> sympy.Expr:
         return bind(expression, self.schedule)
@@ -73,7 +76,7 @@ class Instance:
         return step.has(s.auto) and not step.has(s.k) and 0 in window_lengths(*self.case.expressions)
 
     def is_sharp(self, steps: int, *expressions: sympy.Basic) -> bool:
-        """Whether `balls` encloses these. With very many unequal windows it only bounds them from above."""
+        """Whether `balls` encloses the expressions. With very many unequal windows it only bounds them above."""
         return all(self._partition(length, steps).exact for length in window_lengths(*expressions))
 
     def _leaf_ball(self, node: sympy.Expr, steps: int, listed_only: bool = False) -> arb:

@@ -1,4 +1,4 @@
-"""An instance's margins as a curve in N, for the inverter. Whatever it says is proved."""
+"""Whether a bound meets its target and its conditions, at one N or on a range of N. Every answer is proved."""
 
 from dataclasses import replace
 
@@ -12,7 +12,7 @@ from sgdbounds_bounds.arithmetic.inverter import Probe
 from sgdbounds_bounds.arithmetic.slopes import MINUS_ONE, span
 from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.formulas.exact import InexactError, is_defined, sign
-from sgdbounds_bounds.planning.instance import Instance, window_lengths
+from sgdbounds_bounds.planning.bound_case import BoundCase, window_lengths
 from sgdbounds_bounds.planning.margins import Margin, terms, written_out
 from sgdbounds_bounds.schedules.binding import varies
 from sgdbounds_bounds.schedules.kinks import rebuilt
@@ -47,17 +47,20 @@ def _log_ratio(left: arb, right: arb) -> arb:
 
 
 class Requirements:
-    """All the margins at once."""
+    """The inequalities that a count must satisfy, as a `Criterion` for the inverter."""
 
-    def __init__(self, instance: Instance, margins: tuple[Margin, ...]) -> None:
-        self.instance = instance
+    def __init__(self, bound_case: BoundCase, margins: tuple[Margin, ...]) -> None:
+        self.bound_case = bound_case
         self.bound = {margin: self._bound(margin) for margin in margins}
         self._moving = [each for each in self.bound.values() if varies(each.left) or varies(each.right)]
         self._probes: dict[int, Probe] = {}
 
     def _bound(self, margin: Margin) -> Margin:
-        """The margin for this schedule. A floor moves to the right, where it no longer hides the rest."""
-        bind, schedule = self.instance.bind, self.instance.schedule
+        """The margin for this schedule, with the terms that are free of N subtracted from the target.
+
+        Otherwise such a floor would swamp the small terms that decide the count.
+        """
+        bind, schedule = self.bound_case.bind, self.bound_case.schedule
         left, right = bind(margin.left), bind(margin.right)
         decays = schedule.step.has(s.k) and (schedule.bias == 0 or schedule.bias.has(s.k))
         if margin.goal and not (decays and all(map(varies, terms(margin.left)))):
@@ -70,23 +73,23 @@ class Requirements:
     def _settled(self, room: sympy.Expr) -> sympy.Expr:
         """The room between the floor and the target, taken exactly where the two nearly cancel."""
         with precision():
-            if varies(room) or self.instance.balls(1, room)[0].rel_accuracy_bits() > 100:
+            if varies(room) or self.bound_case.balls(1, room)[0].rel_accuracy_bits() > 100:
                 return room
             try:
-                value = self.instance.exact(1, room)
+                value = self.bound_case.exact(1, room)
                 return sympy.S.Zero if sign(value) == 0 else value
             except InexactError:
                 return room
 
-    def unmet_for_any_count(self) -> tuple[Margin, bool | None] | None:
-        """A margin that is free of N and is not proved, with False if it is proved to fail."""
-        fixed = (margin for margin, bound in self.bound.items() if bound not in self._moving)
-        verdicts = ((margin, self.judge(self.bound[margin], 1).holds) for margin in fixed)
-        return next(((margin, holds) for margin, holds in verdicts if not holds), None)
+    def unmet_at(self, steps: int | None = None) -> tuple[Margin, bool | None] | None:
+        """The first margin that is not proved at this N, with False if it is proved to fail.
 
-    def unmet_at(self, steps: int) -> tuple[Margin, bool | None] | None:
-        """The first margin that is not proved at this N, with False if it is proved to fail."""
-        verdicts = ((margin, self.judge(bound, steps).holds) for margin, bound in self.bound.items())
+        Without an N, only the margins that are free of N are tried.
+        """
+        tried = (
+            (margin, bound) for margin, bound in self.bound.items() if steps or bound not in self._moving
+        )
+        verdicts = ((margin, self.judge(bound, steps or 1).holds) for margin, bound in tried)
         return next(((margin, holds) for margin, holds in verdicts if not holds), None)
 
     def judge(self, margin: Margin, steps: int) -> Probe:
@@ -94,13 +97,13 @@ class Requirements:
         sides = (margin.left, margin.right)
         for bits in dict.fromkeys((128, _bits(steps))):
             with precision(bits):
-                left, right = self.instance.balls(steps, *sides)
+                left, right = self.bound_case.balls(steps, *sides)
                 excess = _log_ratio(left, right)
-                if not self.instance.is_sharp(steps, *sides):
+                if not self.bound_case.is_sharp(steps, *sides):
                     proved = (left < right and not window_lengths(margin.right)) or None
                     return Probe(proved, excess + arb(0, _BOUND_ONLY_BLUR))
                 decided = bool(left < right or left > right)
-                width = 2.0**-30 if self.instance.has_blocks else 0.01
+                width = 2.0**-30 if self.bound_case.has_blocks else 0.01
                 if any(side.rad() > side.abs_lower() * width for side in (left, right)) or left.is_nan():
                     probe = self._widely(margin, steps)
                     if probe.holds is not None or steps > _SMALL:
@@ -112,7 +115,7 @@ class Requirements:
 
     def _widely(self, margin: Margin, steps: int) -> Probe:
         """Where the balls are wide, the search follows the end of the interval that can be proved."""
-        left, right = self.instance.ends(steps, margin.left, margin.right)
+        left, right = self.bound_case.ends(steps, margin.left, margin.right)
         # Intervals take log(0) for its limit, but a bound has no value there.
         below = left.high.is_finite() and right.low.is_finite() and left.high < right.low
         holds = True if below else False if left.low > right.high else None
@@ -122,23 +125,22 @@ class Requirements:
         )
 
     def _closely(self, margin: Margin, steps: int) -> bool | None:
+        """A near tie, settled exactly or at twice the precision."""
         with precision(_bits(steps)):
             try:
-                sides = [self.instance.exact(steps, side) for side in (margin.left, margin.right)]
+                sides = [self.bound_case.exact(steps, side) for side in (margin.left, margin.right)]
                 if not all(map(is_defined, sides)):
                     return False
                 return sign(sides[0] - sides[1]) < (0 if margin.strict else 1)
             except InexactError:
                 pass
         with precision(2 * _bits(steps)):
-            left, right = self.instance.balls(steps, margin.left, margin.right)
+            left, right = self.bound_case.balls(steps, margin.left, margin.right)
             return bool(left < right) if left < right or left > right else None
 
-    def weigh(self, steps: int) -> Probe:
-        """All the margins at one N."""
-        return self._weigh(list(self.bound.values()), steps)
-
-    def _weigh(self, margins: list[Margin], steps: int) -> Probe:
+    def weigh(self, steps: int, margins: list[Margin] | None = None) -> Probe:
+        """The margins that are given, or else all of them, at one N."""
+        margins = list(self.bound.values()) if margins is None else margins
         probes = [self.judge(margin, steps) for margin in margins]
         verdicts = [probe.holds for probe in probes]
         holds = False if False in verdicts else None if None in verdicts else True
@@ -150,10 +152,10 @@ class Requirements:
         return Probe(holds, max((e for e in steering if e.is_finite()), key=arb.mid, default=arb.nan()))
 
     def probe(self, n: int) -> Probe:
-        """The margins that depend on N. The others are for `unmet_for_any_count`."""
+        """The margins that depend on N. The others are for `unmet_at`."""
         if n not in self._probes:
-            probe = self._weigh(self._moving, n)
-            fault = self.instance.schedule.fault(n) if probe.holds else None
+            probe = self.weigh(n, self._moving)
+            fault = self.bound_case.schedule.fault(n) if probe.holds else None
             self._probes[n] = Probe(False if fault.proved else None, arb.nan()) if fault else probe
         return self._probes[n]
 
@@ -162,7 +164,7 @@ class Requirements:
 
     def _ended(self, steps: int) -> bool:
         """Whether the schedule has gone wrong by this step, for every run that gets so far."""
-        schedule = self.instance.schedule
+        schedule = self.bound_case.schedule
         fault = None if schedule.step.has(s.N) or schedule.bias.has(s.N) else schedule.bad_value(steps)
         return fault is not None and fault.proved
 
@@ -171,7 +173,7 @@ class Requirements:
         signs = {
             each: sympy.Dummy(positive=True)
             for each in symbols
-            if self.instance.values[each.name].is_positive
+            if self.bound_case.values[each.name].is_positive
         }
         return bool(rebuilt(expression, signs).is_positive)
 
@@ -180,18 +182,18 @@ class Requirements:
         if margin.right == 0 and self._is_positive(margin.left):
             return True  # the target is the floor itself, and the rest may fall below every ball
         with precision(_bits(high // (high - low + 1)) if high else 128):
-            left, right = self.instance.intervals(low, high, *sides)
+            left, right = self.bound_case.intervals(low, high, *sides)
             if left.low > right.high:
                 return True
             if high is None:
                 scale = Scale(max(low, 2))
-                return low > 1 and exceeds(scale, *self.instance.growths(scale, *sides))
+                return low > 1 and exceeds(scale, *self.bound_case.growths(scale, *sides))
             if high > 16 * low or window_lengths(*sides):
                 return False
-            slope = _minus(*(side.slope for side in self.instance.slopes(low, high, *sides)))
+            slope = _minus(*(side.slope for side in self.bound_case.slopes(low, high, *sides)))
         end = low if slope.low >= 0 else high
         with precision(_bits(high)):
-            left, right = self.instance.balls(end, *sides)
+            left, right = self.bound_case.balls(end, *sides)
             if slope.high <= 0 or slope.low >= 0:
                 # Failing at a pole says nothing about the way there.
                 return (left - right).is_finite() and self.judge(margin, end).holds is False

@@ -23,8 +23,8 @@ _MAX_EXACT_TERMS = 600
 _MAX_IRRATIONAL_TERMS = 12
 
 
-class Run(NamedTuple):
-    """A range of k, whose ends it shares with its neighbours. With neither flag set, nothing is proved."""
+class MonotoneStretch(NamedTuple):
+    """A range of k on which a term is monotone, unless neither flag is set. Neighbours share an end."""
 
     first: int
     last: int | None
@@ -33,7 +33,7 @@ class Run(NamedTuple):
 
     @property
     def known(self) -> bool:
-        """Whether the term's extremes over the run lie at its ends."""
+        """Whether the term's extremes over the stretch lie at its ends."""
         return self.never_rises or self.never_falls or self.last == self.first + 1
 
 
@@ -63,11 +63,11 @@ def _ends_on_pole(term: sympy.Expr, first: int, last: int | None, steps: int) ->
     )
 
 
-def _run(term: sympy.Expr, first: int, last: int | None, steps: int) -> Run:
+def _stretch(term: sympy.Expr, first: int, last: int | None, steps: int) -> MonotoneStretch:
     horizon = span(steps, steps)
     value, slope = compute(term, {k: Sloped(span(first, last), ONE), N: Sloped(horizon)}, SLOPES)
     if not value.defined or _ends_on_pole(term, first, last, steps):
-        return Run(first, last, False, False)
+        return MonotoneStretch(first, last, False, False)
     if not (slope.high <= 0 or slope.low >= 0) and first > 1 and (last is None or last > 4 * first):
         # Over a wide range, intervals cannot weigh a power against a logarithm.
         smooth = smooth_piece(term, {N: arb(steps)}, first, last)
@@ -77,25 +77,25 @@ def _run(term: sympy.Expr, first: int, last: int | None, steps: int) -> Run:
             slope = compute(_derivative(smooth[0]), leaves, scale.arithmetic).coefficient
     if last == first + 1 and not (slope.high <= 0 or slope.low >= 0):
         rise = ball_at(term, last, steps) - ball_at(term, first, steps)
-        return Run(first, last, bool(rise <= 0), bool(rise >= 0))
-    return Run(first, last, bool(slope.high <= 0), bool(slope.low >= 0))
+        return MonotoneStretch(first, last, bool(rise <= 0), bool(rise >= 0))
+    return MonotoneStretch(first, last, bool(slope.high <= 0), bool(slope.low >= 0))
 
 
 @lru_cache(maxsize=1024)
-def _runs(term: sympy.Expr, last: int | None) -> tuple[Run, ...]:
-    found: list[Run] = []
+def _stretches(term: sympy.Expr, last: int | None) -> tuple[MonotoneStretch, ...]:
+    found: list[MonotoneStretch] = []
     waiting = deque([(1, last)])
     with precision(128 + (last or 0).bit_length()):
         while waiting:
             low, high = waiting.popleft()
-            run = _run(term, low, high, last or 1)
+            stretch = _stretch(term, low, high, last or 1)
             if (
-                run.known
+                stretch.known
                 or low == high
                 or 2 * len(found) + 2 * len(waiting) > _MAX_RANGES
                 or (high is None and low.bit_length() > 2**12)
             ):
-                found.append(run)
+                found.append(stretch)
             else:
                 # A cosine is flat at both ends of the run, and a warm-up turns where its min changes sides.
                 turn = switch(term, {N: arb(last or 1)}, low, high)
@@ -103,45 +103,47 @@ def _runs(term: sympy.Expr, last: int | None) -> tuple[Run, ...]:
                 cuts = sorted(each for each in places if high and low < each < high)
                 cuts = cuts or [16 * low * low if high is None else middle(low, high)]
                 waiting += zip([low, *cuts], [*cuts, high], strict=True)
-    merged: list[Run] = []
-    for run in sorted(found, key=lambda each: each.first):
-        before = merged[-1] if merged else Run(0, 0, False, False)
-        flags = (before.never_rises and run.never_rises, before.never_falls and run.never_falls)
+    merged: list[MonotoneStretch] = []
+    for stretch in sorted(found, key=lambda each: each.first):
+        before = merged[-1] if merged else MonotoneStretch(0, 0, False, False)
+        flags = (before.never_rises and stretch.never_rises, before.never_falls and stretch.never_falls)
         if any(flags):
-            merged[-1] = Run(before.first, run.last, *flags)
+            merged[-1] = MonotoneStretch(before.first, stretch.last, *flags)
         else:
-            merged.append(run)
+            merged.append(stretch)
     return tuple(merged)
 
 
-def endless_runs(term: sympy.Expr) -> tuple[Run, ...] | None:
-    """The runs over all k, if the term is free of N and they are all proved."""
+def endless_stretches(term: sympy.Expr) -> tuple[MonotoneStretch, ...] | None:
+    """The stretches over all k, if the term is free of N and they are all proved."""
     if depends_on_horizon(term):
         return None
-    found = _runs(term, None)
-    return found if all(run.known for run in found) else None
+    found = _stretches(term, None)
+    return found if all(stretch.known for stretch in found) else None
 
 
-def runs(term: sympy.Expr, first: int, last: int, steps: int) -> list[Run]:
-    """Runs that cover k = first..last, in a run of `steps` steps."""
-    # Runs that are free of N are found up to a round number, so that they serve many N.
+def stretches(term: sympy.Expr, first: int, last: int, steps: int) -> list[MonotoneStretch]:
+    """Stretches that cover k = first..last, in a run of `steps` steps."""
+    # Stretches that are free of N are found up to a round number, so that they serve many N.
     bits = (steps - 1).bit_length()
     if bits > 16 and term.has(sympy.sin, sympy.cos):  # these may turn too often to follow anyway
         bits = 1 << (bits - 1).bit_length()
     end = steps if depends_on_horizon(term) else 1 << bits
     clipped = [
-        run._replace(first=max(run.first, first), last=min(run.last or last, last))
-        for run in endless_runs(term) or _runs(term, end)
+        stretch._replace(first=max(stretch.first, first), last=min(stretch.last or last, last))
+        for stretch in endless_stretches(term) or _stretches(term, end)
     ]
-    return [run for run in clipped if run.first < (run.last or last)] or [Run(first, first, True, True)]
+    return [stretch for stretch in clipped if stretch.first < (stretch.last or last)] or [
+        MonotoneStretch(first, first, True, True)
+    ]
 
 
-def _ends(found: list[Run]) -> set[int]:
-    return {end for run in found for end in run[:2] if end is not None}
+def _ends(found: list[MonotoneStretch]) -> set[int]:
+    return {end for stretch in found for end in stretch[:2] if end is not None}
 
 
-def _values(term: sympy.Expr, run: Run, steps: int) -> Interval:
-    return compute(term, {k: span(run.first, run.last), N: span(steps, steps)}, INTERVALS)
+def _values(term: sympy.Expr, stretch: MonotoneStretch, steps: int) -> Interval:
+    return compute(term, {k: span(stretch.first, stretch.last), N: span(steps, steps)}, INTERVALS)
 
 
 def _cycle(term: sympy.Expr) -> int | None:
@@ -153,19 +155,19 @@ def peak(term: sympy.Expr, first: int, last: int, steps: int) -> arb:
     """The largest absolute value of the term over k = first..last."""
     if (cycle := _cycle(term)) and last - first >= cycle:
         first, last, steps = 1, cycle, cycle
-    found, top = runs(term, first, last, steps), arb(0)
+    found, top = stretches(term, first, last, steps), arb(0)
     for end in _ends(found):
         top = top.max(abs(ball_at(term, end, steps)))
-    for run in found:
-        if not run.known:
-            top = top.union(top.max(abs(to_ball(_values(term, run, steps))).upper()))
+    for stretch in found:
+        if not stretch.known:
+            top = top.union(top.max(abs(to_ball(_values(term, stretch, steps))).upper()))
     return top
 
 
 def exact_peak(term: sympy.Expr, steps: int) -> sympy.Expr:
     steps = min(steps, _cycle(term) or steps)
-    found = runs(term, 1, steps, steps)
-    if not all(run.known for run in found):
+    found = stretches(term, 1, steps, steps)
+    if not all(stretch.known for stretch in found):
         raise InexactError
     sizes = (EXACT.operations["Abs"](exact_at(term, end, steps)) for end in _ends(found))
     return reduce(EXACT.operations["Max"], sizes)
@@ -181,7 +183,7 @@ def exact_sum(term: sympy.Expr, first: int, last: int, steps: int) -> sympy.Expr
         low, high = waiting.pop()
         if len(parts) > _MAX_EXACT_TERMS:
             raise InexactError
-        if low == high or all(_run(term, low, high, steps)[2:]):
+        if low == high or all(_stretch(term, low, high, steps)[2:]):
             parts.append((low, high - low + 1))
         else:
             waiting += [(low, (low + high) // 2), ((low + high) // 2 + 1, high)]
@@ -213,25 +215,25 @@ def _factored(term: sympy.Expr) -> sympy.Expr:
 def doubtful_index(term: sympy.Expr, steps: int) -> int | None:
     """A k <= steps from which on the term is not proved finite and at least 0, if there is one."""
 
-    def plainly_valid(run: Run) -> bool:
-        values = _values(_factored(term), run, steps)
-        pole = _ends_on_pole(term, run.first, run.last, steps)
+    def plainly_valid(stretch: MonotoneStretch) -> bool:
+        values = _values(_factored(term), stretch, steps)
+        pole = _ends_on_pole(term, stretch.first, stretch.last, steps)
         return bool(values.low >= 0 and values.high.is_finite()) and not pole
 
     def wrong(index: int) -> Probe:
         return Probe(not _is_size_at(term, index, steps), arb.nan())
 
     steps = min(steps, _cycle(term) or steps)
-    if plainly_valid(Run(1, steps, False, False)):
+    if plainly_valid(MonotoneStretch(1, steps, False, False)):
         return None
-    for run in runs(term, 1, steps, steps):
-        last = run.last or steps
-        if plainly_valid(run):
+    for stretch in stretches(term, 1, steps, steps):
+        last = stretch.last or steps
+        if plainly_valid(stretch):
             continue
-        if wrong(run.first).holds:
-            return run.first
+        if wrong(stretch.first).holds:
+            return stretch.first
         if wrong(last).holds:
-            return crossing(wrong, run.first + 1, low=run.first, ceiling=last, bits=64) or last
-        if not run.known:
-            return run.first
+            return crossing(wrong, stretch.first + 1, low=stretch.first, ceiling=last, bits=64) or last
+        if not stretch.known:
+            return stretch.first
     return None

@@ -119,8 +119,10 @@ class Estimate:
     def _scheduled(self, node: ScheduleLeaf, point: Mapping[str, Any]) -> Logged:
         if isinstance(node, RemainingTotal):
             return self._remaining(node, point)
-        if isinstance(node, RiseCount):  # no choice of a size mends it, so it is left to the certified search
-            return Logged(-np.inf)
+        if isinstance(node, RiseCount):
+            logs = self._values(point, {s.k: Logged(_quadrature(self.log_steps)[0])}, (node.shape,))[0].log
+            rises = np.diff(np.exp(logs - np.max(logs, axis=-1, keepdims=True))) > 1e-6
+            return Logged(np.log(rises.sum(axis=-1, keepdims=True)))
         moves = any(symbol.name in point for symbol in node.shape.free_symbols)
         # A sum whose terms hold N starts afresh at each N, which is too slow to steer by.
         slow = isinstance(node, Total) and depends_on_horizon(node.shape) and not closed_form(node.shape)

@@ -64,6 +64,10 @@ def _ends_on_pole(term: sympy.Expr, first: int, last: int | None, steps: int) ->
 
 
 def _stretch(term: sympy.Expr, first: int, last: int | None, steps: int) -> MonotoneStretch:
+    if last == first + 1:
+        rise = ball_at(term, last, steps) - ball_at(term, first, steps)
+        if rise < 0 or rise > 0 or rise.is_zero():
+            return MonotoneStretch(first, last, bool(rise <= 0), bool(rise >= 0))
     horizon = span(steps, steps)
     value, slope = compute(term, {k: Sloped(span(first, last), ONE), N: Sloped(horizon)}, SLOPES)
     if not value.defined or _ends_on_pole(term, first, last, steps):
@@ -75,9 +79,6 @@ def _stretch(term: sympy.Expr, first: int, last: int | None, steps: int) -> Mono
             scale = Scale(first, last)
             leaves = {k: scale.variable, N: Growth(horizon)}
             slope = compute(_derivative(smooth[0]), leaves, scale.arithmetic).coefficient
-    if last == first + 1 and not (slope.high <= 0 or slope.low >= 0):
-        rise = ball_at(term, last, steps) - ball_at(term, first, steps)
-        return MonotoneStretch(first, last, bool(rise <= 0), bool(rise >= 0))
     return MonotoneStretch(first, last, bool(slope.high <= 0), bool(slope.low >= 0))
 
 

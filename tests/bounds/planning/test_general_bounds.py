@@ -69,6 +69,7 @@ SCHEDULES = {
         0.001 * np.minimum(10 * k / N, np.cos(np.pi * k / N / 2) ** 2)
     ),
     "0.001*0.5^floor(3*k/N)": lambda k, N: 0.001 * 0.5 ** (3 * k // N),
+    "0.01*(1+cos(pi*(k/50-floor(k/50))))": lambda k, N: 0.01 * (1 + np.cos(np.pi * (k % 50) / 50)),
     "0.01*0.9999^k": lambda k, N: 0.01 * 0.9999**k,
 }
 
@@ -229,3 +230,8 @@ def test_rates_are_right_or_not_given(step, strongly_convex, convex):
         planning.asymptotic_rate(case, setting) for case in catalog.find("smd.last.mean").form().cases[:2]
     ]
     assert [rate and tuple(map(float, rate)) for rate in rates] == [strongly_convex, convex]
+
+
+@pytest.mark.parametrize("step", ["0.01*sqrt(1-k/N)", "0.01*(1+cos(pi*k/N))", "0.01*0.5^floor(3*k/N)"])
+def test_decays_that_hold_n_are_proved_never_to_grow(step):
+    assert evaluated("smd.average.mean", N=10**6, step=step, **SMOOTH).status == "ok"

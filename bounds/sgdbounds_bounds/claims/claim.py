@@ -11,7 +11,7 @@ import sympy
 from sgdbounds_bounds.claims.facts import Fact
 from sgdbounds_bounds.claims.measure import Measure
 from sgdbounds_bounds.claims.parameter import Parameter
-from sgdbounds_bounds.claims.symbols import delta, epsilon
+from sgdbounds_bounds.claims.symbols import delta, epsilon, step
 from sgdbounds_bounds.formulas.expressions import Expectation, Probability, unfold
 
 
@@ -48,7 +48,7 @@ class Case:
     """A statement under one set of hypotheses. Where several cases hold, the least bound stands.
 
     `radius` is the Goldstein radius at which the statement holds or, where that radius is random, a bound on
-    its mean.
+    its mean. `step` is the schedule that it is stated for, if there is just one.
     """
 
     statement: sympy.Basic
@@ -57,6 +57,7 @@ class Case:
     label: str = ""
     radius: sympy.Expr | None = None
     tunables: tuple[Tunable, ...] = ()
+    step: sympy.Expr | None = None
 
     @cached_property
     def shape(self) -> Shape:
@@ -98,7 +99,13 @@ class Case:
     @cached_property
     def expressions(self) -> tuple[sympy.Basic, ...]:
         radius = () if self.radius is None else (self.radius,)
-        return (self.statement, *(condition.relation for condition in self.conditions), *radius)
+        return (self.statement, *self.relations, *radius)
+
+    @property
+    def relations(self) -> list[sympy.Rel]:
+        """The hypotheses that are formulas."""
+        schedule = [] if self.step is None else [equal(step, self.step)]
+        return [*schedule, *(condition.relation for condition in self.conditions)]
 
     @cached_property
     def parameters(self) -> frozenset[Parameter]:

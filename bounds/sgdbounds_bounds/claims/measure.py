@@ -42,6 +42,7 @@ class Measure:
     euclidean_ceilings: tuple[sympy.Expr, ...] = ()
     at_radius_0: "Measure | None" = None
     weights: str = "step"  # of the iterates in a mean, as a formula in k, N and step
+    signed: bool = False  # it may be negative
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"[a-z][a-z0-9-]*", self.name) or self.at not in PLACES:
@@ -72,7 +73,7 @@ class Measure:
     @property
     def place(self) -> str:
         """Where it is taken, in words."""
-        if self.weights == "step":
+        if self.weights == "step" or self.at == "least":
             return PLACES[self.at]
         return (
             "every iterate, in a mean" if self.over_steps else "the average of the iterates"
@@ -103,13 +104,13 @@ class MeasureSymbol(Observable):
 
     measure: Measure
 
-    def __new__(cls, measure: Measure) -> Self:
-        symbol = super().__new__(cls, measure.name.replace("-", "_"), measure.latex)
+    def __new__(cls, measure: Measure, latex: str = "") -> Self:
+        symbol = super().__new__(cls, measure.name.replace("-", "_"), latex or measure.latex)
         symbol.measure = measure
         return symbol
 
     def __getnewargs_ex__(self) -> tuple[tuple[Any, ...], dict[str, Any]]:
-        return (self.measure,), {}
+        return (self.measure, self.latex), {}
 
     def _hashable_content(self) -> tuple[Any, ...]:
         return (*super()._hashable_content(), repr(self.measure))

@@ -5,12 +5,18 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 
+import numpy as np
 import sympy
 
+from sgdbounds_bounds.arithmetic.floats import FLOATS
+from sgdbounds_bounds.arithmetic.program import compute
 from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.claims.algorithm import Algorithm
 from sgdbounds_bounds.claims.claim import Case
 from sgdbounds_bounds.claims.facts import BIAS_BOUND, CONSTANT_STEP, FREE_RADIUS, UNBIASED, Fact
+from sgdbounds_bounds.claims.parameter import Parameter
+from sgdbounds_bounds.formulas.expressions import unfold
+from sgdbounds_bounds.formulas.printing import text
 
 
 class Origin(StrEnum):
@@ -115,7 +121,29 @@ class Setting:
         return replace(self, given=given | added)
 
     def failed_facts(self, case: Case) -> list[Fact]:
-        return [fact for fact in case.facts if fact not in self.facts]
+        failed = [fact for fact in case.facts if fact not in self.facts]
+        if case.step is None or self.step is None or (wanted := self.put_in(case.step)) is None:
+            return failed
+        if self._has_step(wanted):
+            return failed
+        return [*failed, Fact(f"the step is {text(case.step)}, or {text(wanted.evalf(6))} with these values")]
+
+    def put_in(self, formula: sympy.Expr) -> sympy.Expr | None:
+        """A schedule with the values of its constants, or None if one is missing."""
+        values = {each: self.value(each.name) for each in formula.atoms(Parameter) - {s.N}}
+        return None if None in values.values() else unfold(formula).xreplace(values)
+
+    def _has_step(self, wanted: sympy.Expr) -> bool:
+        """Whether the two agree to the digits in which a constant is proved, at steps spread over the run."""
+        if self.step == wanted:
+            return True
+        if self.step is None or self.step.has(s.auto) or wanted.has(sympy.zoo, sympy.nan):
+            return False
+        count = float(self.value("N") or 10**6)
+        at = {s.k: np.geomspace(1, count, 200).round(), s.N: np.float64(count)}
+        with np.errstate(all="ignore"):
+            steps = [compute(each, at, FLOATS) for each in (self.step, wanted)]
+        return bool(np.allclose(*steps, rtol=1e-9, atol=0))
 
     def missing(self, case: Case) -> list[str]:
         """The problem's constants that the case needs and this setting lacks."""

@@ -37,9 +37,10 @@ class Trials:
 
 @dataclass(frozen=True)
 class Sample:
-    """Independent non-negative values[point, trial], each at least the true one and at most `error` above it.
+    """Independent values[point, trial], each at least the true one and at most `error` above it.
 
-    `top` is a proved limit on the true values. `exact` says that the run has no randomness. `origin`
+    `top` is a proved limit on the true values, and so is 0 unless they are `signed`.
+    `exact` says that the run has no randomness. `origin`
     is that of what the values themselves rest on, such as f*, and `source` names the runs in a finding.
     """
 
@@ -49,6 +50,7 @@ class Sample:
     exact: bool = False
     origin: Origin = Origin.PROVED
     source: str = "Monte Carlo"
+    signed: bool = False
     _summaries: dict[object, tuple[Floats, Floats]] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -58,7 +60,7 @@ class Sample:
     @property
     def least(self) -> Floats:
         """What the true values are at least."""
-        return self.values * (1 - ROUNDING) - np.reshape(self.error, (-1, 1))
+        return self.values - ROUNDING * np.abs(self.values) - np.reshape(self.error, (-1, 1))
 
     def at(self, point: int) -> "Sample":
         top, error = (np.broadcast_to(each, len(self.values))[[point]] for each in (self.top, self.error))
@@ -77,12 +79,20 @@ class Sample:
             self._summaries[delta, risk] = (observed, upper)
         return self._summaries[delta, risk]
 
+    def estimate(self, delta: float | None) -> tuple[Floats, Floats]:
+        """As `summary`, with an approximate bound for a mean that has no range."""
+        observed, upper = self.summary(delta)
+        if delta is None and np.isinf(upper).any():
+            upper = np.where(np.isinf(upper), statistics.bootstrap_upper(self.values), upper)
+        return observed, upper
+
     def passes(self, levels: Floats, delta: float | None, risk: float) -> np.ndarray:
         """At each point, whether the true mean or quantile lies above the level, at this risk."""
         if self.exact:
             return (self.least[:, 0] > levels) | (delta is not None and delta < 0)
         if delta is None:
-            return statistics.mean_lower(self.least, risk) > levels
+            lower = statistics.student_lower if self.signed else statistics.mean_lower
+            return lower(self.least, risk) > levels
         return statistics.probability_lower((self.least > levels[:, None]).sum(1), self.trials, risk) > delta
 
 
@@ -128,6 +138,10 @@ def weigh(
         above = (sample.values[point] > level).sum()
         witness |= {"claimed probability": f"{delta:.4g}", "runs above": f"{above} of {sample.trials}"}
     test = "a betting bound on the mean" if delta is None else "a Clopper–Pearson bound"
+    rough = {Verdict.CONSISTENT: np.isinf(sample.top).any(), Verdict.REFUTED: sample.signed}
+    if approximate := delta is None and not sample.exact and bool(rough.get(verdict)):
+        test = "a bootstrap interval" if verdict is Verdict.CONSISTENT else "Student's t"
+        reason += "; this is approximate, since the quantity has no proved range"
     return Judgement(
         verdict,
         reason,
@@ -137,6 +151,7 @@ def weigh(
         bound=f"{level:.12g}",
         trials=sample.trials,
         witness=witness if verdict is Verdict.REFUTED else None,
+        approximate=approximate,
         point=point,
     )
 
@@ -145,7 +160,7 @@ def _decide(
     sample: Sample, levels: Floats, delta: float | None, redraw: Redraw | None, strict: bool, ratios: Floats
 ) -> tuple[Verdict, str, np.ndarray]:
     """The verdict, its reason, and the points that it rests on."""
-    (observed, upper), stated, risk = sample.summary(delta), ~np.isnan(levels), FALSE_ALARM / levels.size
+    (observed, upper), stated, risk = sample.estimate(delta), ~np.isnan(levels), FALSE_ALARM / levels.size
     if (observed > levels).any():
         suspects = sample.passes(levels, delta, _SUSPICION if redraw else risk)
         worst = int(np.argmax(np.where(suspects, ratios, -np.inf)))
@@ -188,10 +203,7 @@ def _remedy(sample: Sample, levels: Floats, delta: float | None, open_points: np
     if delta is None:
         spread, room = values.var(1), level - values.mean(1)
         reach = np.broadcast_to(sample.top, levels.shape)[open_points]
-        if not np.isfinite(reach).all():
-            return (
-                "no sample can confirm a mean without a range, which takes a proved or given gradient bound"
-            )
+        reach = np.where(np.isfinite(reach), reach, 0)
     else:
         rate = (values > level[:, None]).mean(1)
         spread, room, reach = rate * (1 - rate), delta - rate, np.ones_like(rate)
@@ -202,5 +214,5 @@ def _remedy(sample: Sample, levels: Floats, delta: float | None, open_points: np
             f"the observed side is at the bound or just above; {100 * sample.trials:,} trials may settle it"
         )
     room = np.maximum(room - np.sqrt(spread / sample.trials), room / 2)  # the sample may have been lucky
-    needed = max(np.max(4 * reach / room + 14 * spread / room**2), 2 * sample.trials)
+    needed = max(np.max(4 * reach / room + 14 * spread / room**2), 2 * sample.trials, statistics.FEWEST_FOR_BOOTSTRAP)
     return f"too few trials to confirm it; about {int(float(f'{needed:.2g}')):,} would"

@@ -1,8 +1,11 @@
-"""One-sided confidence bounds that hold at every sample size. `risk` is the chance that one is wrong."""
+"""One-sided confidence bounds that hold at every sample size. `risk` is the chance that one is wrong.
+
+A mean with no proved range has none, so two approximate ones stand in for it.
+"""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import betaincinv, logsumexp
+from scipy.special import betaincinv, logsumexp, stdtrit
 
 Floats = NDArray[np.float64]
 
@@ -10,6 +13,9 @@ Floats = NDArray[np.float64]
 _STAKES = np.array([1.0, *(1 - 0.5 ** np.arange(2, 8, 2)), *(0.5 ** np.arange(1, 10))])
 _LOG_WEIGHTS = np.log([0.5, *np.full(_STAKES.size - 1, 0.5 / (_STAKES.size - 1))])
 _GROUPS = 2048
+_RESAMPLES = 400
+
+FEWEST_FOR_BOOTSTRAP = 20
 
 
 def finite(value: float | Floats) -> float | None:
@@ -78,6 +84,28 @@ def mean_upper(samples: Floats, top: float | Floats, risk: float = 0.05) -> Floa
     limit = np.broadcast_to(top, samples.shape[:-1])
     finite = np.where(np.isfinite(limit), limit, 0.0)
     return np.where(np.isfinite(limit), finite - mean_lower(finite[..., None] - samples, risk), np.inf)
+
+
+def bootstrap_upper(samples: Floats) -> Floats:
+    """An approximate 95% bound on each row's mean, by the studentised bootstrap, which allows for skew."""
+    mean, trials = samples.mean(-1), samples.shape[-1]
+    if trials < FEWEST_FOR_BOOTSTRAP:
+        return np.full(len(samples), np.inf)
+    starts = np.linspace(0, trials, min(trials, _GROUPS), endpoint=False).astype(int)
+    scale = np.maximum(np.abs(samples).max(-1, keepdims=True), 1e-300)
+    sums = np.add.reduceat((samples - mean[:, None]) / scale, starts, axis=-1)
+    shares = np.random.default_rng(0).multinomial(len(starts), np.full(len(starts), 1 / len(starts)), _RESAMPLES)
+    means, squares = (each @ shares.T / len(starts) for each in (sums, sums**2))
+    spreads = np.sqrt(np.maximum(squares - means**2, 1e-30))
+    return mean - np.quantile(means / spreads, 0.05, axis=-1) * sums.std(-1) * scale[:, 0] * len(starts) / trials
+
+
+def student_lower(samples: Floats, risk: float) -> Floats:
+    """An approximate bound from below on each row's mean, for values of either sign."""
+    trials = samples.shape[-1]
+    if trials < FEWEST_FOR_BOOTSTRAP:
+        return np.full(len(samples), -np.inf)
+    return samples.mean(-1) + stdtrit(trials - 1, risk) * samples.std(-1, ddof=1) / np.sqrt(trials)
 
 
 def _grouped(samples: Floats) -> tuple[Floats, Floats]:

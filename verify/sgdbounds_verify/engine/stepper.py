@@ -1,6 +1,7 @@
 """Runs that are driven by hand: with any starts, steps and noise and the path recorded, or one step redrawn."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
@@ -82,9 +83,18 @@ class Stepper:
         self.taken = 0
         biased = problem.bias != 0 or problem.bias_direction is not None
         self._dynamics = Dynamics(problem, noise or problem.noise, watch, biased, method, constants or {})
-        self._tiles = Executable(self._dynamics).start(
-            self._dynamics.initial(points), self.trials, seed, first_trial
-        )
+        self._executable, self._seed, state = Executable(self._dynamics), seed, self._dynamics.initial(points)
+        self._tiles, self._names = self._executable.start(state, self.trials, seed, first_trial), list(state)
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        """One of the method's states, as [coordinate, trial] or [trial]."""
+        return self._tiles[name]
+
+    def fork(self, trial: int, copies: int = 1, first_trial: int = 0) -> "Stepper":
+        """Copies of one trial as it stands, which go on with the random numbers of trials `first_trial`, ..."""
+        fork, state = copy(self), {name: self[name][..., [trial]] for name in self._names}
+        fork.trials, fork._tiles = copies, self._executable.start(state, copies, self._seed, first_trial)
+        return fork
 
     @property
     def x(self) -> np.ndarray:
@@ -118,50 +128,3 @@ class Stepper:
             script = np.broadcast_to(np.asarray(script, dtype=float), shape)
         self.taken += len(given)
         return self._tiles.advance(given, script)
-
-
-def _job(problem: Problem, run: Run, measures: tuple[Measure, ...], constants: Constants) -> Job:
-    dynamics = Dynamics(
-        problem, problem.noise, Watch(measures=measures), problem.bias != 0, run.method, constants or {}
-    )
-    return Job(executable_for(dynamics), run, np.array([run.N]))
-
-
-def states_before(
-    problem: Problem, run: Run, ks: Iterable[int], constants: Constants = None
-) -> Iterator[State]:
-    """The state of the run's trials before each of these steps, which rise from 1 to at most N.
-
-    It holds x, the method's states and what the noise remembers, as `[coordinate, trial]` or `[trial]`.
-    """
-    job, taken = _job(problem, run, (), constants), 0
-    tiles, names = job.start(0, run.trials), list(job.executable.dynamics.moving(problem.start[:, None]))
-    for k in ks:
-        while taken < k - 1:
-            tiles.advance(given := job.given(taken, min(k - 1 - taken, 2**15)))
-            taken += len(given)
-        yield {name: tiles[name] for name in names}
-
-
-def redraw(
-    problem: Problem,
-    run: Run,
-    state: State,
-    k: int,
-    formulas: Sequence[str],
-    draws: int,
-    constants: Constants = None,
-) -> np.ndarray:
-    """Formulas of step k as [formula, trial, draw], with the step drawn afresh from each trial of the state.
-
-    The random numbers are those of the trials from `run.first_trial` on, one for each draw.
-    """
-    if run.method.shuffled:
-        raise InputError("one step of a shuffled epoch cannot be redrawn by itself; sample with replacement")
-    job = _job(
-        problem, run, tuple(Measure("step", formula, "steps", weights="1") for formula in formulas), constants
-    )
-    copies = {name: array.repeat(draws, axis=-1) for name, array in state.items()}
-    tiles = job.executable.start(job.initial | copies, copies["x"].shape[1], run.seed, run.first_trial)
-    tiles.advance(given := job.given(k - 1, 1), observe=True)
-    return np.reshape(job.executable.measures(tiles, given[0]), (len(formulas), -1, draws))

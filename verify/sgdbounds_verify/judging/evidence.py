@@ -146,7 +146,7 @@ def weigh(
         verdict,
         reason,
         "one run, which has no randomness" if sample.exact else f"{sample.source}, with {test}",
-        finite(ratios.max()),
+        None if sample.signed else finite(ratios.max()),
         observed=finite(seen),
         bound=f"{level:.12g}",
         trials=sample.trials,

@@ -1,143 +1,237 @@
-"""A study's own inequality between one iterate and the next, checked on each step of recorded runs."""
+"""A study's own inequality about one step: on every step of recorded runs, or in the mean over a step's draws."""
 
-from collections.abc import Iterator
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import count
 from typing import Any
 
 import numpy as np
 import sympy
 
-from sgdbounds_bounds.claims.claim import Case, Claim
+from sgdbounds_bounds.claims.claim import Case, Claim, Kind
 from sgdbounds_bounds.claims.setting import weakest
 from sgdbounds_bounds.schedules import Schedule
+from sgdbounds_verify.engine.dynamics import Watch
 from sgdbounds_verify.engine.run import Run
+from sgdbounds_verify.engine.simulation import default_checkpoints
 from sgdbounds_verify.engine.stepper import Stepper
 from sgdbounds_verify.judging.checks import PathCheck
+from sgdbounds_verify.judging.evidence import Sample, weigh
 from sgdbounds_verify.judging.judgement import Assertion, Judgement
+from sgdbounds_verify.judging.quantities import RunValue, never_negative, words_in
 from sgdbounds_verify.judging.rounding import UNIT, rounding_error
 from sgdbounds_verify.judging.runs import Runner
+from sgdbounds_verify.judging.user_claims import gathered
 from sgdbounds_verify.judging.values import Valuation
-from sgdbounds_verify.problem import Problem
+from sgdbounds_verify.problems.noise import ZerothOrder
 from sgdbounds_verify.results import Finding, Verdict
+
+Values = dict[Any, Any]
 
 _MOST_TRIALS = 32
 _CHUNK_NUMBERS = 2**18
 _WORK = 2**23
 """About how many numbers are examined in all. Longer runs are checked on their first steps only."""
 
+_STEPS_WITH_STATES = 2000  # these are taken one at a time
+_RUNS, _CHECKPOINTS, _MOST_DRAWS = 3, 8, 2**14
+_UNMET = Judgement(Verdict.INAPPLICABLE, "no step that was checked meets its hypotheses")
+
 
 def judge_steps(claim: Claim, runner: Runner, run: Run) -> Finding:
     """The finding on an inequality that a study claims for every step."""
-    case = claim.form().cases[0]
+    case, setting = claim.form().cases[0], replace(runner.setting, step=run.step).having({"N": run.N})
     assertion = Assertion(claim, claim.form(), case)
-    if lacking := sorted(name for name in case.names if runner.setting.value(name) is None):
-        return assertion.finding(Judgement(Verdict.INAPPLICABLE, f"it needs {lacking[0]}"))
-    size = runner.problem.dimension + runner.problem.objective.cost // 10**4 * _uses(case, "f", "f_next")
-    run = replace(run, trials=min(run.trials, _MOST_TRIALS))
-    steps = int(min(run.N, max(_WORK // (size * run.trials), 100)))
-    judgements = []
-    for values in _chunks(case, runner, run, steps):
-        runner.check_time()
-        judgements.append(_judge(assertion, runner.problem, values))
-        if judgements[-1].verdict is Verdict.REFUTED:
-            break
-    worst = max(judgements, key=lambda each: (each.gravity, -(each.margin or 0)))
-    if worst.verdict is Verdict.CONSISTENT:
-        which = "all" if steps == run.N else "the first"
-        worst = replace(worst, reason=f"it holds on {which} {steps:,} steps of {run.trials} runs")
-    optimum = [runner.problem.optimum.origin] if _uses(case, "f_star", "x_star") else []
-    origin = weakest([runner.setting.origin(case), *optimum])
-    details = {"trials": run.trials, "quantity": "left side at one step", "origin": origin}
-    return assertion.finding(assertion.blamed(worst, origin), **details)
+    steps = _Steps(assertion, replace(runner, setting=setting), run)
+    obstacles = [f"it applies only if {fact.words}" for fact in setting.failed_facts(case)]
+    obstacles += [f"it needs {name}" for name in sorted(case.names) if setting.value(name) is None]
+    if claim.kind is Kind.EXPECTATION and run.method.shuffled:
+        obstacles.append("one step of a shuffled epoch cannot be drawn afresh")
+    if obstacle := next(iter(obstacles), runner.lacks(steps.names)):
+        return assertion.finding(Judgement(Verdict.INAPPLICABLE, obstacle))
+    with np.errstate(all="ignore"):
+        found = steps.in_the_mean() if claim.kind is Kind.EXPECTATION else steps.on_every_path()
+    origin = weakest([setting.origin(case), runner.origin(steps.names)])
+    return assertion.finding(assertion.blamed(found, origin), quantity="left side at one step", origin=origin)
 
 
-def _uses(case: Case, *names: str) -> bool:
-    return any(symbol.name in names for symbol in case.statement.atoms(sympy.Symbol))
+@dataclass(frozen=True)
+class _Steps:
+    """The steps of a run, as the values of a claim's names. Each step of each trial is one column."""
 
+    assertion: Assertion
+    runner: Runner
+    run: Run
 
-def _chunks(case: Case, runner: Runner, run: Run, steps: int) -> Iterator[dict[Any, Any]]:
-    problem = runner.problem
-    options: dict[str, Any] = {"method": run.method, "constants": runner.constants}
-    stepper = Stepper(problem, run.trials, seed=run.seed, first_trial=run.first_trial, **options)
-    length = max(1, _CHUNK_NUMBERS // (problem.dimension * run.trials))
-    for first in range(1, steps + 1, length):
-        count = min(length, steps + 1 - first)
-        sizes, added = Schedule(run.step, problem.bias).floats(first, count, run.N)
-        path = stepper.advance(sizes, added, N=run.N)
-        recorded = {"x": path.x, "g": path.oracle, "gradient": path.gradient, "noise": path.noise}
-        recorded["x_next"] = np.concatenate([path.x[1:], stepper.x[None]])
-        # Each step of each trial becomes one column.
-        values: dict[Any, Any] = {
-            name: np.concatenate(list(array), axis=1) for name, array in recorded.items()
-        }
-        biases = Schedule(run.step, runner.setting.bias).floats(first, count, run.N)[1]
-        for name, each_step in (("k", np.arange(first, first + count)), ("step", sizes), ("bias", biases)):
-            values[name] = np.repeat(each_step, run.trials).astype(float)
-        values |= {name: float(runner.setting.constants[name].value) for name in case.names}
+    @property
+    def case(self) -> Case:
+        return self.assertion.case
+
+    @cached_property
+    def names(self) -> set[str]:
+        return words_in(*sympy.Tuple(*self.case.expressions).atoms(RunValue))
+
+    @cached_property
+    def states(self) -> list[str]:
+        return [name for name in words_in(*self.run.method.state) if {name, f"{name}_next"} & self.names]
+
+    @cached_property
+    def asks_at_x(self) -> bool:
+        return "g" in words_in(self.run.method.update) or bool(self.names & {"g", "noise"})
+
+    def start(self, trials: int) -> Stepper:
+        watch = Watch(("x", "gradient", *("oracle", "noise") * self.asks_at_x))
+        options: Values = {"method": self.run.method, "constants": self.runner.constants, "watch": watch}
+        return Stepper(self.runner.problem, trials, seed=self.run.seed, first_trial=self.run.first_trial, **options)
+
+    def take(self, stepper: Stepper, steps: int) -> Values:
+        """What the next steps show."""
+        self.runner.check_time()
+        problem, setting, first = self.runner.problem, self.runner.setting, stepper.taken + 1
+        sizes, added = Schedule(self.run.step, problem.bias).floats(first, steps, self.run.N)
+        parts = []
+        for part in np.array_split(np.arange(steps), steps if self.states else 1):
+            before = {name: stepper[name][None] for name in self.states}
+            path = stepper.advance(sizes[part], added[part], N=self.run.N)
+            after = np.concatenate([path.x[1:], stepper.x[None]])
+            seen = {"x": path.x, "x_next": after, "gradient": path.gradient, "g": path.oracle, "noise": path.noise}
+            if not self.asks_at_x:  # No claim names these then, but they give the rounding errors their size.
+                seen["g"] = seen["noise"] = (path.x - after) / sizes[part, None, None]
+            parts.append(seen | before | {f"{name}_next": stepper[name][None] for name in self.states})
+        values: Values = {name: np.hstack([row for each in parts for row in each[name]]) for name in parts[0]}
+        biases = Schedule(self.run.step, setting.bias).floats(first, steps, self.run.N)[1]
+        for name, each_step in (("k", np.arange(first, first + steps)), ("step", sizes), ("bias", biases)):
+            values[name] = np.repeat(each_step, stepper.trials).astype(float)
+        values |= {name: float(setting.constants[name].value) for name in self.case.names}
+        values = self.runner.constants | values
         for name, point in (("f", "x"), ("f_next", "x_next")):
-            if _uses(case, name):
+            if name in self.names:
                 values[name] = problem.objective.value(values[point])
-        if _uses(case, "f_star", "x_star"):
+        if self.names & {"f_star", "x_star"}:
             values |= {"f_star": problem.optimum.low, "x_star": problem.optimum.point[:, None]}
-        yield values
+        return self.with_calls(values, *self.case.expressions)
 
+    def with_calls(self, values: Values, *expressions: sympy.Basic) -> Values:
+        """The values with those of f(...), gradient(...) and proj(...)."""
+        objective, domain = self.runner.problem.objective, self.runner.problem.set
+        functions = {"f": objective.value, "gradient": objective.gradient, "proj": domain.project}
+        for each in sympy.Tuple(*expressions).atoms(RunValue):
+            if each.call is not None:
+                function, point = each.call
+                values = self.with_calls(values, point)
+                values = values | {each.name: functions[function](Valuation(values)(point))}
+        return values
 
-def _judge(assertion: Assertion, problem: Problem, values: dict[Any, Any]) -> Judgement:
-    """The error in f* counts against either verdict, and that in x* against a refutation."""
-    case, shift = assertion.case, partial(Valuation(values).shift, assertion.statement)
-    error = shift({"f_star": problem.optimum.high}) if _uses(case, "f_star") else 0.0
-    errors = _input_errors(case, problem, values)
-    allowance = sum(rounding_error(side, values, errors) for side in case.statement.args)
-    # Where rounding hides what a step does, it can excuse nothing.
-    blurred = values["k"][0] == 1 and _blurred(case, values, errors)
-    error = error + allowance * blurred
-    paths = PathCheck(values, error=error, allowance=allowance * (not blurred))
-    judgement = paths.judge(assertion)
-    if judgement.verdict is not Verdict.REFUTED or not _uses(case, "x_star"):
-        return judgement
-    moved = (shift({"x_star": point}) for point in _other_minimisers(problem, values))
-    judgement = replace(paths, error=error + sum(moved)).judge(assertion)
-    if judgement.verdict is Verdict.REFUTED:
-        return judgement
-    return replace(judgement, reason="it fails, but by no more than the error in x_star could explain")
+    def shift(self, values: Values, relation: sympy.Rel, name: str) -> Any:
+        """How far the relation's sides move against each other with the error in f_star or in x_star."""
+        if name not in self.names:
+            return 0.0
+        others: list[Any] = [self.runner.problem.optimum.high]
+        if name == "x_star":
+            x, point = values["x"], values["x_star"]
+            ways = (x - point, values["x_next"] - x, values["g"], values["gradient"])
+            lengths = (np.maximum(np.linalg.norm(way, axis=0), 1e-300) for way in ways)
+            others = [point + self.runner.minimiser_error * way / size for way, size in zip(ways, lengths, strict=True)]
+        return sum(Valuation(values).shift(relation, self.with_calls(values | {name: each}, relation)) for each in others)
 
+    def on_every_path(self) -> Judgement:
+        problem, trials = self.runner.problem, min(self.run.trials, _MOST_TRIALS)
+        size = problem.dimension + problem.objective.cost // 10**4 * bool(self.names & {"f", "f_next"})
+        most = _STEPS_WITH_STATES if self.states else self.run.N
+        steps = int(min(self.run.N, most, max(_WORK // (size * trials), 100)))
+        stepper, length, found = self.start(trials), max(1, _CHUNK_NUMBERS // (problem.dimension * trials)), []
+        while stepper.taken < steps and not (found and found[-1].verdict is Verdict.REFUTED):
+            found.append(self._judge_paths(self.take(stepper, min(length, steps - stepper.taken))))
+        met = (each for each in found if each.verdict is not Verdict.INAPPLICABLE)
+        worst = max(met, key=lambda each: (each.gravity, -(each.margin or 0)), default=_UNMET)
+        if worst.verdict is Verdict.CONSISTENT:
+            which = "all" if steps == self.run.N else "the first"
+            worst = replace(worst, reason=f"it holds on {which} {steps:,} steps of {trials} runs")
+        return replace(worst, trials=trials)
 
-def _input_errors(case: Case, problem: Problem, values: dict[Any, Any]) -> dict[str, Any]:
-    """The rounding errors of a step's values that are small differences of larger numbers."""
-    x, after, move = values["x"], values["x_next"], values["step"] * np.abs(values["g"]).max(axis=0)
-    size = np.abs(x).max(axis=0) + move + np.abs(problem.set.centre_point(problem.dimension)).max()
-    # The entropy map multiplies, so it keeps even a tiny coordinate to a relative error.
-    relative = 64 * (1 + move) * after if problem.mirror.name == "entropy" else size
-    errors = {"x": UNIT * np.minimum(relative, size), "x_next": UNIT * relative}
-    errors["noise"] = UNIT * (np.abs(values["g"]) + np.abs(values["gradient"]))
-    if _uses(case, "f", "f_next"):  # Its terms may cancel here, but hardly at half and twice the point too.
-        around = problem.objective.value(
-            problem.set.project(np.hstack([x[:, :1] / 2, 2 * x[:, :1], after[:, -1:] / 2]))
-        )
-        slope = size * np.abs(values["gradient"]).sum(axis=0)
-        errors["f"] = errors["f_next"] = UNIT * (np.abs(around[np.isfinite(around)]).max(initial=0) + slope)
-    return errors
+    def _judge_paths(self, values: Values) -> Judgement:
+        """The error in f* counts against either verdict, and that in x* against a refutation."""
+        statement, errors = self.case.statement, self._input_errors(values)
+        allowance = sum(rounding_error(side, values, errors) for side in statement.args)
+        # Where rounding hides what a step does, it can excuse nothing.
+        blurred = values["k"][0] == 1 and self._blurred(values, errors)
+        error = self.shift(values, statement, "f_star") + allowance * blurred
+        paths = PathCheck(values, error=error, allowance=allowance * (not blurred))
+        judgement = paths.judge(self.assertion)
+        if judgement.verdict is not Verdict.REFUTED or "x_star" not in self.names:
+            return judgement
+        judgement = replace(paths, error=error + self.shift(values, statement, "x_star")).judge(self.assertion)
+        if judgement.verdict is Verdict.REFUTED:
+            return judgement
+        return replace(judgement, reason="it fails, but by no more than the error in x_star could explain")
 
+    def in_the_mean(self) -> Judgement:
+        """The step is drawn afresh, many times, from states that a few runs reach."""
+        problem, runner = self.runner.problem, self.runner
+        size = problem.dimension + problem.objective.cost // 100
+        stepper, states = self.start(1 if runner.noiseless else _RUNS), []
+        for k in default_checkpoints(int(min(self.run.N, max(_WORK // size, 100))), _CHECKPOINTS):
+            while (left := k - 1 - stepper.taken) > 0:
+                steps = min(left, max(1, _CHUNK_NUMBERS // problem.dimension))
+                stepper.advance(*Schedule(self.run.step, problem.bias).floats(stepper.taken + 1, steps, self.run.N), N=self.run.N)
+            states += [stepper.fork(trial) for trial in range(stepper.trials)]
+        quantity, level = gathered(self.case.statement)
+        relation, firsts = sympy.Le(quantity, level, evaluate=False), count(2**32 + self.run.first_trial * 2**32, 2**22)
+        shape: Values = {"exact": runner.noiseless, "signed": not never_negative(quantity)}
 
-def _blurred(case: Case, values: dict[Any, Any], errors: dict[str, Any]) -> bool:
-    """Whether the steps change the iterate or the objective by hardly more than its rounding error."""
-    move = values["step"] * np.abs(values["g"])
-    changes = {"x_next": move, "f_next": (move * np.abs(values["gradient"])).sum(axis=0)}
-    used = [name for name in changes if _uses(case, name) and changes[name].any()]
-    return any((changes[name] < 1000 * errors[name]).all() for name in used)
+        def draw(point: int, draws: int) -> tuple[Sample, float, np.ndarray]:
+            values = self.take(states[point].fork(0, draws, next(firsts)), 1)
+            value, errors = Valuation(values), self._input_errors(values)
+            error = sum(self.shift(values, relation, name) for name in ("f_star", "x_star"))
+            error += sum(rounding_error(side, values, errors) for side in relation.args)
+            seen = np.broadcast_to(value(quantity), (1, draws))
+            stated = np.where(value.admits(self.case), value(level), np.nan).flat[0]
+            return Sample(seen, error=np.max(error), **shape), stated, self._steadied(seen[0], values["noise"])
 
+        draws = 1 if runner.noiseless else int(np.clip(_WORK // 16 // size, 200, _MOST_DRAWS))
+        samples, stated, steadied = zip(*(draw(point, draws) for point in range(len(states))), strict=True)
+        sample = Sample(np.vstack([each.values for each in samples]), error=np.array([each.error for each in samples]), **shape)
+        levels, strict = np.array(stated), isinstance(self.case.statement, sympy.Lt)
+        if not np.isfinite(sample.values).all():
+            return Judgement(Verdict.INCONCLUSIVE, "the runs diverge, or a side is undefined at some steps")
+        if np.isnan(levels).all():
+            return _UNMET
+        found = weigh(sample, levels, None, lambda point, more: draw(point, more)[0], strict=strict)
+        if found.verdict is Verdict.INCONCLUSIVE:
+            sharper = weigh(replace(sample, values=np.array(steadied), signed=True), levels, None, strict=strict)
+            found = replace(found, verdict=sharper.verdict, reason=sharper.reason, method=sharper.method, approximate=True) if sharper.verdict is Verdict.CONSISTENT else found
+        k = states[found.point].taken + 1
+        method = f"one step redrawn from {len(states)} states; {found.method}"
+        return replace(found, method=method, steps=k, witness=found.witness and {"k": str(k)} | found.witness)
 
-def _other_minimisers(problem: Problem, values: dict[Any, Any]) -> Iterator[np.ndarray]:
-    """x* moved along each vector of a step, by a generous estimate of its distance from a true minimiser."""
-    optimum, value, point = problem.optimum, problem.objective.value, values["x_star"]
-    directions = np.random.default_rng(0).normal(size=(problem.dimension, 16))
-    directions *= problem.size / np.linalg.norm(directions, axis=0)
-    level, reach = value(point)[0] + optimum.high - optimum.low, 0.0
-    # Past a hundredth of the set the objective is flat, and x* is as good as any other minimiser.
-    for share in np.geomspace(1e-14, 1e-2, 13):
-        others = problem.set.project(point + share * directions)
-        distances = np.linalg.norm(others - point, axis=0)
-        reach = max(reach, 10 * distances[value(others) <= level].max(initial=0))
-    for vector in (values["x"] - point, values["x_next"] - values["x"], values["g"], values["gradient"]):
-        yield point + reach * vector / np.maximum(np.linalg.norm(vector, axis=0), 1e-300)
+    def _steadied(self, seen: np.ndarray, noise: np.ndarray) -> np.ndarray:
+        """The values less their part that is linear in the noise, where that part is known to have mean 0."""
+        source = self.runner.problem.noise
+        if not (self.asks_at_x and source.independent) or isinstance(source, ZerothOrder) or len(noise) > len(seen) / 50:
+            return seen
+        centred = np.nan_to_num(noise - noise.mean(axis=1, keepdims=True))
+        return seen - np.linalg.lstsq(centred.T, np.nan_to_num(seen), rcond=None)[0] @ noise
+
+    def _input_errors(self, values: Values) -> Values:
+        """The rounding errors of a step's values that are small differences of larger numbers."""
+        problem = self.runner.problem
+        x, after, move = values["x"], values["x_next"], values["step"] * np.abs(values["g"]).max(axis=0)
+        size = np.abs(x).max(axis=0) + move + np.abs(problem.set.centre_point(problem.dimension)).max()
+        # The entropy map multiplies, so it keeps even a tiny coordinate to a relative error.
+        relative = 64 * (1 + move) * after if problem.mirror.name == "entropy" else size
+        errors = {"x": UNIT * np.minimum(relative, size), "x_next": UNIT * relative}
+        errors["noise"] = UNIT * (np.abs(values["g"]) + np.abs(values["gradient"]))
+        errors |= {f"{name}_next": UNIT * np.abs(values[name]) for name in self.states}
+        if self.names & {"f", "f_next"}:  # Its terms may cancel here, but hardly at half and twice the point too.
+            points = problem.set.project(np.hstack([x[:, :1] / 2, 2 * x[:, :1], after[:, -1:] / 2]))
+            around, slope = problem.objective.value(points), size * np.abs(values["gradient"]).sum(axis=0)
+            errors["f"] = errors["f_next"] = UNIT * (np.abs(around[np.isfinite(around)]).max(initial=0) + slope)
+        alike = {"f": "f", "gradient": "noise", "proj": "x_next"}
+        return errors | {each.name: errors[alike[each.call[0]]] for each in self.case.statement.atoms(RunValue) if each.call}
+
+    def _blurred(self, values: Values, errors: Values) -> bool:
+        """Whether the steps change the iterate or the objective by hardly more than its rounding error."""
+        move = values["step"] * np.abs(values["g"])
+        changes = {"x_next": move, "f_next": (move * np.abs(values["gradient"])).sum(axis=0)}
+        used = [name for name in changes if name in self.names and changes[name].any()]
+        return any((changes[name] < 1000 * errors[name]).all() for name in used)

@@ -72,10 +72,10 @@ def run_names(method: Method) -> dict[str, sympy.Expr]:
     """The names of one step: the iterate, the oracle's answer, the objective and the method's states."""
     names: dict[str, sympy.Expr] = dict(_NAMES)
     if method.state:
-        from sgdbounds_verify.methods.updates import state_shapes
+        from sgdbounds_verify.methods.updates import state_symbols
 
-        for name, vector in state_shapes(method).items():
-            kind = RunVector if vector else RunValue
+        for name, state in state_symbols(method, words_in(*method.values.values())).items():
+            kind = RunVector if is_vector(state) else RunValue
             names.setdefault(name, kind(name, f"{{{letter(name)}}}_{{k}}"))
             names.setdefault(f"{name}_next", kind(f"{name}_next", f"{{{letter(name)}}}_{{k+1}}"))
     return names

@@ -65,7 +65,7 @@ def statement(case: Case, numbers_latex: str | None = None) -> Statement:
     return Statement(
         latex=latex(case.statement),
         definitions_latex=[f"{n.latex} = {latex(n.definition)}" for n in abbreviations(*case.expressions)],
-        conditions_latex=[latex(condition.relation) for condition in case.conditions],
+        conditions_latex=[latex(relation) for relation in case.relations],
         facts=[fact.words for fact in case.facts],
         numbers_latex=numbers_latex,
     )

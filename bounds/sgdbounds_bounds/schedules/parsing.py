@@ -1,5 +1,7 @@
 """Steps and biases as users type them."""
 
+from collections.abc import Mapping
+
 import sympy
 
 from sgdbounds_bounds.arithmetic.enclosure import enclose, precision
@@ -25,9 +27,9 @@ def _parse(value: object, scope: Scope, what: str) -> sympy.Expr:
     )
 
 
-def parse_step(value: object) -> sympy.Expr:
-    """A step: a number, or a formula in k (or t), N and auto."""
-    step = _parse(value, Scope(_NAMES | {"auto": auto}), "step")
+def parse_step(value: object, constants: Mapping[str, sympy.Expr] | None = None) -> sympy.Expr:
+    """A step: a number, or a formula in k (or t), N, auto and these constants."""
+    step = _parse(value, Scope({**(constants or {}), **_NAMES, "auto": auto}), "step")
     with precision():
         if not step.free_symbols and not enclose(step) > 0:
             raise InputError(f"step {quote(value)} is not positive; give a step above 0")

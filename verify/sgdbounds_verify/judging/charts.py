@@ -58,6 +58,7 @@ def over_steps(
         + (tails if any(each.delta is not None for each in curves) else ""),
         x_label="steps",
         y_label=measure.label,
+        y_scale="linear" if sample.values.min() < 0 and sample.signed else "log",
         series=[*(bound_series(each.claim.id, each.steps, each.levels) for each in curves), *observed],
     )
 

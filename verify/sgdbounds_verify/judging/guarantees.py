@@ -17,10 +17,13 @@ from sgdbounds_bounds.formulas.expressions import Named, named
 from sgdbounds_bounds.formulas.printing import latex, number_latex
 from sgdbounds_bounds.formulas.values import number
 from sgdbounds_bounds.planning.remarks import to_decimal
+from sgdbounds_verify.engine.run import Run, Simulation
 from sgdbounds_verify.judging import rates, statements, tails
 from sgdbounds_verify.judging.evidence import FALSE_ALARM, Redraw, Sample, weigh
 from sgdbounds_verify.judging.judgement import Assertion
 from sgdbounds_verify.judging.observables import failure_probability, for_levels, observed_for
+from sgdbounds_verify.judging.quantities import words_in
+from sgdbounds_verify.judging.runs import Runner
 from sgdbounds_verify.judging.statistics import Floats, finite
 from sgdbounds_verify.results import Finding, Rate, Verdict
 
@@ -94,8 +97,11 @@ def along_run(
     """
     fixed = replace(setting, step=with_horizon(run_step, horizon), bias=with_horizon(setting.bias, horizon))
     bound = curve(claim, for_levels(fixed), steps, as_printed)
-    chosen = sympy.Tuple(setting.step, setting.bias).has(N, auto)
-    if not (chosen and bound.own and bound.case) or _holds_for_any_steps(bound.case.bound):
+    if not (bound.own and bound.case and bound.case.measure):
+        return bound
+    chosen = sympy.Tuple(setting.step, setting.bias).has(N, auto) and not _holds_for_any_steps(bound.case.bound)
+    measure = bound.case.measure
+    if not (chosen or setting.algorithm.uses_horizon or "N" in words_in(measure.quantity, measure.weights)):
         return bound
     reason = f"it speaks only of the end of a run, at N = {horizon:,}"
     early = planning.Evaluation(claim.id, "user", "inapplicable", reason=reason)
@@ -110,6 +116,18 @@ def _holds_for_any_steps(bound: sympy.Expr) -> bool:
 def inapplicable(bound: BoundCurve) -> Finding:
     reason = bound.evaluations[-1].reason
     return statements.finding(bound.claim, bound.form, None, Verdict.INAPPLICABLE, reason=reason)
+
+
+def judge_run(bound: BoundCurve, runner: Runner, run: Run, simulation: Simulation) -> Finding:
+    """The finding on a bound from a simulation of its measure, with those that `Runner.shifted` adds."""
+    if bound.case is None:
+        return inapplicable(bound)
+    if simulation.diverged:
+        reason = "some runs diverged, so the rest are no fair sample"
+        return statements.finding(bound.claim, bound.form, bound.case, Verdict.INCONCLUSIVE, reason=reason)
+    measure = observed_for(bound.case).measure
+    redraw = None if simulation.interrupted else runner.redraw(run, measure, bound.steps)
+    return judge(bound, runner.sample(simulation, measure), redraw)
 
 
 def judge(
@@ -151,7 +169,7 @@ def judge(
 
 def _at_checkpoint(bound: BoundCurve, case: Case, sample: Sample, point: int) -> dict[str, object]:
     """The fields of a finding that set the bound beside the sample."""
-    observed, upper = sample.summary(bound.delta)
+    observed, upper = sample.estimate(bound.delta)
     return {
         "statement": statements.statement(case, _with_numbers(bound, point)),
         "quantity": f"{statistic_words(bound.delta)} of the {observed_for(case).words}",

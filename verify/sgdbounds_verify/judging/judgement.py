@@ -26,6 +26,7 @@ class Judgement:
     steps: int | None = None
     trials: int | None = None
     witness: dict[str, str] | None = None
+    approximate: bool = False
     point: int = 0
 
     @property

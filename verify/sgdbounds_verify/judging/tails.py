@@ -10,6 +10,7 @@ from sgdbounds_bounds import planning
 from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.claims.claim import Case, Shape
 from sgdbounds_bounds.claims.setting import Setting
+from sgdbounds_bounds.planning.margins import conditions
 from sgdbounds_verify.judging.evidence import Redraw, Sample, violation
 from sgdbounds_verify.judging.judgement import Judgement
 from sgdbounds_verify.judging.statistics import Floats, finite
@@ -72,7 +73,7 @@ def _stated(case: Case, setting: Setting, values: Floats) -> tuple[Floats, Float
 
     def bounds(name: str, points: Floats) -> Floats:
         settings = (setting.having({name: sympy.Rational(point)}) for point in points)
-        return np.array([float(planning.value_of(case.bound, each)) for each in settings])
+        return np.array([float(planning.value_of(case.bound, each)) if _meets(case, each) else np.inf for each in settings])
 
     if case.shape is Shape.ACCURACY:
         return bounds("delta", _PROBABILITIES), _PROBABILITIES
@@ -81,6 +82,13 @@ def _stated(case: Case, setting: Setting, values: Floats) -> tuple[Floats, Float
     seen = seen[seen > 0] if seen[-1] > 0 else np.ones(1)
     levels = np.concatenate([seen[0] / _BEYOND, seen, seen[-1] * _BEYOND])
     return levels, bounds("epsilon", levels)
+
+
+def _meets(case: Case, setting: Setting) -> bool:
+    """Whether the hypotheses on epsilon or delta hold."""
+    margins = (each for each in conditions(case) if each.has(s.epsilon, s.delta))
+    excesses = ((float(planning.value_of(each.left - each.right, setting)), each.strict) for each in margins)
+    return all(excess < 0 if strict else excess <= 0 for excess, strict in excesses)
 
 
 def _evidence(point: TailPoint) -> float:

@@ -1,7 +1,7 @@
 """A `Method` made ready to run: its first state, and a step that may call the oracle any number of times."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -161,6 +161,19 @@ def prepared(
     if method.is_mirror_step:
         return MirrorUpdate(problem)
     return FormulaUpdate(method, problem.dimension, common, constants)
+
+
+class _Unevaluated(Common):
+    """Numbers whose values do not matter."""
+
+    def add(self, formula: sympy.Expr, source: str) -> sympy.Symbol:
+        return self.constants({str(formula): 1})[str(formula)]
+
+
+def state_symbols(method: Method, constants: Iterable[str]) -> Names:
+    """The method's states, as numbers or vectors, in any dimension and whatever these constants are."""
+    common = _Unevaluated()
+    return FormulaUpdate(method, 10**9, common, common.constants(dict.fromkeys(constants, 1))).states
 
 
 def _values(method: Method, dimension: int, common: Common, constants: Names) -> Names:

@@ -1,0 +1,209 @@
+"""What a search aims at: a claim about runs on problems of its own making, or a lemma on the audit's instances."""
+
+import json
+import math
+import shlex
+from abc import ABC, abstractmethod
+from copy import copy
+from dataclasses import dataclass, replace
+from functools import cached_property
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from sgdbounds_bounds.claims.algorithm import Algorithm
+from sgdbounds_bounds.claims.claim import Claim, Form, Kind
+from sgdbounds_bounds.claims.symbols import k
+from sgdbounds_bounds.errors import InputError
+from sgdbounds_bounds.planning import step_text
+from sgdbounds_verify.constants.base import place
+from sgdbounds_verify.engine.run import Execution, Run
+from sgdbounds_verify.experiments import PACKAGES
+from sgdbounds_verify.experiments.framework import AuditContext
+from sgdbounds_verify.experiments.scenario import Scenario
+from sgdbounds_verify.judging import guarantees
+from sgdbounds_verify.judging.judgement import OUTSIDE, Assertion
+from sgdbounds_verify.judging.observables import observed_for
+from sgdbounds_verify.judging.one_step import judge_steps
+from sgdbounds_verify.judging.runs import Runner, finished
+from sgdbounds_verify.judging.statistics import statistic
+from sgdbounds_verify.judging.user_claims import Table, read_claims
+from sgdbounds_verify.problem import Problem
+from sgdbounds_verify.problems.noise import AR1, Gaussian, Rademacher, StudentT
+from sgdbounds_verify.results import Finding, Verdict
+from sgdbounds_verify.workflows.search.space import Design, Space, problem_space
+
+_SCOUTING_TRIALS = 8
+_CONFIRMING_TRIALS = 200
+_CHECKPOINTS = 3
+
+Point = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class OwnStudy:
+    """Where a user's claim was made. `command` verifies it there, and takes the keys of another problem."""
+
+    table: Table
+    problem: Problem | None
+    command: str | None
+
+
+@dataclass(frozen=True)
+class Target(ABC):
+    """One form of a claim, against which the search ends at the `deadline`."""
+
+    claim: Claim
+    form: Form
+    algorithm: Algorithm
+    study: OwnStudy | None
+    seed: int
+    execution: Execution
+    deadline: float
+
+    @property
+    @abstractmethod
+    def space(self) -> Space: ...
+
+    @abstractmethod
+    def niche(self, point: Point) -> object: ...
+
+    @abstractmethod
+    def confirm(self, point: Point) -> Finding:
+        """The finding at this point, on trials that did not choose it."""
+
+    @abstractmethod
+    def strain(self, point: Point) -> float:
+        """Observed/bound on a few trials; -1 where the claim does not apply."""
+
+
+def _strain(finding: Finding) -> float:
+    ends = {Verdict.REFUTED: math.inf, Verdict.INAPPLICABLE: -1.0}
+    return ends.get(finding.verdict, min(finding.tightness or 0.0, 1))
+
+
+class RunTarget(Target):
+    """A guarantee, or a study's own claim. The latter is read anew for each choice of the method's values."""
+
+    @cached_property
+    def space(self) -> Space:
+        return problem_space(self.form.cases[0], self.algorithm, self.study and self.study.problem)
+
+    def niche(self, point: Point) -> object:
+        return Design(point).niche
+
+    def _prepare(self, design: Design, trials: int, first_trial: int) -> tuple[Claim, Runner, Run]:
+        method = replace(self.algorithm.method, values={**self.algorithm.method.values, **design.method_values})
+        algorithm = replace(self.algorithm, method=method)
+        claim = read_claims(algorithm, [self.study.table])[0] if self.study and method.values else self.claim
+        problem, setting = design.build(algorithm, claim.form().cases[0])
+        run = Run(method, setting.step, design.steps, trials, self.seed, first_trial)
+        return claim, Runner(problem, setting.having({"N": run.N}), self.execution, self.deadline), run
+
+    def _curve(self, claim: Claim, runner: Runner, run: Run) -> guarantees.BoundCurve:
+        steps = np.unique(np.geomspace(max(run.N / 30, 1), run.N, _CHECKPOINTS).round())
+        as_printed = self.form is not self.claim.form()
+        return guarantees.along_run(claim, runner.setting, run.step, steps, run.N, as_printed)
+
+    def strain(self, point: Point) -> float:
+        try:
+            return self._strain(Design(point))
+        except InputError:  # The method or the bound is undefined with these values.
+            return -1.0
+
+    def _strain(self, design: Design) -> float:
+        claim, runner, run = self._prepare(design, _SCOUTING_TRIALS, 0)
+        if claim.kind is not Kind.GUARANTEE:
+            return _strain(judge_steps(claim, runner, replace(run, N=min(run.N, 300))))
+        bound = self._curve(claim, runner, run)
+        if bound.case is None or (seen := observed_for(bound.case)).from_above:
+            return -1.0
+        # Certifying each try's own optimum would cost more than its simulation.
+        measure, least = seen.measure, 0.0
+        if measure.quantity == "gap":
+            measure, least = replace(measure, quantity="objective"), design.least_value
+        simulation = finished(runner.simulate(run, [measure], bound.steps))
+        if simulation.diverged:
+            return -1.0
+        # With so few trials the quantile is their maximum, which would reward luck.
+        values = simulation.values[measure.name] - least
+        observed = statistic(values, None if bound.delta is None else 0.2)
+        with np.errstate(over="ignore"):
+            ratio = float(np.nan_to_num(1 + (observed - bound.levels) / np.maximum(abs(bound.levels), 1e-13)).max())
+        worst = bound.worst_tail(values)
+        return max(ratio, 1 + worst.share - worst.probability) if worst else ratio
+
+    def confirm(self, point: Point) -> Finding:
+        claim, runner, run = self._prepare(design := Design(point), _CONFIRMING_TRIALS, _SCOUTING_TRIALS)
+        if claim.kind is not Kind.GUARANTEE:
+            finding = judge_steps(claim, runner, run)
+        else:
+            bound = self._curve(claim, runner, run)
+            measure = observed_for(bound.case or self.form.cases[0]).measure
+            simulation = finished(runner.simulate(run, [measure, *runner.shifted(measure)], bound.steps))
+            finding = guarantees.judge_run(bound, runner, run, simulation)
+        keys = design.section(self.algorithm) | design.method_values | {"step": step_text(run.step)}
+        keys["N"] = finding.steps if finding.steps and not run.step.free_symbols - {k} else run.N
+        keys |= {"radius": float(radius)} if (radius := runner.setting.value("radius")) else {}
+        words = {name: _LONG_LISTS.get(name) or _toml(value) for name, value in keys.items()}
+        changes: Point = {"instance": "; ".join(f"{name}: {value}" for name, value in words.items()), "witness": None}
+        if finding.verdict is Verdict.REFUTED:
+            changes["witness"] = words | (finding.witness or {})
+            if self.study and self.study.command:
+                every = {name: None for name in ("start", "bias_direction", "optimum", "convex")} | keys
+                typed = (f"{name}={_toml(value)}" for name, value in every.items())
+                changes["replay"] = f"{self.study.command} {shlex.join(typed)}"
+        return finding.model_copy(update=changes)
+
+
+_LONG_LISTS = {"start": "1 in the first coordinate, 0 in any others", "bias_direction": "-1 in every coordinate"}
+
+
+def _toml(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{name} = {json.dumps(each)}" for name, each in value.items()) + "}"
+    return "none" if value is None else str(value)
+
+
+class LemmaTarget(Target):
+    """A lemma of the catalogue, on its simulated instances with other steps, starts and sizes of the noise."""
+
+    @cached_property
+    def space(self) -> Space:
+        experiments = import_module(PACKAGES[self.claim.id.split(".")[0]]).EXPERIMENTS
+        own = (each for each in experiments if each.claim == self.claim.id and each.arguments)
+        # Constants that are typed in a scenario are true of that run alone.
+        varied = tuple(e for e in own if isinstance(e.arguments[0], Scenario) and not e.arguments[0].typed)
+        if not varied or self.claim.kind is Kind.LIMIT:
+            raise InputError(f"{self.claim.id} has no simulated instance to vary; audit it without --search")
+        return Space({"experiment": varied, "start": tuple(range(1000))}, {"step": (0.1, 3), "noise": (0.03, 30)})
+
+    def niche(self, point: Point) -> object:
+        return point["experiment"].instance
+
+    def _judge(self, point: Point, context: AuditContext) -> Finding:
+        experiment = point["experiment"]
+        scenario, problem = experiment.arguments[0], experiment.arguments[0].problem
+        offset = np.random.default_rng(point["start"]).normal(0, problem.size / 3, problem.dimension)
+        start = 0.999 * problem.set.project((problem.start + offset)[:, None])[:, 0] + 0.001 * problem.start
+        noise, step = copy(problem.noise), f"{point['step']:.2g}*({scenario.step})"
+        if isinstance(noise, Gaussian | Rademacher | StudentT | AR1):
+            noise.scale = np.float64(f"{noise.scale * point['noise']:.2g}")
+        base = replace(scenario.base, build=lambda: replace(problem, start=start))
+        varied = replace(scenario, base=base, step=step, noise=noise)
+        check = replace(experiment, arguments=(varied, *experiment.arguments[1:])).check(context)
+        assertions = [Assertion(self.claim, self.form, case) for case in self.form.cases]
+        judged = [(check.judge(each) if experiment.reaches(each.case) else OUTSIDE, each) for each in assertions]
+        found, assertion = max(judged, key=lambda pair: (pair[0].verdict is not Verdict.INAPPLICABLE, pair[0].gravity))
+        instance = f"{scenario.base.name}, but from {place(start)}, with {noise.describe()} and the step {step}"
+        return assertion.finding(found, instance=instance)
+
+    def strain(self, point: Point) -> float:
+        try:
+            return _strain(self._judge(point, AuditContext(0.1, self.seed, self.execution)))
+        except InputError:  # These steps are too long for the lemma's windows.
+            return -1.0
+
+    def confirm(self, point: Point) -> Finding:
+        return self._judge(point, AuditContext(1, self.seed + 1, self.execution))

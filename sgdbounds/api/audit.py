@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from sgdbounds.api import arguments
 from sgdbounds.api.methods import algorithm_of
-from sgdbounds.api.question import as_study, ask, read_seed, versions
+from sgdbounds.api.question import as_study, ask, command_line, read_seed, versions
 from sgdbounds.api.results import Results
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.formulas.values import number
@@ -41,19 +41,25 @@ def audit(
     execution = Execution(workers, scheduler, progress)
     words = ["sgdbounds", "audit", *filter(None, [claim])]
     if search:
-        from sgdbounds_verify.workflows.search import search_problems
+        from sgdbounds_verify.workflows.search import OwnStudy, search_problems
 
         if claim is None:
             raise InputError("--search needs one claim, such as: sgdbounds audit smd.thm3.10 --search")
-        own = None if study is None else as_study(study, None, None, {})
-        mine = [each for each in (own.claims if own else ()) if each.id == claim]
-        chosen = mine[0] if mine else catalog.find(claim)
         budget = float(number("seconds", seconds, "positive"))
-        algorithm = algorithm_of(own, {}) if own and mine else catalog.algorithm_of(claim)
-        made_in = ask(own, {}).setting if own and mine else None
+        own = None if study is None else as_study(study, None, claim, {})
+        if own and (table := next((each for each in own.claims if each["id"] == claim), None)):
+            question = ask(own, {})
+            chosen, algorithm = next(each for each in question.own if each.id == claim), question.algorithm
+            # The problem found can take the place of a formula, but not of data or of typed constants.
+            replaceable = "objective" in own.source.get("problem", {}) and "constants" not in own.source
+            command = command_line("verify", own, ["--claim", claim], {}) if replaceable else None
+            made_in = OwnStudy(table, question.problem, command)
+        else:
+            chosen, algorithm, made_in = catalog.find(claim), catalog.algorithm_of(claim), None
         outcome = search_problems(
             chosen, algorithm, seconds=budget, seed=seed, execution=execution, study=made_in
         )
+        described = context(algorithm if made_in else None, [chosen])
         words += [
             "--search",
             "--seconds",
@@ -66,7 +72,8 @@ def audit(
         scale = float(number("effort", effort, "positive"))
         outcome = runner.audit(claim, effort=scale, seed=seed, execution=execution)
         words += ["--effort", f"{scale:g}"]
-    judged = {each.claim for each in outcome.findings}
+        judged = {each.claim for each in outcome.findings}
+        described = context(None, [each for each in catalog.everything() if each.id in judged])
     return Results(
         kind="audit",
         title=f"{'Search for a counterexample to' if search else 'Audit of'} {claim or 'both papers'}",
@@ -78,5 +85,5 @@ def audit(
         charts=outcome.charts,
         notes=[*outcome.unexpected, *outcome.notes],
         unexpected=outcome.unexpected,
-        **context(None, [each for each in catalog.everything() if each.id in judged]),
+        **described,
     )

@@ -9,7 +9,7 @@ from sgdbounds.api.results import Results
 from sgdbounds_bounds.planning import step_text
 from sgdbounds_verify.files.log_options import LogOptions
 from sgdbounds_verify.files.logs import as_list, read_logs
-from sgdbounds_verify.judging.statements import constant_records
+from sgdbounds_verify.judging.statements import constant_records, context
 from sgdbounds_verify.problems.noise.estimators import MiniBatch
 from sgdbounds_verify.problems.objectives.data import DataObjective
 from sgdbounds_verify.workflows.compare import compare_logs
@@ -36,11 +36,16 @@ def compare(
     options = LogOptions.read({**question.study.logs, **typed})
     sources = as_list(logs)
     found = read_logs(sources, options, _epoch_length(question.problem))
-    compared = compare_logs(found, options, question.claims, question.setting, question.problem)
+    claims, setting = question.claims, question.setting
+    if options.iterate and question.algorithm.gap.at_iterate(options.iterate) != question.algorithm.gap:
+        setting = ask(question.study, {**values, "iterate": options.iterate}).setting
+        claims = list(dict.fromkeys([*setting.algorithm.guarantees, *claims]))
+    compared = compare_logs(found, options, claims, setting, question.problem)
     paths = [fspath(source) for source in sources if isinstance(source, str | PathLike)]
     provenance = question.provenance("compare", *paths, *(f"{name}={value}" for name, value in typed.items()))
     if len(paths) < len(sources) or question.study.path is None:
         provenance["command"] = None
+    provenance |= context(question.algorithm, claims)
     provenance["study"]["logs"] = options.given()
     if question.setting.step is not None:
         provenance["problem"]["Step"] = step_text(question.setting.step)
@@ -48,7 +53,7 @@ def compare(
     return Results(
         kind="compare",
         title=question.title(title, "Training logs against the bounds"),
-        constants=constant_records(question.setting, compared.cases),
+        constants=constant_records(setting, compared.cases),
         findings=compared.findings,
         charts=compared.charts,
         notes=[*question.notes, *compared.notes],

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import sympy
 
 from sgdbounds import __version__
-from sgdbounds.api import advice, arguments, methods, problem_keys
+from sgdbounds.api import advice, arguments, methods, own_claims, problem_keys
 from sgdbounds.api.study import Study, is_data_file, read_study
 from sgdbounds_bounds.claims.algorithm import Algorithm
 from sgdbounds_bounds.claims.claim import Claim
@@ -25,6 +25,8 @@ from sgdbounds_bounds.formulas.values import canonical, number
 from sgdbounds_bounds.papers import catalog
 from sgdbounds_bounds.planning.inputs import Typed, read_values, typed_setting
 from sgdbounds_bounds.schedules import parse_bias
+from sgdbounds_verify.judging.quantities import words_in
+from sgdbounds_verify.judging.user_claims import read_claims, with_constants
 
 if TYPE_CHECKING:
     from sgdbounds_verify.engine.run import Run
@@ -46,6 +48,7 @@ class Question:
     problem: "Problem | None"
     trials: int
     seed: int
+    own: tuple[Claim, ...]  # the study's claims, with the overrides in place
     prefix: str | None = None  # only the claims under it are asked about
 
     @property
@@ -54,7 +57,7 @@ class Question:
 
     @property
     def claims(self) -> list[Claim]:
-        every = [*self.algorithm.guarantees, *self.study.claims]
+        every = [*self.algorithm.guarantees, *self.own]
         return catalog.select(self.prefix, every) if self.prefix else every
 
     @property
@@ -168,7 +171,7 @@ def as_study(
         study = replace(study, values={**own, **study.values})
         if not _covers(methods.algorithm_of(study, values), paper, prefix or ""):
             raise InputError(f"the study is of {asked.describe()}, and {prefix} is not")
-    return replace(study, typed_algorithm=algorithm)
+    return replace(study, typed_algorithm=algorithm, prefix=prefix)
 
 
 def _covers(asked: Algorithm, paper: Paper, prefix: str) -> bool:
@@ -189,7 +192,14 @@ def ask(study: Study, overrides: Mapping[str, Any], as_printed: bool = False) ->
     problem, algorithm = study.problem, methods.algorithm_of(study, overrides)
     for name in methods.own_values(algorithm.method, overrides):
         values[name] = study.values.get(name)
-    values = {name: value for name, value in values.items() if name not in methods.KEYS}
+    tables = own_claims.tables(study, overrides)
+    own = read_claims(algorithm, tables)
+    asked = [each for each in own if study.prefix is None or catalog.is_under(study.prefix, each)]
+    algorithm = own_claims.aimed(with_constants(algorithm, own, values.get("step")), asked, study.prefix)
+    aside = {*methods.KEYS, *(name for table in tables for name in table["values"] if name in overrides)}
+    values = {name: value for name, value in values.items() if name not in aside}
+    in_constants = words_in(values.get("step")) & algorithm.parameters.keys() - {"N"}
+    step = values.pop("step") if in_constants else None
     simulated = study.problem is not None or study.path is not None
     trials, seed = trials_and_seed(values if simulated else {})
     if simulated:
@@ -212,6 +222,7 @@ def ask(study: Study, overrides: Mapping[str, Any], as_printed: bool = False) ->
         if (bias := values.pop("bias", None)) is not None:
             problem = replace(problem, bias=parse_bias(bias))
         setting = _setting_of(problem, algorithm, read_values(algorithm, values, as_printed))
+    setting = own_claims.with_step(setting, step, asked)
     calls = 1 if problem is None else methods.oracle_calls(setting, problem)
     if epochs is not None:
         setting = setting.having({"N": methods.steps_in(epochs, problem, calls)})
@@ -220,7 +231,7 @@ def ask(study: Study, overrides: Mapping[str, Any], as_printed: bool = False) ->
         for name, value in overrides.items()
         if value is not None or name in study.values or name in problem_keys.KEYS
     }
-    return Question(study, shown, setting, problem, trials, seed)
+    return Question(study, shown, setting, problem, trials, seed, own)
 
 
 def trials_and_seed(values: Mapping[str, Any]) -> tuple[int, int]:

@@ -1,6 +1,6 @@
 """A study: an algorithm, a problem or its constants, a run and a target."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 from sgdbounds.api import arguments, methods, problem_keys
 from sgdbounds.api.arguments import storable
-from sgdbounds_bounds.claims.claim import Claim
 from sgdbounds_bounds.claims.method import Method
 from sgdbounds_bounds.claims.named_methods import method_named
 from sgdbounds_bounds.errors import InputError
@@ -30,12 +29,13 @@ class Study:
     problem: "Problem | None" = None
     values: Mapping[str, Any] = field(default_factory=dict)
     title: str = ""
-    claims: tuple[Claim, ...] = ()
+    claims: Sequence[Mapping[str, Any]] = ()  # as the file's [[claims]] have them
     logs: Mapping[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     path: Path | None = None
     source: Mapping[str, Any] = field(default_factory=dict, repr=False)
     typed_algorithm: str | None = field(default=None, repr=False)  # for the command that repeats a call
+    prefix: str | None = field(default=None, repr=False)  # of the claims that a call is about
 
 
 def load_study(path: str | PathLike[str]) -> Study:
@@ -77,9 +77,10 @@ def read_study(path: Path | None, changes: Mapping[str, Any], algorithm: str | N
         problem, notes = (None, ()) if file.problem is None else problem_keys.build(file.problem, folder)
         values = constants | run | target | ({} if file.method is None else {"method": _method(file.method)})
         title = file.title or (path.stem if path else "")
-        study = Study(file.algorithm, problem, values, title, (), logs, notes, path, source)
-        entries = [(each.id, each.statement, each.title) for each in file.claims]
-        return replace(study, claims=read_claims(methods.algorithm_of(study, {}), entries))
+        claims = tuple(storable(each.model_dump()) for each in file.claims)
+        study = Study(file.algorithm, problem, values, title, claims, logs, notes, path, source)
+        read_claims(methods.algorithm_of(study, {}), claims)
+        return study
     except InputError as error:
         raise InputError(f"{path}: {error}" if text else str(error)) from None
 

@@ -116,6 +116,8 @@ class ClaimSection(_Section):
     id: str
     statement: str
     title: str = ""
+    values: dict[str, Typed] = {}
+    where: str = ""
 
 
 class StudyFile(_Section):

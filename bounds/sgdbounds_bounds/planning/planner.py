@@ -39,7 +39,7 @@ def plan(claims: Iterable[Claim], setting: Setting, as_printed: bool = False) ->
         raise InputError("a plan needs a target; give epsilon=... (the accuracy wanted)")
     require_valid_start(Schedule(setting.step, setting.bias))
     forms = [(claim, claim.form(as_printed)) for claim in claims]
-    found = [sort_out(form, setting, _targets) for _, form in forms]
+    found = [_without_markov(form, setting) or sort_out(form, setting, _targets) for _, form in forms]
     lacking = {
         c.id: each
         for (c, _), each in zip(forms, found, strict=True)
@@ -59,7 +59,8 @@ def plan(claims: Iterable[Claim], setting: Setting, as_printed: bool = False) ->
         replace(each, label=claim.label) for each, (claim, _) in zip(candidates, forms, strict=True)
     ]
     candidates.sort(key=lambda each: (RANKING.index(each.status), not each.guarantee, each.iterations or 0))
-    eligible = {claim.id for claim, form in forms if form.standing == "proved"} or set(attempts)
+    on_target = {claim.id: form for claim, form in forms if claim.measure == setting.algorithm.measure}
+    eligible = {name for name, form in on_target.items() if form.standing == "proved"} or set(on_target)
     best = next((each for each in candidates if each.status == "ok" and each.claim in eligible), None)
     epsilon, delta = setting.given["epsilon"].value, setting.value("delta")
     answer = Plan(
@@ -86,6 +87,13 @@ def require_valid_start(schedule: Schedule) -> None:
         trial.require_valid(lengths[-1] if len(lengths) == 1 else 1000)
 
 
+def _without_markov(form: Form, setting: Setting) -> Obstacle | None:
+    case = form.cases[0]
+    if "delta" in setting.given and case.shape is Shape.MEAN and case.measure and case.measure.signed:
+        return Obstacle("the mean of what may be negative says nothing of its tail; leave out the confidence", 1)
+    return None
+
+
 def _targets(case: Case) -> list[str]:
     return [] if case.shape is Shape.MEAN and "delta" not in case.names else ["delta"]
 
@@ -98,6 +106,8 @@ def _candidate(claim: Claim, form: Form, attempt: Attempt, setting: Setting) -> 
     notes = remarks.notes(form, instance, steps, origin)
     if instance.case.shape is Shape.MEAN and "delta" in setting.given:
         notes.append("a bound on the mean, turned into one on the tail by Markov's inequality")
+    if claim.measure and claim.measure != setting.algorithm.measure:
+        notes.append(f"this count is for the {claim.measure.label}, and not the {setting.algorithm.measure.label}")
     vacuity = remarks.vacuity(instance, remarks.rounded_up(instance, 1, s.epsilon), radius)
     return Candidate(
         claim.id,

@@ -32,6 +32,9 @@ class LogOptions:
             if name not in known:
                 raise InputError(f"[logs] has no {quote(name)}; {suggest(name, known)}")
             word = str(value).strip().lower().replace("_", "-").replace(" ", "-")
+            if name in ("iterate", "value") and not re.fullmatch("[a-z-]{2,}", word):  # a formula
+                options[name] = str(value)
+                continue
             if name in _CHOICES and word not in _CHOICES[name]:
                 raise InputError(f"[logs] {name} is {quote(value)}; {suggest(word, _CHOICES[name])}")
             if name == "steps_per_epoch" and not re.fullmatch("[1-9][0-9]{0,14}", word):

@@ -123,7 +123,7 @@ def judge_run(bound: BoundCurve, runner: Runner, run: Run, simulation: Simulatio
     if bound.case is None:
         return inapplicable(bound)
     if simulation.diverged:
-        reason = "some runs diverged, so the rest are no fair sample"
+        reason = f"the method diverged in {simulation.diverged:,} of {run.trials:,} runs, so there is no fair sample"
         return statements.finding(bound.claim, bound.form, bound.case, Verdict.INCONCLUSIVE, reason=reason)
     measure = observed_for(bound.case).measure
     redraw = None if simulation.interrupted else runner.redraw(run, measure, bound.steps)

@@ -9,15 +9,17 @@ import numpy as np
 import sympy
 
 from sgdbounds_bounds.claims.claim import Claim
-from sgdbounds_bounds.claims.measure import gap
+from sgdbounds_bounds.claims.measure import Measure
 from sgdbounds_bounds.claims.setting import Origin, Setting
 from sgdbounds_bounds.claims.symbols import N, auto
+from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_verify.files.logs import LoggedRun, LogOptions, Logs
 from sgdbounds_verify.judging import charts, guarantees, statements
 from sgdbounds_verify.judging.evidence import Sample
 from sgdbounds_verify.judging.guarantees import BoundCurve
 from sgdbounds_verify.judging.observables import failure_probability, trivial_bound
 from sgdbounds_verify.judging.statistics import Floats
+from sgdbounds_verify.judging.user_claims import read_claims
 from sgdbounds_verify.results import Chart, Finding, Verdict
 from sgdbounds_verify.workflows.verify import Verification
 
@@ -49,19 +51,20 @@ def compare_logs(
         notes=logs.notes[:_MOST_NOTES] + [f"{hidden:,} more notes like these."] * (hidden > 0)
     )
     try:
-        _require_comparable(options, setting, claims)
-        low, high, origin = (0.0, 0.0, Origin.PROVED) if options.value == "gap" else _optimum(problem)
-        runs = [_as_gaps(run, low, high) for run in _within_horizon(logs.runs, setting, result.notes)]
+        measure = _logged_measure(options, setting)
+        low, high, origin = _optimum(problem) if options.value == "objective" else (0.0, 0.0, Origin.PROVED)
+        runs = _within_horizon(logs.runs, setting, result.notes)
+        runs = runs if measure.signed else [_as_gaps(run, low, high) for run in runs]
         steps, latest, gaps = _aligned(runs, result.notes)
     except _NoVerdict as why:
         result.findings = [_without_verdict(claim, str(why)) for claim in claims]
         result.charts = [_as_logged(logs)]
         return result
-    error = high - low + _LOGGED_DIGITS * (abs(low) + gaps.max(axis=1))
-    top = trivial_bound(gap(setting.algorithm.iterate), setting) + high - low
+    error = high - low + _LOGGED_DIGITS * (abs(low) + np.abs(gaps).max(axis=1))
+    top = trivial_bound(measure, setting) + high - low
     exact = problem is not None and problem.noise.kind == "none" and len(runs) == 1
-    sample = Sample(gaps, top if gaps.max() <= top else np.inf, error, exact, origin, "logged runs")
-    horizon, bounds = int(setting.value("N") or steps[-1]), list(filter(_bounds_the_gap, claims))
+    sample = Sample(gaps, top if gaps.max() <= top else np.inf, error, exact, origin, "logged runs", measure.signed)
+    horizon, bounds = int(setting.value("N") or steps[-1]), [each for each in claims if each.measure == measure]
     curves = [guarantees.along_run(claim, setting, setting.step, steps, horizon) for claim in bounds]
     judged = {each.claim.id: _judge(each, sample, top, logs) for each in curves}
     # A run logged after a checkpoint must also lie below the bound at its own, later step.
@@ -69,48 +72,47 @@ def compare_logs(
         if judged[claim.id].verdict is Verdict.CONSISTENT:
             later = guarantees.along_run(claim, setting, setting.step, latest, horizon)
             judged[claim.id] = _judge(later, sample, top, logs)
-    result.findings = [judged.get(claim.id) or _without_verdict(claim, "") for claim in claims]
+    result.findings = [judged.get(claim.id) or _without_verdict(claim, _mismatch(claim, measure)) for claim in claims]
     drawn = [each for each in curves if each.case is not None]
     result.cases = [each.case for each in drawn if each.case is not None]
-    result.charts = [_beside_bounds(steps, sample, drawn, setting), _as_logged(logs)]
+    result.charts = [_beside_bounds(measure, steps, sample, drawn, setting)] * bool(bounds) + [_as_logged(logs)]
     return result
-
-
-def _bounds_the_gap(claim: Claim) -> bool:
-    return claim.measure is not None and claim.measure.quantity == "gap"
 
 
 def _without_verdict(claim: Claim, reason: str) -> Finding:
     if claim.measure is None:
-        reason = "it speaks of single steps, and logs are judged on the gap only"
-    elif not _bounds_the_gap(claim):
-        reason = f"it bounds the {claim.measure.label}, and logs are judged on the gap only"
+        reason = "it speaks of single steps, which a log does not show"
     return statements.finding(claim, claim.form(), None, Verdict.INAPPLICABLE, reason=reason)
 
 
-def _require_comparable(options: LogOptions, setting: Setting, claims: Sequence[Claim]) -> None:
-    bounded = setting.algorithm.iterate
-    if not any(map(_bounds_the_gap, claims)):
-        raise _NoVerdict("no claim bounds the gap")
+def _mismatch(claim: Claim, logged: Measure) -> str:
+    bounded, seen = (f"the {each.label} at {each.place}" for each in (claim.measure or logged, logged))
+    return f"it bounds {bounded}, and the log is of {seen}"
+
+
+def _logged_measure(options: LogOptions, setting: Setting) -> Measure:
+    """What the logs show, once f* is taken from an objective. The setting is that of their iterate."""
     if options.value == "batch-loss":
         raise _NoVerdict("a mini-batch loss is not the objective: it can lie below f* and above a true bound")
-    if options.iterate not in (None, bounded):
-        words = {"average": "the step-weighted average of the iterates", "last": "the last iterate"}
-        raise _NoVerdict(f"it bounds the gap at {words[bounded]}, and the log is of {words[options.iterate]}")
-    if options.value is None or options.iterate is None:
+    formula = "gap" if options.value in (None, "objective") else options.value
+    (logged,) = read_claims(setting.algorithm, [{"id": "[logs] value", "statement": f"E[{formula}] <= 1"}])
+    if logged.measure is None:
+        raise InputError(f"[logs] value {quote(formula)} speaks of one step; write it in the output x")
+    if options.value is None or (options.iterate is None and not logged.measure.over_steps):
         raise _NoVerdict(
-            "what was logged is not stated; set [logs] value to objective, gap or batch-loss, "
+            "what was logged is not stated; set [logs] value to objective, gap, batch-loss or a formula, "
             "and iterate to average or last"
         )
     if setting.step is None or setting.step.has(auto):
         raise _NoVerdict("the bound depends on the step that the runs took; give it, without auto")
     if _has_horizon(setting) and setting.value("N") is None:
         raise _NoVerdict("the schedule is written with N; give the N that the runs were planned for")
+    return logged.measure
 
 
 def _has_horizon(setting: Setting) -> bool:
     """Whether the schedule is written with N, and so ends there."""
-    return setting.bias.has(N) or (setting.step is not None and setting.step.has(N))
+    return setting.algorithm.uses_horizon or setting.bias.has(N) or (setting.step is not None and setting.step.has(N))
 
 
 def _optimum(problem: "Problem | None") -> tuple[float, float, Origin]:
@@ -202,7 +204,7 @@ def _excess(bound: BoundCurve, sample: Sample, top: float, total_risk: float) ->
     if bound.delta is None:
         # By Markov's inequality, for the ratio to the bound averaged over the checkpoints.
         ratios = np.nan_to_num(least.mean(axis=1) / np.maximum(levels, 1e-100))
-        blatant = (ratios == ratios.max()) & (ratios.mean() > 2 / total_risk)
+        blatant = (ratios == ratios.max()) & (ratios.mean() > 2 / total_risk and not sample.signed)
     else:
         rare = sympy.Rational(1, int(np.ceil(sample.trials / risk)))
         blatant = (
@@ -215,9 +217,9 @@ def _excess(bound: BoundCurve, sample: Sample, top: float, total_risk: float) ->
     return next(found, "")
 
 
-def _beside_bounds(steps: Floats, sample: Sample, curves: Sequence[BoundCurve], setting: Setting) -> Chart:
+def _beside_bounds(measure: Measure, steps: Floats, sample: Sample, curves: Sequence[BoundCurve], setting: Setting) -> Chart:
     delta = failure_probability(setting)
-    chart = charts.over_steps(setting.algorithm.gap, steps, sample, curves, delta)
+    chart = charts.over_steps(measure, steps, sample, curves, delta)
     if sample.trials > 1:
         return chart
     bounds = [each for each in chart.series if each.role == "bound"]

@@ -4,23 +4,30 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import sympy
 
 from sgdbounds_bounds.claims.claim import Case, Claim, Kind
 from sgdbounds_bounds.claims.measure import Measure, objective
 from sgdbounds_bounds.claims.setting import Setting
 from sgdbounds_bounds.claims.symbols import N, auto
 from sgdbounds_bounds.errors import InputError
+from sgdbounds_bounds.planning import Evaluation
 from sgdbounds_bounds.plans import ObservedCount
 from sgdbounds_verify.engine.run import Run, Simulation
 from sgdbounds_verify.engine.simulation import default_checkpoints
-from sgdbounds_verify.judging import charts, guarantees, statements
+from sgdbounds_verify.judging import charts, guarantees, rates
 from sgdbounds_verify.judging.horizons import over_horizons
 from sgdbounds_verify.judging.observables import failure_probability, main_measure, observed_for
 from sgdbounds_verify.judging.one_step import judge_steps
-from sgdbounds_verify.judging.runs import Runner
+from sgdbounds_verify.judging.quantities import words_in
+from sgdbounds_verify.judging.runs import Runner, finished
+from sgdbounds_verify.problems.noise import MiniBatch
 from sgdbounds_verify.results import Chart, Finding, Verdict
 from sgdbounds_verify.workflows.effort import trials_needed
 from sgdbounds_verify.workflows.observe import at_the_runs_step
+
+_CHEAP = 10**10
+"""The most operations, a few seconds' worth, that are spent on running on to a crossing."""
 
 _DIVERGING = 1e6
 """A measure that grows by this factor after a run's first quarter grows faster than any usual power of k."""
@@ -46,51 +53,77 @@ def verify_claims(
     checkpoints = default_checkpoints(run.N)
     bounds = [claim for claim in claims if claim.kind is Kind.GUARANTEE]
     curves = [guarantees.along_run(claim, setting, run.step, checkpoints, run.N) for claim in bounds]
+    curves = [_observable(each, runner) for each in curves]
     measured = {each.claim.id: observed_for(each.case).measure for each in curves if each.case is not None}
-    measures = list(dict.fromkeys(measured.values())) or [_fallback_measure(setting)]
+    measures = list(dict.fromkeys(measured.values())) or [_fallback_measure(runner)]
     run = replace(run, trials=trials_needed(runner, run, curves)) if choose_trials else run
-    simulation = runner.simulate(run, measures, checkpoints)
-    result = Verification(notes=shortfalls(simulation, run), cases=[c.case for c in curves if c.case])
+    moved = [other for each in measures for other in runner.shifted(each)]
+    simulation = runner.simulate(run, [*measures, *moved], checkpoints)
+    result = Verification(notes=shortfalls(simulation, run, report=True), cases=[c.case for c in curves if c.case])
     result.trials = run.trials
-    samples = {measure: runner.sample(simulation, measure) for measure in measures}
-    for each in curves:
-        if each.case is None:
-            result.findings.append(guarantees.inapplicable(each))
-        elif simulation.diverged:
-            form, reason = each.claim.form(), "some runs diverged, so the rest are no fair sample"
-            result.findings.append(
-                statements.finding(each.claim, form, each.case, Verdict.INCONCLUSIVE, reason=reason)
-            )
-        else:
-            measure = measured[each.claim.id]
-            redraw = None if simulation.interrupted else runner.redraw(run, measure, checkpoints)
-            result.findings.append(guarantees.judge(each, samples[measure], redraw))
+    result.findings = [guarantees.judge_run(each, runner, run, simulation) for each in curves]
+    for claim in () if simulation.interrupted else (each for each in claims if each not in bounds):
+        result.findings.append(judge_steps(claim, runner, run))
+        result.cases += claim.form().cases
     if simulation.diverged:
         return result
-    if not simulation.interrupted:
-        result.findings += [
-            judge_steps(claim, runner, run) for claim in claims if claim.kind is Kind.PATHWISE
-        ]
-    for measure, sample in samples.items():
-        drawn = [each for each in curves if measured.get(each.claim.id) == measure]
+    for measure in measures:
+        drawn, sample = [each for each in curves if measured.get(each.claim.id) == measure], runner.sample(simulation, measure)
         result.charts += charts.of_run(measure, checkpoints, sample, drawn, failure_probability(setting))
     result.observed = [] if simulation.interrupted else at_the_runs_step(runner, run)
     if setting.step is not None and setting.step.has(N, auto) and not simulation.interrupted:
         _add_horizons(result, runner, run, [each.claim for each in curves if each.case is not None])
+    for index, bound in enumerate(() if simulation.interrupted else curves):
+        result.findings[index] = _followed(result.findings[index], bound.claim, runner, run, result.charts)
     return result
 
 
-def _fallback_measure(setting: Setting) -> Measure:
-    """What to show when no claim applies. The gap may then be unknown, as for a non-convex objective."""
-    measure = main_measure(setting).measure
-    return objective(measure.at) if measure.quantity == "gap" else measure
+def _observable(bound: guarantees.BoundCurve, runner: Runner) -> guarantees.BoundCurve:
+    """The bound, or none if its measure needs an optimum that is not known."""
+    if bound.case is None or not (reason := runner.lacks(words_in(observed_for(bound.case).measure.quantity))):
+        return bound
+    return replace(bound, evaluations=[Evaluation(bound.claim.id, bound.form.name, "inapplicable", reason=reason)])
 
 
-def shortfalls(simulation: Simulation, run: Run) -> list[str]:
-    """What a reader must know about trials that are missing, or that are diverging."""
+def _fallback_measure(runner: Runner) -> Measure:
+    """What to show when no claim applies. The optimum may then be unknown, as for a non-convex objective."""
+    measure = main_measure(runner.setting).measure
+    return objective(runner.setting.algorithm.iterate) if runner.lacks(words_in(measure.quantity)) else measure
+
+
+def _followed(found: Finding, claim: Claim, runner: Runner, run: Run, drawn: list[Chart]) -> Finding:
+    """An unproved claim's finding, with the N at which the runs would cross it. If that is near, they go on."""
+    settled = found.standing == "proved" or found.verdict.gravity > Verdict.INCONCLUSIVE.gravity
+    if settled or not found.rates or not (crossing := rates.crossing(found.rates[-1])):
+        return found
+    found, problem = found.model_copy(update={"crossing": f"{crossing:.0f}"}), runner.problem
+    measure = observed_for(claim.form().cases[0]).measure
+    cost = problem.objective.cost if measure.over_steps or not isinstance(problem.noise, MiniBatch) else 10 * problem.dimension * problem.noise.size
+    trials = min(run.trials, 2 if runner.noiseless else 400)
+    if 4 * crossing * max(trials, 8) * cost > _CHEAP or sympy.Tuple(runner.setting.step).has(auto):
+        return found
+    longer = replace(run, N=int(4 * crossing), trials=trials)
+    bound = guarantees.along_run(claim, runner.setting, run.step, default_checkpoints(longer.N), longer.N)
+    simulation = finished(runner.simulate(longer, [measure, *runner.shifted(measure)], bound.steps))
+    further = guarantees.judge_run(bound, runner, longer, simulation)
+    if further.verdict.gravity <= Verdict.INCONCLUSIVE.gravity:
+        crossing = rates.crossing(further.rates[-1]) if further.rates else None
+        reason = f"{found.reason}; run on to {longer.N:,} steps, where the slopes pointed, it is {further.verdict}"
+        return found.model_copy(update={"reason": reason, "crossing": crossing and f"{crossing:.0f}"})
+    chart = charts.over_steps(measure, bound.steps, runner.sample(simulation, measure), [bound], failure_probability(runner.setting))
+    drawn.append(chart.model_copy(update={"name": f"{chart.name}-longer-{len(drawn)}"}))
+    reason = f"it was heading for the bound, so the runs went on to {longer.N:,} steps; {further.reason}"
+    return further.model_copy(update={"reason": reason, "crossing": found.crossing})
+
+
+def shortfalls(simulation: Simulation, run: Run, *, report: bool = False) -> list[str]:
+    """What a reader must know about trials that are missing, or that are diverging.
+
+    With no trial left there is nothing to return, but a `report` can still say so.
+    """
     if simulation.interrupted and not simulation.trials:
         raise KeyboardInterrupt
-    if not simulation.trials:
+    if not (simulation.trials or report):
         raise InputError(
             f"{run.method.title} diverged: every trial reached a value that is not finite; "
             "try a smaller step, and look for a division by 0"
@@ -102,7 +135,7 @@ def shortfalls(simulation: Simulation, run: Run) -> list[str]:
         notes.append(
             f"{simulation.diverged:,} of {run.trials:,} trials diverged to a value that is not finite."
         )
-    for name, values in simulation.values.items():
+    for name, values in simulation.values.items() if simulation.trials else ():
         early, last = (
             np.abs(values[simulation.checkpoints <= run.N / 4]).max(initial=0),
             np.abs(values[-1]).max(),

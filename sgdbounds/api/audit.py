@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from sgdbounds.api import arguments
-from sgdbounds.api.methods import algorithm_of
 from sgdbounds.api.question import as_study, ask, command_line, read_seed, versions
 from sgdbounds.api.results import Results
 from sgdbounds_bounds.errors import InputError

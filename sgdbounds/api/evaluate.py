@@ -38,7 +38,7 @@ def evaluate(
     if ("epsilon" in typed) != bool(typed & {"confidence", "delta"}):
         values = {"confidence" if "epsilon" in typed else "epsilon": None, **values}
     question = ask(as_study(study, algorithm, id, values), values, as_printed)
-    chosen = next((each for each in question.study.claims if each.id == id), None) or catalog.find(id)
+    chosen = next((each for each in question.own if each.id == id), None) or catalog.find(id)
     if chosen.kind is Kind.ASSUMPTION:
         from sgdbounds_bounds.papers.assumptions import DECIDERS, decide
 

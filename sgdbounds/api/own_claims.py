@@ -32,7 +32,7 @@ def aimed(algorithm: Algorithm, asked: Sequence[Claim], prefix: str | None) -> A
 
 
 def with_step(setting: Setting, typed: object, asked: Sequence[Claim]) -> Setting:
-    """The setting with a step that is `typed` in its constants or, if it has none, the one that the claims assume."""
+    """The setting with a step that is `typed` in its constants, or else with the one that the claims assume."""
     if typed is not None:
         values = {name: each.value for name, each in setting.constants.items()}
         return replace(setting, step=parse_step(typed, values))

@@ -1,7 +1,7 @@
 """A study: an algorithm, a problem or its constants, a run and a target."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any

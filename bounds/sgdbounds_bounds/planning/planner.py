@@ -90,7 +90,9 @@ def require_valid_start(schedule: Schedule) -> None:
 def _without_markov(form: Form, setting: Setting) -> Obstacle | None:
     case = form.cases[0]
     if "delta" in setting.given and case.shape is Shape.MEAN and case.measure and case.measure.signed:
-        return Obstacle("the mean of what may be negative says nothing of its tail; leave out the confidence", 1)
+        return Obstacle(
+            "the mean of what may be negative says nothing of its tail; leave out the confidence", 1
+        )
     return None
 
 
@@ -107,7 +109,9 @@ def _candidate(claim: Claim, form: Form, attempt: Attempt, setting: Setting) -> 
     if instance.case.shape is Shape.MEAN and "delta" in setting.given:
         notes.append("a bound on the mean, turned into one on the tail by Markov's inequality")
     if claim.measure and claim.measure != setting.algorithm.measure:
-        notes.append(f"this count is for the {claim.measure.label}, and not the {setting.algorithm.measure.label}")
+        notes.append(
+            f"this count is for the {claim.measure.label}, and not the {setting.algorithm.measure.label}"
+        )
     vacuity = remarks.vacuity(instance, remarks.rounded_up(instance, 1, s.epsilon), radius)
     return Candidate(
         claim.id,

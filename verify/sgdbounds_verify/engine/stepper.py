@@ -1,20 +1,16 @@
 """Runs that are driven by hand: with any starts, steps and noise and the path recorded, or one step redrawn."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from sgdbounds_bounds.claims.measure import Measure
 from sgdbounds_bounds.claims.method import MIRROR_STEP, Method
 from sgdbounds_bounds.errors import InputError
-from sgdbounds_verify.engine.batches import Job
 from sgdbounds_verify.engine.dynamics import RECORDS, Dynamics, Watch
-from sgdbounds_verify.engine.executables import Executable, executable_for
-from sgdbounds_verify.engine.run import Run
-from sgdbounds_verify.methods.updates import State
+from sgdbounds_verify.engine.executables import Executable
 from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.noise import AdditiveNoise, Noise
 

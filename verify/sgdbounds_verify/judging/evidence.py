@@ -214,5 +214,7 @@ def _remedy(sample: Sample, levels: Floats, delta: float | None, open_points: np
             f"the observed side is at the bound or just above; {100 * sample.trials:,} trials may settle it"
         )
     room = np.maximum(room - np.sqrt(spread / sample.trials), room / 2)  # the sample may have been lucky
-    needed = max(np.max(4 * reach / room + 14 * spread / room**2), 2 * sample.trials, statistics.FEWEST_FOR_BOOTSTRAP)
+    needed = max(
+        np.max(4 * reach / room + 14 * spread / room**2), 2 * sample.trials, statistics.FEWEST_FOR_BOOTSTRAP
+    )
     return f"too few trials to confirm it; about {int(float(f'{needed:.2g}')):,} would"

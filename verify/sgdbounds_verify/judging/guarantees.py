@@ -99,7 +99,9 @@ def along_run(
     bound = curve(claim, for_levels(fixed), steps, as_printed)
     if not (bound.own and bound.case and bound.case.measure):
         return bound
-    chosen = sympy.Tuple(setting.step, setting.bias).has(N, auto) and not _holds_for_any_steps(bound.case.bound)
+    chosen = sympy.Tuple(setting.step, setting.bias).has(N, auto) and not _holds_for_any_steps(
+        bound.case.bound
+    )
     measure = bound.case.measure
     if not (chosen or setting.algorithm.uses_horizon or "N" in words_in(measure.quantity, measure.weights)):
         return bound
@@ -123,7 +125,7 @@ def judge_run(bound: BoundCurve, runner: Runner, run: Run, simulation: Simulatio
     if bound.case is None:
         return inapplicable(bound)
     if simulation.diverged:
-        reason = f"the method diverged in {simulation.diverged:,} of {run.trials:,} runs, so there is no fair sample"
+        reason = f"the method diverged in {simulation.diverged:,} of {run.trials:,} runs"
         return statements.finding(bound.claim, bound.form, bound.case, Verdict.INCONCLUSIVE, reason=reason)
     measure = observed_for(bound.case).measure
     redraw = None if simulation.interrupted else runner.redraw(run, measure, bound.steps)

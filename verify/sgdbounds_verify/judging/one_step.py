@@ -82,7 +82,9 @@ class _Steps:
     def start(self, trials: int) -> Stepper:
         watch = Watch(("x", "gradient", *("oracle", "noise") * self.asks_at_x))
         options: Values = {"method": self.run.method, "constants": self.runner.constants, "watch": watch}
-        return Stepper(self.runner.problem, trials, seed=self.run.seed, first_trial=self.run.first_trial, **options)
+        return Stepper(
+            self.runner.problem, trials, seed=self.run.seed, first_trial=self.run.first_trial, **options
+        )
 
     def take(self, stepper: Stepper, steps: int) -> Values:
         """What the next steps show."""
@@ -94,7 +96,13 @@ class _Steps:
             before = {name: stepper[name][None] for name in self.states}
             path = stepper.advance(sizes[part], added[part], N=self.run.N)
             after = np.concatenate([path.x[1:], stepper.x[None]])
-            seen = {"x": path.x, "x_next": after, "gradient": path.gradient, "g": path.oracle, "noise": path.noise}
+            seen = {
+                "x": path.x,
+                "x_next": after,
+                "gradient": path.gradient,
+                "g": path.oracle,
+                "noise": path.noise,
+            }
             if not self.asks_at_x:  # No claim names these then, but they give the rounding errors their size.
                 seen["g"] = seen["noise"] = (path.x - after) / sizes[part, None, None]
             parts.append(seen | before | {f"{name}_next": stepper[name][None] for name in self.states})
@@ -131,15 +139,25 @@ class _Steps:
             x, point = values["x"], values["x_star"]
             ways = (x - point, values["x_next"] - x, values["g"], values["gradient"])
             lengths = (np.maximum(np.linalg.norm(way, axis=0), 1e-300) for way in ways)
-            others = [point + self.runner.minimiser_error * way / size for way, size in zip(ways, lengths, strict=True)]
-        return sum(Valuation(values).shift(relation, self.with_calls(values | {name: each}, relation)) for each in others)
+            others = [
+                point + self.runner.minimiser_error * way / size
+                for way, size in zip(ways, lengths, strict=True)
+            ]
+        return sum(
+            Valuation(values).shift(relation, self.with_calls(values | {name: each}, relation))
+            for each in others
+        )
 
     def on_every_path(self) -> Judgement:
         problem, trials = self.runner.problem, min(self.run.trials, _MOST_TRIALS)
         size = problem.dimension + problem.objective.cost // 10**4 * bool(self.names & {"f", "f_next"})
         most = _STEPS_WITH_STATES if self.states else self.run.N
         steps = int(min(self.run.N, most, max(_WORK // (size * trials), 100)))
-        stepper, length, found = self.start(trials), max(1, _CHUNK_NUMBERS // (problem.dimension * trials)), []
+        stepper, length, found = (
+            self.start(trials),
+            max(1, _CHUNK_NUMBERS // (problem.dimension * trials)),
+            [],
+        )
         while stepper.taken < steps and not (found and found[-1].verdict is Verdict.REFUTED):
             found.append(self._judge_paths(self.take(stepper, min(length, steps - stepper.taken))))
         met = (each for each in found if each.verdict is not Verdict.INAPPLICABLE)
@@ -160,7 +178,9 @@ class _Steps:
         judgement = paths.judge(self.assertion)
         if judgement.verdict is not Verdict.REFUTED or "x_star" not in self.names:
             return judgement
-        judgement = replace(paths, error=error + self.shift(values, statement, "x_star")).judge(self.assertion)
+        judgement = replace(paths, error=error + self.shift(values, statement, "x_star")).judge(
+            self.assertion
+        )
         if judgement.verdict is Verdict.REFUTED:
             return judgement
         return replace(judgement, reason="it fails, but by no more than the error in x_star could explain")
@@ -173,10 +193,16 @@ class _Steps:
         for k in default_checkpoints(int(min(self.run.N, max(_WORK // size, 100))), _CHECKPOINTS):
             while (left := k - 1 - stepper.taken) > 0:
                 steps = min(left, max(1, _CHUNK_NUMBERS // problem.dimension))
-                stepper.advance(*Schedule(self.run.step, problem.bias).floats(stepper.taken + 1, steps, self.run.N), N=self.run.N)
+                stepper.advance(
+                    *Schedule(self.run.step, problem.bias).floats(stepper.taken + 1, steps, self.run.N),
+                    N=self.run.N,
+                )
             states += [stepper.fork(trial) for trial in range(stepper.trials)]
         quantity, level = gathered(self.case.statement)
-        relation, firsts = sympy.Le(quantity, level, evaluate=False), count(2**32 + self.run.first_trial * 2**32, 2**22)
+        relation, firsts = (
+            sympy.Le(quantity, level, evaluate=False),
+            count(2**32 + self.run.first_trial * 2**32, 2**22),
+        )
         shape: Values = {"exact": runner.noiseless, "signed": not never_negative(quantity)}
 
         def draw(point: int, draws: int) -> tuple[Sample, float, np.ndarray]:
@@ -186,11 +212,19 @@ class _Steps:
             error += sum(rounding_error(side, values, errors) for side in relation.args)
             seen = np.broadcast_to(value(quantity), (1, draws))
             stated = np.where(value.admits(self.case), value(level), np.nan).flat[0]
-            return Sample(seen, error=np.max(error), **shape), stated, self._steadied(seen[0], values["noise"])
+            return (
+                Sample(seen, error=np.max(error), **shape),
+                stated,
+                self._steadied(seen[0], values["noise"]),
+            )
 
         draws = 1 if runner.noiseless else int(np.clip(_WORK // 16 // size, 200, _MOST_DRAWS))
         samples, stated, steadied = zip(*(draw(point, draws) for point in range(len(states))), strict=True)
-        sample = Sample(np.vstack([each.values for each in samples]), error=np.array([each.error for each in samples]), **shape)
+        sample = Sample(
+            np.vstack([each.values for each in samples]),
+            error=np.array([each.error for each in samples]),
+            **shape,
+        )
         levels, strict = np.array(stated), isinstance(self.case.statement, sympy.Lt)
         if not np.isfinite(sample.values).all():
             return Judgement(Verdict.INCONCLUSIVE, "the runs diverge, or a side is undefined at some steps")
@@ -198,8 +232,20 @@ class _Steps:
             return _UNMET
         found = weigh(sample, levels, None, lambda point, more: draw(point, more)[0], strict=strict)
         if found.verdict is Verdict.INCONCLUSIVE:
-            sharper = weigh(replace(sample, values=np.array(steadied), signed=True), levels, None, strict=strict)
-            found = replace(found, verdict=sharper.verdict, reason=sharper.reason, method=sharper.method, approximate=True) if sharper.verdict is Verdict.CONSISTENT else found
+            sharper = weigh(
+                replace(sample, values=np.array(steadied), signed=True), levels, None, strict=strict
+            )
+            found = (
+                replace(
+                    found,
+                    verdict=sharper.verdict,
+                    reason=sharper.reason,
+                    method=sharper.method,
+                    approximate=True,
+                )
+                if sharper.verdict is Verdict.CONSISTENT
+                else found
+            )
         k = states[found.point].taken + 1
         method = f"one step redrawn from {len(states)} states; {found.method}"
         return replace(found, method=method, steps=k, witness=found.witness and {"k": str(k)} | found.witness)
@@ -207,7 +253,11 @@ class _Steps:
     def _steadied(self, seen: np.ndarray, noise: np.ndarray) -> np.ndarray:
         """The values less their part that is linear in the noise, where that part is known to have mean 0."""
         source = self.runner.problem.noise
-        if not (self.asks_at_x and source.independent) or isinstance(source, ZerothOrder) or len(noise) > len(seen) / 50:
+        if (
+            not (self.asks_at_x and source.independent)
+            or isinstance(source, ZerothOrder)
+            or len(noise) > len(seen) / 50
+        ):
             return seen
         centred = np.nan_to_num(noise - noise.mean(axis=1, keepdims=True))
         return seen - np.linalg.lstsq(centred.T, np.nan_to_num(seen), rcond=None)[0] @ noise
@@ -222,12 +272,21 @@ class _Steps:
         errors = {"x": UNIT * np.minimum(relative, size), "x_next": UNIT * relative}
         errors["noise"] = UNIT * (np.abs(values["g"]) + np.abs(values["gradient"]))
         errors |= {f"{name}_next": UNIT * np.abs(values[name]) for name in self.states}
-        if self.names & {"f", "f_next"}:  # Its terms may cancel here, but hardly at half and twice the point too.
+        if self.names & {
+            "f",
+            "f_next",
+        }:  # Its terms may cancel here, but hardly at half and twice the point too.
             points = problem.set.project(np.hstack([x[:, :1] / 2, 2 * x[:, :1], after[:, -1:] / 2]))
             around, slope = problem.objective.value(points), size * np.abs(values["gradient"]).sum(axis=0)
-            errors["f"] = errors["f_next"] = UNIT * (np.abs(around[np.isfinite(around)]).max(initial=0) + slope)
+            errors["f"] = errors["f_next"] = UNIT * (
+                np.abs(around[np.isfinite(around)]).max(initial=0) + slope
+            )
         alike = {"f": "f", "gradient": "noise", "proj": "x_next"}
-        return errors | {each.name: errors[alike[each.call[0]]] for each in self.case.statement.atoms(RunValue) if each.call}
+        return errors | {
+            each.name: errors[alike[each.call[0]]]
+            for each in self.case.statement.atoms(RunValue)
+            if each.call
+        }
 
     def _blurred(self, values: Values, errors: Values) -> bool:
         """Whether the steps change the iterate or the objective by hardly more than its rounding error."""

@@ -44,7 +44,9 @@ _VECTORS = {"x": "x_{k}", "x_next": "x_{k+1}", "x_star": r"x^\star", "g": "g_{k}
 _VECTORS["gradient"] = r"\nabla f(x_{k})"
 _NUMBERS = {"f": "f(x_{k})", "f_next": "f(x_{k+1})", "f_star": r"f^\star"}
 _STATIONARITY = {each.name.replace("-", "_"): each for each in STATIONARITY}
-_MEASURES = {name: RunValue(name, rf"\text{{{name.replace('_', ' ')}}}_{{k}}") for name in ("gap", *_STATIONARITY)}
+_MEASURES = {
+    name: RunValue(name, rf"\text{{{name.replace('_', ' ')}}}_{{k}}") for name in ("gap", *_STATIONARITY)
+}
 _NAMES = {name: RunVector(name, shown) for name, shown in _VECTORS.items()} | _MEASURES
 _NAMES |= {name: RunValue(name, shown) for name, shown in _NUMBERS.items()}
 F_STAR, _GAP = _NAMES["f_star"], _NAMES["f"] - _NAMES["f_star"]
@@ -135,23 +137,35 @@ def measure_of(formula: sympy.Expr, algorithm: Algorithm) -> sympy.Expr:
     if formula.is_Symbol and formula.name in _STATIONARITY:
         return _STATIONARITY[formula.name].symbol
     if isinstance(formula, OverSteps):
-        quantity, shown, word = formula.quantity, formula.latex, "least " if formula.at == "least" else "average "
+        quantity, shown, word = (
+            formula.quantity,
+            formula.latex,
+            "least " if formula.at == "least" else "average ",
+        )
         place = replace(algorithm.gap, at=formula.at, weights=text(unfold(formula.weights)))
     else:
         quantity, place, word = formula.xreplace({_MEASURES["gap"]: _GAP}), algorithm.gap, ""
         if has_measure(quantity) or quantity.has(s.k, s.bias) or not quantity.has(RunValue):
-            raise InputError("E[...] and P[...] take a formula in the output x, or mean(...) or min(...) alone")
+            raise InputError(
+                "E[...] and P[...] take a formula in the output x, or mean(...) or min(...) alone"
+            )
         point = "z_N" if place.at == "average" else "x_{N+1}"
         shown = latex(quantity).replace("x_{k}", point).replace("_{k}", "_{N+1}")
         if quantity == _GAP:
             return MeasureSymbol(place, shown)
         quantity = quantity.xreplace({s.N: s.k})  # At a checkpoint of a longer run, k steps have been taken.
     # The method's values keep their names, so that runs with other values share a kernel.
-    kept = {each: sympy.Symbol(each.name) for each in quantity.atoms(Named) if each.name in algorithm.method.values}
+    kept = {
+        each: sympy.Symbol(each.name)
+        for each in quantity.atoms(Named)
+        if each.name in algorithm.method.values
+    }
     typed = "gap" if quantity == _GAP else text(unfold(quantity.xreplace(kept)))
     label = word + _LABELS.get(typed, typed if typed == "gap" else f"value of {typed}")
     stem = "-".join(re.findall("[a-z0-9]+", label.lower())[:5])
-    known = typed in ("gap", *_LABELS) and (not place.over_steps or place.at == "least" or place.weights == "1")
+    known = typed in ("gap", *_LABELS) and (
+        not place.over_steps or place.at == "least" or place.weights == "1"
+    )
     measure = Measure(
         stem if known else f"{stem}-{zlib.crc32(shown.encode()):x}",
         typed,

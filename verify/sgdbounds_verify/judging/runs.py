@@ -71,7 +71,9 @@ class Runner:
             measures,
             checkpoints=checkpoints,
             radius=None if radius is None else float(radius),
-            moreau_lambda=self._envelope() if "moreau" in words_in(*(each.quantity for each in measures)) else None,
+            moreau_lambda=self._envelope()
+            if "moreau" in words_in(*(each.quantity for each in measures))
+            else None,
             constants=self.constants,
             execution=replace(self.execution, progress=self._progress),
         )
@@ -102,12 +104,16 @@ class Runner:
         problem = self.problem
         if names & _OPTIMUM and not problem.has_optimum:
             return f"it needs the optimum, but {problem.why_no_optimum}"
-        return "it needs x_star, but none is known" if "x_star" in names and not problem.optimum.attained else ""
+        return (
+            "it needs x_star, but none is known" if "x_star" in names and not problem.optimum.attained else ""
+        )
 
     def origin(self, names: Set[str]) -> Origin:
         """That of the optimum, for a formula that names it. Without convexity x* is a local search's."""
         local = "x_star" in names and not isinstance(self.problem.convexity, Origin)
-        return Origin.ESTIMATED if local else self.problem.optimum.origin if names & _OPTIMUM else Origin.PROVED
+        return (
+            Origin.ESTIMATED if local else self.problem.optimum.origin if names & _OPTIMUM else Origin.PROVED
+        )
 
     @cached_property
     def minimiser_error(self) -> float:
@@ -133,9 +139,14 @@ class Runner:
             width = f"{2 * (self.problem.optimum.high - self.problem.optimum.low):.1e}"
             changes.append({"f_star": f"(f_star + {width})", "gap": f"(gap - {width})"})
         for way in ("x - x_star", *names & {"gradient", "g"}) if "x_star" in names else ():
-            changes.append({"x_star": f"(x_star - {self.minimiser_error:.1e}*({way})/max(norm({way}), 1e-150))"})
+            changes.append(
+                {"x_star": f"(x_star - {self.minimiser_error:.1e}*({way})/max(norm({way}), 1e-150))"}
+            )
         formulas = (_with(measure.quantity, each) for each in changes)
-        return [replace(measure, name=f"{measure.name}-moved{i}", quantity=each) for i, each in enumerate(formulas)]
+        return [
+            replace(measure, name=f"{measure.name}-moved{i}", quantity=each)
+            for i, each in enumerate(formulas)
+        ]
 
     def sample(self, simulation: Simulation, measure: Measure) -> Sample:
         values, is_gap = simulation.values[measure.name], measure.quantity == "gap"
@@ -143,7 +154,9 @@ class Runner:
         top = trivial_bound(measure, self.setting) + error
         if not measure.ceilings and values.size:  # A formula's rounding errors scale with its first values.
             moved = (simulation.values.get(each.name, values) for each in self.shifted(measure))
-            error = sum((np.abs(each - values).max(axis=1) for each in moved), 1e-13 * np.abs(values[0]).max())
+            error = sum(
+                (np.abs(each - values).max(axis=1) for each in moved), 1e-13 * np.abs(values[0]).max()
+            )
         if values.size and values.max() > top * (1 + 1e-9):  # a given constant is too small to give the range
             top = np.inf
         # A Python gradient may draw random numbers of its own.
@@ -156,7 +169,9 @@ class Runner:
 
         def fresh(point: int, trials: int) -> Sample:
             later = replace(run, trials=trials, first_trial=run.first_trial + run.trials)
-            simulation = finished(self.simulate(later, [measure, *self.shifted(measure)], [int(checkpoints[point])]))
+            simulation = finished(
+                self.simulate(later, [measure, *self.shifted(measure)], [int(checkpoints[point])])
+            )
             if simulation.diverged:  # The rest are no fair sample, so they confirm nothing.
                 return Sample(np.zeros((1, trials)), error=np.inf)
             return self.sample(simulation, measure).at(0)

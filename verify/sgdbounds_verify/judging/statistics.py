@@ -94,10 +94,14 @@ def bootstrap_upper(samples: Floats) -> Floats:
     starts = np.linspace(0, trials, min(trials, _GROUPS), endpoint=False).astype(int)
     scale = np.maximum(np.abs(samples).max(-1, keepdims=True), 1e-300)
     sums = np.add.reduceat((samples - mean[:, None]) / scale, starts, axis=-1)
-    shares = np.random.default_rng(0).multinomial(len(starts), np.full(len(starts), 1 / len(starts)), _RESAMPLES)
+    shares = np.random.default_rng(0).multinomial(
+        len(starts), np.full(len(starts), 1 / len(starts)), _RESAMPLES
+    )
     means, squares = (each @ shares.T / len(starts) for each in (sums, sums**2))
     spreads = np.sqrt(np.maximum(squares - means**2, 1e-30))
-    return mean - np.quantile(means / spreads, 0.05, axis=-1) * sums.std(-1) * scale[:, 0] * len(starts) / trials
+    return (
+        mean - np.quantile(means / spreads, 0.05, axis=-1) * sums.std(-1) * scale[:, 0] * len(starts) / trials
+    )
 
 
 def student_lower(samples: Floats, risk: float) -> Floats:

@@ -73,7 +73,12 @@ def _stated(case: Case, setting: Setting, values: Floats) -> tuple[Floats, Float
 
     def bounds(name: str, points: Floats) -> Floats:
         settings = (setting.having({name: sympy.Rational(point)}) for point in points)
-        return np.array([float(planning.value_of(case.bound, each)) if _meets(case, each) else np.inf for each in settings])
+        return np.array(
+            [
+                float(planning.value_of(case.bound, each)) if _meets(case, each) else np.inf
+                for each in settings
+            ]
+        )
 
     if case.shape is Shape.ACCURACY:
         return bounds("delta", _PROBABILITIES), _PROBABILITIES

@@ -33,7 +33,9 @@ _SHARED = {each.name: each for each in vars(s).values() if isinstance(each, Para
 _WORDS = {"convex": CONVEX, "smooth": SMOOTH}
 _RESERVED = {"k": s.k, "step": s.step, "bias": s.bias, "confidence": 1 - s.delta}
 _RESERVED |= {each.name: each for each in (s.N, s.epsilon, s.delta)}
-_FORMS = "E[...] <= BOUND, P[... > BOUND] <= delta, P[... >= epsilon] <= BOUND, or an inequality in x and x_next"
+_FORMS = (
+    "E[...] <= BOUND, P[... > BOUND] <= delta, P[... >= epsilon] <= BOUND, or an inequality in x and x_next"
+)
 
 
 def read_claims(algorithm: Algorithm, tables: Sequence[Table]) -> tuple[Claim, ...]:
@@ -100,7 +102,9 @@ def _scope(algorithm: Algorithm, run_names: Mapping[str, sympy.Expr], values: Ta
         name = canonical(typed)
         if typed in values and (name in taken or not name.isidentifier()):
             raise InputError(f"its value {quote(typed)} needs another name: a word that is not yet in use")
-        names[name] = named(name, parse(str(value), as_typed.scope, f"the value {name} ="), quantities.letter(name))
+        names[name] = named(
+            name, parse(str(value), as_typed.scope, f"the value {name} ="), quantities.letter(name)
+        )
         taken.add(name)
     functions = {**as_typed.scope.functions, **quantities.FUNCTIONS}
     as_typed.scope = replace(as_typed.scope, names={**run_names, **names}, functions=functions, random=True)
@@ -120,7 +124,9 @@ def _case(algorithm: Algorithm, run_names: Mapping[str, sympy.Expr], table: Tabl
         kind, case = Kind.GUARANTEE, _whole_run(relation, algorithm)
     facts, hypotheses = _hypotheses(table.get("where") or "", as_typed.scope)
     typed = [(each, f"it assumes {text(each)}") for each in hypotheses]
-    kept = sympy.Tuple(relation, *hypotheses, *(each.quantity for each in relation.atoms(quantities.OverSteps)))
+    kept = sympy.Tuple(
+        relation, *hypotheses, *(each.quantity for each in relation.atoms(quantities.OverSteps))
+    )
     typed += [(each, f"it is defined only where {text(each)}") for each in as_typed.cancelled(kept)]
     for each, words in typed:
         case = _assuming(case, each, words, for_all_steps=kind is Kind.GUARANTEE)
@@ -144,7 +150,9 @@ def gathered(relation: sympy.Rel, *inside: sympy.Expr) -> tuple[sympy.Expr, symp
     quantity = level = sympy.S.Zero
     for term in (*sympy.Add.make_args(relation.lhs), *(-each for each in sympy.Add.make_args(relation.rhs))):
         factor, mean = term.as_independent(Expectation, as_Add=False)
-        if mean != 1 and (not isinstance(mean, Expectation) or mean.args[0].has(Expectation) or is_drawn(factor)):
+        if mean != 1 and (
+            not isinstance(mean, Expectation) or mean.args[0].has(Expectation) or is_drawn(factor)
+        ):
             raise InputError("E[...] may only be added, or multiplied by a number that is not random")
         if mean != 1 or term.has(*inside):
             quantity += factor * (mean.args[0] if mean != 1 else 1)
@@ -155,7 +163,11 @@ def gathered(relation: sympy.Rel, *inside: sympy.Expr) -> tuple[sympy.Expr, symp
 
 def _whole_run(relation: sympy.Rel, algorithm: Algorithm) -> Case:
     left, right = relation.args
-    if isinstance(left, Probability) and isinstance(event := left.args[0], sympy.Rel) and event.rel_op[0] in "<>":
+    if (
+        isinstance(left, Probability)
+        and isinstance(event := left.args[0], sympy.Rel)
+        and event.rel_op[0] in "<>"
+    ):
         above = sympy.Ge if event.rel_op.endswith("=") else sympy.Gt
         left = Probability(above(quantities.measure_of(event.gts, algorithm), event.lts, evaluate=False))
     elif left.has(Expectation):

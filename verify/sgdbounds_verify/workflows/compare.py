@@ -63,8 +63,13 @@ def compare_logs(
     error = high - low + _LOGGED_DIGITS * (abs(low) + np.abs(gaps).max(axis=1))
     top = trivial_bound(measure, setting) + high - low
     exact = problem is not None and problem.noise.kind == "none" and len(runs) == 1
-    sample = Sample(gaps, top if gaps.max() <= top else np.inf, error, exact, origin, "logged runs", measure.signed)
-    horizon, bounds = int(setting.value("N") or steps[-1]), [each for each in claims if each.measure == measure]
+    sample = Sample(
+        gaps, top if gaps.max() <= top else np.inf, error, exact, origin, "logged runs", measure.signed
+    )
+    horizon, bounds = (
+        int(setting.value("N") or steps[-1]),
+        [each for each in claims if each.measure == measure],
+    )
     curves = [guarantees.along_run(claim, setting, setting.step, steps, horizon) for claim in bounds]
     judged = {each.claim.id: _judge(each, sample, top, logs) for each in curves}
     # A run logged after a checkpoint must also lie below the bound at its own, later step.
@@ -72,10 +77,14 @@ def compare_logs(
         if judged[claim.id].verdict is Verdict.CONSISTENT:
             later = guarantees.along_run(claim, setting, setting.step, latest, horizon)
             judged[claim.id] = _judge(later, sample, top, logs)
-    result.findings = [judged.get(claim.id) or _without_verdict(claim, _mismatch(claim, measure)) for claim in claims]
+    result.findings = [
+        judged.get(claim.id) or _without_verdict(claim, _mismatch(claim, measure)) for claim in claims
+    ]
     drawn = [each for each in curves if each.case is not None]
     result.cases = [each.case for each in drawn if each.case is not None]
-    result.charts = [_beside_bounds(measure, steps, sample, drawn, setting)] * bool(bounds) + [_as_logged(logs)]
+    result.charts = [_beside_bounds(measure, steps, sample, drawn, setting)] * bool(bounds) + [
+        _as_logged(logs)
+    ]
     return result
 
 
@@ -112,7 +121,11 @@ def _logged_measure(options: LogOptions, setting: Setting) -> Measure:
 
 def _has_horizon(setting: Setting) -> bool:
     """Whether the schedule is written with N, and so ends there."""
-    return setting.algorithm.uses_horizon or setting.bias.has(N) or (setting.step is not None and setting.step.has(N))
+    return (
+        setting.algorithm.uses_horizon
+        or setting.bias.has(N)
+        or (setting.step is not None and setting.step.has(N))
+    )
 
 
 def _optimum(problem: "Problem | None") -> tuple[float, float, Origin]:
@@ -217,7 +230,9 @@ def _excess(bound: BoundCurve, sample: Sample, top: float, total_risk: float) ->
     return next(found, "")
 
 
-def _beside_bounds(measure: Measure, steps: Floats, sample: Sample, curves: Sequence[BoundCurve], setting: Setting) -> Chart:
+def _beside_bounds(
+    measure: Measure, steps: Floats, sample: Sample, curves: Sequence[BoundCurve], setting: Setting
+) -> Chart:
     delta = failure_probability(setting)
     chart = charts.over_steps(measure, steps, sample, curves, delta)
     if sample.trials > 1:

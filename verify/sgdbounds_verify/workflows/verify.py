@@ -4,11 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-import sympy
-
 from sgdbounds_bounds.claims.claim import Case, Claim, Kind
 from sgdbounds_bounds.claims.measure import Measure, objective
-from sgdbounds_bounds.claims.setting import Setting
 from sgdbounds_bounds.claims.symbols import N, auto
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.planning import Evaluation
@@ -21,14 +18,11 @@ from sgdbounds_verify.judging.observables import failure_probability, main_measu
 from sgdbounds_verify.judging.one_step import judge_steps
 from sgdbounds_verify.judging.quantities import words_in
 from sgdbounds_verify.judging.runs import Runner, finished
-from sgdbounds_verify.problems.noise import MiniBatch
 from sgdbounds_verify.results import Chart, Finding, Verdict
-from sgdbounds_verify.workflows.effort import trials_needed
+from sgdbounds_verify.workflows.effort import SECOND, trials_needed, work
 from sgdbounds_verify.workflows.observe import at_the_runs_step
 
-_CHEAP = 10**10
-"""The most operations, a few seconds' worth, that are spent on running on to a crossing."""
-
+_RUNNING_ON = 4 * SECOND
 _DIVERGING = 1e6
 """A measure that grows by this factor after a run's first quarter grows faster than any usual power of k."""
 
@@ -59,7 +53,9 @@ def verify_claims(
     run = replace(run, trials=trials_needed(runner, run, curves)) if choose_trials else run
     moved = [other for each in measures for other in runner.shifted(each)]
     simulation = runner.simulate(run, [*measures, *moved], checkpoints)
-    result = Verification(notes=shortfalls(simulation, run, report=True), cases=[c.case for c in curves if c.case])
+    result = Verification(
+        notes=shortfalls(simulation, run, report=True), cases=[c.case for c in curves if c.case]
+    )
     result.trials = run.trials
     result.findings = [guarantees.judge_run(each, runner, run, simulation) for each in curves]
     for claim in () if simulation.interrupted else (each for each in claims if each not in bounds):
@@ -68,7 +64,10 @@ def verify_claims(
     if simulation.diverged:
         return result
     for measure in measures:
-        drawn, sample = [each for each in curves if measured.get(each.claim.id) == measure], runner.sample(simulation, measure)
+        drawn, sample = (
+            [each for each in curves if measured.get(each.claim.id) == measure],
+            runner.sample(simulation, measure),
+        )
         result.charts += charts.of_run(measure, checkpoints, sample, drawn, failure_probability(setting))
     result.observed = [] if simulation.interrupted else at_the_runs_step(runner, run)
     if setting.step is not None and setting.step.has(N, auto) and not simulation.interrupted:
@@ -80,15 +79,21 @@ def verify_claims(
 
 def _observable(bound: guarantees.BoundCurve, runner: Runner) -> guarantees.BoundCurve:
     """The bound, or none if its measure needs an optimum that is not known."""
-    if bound.case is None or not (reason := runner.lacks(words_in(observed_for(bound.case).measure.quantity))):
+    if bound.case is None or not (
+        reason := runner.lacks(words_in(observed_for(bound.case).measure.quantity))
+    ):
         return bound
-    return replace(bound, evaluations=[Evaluation(bound.claim.id, bound.form.name, "inapplicable", reason=reason)])
+    return replace(
+        bound, evaluations=[Evaluation(bound.claim.id, bound.form.name, "inapplicable", reason=reason)]
+    )
 
 
 def _fallback_measure(runner: Runner) -> Measure:
     """What to show when no claim applies. The optimum may then be unknown, as for a non-convex objective."""
     measure = main_measure(runner.setting).measure
-    return objective(runner.setting.algorithm.iterate) if runner.lacks(words_in(measure.quantity)) else measure
+    return (
+        objective(runner.setting.algorithm.iterate) if runner.lacks(words_in(measure.quantity)) else measure
+    )
 
 
 def _followed(found: Finding, claim: Claim, runner: Runner, run: Run, drawn: list[Chart]) -> Finding:
@@ -96,11 +101,13 @@ def _followed(found: Finding, claim: Claim, runner: Runner, run: Run, drawn: lis
     settled = found.standing == "proved" or found.verdict.gravity > Verdict.INCONCLUSIVE.gravity
     if settled or not found.rates or not (crossing := rates.crossing(found.rates[-1])):
         return found
-    found, problem = found.model_copy(update={"crossing": f"{crossing:.0f}"}), runner.problem
-    measure = observed_for(claim.form().cases[0]).measure
-    cost = problem.objective.cost if measure.over_steps or not isinstance(problem.noise, MiniBatch) else 10 * problem.dimension * problem.noise.size
-    trials = min(run.trials, 2 if runner.noiseless else 400)
-    if 4 * crossing * max(trials, 8) * cost > _CHEAP or sympy.Tuple(runner.setting.step).has(auto):
+    found, measure = found.model_copy(update={"crossing": f"{crossing:.0f}"}), claim.measure
+    trials = min(run.trials, 8 if runner.noiseless else 400)
+    if (
+        not measure
+        or trials * work(runner.problem, measure, 4 * crossing, 30) > _RUNNING_ON
+        or runner.setting.step.has(auto)
+    ):
         return found
     longer = replace(run, N=int(4 * crossing), trials=trials)
     bound = guarantees.along_run(claim, runner.setting, run.step, default_checkpoints(longer.N), longer.N)
@@ -108,9 +115,13 @@ def _followed(found: Finding, claim: Claim, runner: Runner, run: Run, drawn: lis
     further = guarantees.judge_run(bound, runner, longer, simulation)
     if further.verdict.gravity <= Verdict.INCONCLUSIVE.gravity:
         crossing = rates.crossing(further.rates[-1]) if further.rates else None
-        reason = f"{found.reason}; run on to {longer.N:,} steps, where the slopes pointed, it is {further.verdict}"
+        reason = (
+            f"{found.reason}; run on to {longer.N:,} steps, where the slopes pointed, it is {further.verdict}"
+        )
         return found.model_copy(update={"reason": reason, "crossing": crossing and f"{crossing:.0f}"})
-    chart = charts.over_steps(measure, bound.steps, runner.sample(simulation, measure), [bound], failure_probability(runner.setting))
+    chart = charts.over_steps(
+        measure, bound.steps, runner.sample(simulation, measure), [bound], failure_probability(runner.setting)
+    )
     drawn.append(chart.model_copy(update={"name": f"{chart.name}-longer-{len(drawn)}"}))
     reason = f"it was heading for the bound, so the runs went on to {longer.N:,} steps; {further.reason}"
     return further.model_copy(update={"reason": reason, "crossing": found.crossing})

@@ -75,7 +75,9 @@ def problem_space(case: Case, algorithm: Algorithm, study: Problem | None) -> Sp
     sets: tuple[str | None, ...] = (None,) if free else ("ball", "ball", "box", "simplex")
     if study and not free and not algorithm.method.euclidean:  # Its runs on the simplex have the entropy map.
         sets = ("simplex",) if study.mirror.name == "entropy" else ("ball", "box")
-    correlated = not study.noise.independent if study else MIXING in case.facts and INDEPENDENT not in case.facts
+    correlated = (
+        not study.noise.independent if study else MIXING in case.facts and INDEPENDENT not in case.facts
+    )
     biased = study.bias != 0 if study else BIAS_BOUND in algorithm.facts
     choices: dict[str, tuple[Any, ...]] = {
         "objective": tuple(formula for formula, kinds in _OBJECTIVES if wanted <= set(kinds.split())),
@@ -99,7 +101,11 @@ def problem_space(case: Case, algorithm: Algorithm, study: Problem | None) -> Sp
 def _variants(value: float) -> tuple[float, ...]:
     """Other values for a method. A share, such as a momentum, stays between 0 and 1."""
     if 0.05 <= value < 1:
-        return (value, value, *(1 - _short(expit(-odds)) for odds in np.linspace(logit(0.02), logit(0.999), 11)))
+        return (
+            value,
+            value,
+            *(1 - _short(expit(-odds)) for odds in np.linspace(logit(0.02), logit(0.999), 11)),
+        )
     return (value, value, *(_short(value * factor) for factor in np.geomspace(0.01, 100, 6)))
 
 
@@ -167,7 +173,9 @@ class Design(dict[str, Any]):
         size = _short(self["reach"] / self["slope"] / max(1, self["noise_ratio"] * (self["noise"] != "none")))
         step = parse_step(f"{size:g}/k^{self['decay']:g}")
         stated = None if case.step is None else setting.put_in(case.step)
-        return problem, replace(setting, given=given, step=step if stated is None or stated.has(sympy.zoo) else stated)
+        return problem, replace(
+            setting, given=given, step=step if stated is None or stated.has(sympy.zoo) else stated
+        )
 
 
 @cache
@@ -178,6 +186,8 @@ def _least_at_unit_slope(objective: str, kind: str | None, n: int) -> float:
 
 def _printed_constants(setting: Setting) -> dict[str, Constant]:
     """The constants that only refuted forms use, at the values that their papers' proofs would take."""
-    formulas = {x: formula for paper in setting.algorithm.papers for x, formula in paper.printed_values.items()}
+    formulas = {
+        x: formula for paper in setting.algorithm.papers for x, formula in paper.printed_values.items()
+    }
     values = {x.name: setting.put_in(formula) for x, formula in formulas.items()}
     return {name: Constant(value, Origin.PROVED) for name, value in values.items() if value is not None}

@@ -94,7 +94,9 @@ class RunTarget(Target):
         return Design(point).niche
 
     def _prepare(self, design: Design, trials: int, first_trial: int) -> tuple[Claim, Runner, Run]:
-        method = replace(self.algorithm.method, values={**self.algorithm.method.values, **design.method_values})
+        method = replace(
+            self.algorithm.method, values={**self.algorithm.method.values, **design.method_values}
+        )
         algorithm = replace(self.algorithm, method=method)
         claim = read_claims(algorithm, [self.study.table])[0] if self.study and method.values else self.claim
         problem, setting = design.build(algorithm, claim.form().cases[0])
@@ -130,7 +132,9 @@ class RunTarget(Target):
         values = simulation.values[measure.name] - least
         observed = statistic(values, None if bound.delta is None else 0.2)
         with np.errstate(over="ignore"):
-            ratio = float(np.nan_to_num(1 + (observed - bound.levels) / np.maximum(abs(bound.levels), 1e-13)).max())
+            ratio = float(
+                np.nan_to_num(1 + (observed - bound.levels) / np.maximum(abs(bound.levels), 1e-13)).max()
+            )
         worst = bound.worst_tail(values)
         return max(ratio, 1 + worst.share - worst.probability) if worst else ratio
 
@@ -147,17 +151,23 @@ class RunTarget(Target):
         keys["N"] = finding.steps if finding.steps and not run.step.free_symbols - {k} else run.N
         keys |= {"radius": float(radius)} if (radius := runner.setting.value("radius")) else {}
         words = {name: _LONG_LISTS.get(name) or _toml(value) for name, value in keys.items()}
-        changes: Point = {"instance": "; ".join(f"{name}: {value}" for name, value in words.items()), "witness": None}
+        changes: Point = {
+            "instance": "; ".join(f"{name}: {value}" for name, value in words.items()),
+            "witness": None,
+        }
         if finding.verdict is Verdict.REFUTED:
             changes["witness"] = words | (finding.witness or {})
             if self.study and self.study.command:
-                every = {name: None for name in ("start", "bias_direction", "optimum", "convex")} | keys
+                every = dict.fromkeys(("start", "bias_direction", "optimum", "convex")) | keys
                 typed = (f"{name}={_toml(value)}" for name, value in every.items())
                 changes["replay"] = f"{self.study.command} {shlex.join(typed)}"
         return finding.model_copy(update=changes)
 
 
-_LONG_LISTS = {"start": "1 in the first coordinate, 0 in any others", "bias_direction": "-1 in every coordinate"}
+_LONG_LISTS = {
+    "start": "1 in the first coordinate, 0 in any others",
+    "bias_direction": "-1 in every coordinate",
+}
 
 
 def _toml(value: Any) -> str:
@@ -177,7 +187,9 @@ class LemmaTarget(Target):
         varied = tuple(e for e in own if isinstance(e.arguments[0], Scenario) and not e.arguments[0].typed)
         if not varied or self.claim.kind is Kind.LIMIT:
             raise InputError(f"{self.claim.id} has no simulated instance to vary; audit it without --search")
-        return Space({"experiment": varied, "start": tuple(range(1000))}, {"step": (0.1, 3), "noise": (0.03, 30)})
+        return Space(
+            {"experiment": varied, "start": tuple(range(1000))}, {"step": (0.1, 3), "noise": (0.03, 30)}
+        )
 
     def niche(self, point: Point) -> object:
         return point["experiment"].instance
@@ -194,9 +206,15 @@ class LemmaTarget(Target):
         varied = replace(scenario, base=base, step=step, noise=noise)
         check = replace(experiment, arguments=(varied, *experiment.arguments[1:])).check(context)
         assertions = [Assertion(self.claim, self.form, case) for case in self.form.cases]
-        judged = [(check.judge(each) if experiment.reaches(each.case) else OUTSIDE, each) for each in assertions]
-        found, assertion = max(judged, key=lambda pair: (pair[0].verdict is not Verdict.INAPPLICABLE, pair[0].gravity))
-        instance = f"{scenario.base.name}, but from {place(start)}, with {noise.describe()} and the step {step}"
+        judged = [
+            (check.judge(each) if experiment.reaches(each.case) else OUTSIDE, each) for each in assertions
+        ]
+        found, assertion = max(
+            judged, key=lambda pair: (pair[0].verdict is not Verdict.INAPPLICABLE, pair[0].gravity)
+        )
+        instance = (
+            f"{scenario.base.name}, but from {place(start)}, with {noise.describe()} and the step {step}"
+        )
         return assertion.finding(found, instance=instance)
 
     def strain(self, point: Point) -> float:

@@ -152,7 +152,7 @@ def plan_for(question: Question, prefix: str | None = None, as_printed: bool = F
         )
     bounds = [each for each in question.claims if each.kind is Kind.GUARANTEE]
     if prefix is not None and not any(catalog.is_under(prefix, each) for each in bounds):
-        catalog.select(prefix, [*catalog.everything(), *question.study.claims])
+        catalog.select(prefix, [*catalog.everything(), *question.own])
         raise InputError(
             f"{quote(prefix)} is no bound at N, so it gives no count; see sgdbounds eval or show"
         )

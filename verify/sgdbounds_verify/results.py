@@ -72,6 +72,7 @@ class Rate(Record):
     observed_slope: float | None = None
     interval: tuple[float, float] | None = None  # 95% bootstrap interval of the observed slope
     slack: float | None = None  # bound / observed at the window's end
+    crossing: float | None = None  # the N at which the last decade's slopes would close it
 
 
 class Finding(Record):

@@ -125,7 +125,7 @@ def test_the_search_tries_every_epsilon(study):
     assert sb.audit("mine0", search=True, study=path).findings[0].verdict == "refuted"
 
 
-@pytest.mark.parametrize("statement", ["E[gap] <= sqrt(N - 10)^2", "E[gap] <= max(step/sum(step))"])
+@pytest.mark.parametrize("statement", ["E[gap] <= max(step/sum(step))", "E[gap + mean(gap)] <= 1"])
 def test_a_bound_that_would_be_misread_is_refused(study, statement):
     with pytest.raises(sb.InputError, match="mine0"):
         sb.load_study(study(statement))

@@ -3,7 +3,7 @@ import pytest
 import sgdbounds as sb
 from sgdbounds_bounds.papers import catalog
 from sgdbounds_verify.judging.user_claims import read_claims
-from sgdbounds_verify.workflows.search.space import Space
+from sgdbounds_verify.workflows.search.space import problem_space
 
 STUDY = """
 algorithm = "mirror-descent"
@@ -100,9 +100,7 @@ def test_the_search_breaks_a_false_claim_that_the_study_itself_does_not(cli, stu
 
 
 def own_study(problem, *statements, algorithm="mirror-descent"):
-    claims = read_claims(
-        catalog.algorithm(algorithm), [(f"mine{index}", each, "") for index, each in enumerate(statements)]
-    )
+    claims = [{"id": f"mine{index}", "statement": each} for index, each in enumerate(statements)]
     return sb.Study(algorithm, problem, claims=claims)
 
 
@@ -150,15 +148,18 @@ def test_the_ranges_of_the_stationarity_measures():
 
 
 def test_the_search_keeps_the_hypotheses_of_the_study():
-    def space(problem, statement, algorithm="mirror-descent"):
-        (claim,) = own_study(problem, statement, algorithm=algorithm).claims
-        return Space.of(claim, catalog.algorithm(algorithm), problem.setting(algorithm))
+    def choices(problem, statement, algorithm="mirror-descent", where=""):
+        named = catalog.algorithm(algorithm)
+        (claim,) = read_claims(named, [{"id": "mine", "statement": statement, "where": where}])
+        return problem_space(claim.form().cases[0], named, problem).choices
 
-    plain = space(bowl(), f"E[gap] <= {MEAN}")
-    assert (set(plain.bias_ratios), set(plain.sets)) == ({0}, {"ball", "box"})
-    assert max(space(bowl(bias=0.1), f"E[gap] <= {MEAN}").bias_ratios) > 0
-    convex = space(bowl(noise=sb.Gaussian(1)), "E[gap] <= 1", "projected-sgd")
-    assert ("ar1" in convex.noises, set(convex.objectives)) == (False, {"c*x1", "c*sum(x^2)/2"})
+    plain = choices(bowl(), f"E[gap] <= {MEAN}")
+    assert (set(plain["bias_ratio"]), set(plain["set"])) == ({0}, {"ball", "box"})
+    assert max(choices(bowl(bias=0.1), f"E[gap] <= {MEAN}")["bias_ratio"]) > 0
+    convex = choices(bowl(noise=sb.Gaussian(1)), "E[gap] <= 1", "sgd", "smooth")
+    assert "ar1" not in convex["noise"]
+    assert not any(word in formula for formula in convex["objective"] for word in ("abs", "max", "cos", "-c"))
+    assert choices(sb.Problem.from_formula("x1^2", dimension=1), "E[gap] <= 1", "sgd")["set"] == (None,)
 
 
 def test_the_search_breaks_a_false_claim_about_projected_sgd():

@@ -14,7 +14,7 @@ from sgdbounds_bounds.schedules import parse_step
 from sgdbounds_verify.engine.dynamics import Watch
 from sgdbounds_verify.engine.run import Execution, Run
 from sgdbounds_verify.engine.simulation import simulate
-from sgdbounds_verify.engine.stepper import Stepper, redraw, states_before
+from sgdbounds_verify.engine.stepper import Stepper
 from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.noise import AR1, Gaussian
 from sgdbounds_verify.problems.sets import Box
@@ -188,17 +188,16 @@ def test_a_formula_is_measured_where_its_record_says(n):
 
 
 def test_one_step_is_redrawn_from_a_state():
-    problem, run = bowl(half_width=99), Run(METHODS["heavy-ball"], STEP, 30, 2)
-    first, state = states_before(problem, run, [1, 9])
-    assert np.array_equal(first["previous"], np.full((3, 2), 0.25))
-    x, step = state["x"], STEPS[8]
-    mean = x - step * (x - centre(3)[:, None]) + 0.9 * (x - state["previous"])
-    squares, steps = redraw(
-        problem, replace(run, first_trial=2), state, 9, ["norm(x_next)^2", "k*step"], 20_000
-    )
-    error = 5 * squares.std(axis=1).max() / 20_000**0.5
-    np.testing.assert_allclose(squares.mean(axis=1), (mean**2).sum(axis=0) + 3 * (step / 2) ** 2, atol=error)
-    np.testing.assert_allclose(steps, 9 * step)
+    stepper = Stepper(bowl(half_width=99), 2, method=METHODS["heavy-ball"])
+    assert np.array_equal(stepper["previous"], np.full((3, 2), 0.25))
+    stepper.advance(STEPS[:8])
+    x, previous, step = stepper.x[:, 1], stepper["previous"][:, 1], STEPS[8]
+    fork = stepper.fork(1, 20_000, first_trial=2)
+    fork.advance([step])
+    mean = x - step * (x - centre(3)) + 0.9 * (x - previous)
+    np.testing.assert_allclose(fork.x.mean(axis=1), mean, atol=5 * step / 2 / 20_000**0.5)
+    np.testing.assert_allclose(fork.x.std(axis=1), step / 2, rtol=0.03)
+    assert np.array_equal(stepper.x[:, 1], x)
 
 
 def dealt(rows, batch, n, trials, steps):

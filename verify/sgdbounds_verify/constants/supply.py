@@ -164,6 +164,11 @@ def _gap_constants(found: _Collector, wanted: Set[str | Fact]) -> None:
         found.put("kink", kink)
     if "mu" in wanted and "mu" not in typed:
         found.put("mu", problem.analysis.strong_convexity())
+    if "R_1" in wanted and "R_1" not in found.constants and problem.has_optimum:
+        mu, how = problem.analysis.strong_convexity(), "from the computed minimiser, and strong convexity"
+        if mu.value > 0:
+            nearby = reference_point(problem, None)
+            found.put("R_1", derived(how, lambda R, e, mu: (sqrt(R) + sqrt(e / mu)) ** 2, *nearby, mu))
     if wanted & {"R_y", "excess"} and "R_y" not in typed:
         # The two speak of one point. So a typed R_y stands alone, and a typed excess must cover the minimiser's.
         accuracy = float(typed["epsilon"].value) if "epsilon" in typed else None

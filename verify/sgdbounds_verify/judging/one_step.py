@@ -52,7 +52,7 @@ def judge_steps(claim: Claim, runner: Runner, run: Run) -> Finding:
     with np.errstate(all="ignore"):
         found = steps.in_the_mean() if claim.kind is Kind.EXPECTATION else steps.on_every_path()
     origin = weakest([setting.origin(case), runner.origin(steps.names)])
-    return assertion.finding(assertion.blamed(found, origin), quantity="left side at one step", origin=origin)
+    return assertion.finding(assertion.blamed(found, origin), quantity="left side of the step", origin=origin)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from sgdbounds_verify.results import Rate
 DECADES = 2
 """A slope is fitted over the last two decades of steps."""
 
-_LEAST_CLOSING = 0.02
+_LEAST_CLOSING = 0.05
 _RESAMPLES = 200
 _MOST_TRIALS = 2000  # a slope from more would cost more time than it gains in precision
 
@@ -48,17 +48,22 @@ def fit(
         observed_slope=finite(slope(steps, statistic(values, delta))),
         interval=_bootstrap(steps, values, delta),
         slack=finite(levels[-1] / last) if last > 0 else None,
+        crossing=_crossing(steps, values, levels, delta),
     )
 
 
-def crossing(rate: Rate) -> float | None:
-    """The N at which the observed line would meet the bound's, if it is heading for it beyond chance."""
-    if rate.observed_slope is None or rate.bound_slope is None or not rate.slack or rate.slack <= 1:
+def _crossing(steps: Floats, values: Floats, levels: Floats, delta: float | None) -> float | None:
+    """The N at which the last decade's line would meet the bound's, if it is heading for it beyond chance."""
+    late = steps >= steps[-1] / 10.5
+    steps, values, levels = steps[late], values[late], levels[late]
+    observed = statistic(values, delta)
+    if len(steps) < 3 or not 0 < observed[-1] < levels[-1]:
         return None
-    if (rate.interval or (rate.observed_slope,))[0] < rate.bound_slope + _LEAST_CLOSING:
+    rise, fall = slope(steps, observed), slope(steps, levels)
+    if not (_bootstrap(steps, values, delta) or (rise,))[0] > fall + _LEAST_CLOSING:
         return None
-    decades = np.log10(rate.slack) / (rate.observed_slope - rate.bound_slope)
-    return float(f"{rate.window[1] * 10**decades:.2g}") if decades < 100 else None
+    decades = np.log10(levels[-1] / observed[-1]) / (rise - fall)
+    return float(f"{steps[-1] * 10**decades:.2g}") if decades < 100 else None
 
 
 def _bootstrap(steps: Floats, values: Floats, delta: float | None) -> tuple[float, float] | None:

@@ -12,7 +12,7 @@ from sgdbounds_bounds.planning import Evaluation
 from sgdbounds_bounds.plans import ObservedCount
 from sgdbounds_verify.engine.run import Run, Simulation
 from sgdbounds_verify.engine.simulation import default_checkpoints
-from sgdbounds_verify.judging import charts, guarantees, rates
+from sgdbounds_verify.judging import charts, guarantees
 from sgdbounds_verify.judging.horizons import over_horizons
 from sgdbounds_verify.judging.observables import failure_probability, main_measure, observed_for
 from sgdbounds_verify.judging.one_step import judge_steps
@@ -99,7 +99,7 @@ def _fallback_measure(runner: Runner) -> Measure:
 def _followed(found: Finding, claim: Claim, runner: Runner, run: Run, drawn: list[Chart]) -> Finding:
     """An unproved claim's finding, with the N at which the runs would cross it. If that is near, they go on."""
     settled = found.standing == "proved" or found.verdict.gravity > Verdict.INCONCLUSIVE.gravity
-    if settled or not found.rates or not (crossing := rates.crossing(found.rates[-1])):
+    if settled or not found.rates or not (crossing := found.rates[-1].crossing):
         return found
     found, measure = found.model_copy(update={"crossing": f"{crossing:.0f}"}), claim.measure
     trials = min(run.trials, 8 if runner.noiseless else 400)
@@ -114,7 +114,7 @@ def _followed(found: Finding, claim: Claim, runner: Runner, run: Run, drawn: lis
     simulation = finished(runner.simulate(longer, [measure, *runner.shifted(measure)], bound.steps))
     further = guarantees.judge_run(bound, runner, longer, simulation)
     if further.verdict.gravity <= Verdict.INCONCLUSIVE.gravity:
-        crossing = rates.crossing(further.rates[-1]) if further.rates else None
+        crossing = further.rates[-1].crossing if further.rates else None
         reason = (
             f"{found.reason}; run on to {longer.N:,} steps, where the slopes pointed, it is {further.verdict}"
         )

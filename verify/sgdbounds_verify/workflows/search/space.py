@@ -75,6 +75,8 @@ def problem_space(case: Case, algorithm: Algorithm, study: Problem | None) -> Sp
     sets: tuple[str | None, ...] = (None,) if free else ("ball", "ball", "box", "simplex")
     if study and not free and not algorithm.method.euclidean:  # Its runs on the simplex have the entropy map.
         sets = ("simplex",) if study.mirror.name == "entropy" else ("ball", "box")
+    elif not (free or algorithm.method.is_mirror_step):
+        sets = ("box",)  # Elsewhere a step that scales each coordinate would need a projection of its own.
     correlated = (
         not study.noise.independent if study else MIXING in case.facts and INDEPENDENT not in case.facts
     )

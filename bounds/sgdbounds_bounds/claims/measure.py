@@ -75,9 +75,9 @@ class Measure:
         """Where it is taken, in words."""
         if self.weights == "step" or self.at == "least":
             return PLACES[self.at]
-        return (
-            "every iterate, in a mean" if self.over_steps else "the average of the iterates"
-        ) + f" with weights {self.weights}"
+        return ("every iterate, in a mean" if self.over_steps else "the average of the iterates") + (
+            " with equal weights" if self.weights == "1" else f" with weights {self.weights}"
+        )
 
     def at_iterate(self, iterate: str) -> "Measure":
         """The same quantity at a study's `iterate`: last, average, or a formula for the weights of an average."""

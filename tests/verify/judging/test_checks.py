@@ -147,8 +147,15 @@ def test_samples_of_a_uniform_number(statement, verdict):
     assert judge(uniform(top=1), statement).verdict == verdict
 
 
-def test_no_sample_confirms_a_mean_without_a_proved_range():
-    assert judge(uniform(), mean_bound(x, 100)).verdict == "inconclusive"
+def test_a_mean_without_a_proved_range_is_confirmed_only_approximately():
+    true, false = (judge(uniform(), mean_bound(x, sympy.Rational(bound, 10))) for bound in (6, 4))
+    assert (true.verdict, true.approximate, false.verdict, false.approximate) == (
+        "consistent",
+        True,
+        "refuted",
+        False,
+    )
+    assert not judge(uniform(top=1), mean_bound(x, sympy.Rational(6, 10))).approximate
 
 
 def test_each_point_has_its_own_threshold_and_probability():

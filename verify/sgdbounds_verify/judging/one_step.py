@@ -1,7 +1,7 @@
 """A study's own inequality about one step: on every step of recorded runs, or in the mean over a step's draws."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import count
 from typing import Any
 
@@ -96,13 +96,8 @@ class _Steps:
             before = {name: stepper[name][None] for name in self.states}
             path = stepper.advance(sizes[part], added[part], N=self.run.N)
             after = np.concatenate([path.x[1:], stepper.x[None]])
-            seen = {
-                "x": path.x,
-                "x_next": after,
-                "gradient": path.gradient,
-                "g": path.oracle,
-                "noise": path.noise,
-            }
+            seen = {"x": path.x, "x_next": after, "gradient": path.gradient, "g": path.oracle}
+            seen["noise"] = path.noise
             if not self.asks_at_x:  # No claim names these then, but they give the rounding errors their size.
                 seen["g"] = seen["noise"] = (path.x - after) / sizes[part, None, None]
             parts.append(seen | before | {f"{name}_next": stepper[name][None] for name in self.states})
@@ -111,53 +106,32 @@ class _Steps:
         for name, each_step in (("k", np.arange(first, first + steps)), ("step", sizes), ("bias", biases)):
             values[name] = np.repeat(each_step, stepper.trials).astype(float)
         values |= {name: float(setting.constants[name].value) for name in self.case.names}
-        values = self.runner.constants | values
         for name, point in (("f", "x"), ("f_next", "x_next")):
             if name in self.names:
                 values[name] = problem.objective.value(values[point])
         if self.names & {"f_star", "x_star"}:
             values |= {"f_star": problem.optimum.low, "x_star": problem.optimum.point[:, None]}
-        return self.with_calls(values, *self.case.expressions)
-
-    def with_calls(self, values: Values, *expressions: sympy.Basic) -> Values:
-        """The values with those of f(...), gradient(...) and proj(...)."""
-        objective, domain = self.runner.problem.objective, self.runner.problem.set
-        functions = {"f": objective.value, "gradient": objective.gradient, "proj": domain.project}
-        for each in sympy.Tuple(*expressions).atoms(RunValue):
-            if each.call is not None:
-                function, point = each.call
-                values = self.with_calls(values, point)
-                values = values | {each.name: functions[function](Valuation(values)(point))}
         return values
 
     def shift(self, values: Values, relation: sympy.Rel, name: str) -> Any:
         """How far the relation's sides move against each other with the error in f_star or in x_star."""
         if name not in self.names:
             return 0.0
-        others: list[Any] = [self.runner.problem.optimum.high]
-        if name == "x_star":
-            x, point = values["x"], values["x_star"]
-            ways = (x - point, values["x_next"] - x, values["g"], values["gradient"])
-            lengths = (np.maximum(np.linalg.norm(way, axis=0), 1e-300) for way in ways)
-            others = [
-                point + self.runner.minimiser_error * way / size
-                for way, size in zip(ways, lengths, strict=True)
-            ]
-        return sum(
-            Valuation(values).shift(relation, self.with_calls(values | {name: each}, relation))
-            for each in others
-        )
+        moved = partial(Valuation(values).shift, relation)
+        if name == "f_star":
+            return moved({name: self.runner.problem.optimum.high})
+        x, point = values["x"], values["x_star"]
+        ways = (x - point, values["x_next"] - x, values["g"], values["gradient"])
+        units = (way / np.maximum(np.linalg.norm(way, axis=0), 1e-300) for way in ways)
+        return sum(moved({name: point + self.runner.minimiser_error * unit}) for unit in units)
 
     def on_every_path(self) -> Judgement:
         problem, trials = self.runner.problem, min(self.run.trials, _MOST_TRIALS)
         size = problem.dimension + problem.objective.cost // 10**4 * bool(self.names & {"f", "f_next"})
         most = _STEPS_WITH_STATES if self.states else self.run.N
         steps = int(min(self.run.N, most, max(_WORK // (size * trials), 100)))
-        stepper, length, found = (
-            self.start(trials),
-            max(1, _CHUNK_NUMBERS // (problem.dimension * trials)),
-            [],
-        )
+        stepper, length = self.start(trials), max(1, _CHUNK_NUMBERS // (problem.dimension * trials))
+        found: list[Judgement] = []
         while stepper.taken < steps and not (found and found[-1].verdict is Verdict.REFUTED):
             found.append(self._judge_paths(self.take(stepper, min(length, steps - stepper.taken))))
         met = (each for each in found if each.verdict is not Verdict.INAPPLICABLE)
@@ -178,89 +152,71 @@ class _Steps:
         judgement = paths.judge(self.assertion)
         if judgement.verdict is not Verdict.REFUTED or "x_star" not in self.names:
             return judgement
-        judgement = replace(paths, error=error + self.shift(values, statement, "x_star")).judge(
-            self.assertion
-        )
+        error += self.shift(values, statement, "x_star")
+        judgement = replace(paths, error=error).judge(self.assertion)
         if judgement.verdict is Verdict.REFUTED:
             return judgement
         return replace(judgement, reason="it fails, but by no more than the error in x_star could explain")
 
+    def _states(self, size: int) -> list[Stepper]:
+        """A few runs, each held at a few of its steps."""
+        stepper, states = self.start(1 if self.runner.noiseless else _RUNS), []
+        for k in default_checkpoints(min(self.run.N, max(_WORK // 16 // size, 100)), _CHECKPOINTS):
+            first, schedule = stepper.taken + 1, Schedule(self.run.step, self.runner.problem.bias)
+            if k > first:
+                stepper.advance(*schedule.floats(first, k - first, self.run.N), N=self.run.N)
+            states += [stepper.fork(trial) for trial in range(stepper.trials)]
+        return states
+
     def in_the_mean(self) -> Judgement:
         """The step is drawn afresh, many times, from states that a few runs reach."""
-        problem, runner = self.runner.problem, self.runner
-        size = problem.dimension + problem.objective.cost // 100
-        stepper, states = self.start(1 if runner.noiseless else _RUNS), []
-        for k in default_checkpoints(int(min(self.run.N, max(_WORK // size, 100))), _CHECKPOINTS):
-            while (left := k - 1 - stepper.taken) > 0:
-                steps = min(left, max(1, _CHUNK_NUMBERS // problem.dimension))
-                stepper.advance(
-                    *Schedule(self.run.step, problem.bias).floats(stepper.taken + 1, steps, self.run.N),
-                    N=self.run.N,
-                )
-            states += [stepper.fork(trial) for trial in range(stepper.trials)]
-        quantity, level = gathered(self.case.statement)
-        relation, firsts = (
-            sympy.Le(quantity, level, evaluate=False),
-            count(2**32 + self.run.first_trial * 2**32, 2**22),
+        size, exact = (
+            self.runner.problem.dimension + self.runner.problem.objective.cost // 100,
+            self.runner.noiseless,
         )
-        shape: Values = {"exact": runner.noiseless, "signed": not never_negative(quantity)}
+        states, (quantity, level) = self._states(size), gathered(self.case.statement)
+        sample = partial(Sample, exact=exact, signed=not never_negative(quantity))
+        relation, unused = (
+            sympy.Le(quantity, level, evaluate=False),
+            count(2**32 * (1 + self.run.first_trial), 2**22),
+        )
 
-        def draw(point: int, draws: int) -> tuple[Sample, float, np.ndarray]:
-            values = self.take(states[point].fork(0, draws, next(firsts)), 1)
+        def draw(point: int, draws: int) -> tuple[Any, ...]:
+            """The quantity's values, their error, the level, and the values with less variance."""
+            values = self.take(states[point].fork(0, draws, next(unused)), 1)
             value, errors = Valuation(values), self._input_errors(values)
             error = sum(self.shift(values, relation, name) for name in ("f_star", "x_star"))
             error += sum(rounding_error(side, values, errors) for side in relation.args)
-            seen = np.broadcast_to(value(quantity), (1, draws))
+            seen = np.broadcast_to(value(quantity), draws)
             stated = np.where(value.admits(self.case), value(level), np.nan).flat[0]
-            return (
-                Sample(seen, error=np.max(error), **shape),
-                stated,
-                self._steadied(seen[0], values["noise"]),
-            )
+            return seen, np.max(error), stated, self._steadied(seen, values["noise"])
 
-        draws = 1 if runner.noiseless else int(np.clip(_WORK // 16 // size, 200, _MOST_DRAWS))
-        samples, stated, steadied = zip(*(draw(point, draws) for point in range(len(states))), strict=True)
-        sample = Sample(
-            np.vstack([each.values for each in samples]),
-            error=np.array([each.error for each in samples]),
-            **shape,
-        )
-        levels, strict = np.array(stated), isinstance(self.case.statement, sympy.Lt)
-        if not np.isfinite(sample.values).all():
+        def redraw(point: int, draws: int) -> Sample:
+            seen, error, *_ = draw(point, draws)
+            return sample(seen[None], error=error)
+
+        draws = 1 if exact else int(np.clip(_WORK // 16 // size, 200, _MOST_DRAWS))
+        drawn = (draw(point, draws) for point in range(len(states)))
+        seen, error, levels, steadied = map(np.array, zip(*drawn, strict=True))
+        if not np.isfinite(seen).all():
             return Judgement(Verdict.INCONCLUSIVE, "the runs diverge, or a side is undefined at some steps")
         if np.isnan(levels).all():
             return _UNMET
-        found = weigh(sample, levels, None, lambda point, more: draw(point, more)[0], strict=strict)
+        strict = isinstance(self.case.statement, sympy.Lt)
+        found = weigh(sample(seen, error=error), levels, None, redraw, strict=strict)
         if found.verdict is Verdict.INCONCLUSIVE:
-            sharper = weigh(
-                replace(sample, values=np.array(steadied), signed=True), levels, None, strict=strict
-            )
-            found = (
-                replace(
-                    found,
-                    verdict=sharper.verdict,
-                    reason=sharper.reason,
-                    method=sharper.method,
-                    approximate=True,
-                )
-                if sharper.verdict is Verdict.CONSISTENT
-                else found
-            )
-        k = states[found.point].taken + 1
-        method = f"one step redrawn from {len(states)} states; {found.method}"
+            sharper = weigh(sample(steadied, error=error), levels, None, strict=strict)
+            found = sharper if sharper.verdict is Verdict.CONSISTENT else found
+        k, method = states[found.point].taken + 1, f"one step from {len(states)} states, by {found.method}"
         return replace(found, method=method, steps=k, witness=found.witness and {"k": str(k)} | found.witness)
 
     def _steadied(self, seen: np.ndarray, noise: np.ndarray) -> np.ndarray:
         """The values less their part that is linear in the noise, where that part is known to have mean 0."""
         source = self.runner.problem.noise
-        if (
-            not (self.asks_at_x and source.independent)
-            or isinstance(source, ZerothOrder)
-            or len(noise) > len(seen) / 50
-        ):
+        centred = self.asks_at_x and source.independent and not isinstance(source, ZerothOrder)
+        if not centred or len(noise) > len(seen) / 50 or not np.isfinite(seen + noise).all():
             return seen
-        centred = np.nan_to_num(noise - noise.mean(axis=1, keepdims=True))
-        return seen - np.linalg.lstsq(centred.T, np.nan_to_num(seen), rcond=None)[0] @ noise
+        return seen - np.linalg.lstsq(noise.T - noise.mean(axis=1), seen, rcond=None)[0] @ noise
 
     def _input_errors(self, values: Values) -> Values:
         """The rounding errors of a step's values that are small differences of larger numbers."""
@@ -272,21 +228,13 @@ class _Steps:
         errors = {"x": UNIT * np.minimum(relative, size), "x_next": UNIT * relative}
         errors["noise"] = UNIT * (np.abs(values["g"]) + np.abs(values["gradient"]))
         errors |= {f"{name}_next": UNIT * np.abs(values[name]) for name in self.states}
-        if self.names & {
-            "f",
-            "f_next",
-        }:  # Its terms may cancel here, but hardly at half and twice the point too.
+        if self.names & {"f", "f_next"}:
+            # Its terms may cancel here, but hardly at half and twice the point too.
             points = problem.set.project(np.hstack([x[:, :1] / 2, 2 * x[:, :1], after[:, -1:] / 2]))
             around, slope = problem.objective.value(points), size * np.abs(values["gradient"]).sum(axis=0)
-            errors["f"] = errors["f_next"] = UNIT * (
-                np.abs(around[np.isfinite(around)]).max(initial=0) + slope
-            )
-        alike = {"f": "f", "gradient": "noise", "proj": "x_next"}
-        return errors | {
-            each.name: errors[alike[each.call[0]]]
-            for each in self.case.statement.atoms(RunValue)
-            if each.call
-        }
+            largest = np.abs(around[np.isfinite(around)]).max(initial=0)
+            errors["f"] = errors["f_next"] = UNIT * (largest + slope)
+        return errors
 
     def _blurred(self, values: Values, errors: Values) -> bool:
         """Whether the steps change the iterate or the objective by hardly more than its rounding error."""

@@ -2,16 +2,14 @@
 
 import re
 import zlib
-from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import sympy
 
 from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.claims.algorithm import Algorithm
-from sgdbounds_bounds.claims.measure import STATIONARITY, Measure, MeasureSymbol, Place
+from sgdbounds_bounds.claims.measure import STATIONARITY, MeasureSymbol, Place
 from sgdbounds_bounds.claims.method import Method
 from sgdbounds_bounds.claims.parameter import Parameter
 from sgdbounds_bounds.errors import InputError
@@ -23,9 +21,7 @@ from sgdbounds_bounds.formulas.printing import latex, text
 
 
 class RunValue(Observable):
-    """A number at one step. A `call` is a function of the problem and its argument, as in f(y)."""
-
-    call: tuple[str, sympy.Expr] | None = None
+    """A number at one step."""
 
 
 class RunVector(RunValue, Vector):
@@ -52,6 +48,7 @@ _NAMES |= {name: RunValue(name, shown) for name, shown in _NUMBERS.items()}
 F_STAR, _GAP = _NAMES["f_star"], _NAMES["f"] - _NAMES["f_star"]
 
 _LABELS = {
+    "gap": "gap",
     "norm(x - x_star)": "distance to the minimiser",
     "norm(x - x_star)^2": "squared distance to the minimiser",
     "norm(gradient)": "gradient norm",
@@ -85,8 +82,7 @@ def run_names(method: Method) -> dict[str, sympy.Expr]:
 
 def is_drawn(expression: sympy.Basic) -> bool:
     """Whether it depends on what the present step draws."""
-    values = (each for each in expression.atoms(RunValue) if not isinstance(each, OverSteps))
-    return any(name in ("g", "noise") or name.endswith("_next") for name in words_in(*values))
+    return any(re.fullmatch(r"g|noise|\w+_next", each.name) for each in expression.atoms(RunValue))
 
 
 def has_measure(expression: sympy.Basic) -> bool:
@@ -94,20 +90,7 @@ def has_measure(expression: sympy.Basic) -> bool:
     return bool(expression.has(OverSteps, *_MEASURES.values()))
 
 
-def _call(function: str, shown: str, point: sympy.Expr) -> RunValue:
-    if not is_vector(point) or has_measure(point):
-        raise InputError(f"{function}(...) needs a point")
-    value = (RunValue if function == "f" else RunVector)(
-        f"{function}({text(unfold(point))})", rf"{shown}\left({latex(point)}\right)"
-    )
-    value.call = (function, point)
-    return _NAMES.get(_KNOWN_CALLS.get(value.name, ""), value)
-
-
-_KNOWN_CALLS = {"f(x)": "f", "f(x_next)": "f_next", "f(x_star)": "f_star", "gradient(x)": "gradient"}
-
-
-def _over_steps(at: Place, quantity: sympy.Expr, weights: sympy.Expr = sympy.S.One) -> OverSteps:
+def _over_steps(at: Place, quantity: sympy.Expr, weights: sympy.Expr) -> OverSteps:
     if is_vector(quantity) or quantity.has(OverSteps) or weights.has(RunValue):
         raise InputError("mean(...) and min(...) take one number of each step, and weights in k, N and step")
     quantity = quantity.xreplace({_MEASURES["gap"]: _GAP})
@@ -119,17 +102,16 @@ def _over_steps(at: Place, quantity: sympy.Expr, weights: sympy.Expr = sympy.S.O
     return value
 
 
-def _min(first: sympy.Expr, *rest: sympy.Expr) -> sympy.Expr:
-    return BUILT_IN["min"](first, *rest) if rest or is_vector(first) else _over_steps("least", first)
+def mean(quantity: sympy.Expr, weights: sympy.Expr = sympy.S.One) -> sympy.Expr:
+    return _over_steps("steps", quantity, weights)
 
 
-FUNCTIONS: dict[str, Callable[..., sympy.Expr]] = {
-    "mean": partial(_over_steps, "steps"),
-    "min": _min,
-    "f": partial(_call, "f", "f"),
-    "gradient": partial(_call, "gradient", r"\nabla f"),
-    "proj": partial(_call, "proj", r"\Pi"),
-}
+def least(first: sympy.Expr, *rest: sympy.Expr) -> sympy.Expr:
+    return (
+        BUILT_IN["min"](first, *rest)
+        if rest or is_vector(first)
+        else _over_steps("least", first, sympy.S.One)
+    )
 
 
 def measure_of(formula: sympy.Expr, algorithm: Algorithm) -> sympy.Expr:
@@ -137,48 +119,29 @@ def measure_of(formula: sympy.Expr, algorithm: Algorithm) -> sympy.Expr:
     if formula.is_Symbol and formula.name in _STATIONARITY:
         return _STATIONARITY[formula.name].symbol
     if isinstance(formula, OverSteps):
-        quantity, shown, word = (
-            formula.quantity,
-            formula.latex,
-            "least " if formula.at == "least" else "average ",
-        )
+        quantity, shown = formula.quantity, formula.latex
         place = replace(algorithm.gap, at=formula.at, weights=text(unfold(formula.weights)))
     else:
-        quantity, place, word = formula.xreplace({_MEASURES["gap"]: _GAP}), algorithm.gap, ""
+        quantity, place = formula.xreplace({_MEASURES["gap"]: _GAP}), algorithm.gap
         if has_measure(quantity) or quantity.has(s.k, s.bias) or not quantity.has(RunValue):
-            raise InputError(
-                "E[...] and P[...] take a formula in the output x, or mean(...) or min(...) alone"
-            )
-        point = "z_N" if place.at == "average" else "x_{N+1}"
-        shown = latex(quantity).replace("x_{k}", point).replace("_{k}", "_{N+1}")
+            raise InputError("E[...] and P[...] take a formula in the output x, or one mean(...) or min(...)")
+        shown = latex(quantity).replace("x_{k}", "z_N" if place.at == "average" else "x_{N+1}")
+        shown = shown.replace("_{k}", "_{N+1}")
         if quantity == _GAP:
             return MeasureSymbol(place, shown)
         quantity = quantity.xreplace({s.N: s.k})  # At a checkpoint of a longer run, k steps have been taken.
     # The method's values keep their names, so that runs with other values share a kernel.
-    kept = {
-        each: sympy.Symbol(each.name)
-        for each in quantity.atoms(Named)
-        if each.name in algorithm.method.values
-    }
+    kept = {x: sympy.Symbol(x.name) for x in quantity.atoms(Named) if x.name in algorithm.method.values}
     typed = "gap" if quantity == _GAP else text(unfold(quantity.xreplace(kept)))
-    label = word + _LABELS.get(typed, typed if typed == "gap" else f"value of {typed}")
-    stem = "-".join(re.findall("[a-z0-9]+", label.lower())[:5])
-    known = typed in ("gap", *_LABELS) and (
-        not place.over_steps or place.at == "least" or place.weights == "1"
+    label = {"least": "least ", "steps": "average "}.get(place.at, "") + _LABELS.get(
+        typed, f"value of {typed}"
     )
-    measure = Measure(
-        stem if known else f"{stem}-{zlib.crc32(shown.encode()):x}",
-        typed,
-        place.at,
-        label,
-        shown,
-        f"the {label}",
-        shown,
-        ceilings=place.ceilings if typed == "gap" else (),
-        weights=place.weights,
-        signed=not never_negative(quantity),
-    )
-    return measure.symbol
+    name = "-".join(re.findall("[a-z0-9]+", label.lower())[:6])
+    if typed not in _LABELS or (place.over_steps and place.weights != "1"):
+        name += f"-{zlib.crc32(shown.encode()):x}"
+    place = place if typed == "gap" else replace(place, meaning=typed, ceilings=())
+    described = replace(place, name=name, label=label, latex=shown, meaning_latex=shown)
+    return replace(described, quantity=typed, signed=not never_negative(quantity)).symbol
 
 
 def never_negative(quantity: sympy.Expr) -> bool:

@@ -106,7 +106,7 @@ def _scope(algorithm: Algorithm, run_names: Mapping[str, sympy.Expr], values: Ta
             name, parse(str(value), as_typed.scope, f"the value {name} ="), quantities.letter(name)
         )
         taken.add(name)
-    functions = {**as_typed.scope.functions, **quantities.FUNCTIONS}
+    functions = {**as_typed.scope.functions, "mean": quantities.mean, "min": quantities.least}
     as_typed.scope = replace(as_typed.scope, names={**run_names, **names}, functions=functions, random=True)
     return as_typed
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+
 from sgdbounds_bounds.claims.claim import Case, Claim, Kind
 from sgdbounds_bounds.claims.measure import Measure, objective
 from sgdbounds_bounds.claims.symbols import N, auto

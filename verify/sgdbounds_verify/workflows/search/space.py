@@ -32,6 +32,7 @@ _OBJECTIVES = (
     ("c*sum(cos(3*x))/(3*sqrt(n))", "smooth bounded"),
 )
 _SETS = {"ball": {"radius": 1}, "box": {"low": -1, "high": 1}}
+LONGEST = 100_000
 _MOST_WORK = 8_000_000
 """The most that dimension times horizon may be, which keeps one try under a second."""
 
@@ -91,7 +92,7 @@ def problem_space(case: Case, algorithm: Algorithm, study: Problem | None) -> Sp
         "bias_ratio": (0, 0, 0, 0.1, 1) if biased else (0,),
     }
     ranges = {"dimension": (1, 500), "slope": (0.01, 10), "noise_ratio": (0.1, 10), "reach": (0.001, 1)}
-    ranges |= {"horizon": (100, 100_000), "radius": (0.01, 1)}
+    ranges |= {"horizon": (100, LONGEST), "radius": (0.01, 1)}
     equations = (each for each in case.relations[case.step is not None :] if isinstance(each, sympy.Eq))
     fixed = {value.name for each in equations for value in each.atoms(Named)}
     for name, value in algorithm.method.values.items():

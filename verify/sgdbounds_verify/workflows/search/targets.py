@@ -32,7 +32,7 @@ from sgdbounds_verify.judging.user_claims import Table, read_claims
 from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.noise import AR1, Gaussian, Rademacher, StudentT
 from sgdbounds_verify.results import Finding, Verdict
-from sgdbounds_verify.workflows.search.space import Design, Space, problem_space
+from sgdbounds_verify.workflows.search.space import LONGEST, Design, Space, problem_space
 
 _SCOUTING_TRIALS = 8
 _CONFIRMING_TRIALS = 200
@@ -110,12 +110,13 @@ class RunTarget(Target):
 
     def strain(self, point: Point) -> float:
         try:
-            return self._strain(Design(point))
+            return self._strain(point)
         except InputError:  # The method or the bound is undefined with these values.
             return -1.0
 
-    def _strain(self, design: Design) -> float:
-        claim, runner, run = self._prepare(design, _SCOUTING_TRIALS, 0)
+    @np.errstate(over="ignore")
+    def _strain(self, point: Point) -> float:
+        claim, runner, run = self._prepare(design := Design(point), _SCOUTING_TRIALS, 0)
         if claim.kind is not Kind.GUARANTEE:
             return _strain(judge_steps(claim, runner, replace(run, N=min(run.N, 300))))
         bound = self._curve(claim, runner, run)
@@ -131,10 +132,12 @@ class RunTarget(Target):
         # With so few trials the quantile is their maximum, which would reward luck.
         values = simulation.values[measure.name] - least
         observed = statistic(values, None if bound.delta is None else 0.2)
-        with np.errstate(over="ignore"):
-            ratio = float(
-                np.nan_to_num(1 + (observed - bound.levels) / np.maximum(abs(bound.levels), 1e-13)).max()
-            )
+        ratios = np.nan_to_num(1 + (observed - bound.levels) / np.maximum(abs(bound.levels), 1e-13))
+        # Where the runs are gaining on the bound, a longer horizon is the most promising change.
+        if 1 > ratios[-1] > 1.5 * ratios[-2] > 0.01 and design.steps < Design(design, horizon=LONGEST).steps:
+            point["horizon"] = LONGEST
+            return self._strain(point)
+        ratio = float(ratios.max())
         worst = bound.worst_tail(values)
         return max(ratio, 1 + worst.share - worst.probability) if worst else ratio
 
@@ -151,10 +154,8 @@ class RunTarget(Target):
         keys["N"] = finding.steps if finding.steps and not run.step.free_symbols - {k} else run.N
         keys |= {"radius": float(radius)} if (radius := runner.setting.value("radius")) else {}
         words = {name: _LONG_LISTS.get(name) or _toml(value) for name, value in keys.items()}
-        changes: Point = {
-            "instance": "; ".join(f"{name}: {value}" for name, value in words.items()),
-            "witness": None,
-        }
+        instance = "; ".join(f"{name}: {value}" for name, value in words.items())
+        changes: Point = {"instance": instance, "witness": None}
         if finding.verdict is Verdict.REFUTED:
             changes["witness"] = words | (finding.witness or {})
             if self.study and self.study.command:
@@ -187,9 +188,8 @@ class LemmaTarget(Target):
         varied = tuple(e for e in own if isinstance(e.arguments[0], Scenario) and not e.arguments[0].typed)
         if not varied or self.claim.kind is Kind.LIMIT:
             raise InputError(f"{self.claim.id} has no simulated instance to vary; audit it without --search")
-        return Space(
-            {"experiment": varied, "start": tuple(range(1000))}, {"step": (0.1, 3), "noise": (0.03, 30)}
-        )
+        choices = {"experiment": varied, "start": tuple(range(1000))}
+        return Space(choices, {"step": (0.1, 3), "noise": (0.03, 30)})
 
     def niche(self, point: Point) -> object:
         return point["experiment"].instance
@@ -206,15 +206,10 @@ class LemmaTarget(Target):
         varied = replace(scenario, base=base, step=step, noise=noise)
         check = replace(experiment, arguments=(varied, *experiment.arguments[1:])).check(context)
         assertions = [Assertion(self.claim, self.form, case) for case in self.form.cases]
-        judged = [
-            (check.judge(each) if experiment.reaches(each.case) else OUTSIDE, each) for each in assertions
-        ]
-        found, assertion = max(
-            judged, key=lambda pair: (pair[0].verdict is not Verdict.INAPPLICABLE, pair[0].gravity)
-        )
-        instance = (
-            f"{scenario.base.name}, but from {place(start)}, with {noise.describe()} and the step {step}"
-        )
+        judged = {each: check.judge(each) for each in assertions if experiment.reaches(each.case)}
+        met = [pair for pair in judged.items() if pair[1].verdict is not Verdict.INAPPLICABLE]
+        assertion, found = max(met, key=lambda pair: pair[1].gravity, default=(assertions[0], OUTSIDE))
+        instance = f"{scenario.base.name}, but from {place(start)}; {noise.describe()}; step {step}"
         return assertion.finding(found, instance=instance)
 
     def strain(self, point: Point) -> float:

@@ -3,7 +3,7 @@
 from sgdbounds_bounds.arithmetic import display
 from sgdbounds_bounds.plans import Candidate, Plan
 from sgdbounds_reports.view import findings, plans, wording
-from sgdbounds_reports.view.model import Code, Macro, Number, Text
+from sgdbounds_reports.view.model import Code, Macro, Math, Number, Text
 from sgdbounds_verify.results import Finding, Results
 
 
@@ -72,6 +72,15 @@ def _of_finding(finding: Finding) -> list[Macro]:
         Macro("Observed", "the observed value", wording.measured(finding.observed)),
         Macro("Tightness", "observed over bound", wording.measured(findings.tightness(finding))),
     ]
+    if stated := finding.statement:
+        parts = {
+            "Statement": [stated.latex],
+            "Conditions": stated.conditions_latex,
+            "Values": stated.definitions_latex,
+        }
+        for name, formulas in parts.items():
+            spans = [span for each in formulas for span in (" and ", Math(each))][1:]
+            macros.append(Macro(name, f"its {name.lower()}", tuple(spans)))
     if finding.bound is not None and wording.stands(finding):
         macros.append(Macro("Bound", "its value", Number(display.bound(finding.bound))))
     for rate in finding.rates[:1]:

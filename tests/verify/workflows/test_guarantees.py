@@ -7,6 +7,7 @@ import pytest
 import sympy
 
 import sgdbounds as sb
+from sgdbounds.api.question import ask
 from sgdbounds_bounds import planning
 from sgdbounds_bounds.claims.claim import Shape, accuracy_bound, mean_bound
 from sgdbounds_bounds.claims.facts import L2_NORM
@@ -17,6 +18,7 @@ from sgdbounds_bounds.planning.inputs import typed_setting
 from sgdbounds_verify.engine.run import Execution, Run
 from sgdbounds_verify.judging.guarantees import shown_values
 from sgdbounds_verify.judging.runs import OutOfTime, Runner
+from sgdbounds_verify.workflows.verify import verify_claims
 
 SMD, PSGD = "mirror-descent", "projected-sgd"
 
@@ -30,8 +32,10 @@ def shrunk(claim_id, factor):
 
 
 def findings(problem, algorithm, *claims, **values):
-    results = sb.verify(sb.Study(algorithm, problem, claims=claims), **values)
-    return {finding.claim: finding for finding in results.findings}
+    question = ask(sb.Study(algorithm, problem), values)
+    runner, run = Runner(problem, question.setting, Execution()), question.run(question.setting.step)
+    verified = verify_claims(runner, run, [*question.claims, *claims], "trials" not in values)
+    return {finding.claim: finding for finding in verified.findings}
 
 
 def entropy_instance(noise=None):

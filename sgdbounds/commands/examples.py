@@ -31,7 +31,8 @@ def example(
     name = name.removesuffix(".toml")
     if name not in studies:
         raise InputError(f"no example {quote(name)}; {suggest(name, studies)}")
-    files = [f"{name}.toml", *filter(None, [studies[name].get("problem", {}).get("data")])]
+    page = [f"{name}.tex"] * (FOLDER / f"{name}.tex").exists()
+    files = [f"{name}.toml", *page, *filter(None, [studies[name].get("problem", {}).get("data")])]
     contents = {Path(file): (FOLDER / file).read_bytes() for file in files}
     for path, content in contents.items():
         if path.exists() and path.read_bytes() != content:

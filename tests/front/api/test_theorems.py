@@ -16,6 +16,7 @@ from sgdbounds_bounds.papers import catalog
 from sgdbounds_verify.engine.run import Execution
 from sgdbounds_verify.judging.statistics import bootstrap_upper
 from sgdbounds_verify.workflows.search import search_problems
+from sgdbounds_verify.workflows.search.targets import LemmaTarget
 
 EXAMPLES = Path(sb.__file__).parent / "examples"
 DISTANCE = "norm(x - x_star)^2"
@@ -201,12 +202,14 @@ def test_logs_of_any_quantity_and_of_the_last_iterate(tmp_path):
     own = study(f"E[{DISTANCE}] <= 15/N", f"E[{DISTANCE}] <= 5/N", "E[gap] <= 10/N")
 
     def compared(chosen=own, **keys):
-        return {each.claim: each.verdict for each in sb.compare(chosen, log, step="1/k", **keys).findings}
+        return {
+            each.claim: each.verdict for each in sb.compare(chosen, log, **{"step": "1/k"} | keys).findings
+        }
 
     found = compared(value=DISTANCE, iterate="last")
     assert [found[f"own.{i}"] for i in range(3)] == ["consistent", "exceeded", "inapplicable"]
     assert compared(value=DISTANCE, iterate="average")["own.0"] == "inapplicable"
-    found = compared(replace(own, algorithm="mirror-descent"), value="gap", iterate="last")
+    found = compared(replace(own, algorithm="mirror-descent"), value="gap", iterate="last", step="0.3/k")
     assert {verdict for name, verdict in found.items() if ".last" in name} - {"inapplicable"}
     assert found["own.2"] == "inapplicable"
 
@@ -238,6 +241,13 @@ def test_the_search_breaks_a_lemma_that_is_made_false():
         claim, catalog.algorithm_of(claim.id), seconds=3000, seed=0, execution=Execution()
     )
     assert outcome.findings[0].verdict == "refuted"
+
+
+@pytest.mark.parametrize("name", ["smd.eq9", "smd.eq13", "psgd.eq23"])
+def test_a_varied_instance_keeps_a_lemmas_hypotheses(name):
+    claim, generator = catalog.find(name), np.random.default_rng(0)
+    target = LemmaTarget(claim, claim.form(), catalog.algorithm_of(name), None, 0, Execution(), math.inf)
+    assert 0 < max(target.strain(target.space.draw(generator)) for _ in range(4)) <= 1
 
 
 def test_the_bootstrap_covers_a_skewed_mean():

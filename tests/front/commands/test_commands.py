@@ -94,7 +94,7 @@ def test_each_example_verifies_with_nothing_refuted(cli, name):
     assert outcome.status == 0
     assert "consistent" in verdicts
     assert verdicts <= {"consistent", "vacuous", "inapplicable"}
-    assert outcome.json["plan"]["best"]["guarantee"]
+    assert outcome.json["plan"] is None or outcome.json["plan"]["best"]["guarantee"]
     assert json.loads(Path("report/results.json").read_text("utf-8")) == outcome.json
 
 

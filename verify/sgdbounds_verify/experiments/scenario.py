@@ -71,6 +71,7 @@ class Scenario:
     typed: Mapping[str, Any] = field(default_factory=dict)
     label: str = ""
     earlier: tuple[int, ...] = ()
+    fixed: bool = False  # some claim is about this very run, so a search must not vary it
 
     @property
     def description(self) -> str:

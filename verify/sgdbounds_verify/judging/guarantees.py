@@ -147,6 +147,8 @@ def judge(
     sample = replace(sample, error=np.inf) if seen.from_above else sample
     found = weigh(sample, bound.levels, delta, redraw, strict=bound.own and _is_strict(case))
     refuted, unsettled = found.verdict is Verdict.REFUTED, found.verdict is Verdict.INCONCLUSIVE
+    if bound.own and not refuted and bound.evaluations[-1].status == "inapplicable":
+        return inapplicable(bound)  # Its hypotheses hold for the first steps alone.
     trivial = all(each.vacuous for each in bound.evaluations if each.value)
     if trivial and not refuted and not (bound.own and unsettled):
         at = f", at {100 * (1 - delta):.10g}% confidence" if delta and bound.own else ""

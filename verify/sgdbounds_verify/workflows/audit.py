@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from importlib import import_module
 from numbers import Integral, Real
+from types import ModuleType
 
 from sgdbounds_bounds.claims.claim import Claim, Kind
 from sgdbounds_bounds.errors import InputError, quote
@@ -52,16 +53,21 @@ def audit(
     if not isinstance(seed, Integral) or seed < 0:
         raise InputError(f"seed must be a whole number, 0 or more, not {quote(seed)}")
     claims = catalog.select(prefix, catalog.everything())
-    papers = [
-        import_module(f"sgdbounds_verify.experiments.{name}")
-        for name, prefixes in PACKAGES.items()
-        if any(catalog.is_under(start, each) for each in claims for start in prefixes)
-    ]
+    papers = packages_of(claims)
     experiments = [each for paper in papers for each in paper.EXPERIMENTS]
     illustrations = [each for paper in papers for each in getattr(paper, "ILLUSTRATIONS", ())]
     return examine(
         claims, experiments, AuditContext(float(effort), int(seed), execution or Execution()), illustrations
     )
+
+
+def packages_of(claims: Sequence[Claim]) -> list[ModuleType]:
+    """The modules that may list experiments on these claims."""
+    return [
+        import_module(f"sgdbounds_verify.experiments.{name}")
+        for name, prefixes in PACKAGES.items()
+        if any(catalog.is_under(start, each) for each in claims for start in prefixes)
+    ]
 
 
 def examine(

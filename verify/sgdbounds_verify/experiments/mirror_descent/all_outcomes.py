@@ -21,9 +21,9 @@ _FROZEN_STATES = 200
 def _whole_runs(
     _: AuditContext, scenario: Scenario, law: FiniteLaw, direction: tuple[float, ...]
 ) -> PathCheck:
-    """Values as [lambda, epsilon, outcome]. Each step's noise is a draw of `law` times `direction`."""
+    """Values as [lambda, epsilon, outcome]. Each step draws `law` along `direction`, at the noise's scale."""
     draws, weights = law.independent(scenario.N)
-    script = draws[:, None] * np.array(direction)[:, None]
+    script = scenario.constants["nu1"] * draws[:, None] * np.array(direction)[:, None]
     values = last(observe(scenario, Stepper(scenario.problem, weights.size, noise=Scripted()), script))
     spread = np.sqrt(weights @ values["martingale"][0] ** 2) or 1.0
     values["lambda"] = np.array([0.3, 1, 3])[:, None, None] / spread
@@ -79,7 +79,7 @@ _COIN_NOISE = f"{_ANY_NOISE} smd.eq13 smd.eq14"
 
 EXPERIMENTS = (
     *(one for each in (_FAR, _LONG_STEPS, _ADRIFT) for one in _every_run(_COIN_NOISE, each, COIN, 1)),
-    *_every_run(_COIN_NOISE, s.ENTROPY, COIN, 0.3, -0.3, -0.3),
+    *_every_run(_COIN_NOISE, s.ENTROPY, COIN, 1, -1, -1),
     *_every_run(_ANY_NOISE, _FAR, SPIKE, 1, N=2),
     *_every_run(_ANY_NOISE, s.WORST_CASE, COIN, 0, N=5),
     *_every_run("smd.sharp.step.distance", _PUSHED, COIN, 0),

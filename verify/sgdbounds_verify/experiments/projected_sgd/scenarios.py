@@ -152,7 +152,7 @@ PLAIN = _run(interval(-1, 1, 0, 0.001), "1/8", 8, 1000, _COIN, substeps=4)
 NARROW = _run(interval(-0.125, 0.125, 0.125, -1), "1/8", 8, 2000, EXAMPLE_NOISE, substeps=4)
 TOSSED_PLAIN, TOSSED_NARROW = (replace(each, script=tosses) for each in (PLAIN, NARROW))
 TOSSED_HILL = replace(TOSSED_PLAIN, base=interval(-4, 4, 0, 0, -0.5))
-TOSSED_EXAMPLE = _run(EXAMPLE_1, "1/4", 10, noise=EXAMPLE_NOISE, script=tosses)
+TOSSED_EXAMPLE = _run(EXAMPLE_1, "1/4", 10, noise=EXAMPLE_NOISE, script=tosses, fixed=True)
 _TIGHT = {"u": 1, "osc": 1, "lambda": "1/32"}  # Interval arithmetic rounds the ramp's u and osc up.
 TIGHT_QUIET = _run(RAMP, "1/1024", 2048, typed={**_TIGHT, "radius": "1/32", "omega": 1e-9})
 TIGHT_NOISY = _run(RAMP, "2^-14", 2**15, 1000, Rademacher(1), {**_TIGHT, "omega": 0.0189})

@@ -7,7 +7,6 @@ from abc import ABC, abstractmethod
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
-from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -19,7 +18,6 @@ from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.planning import step_text
 from sgdbounds_verify.constants.base import place
 from sgdbounds_verify.engine.run import Execution, Run
-from sgdbounds_verify.experiments import PACKAGES
 from sgdbounds_verify.experiments.framework import AuditContext
 from sgdbounds_verify.experiments.scenario import Scenario
 from sgdbounds_verify.judging import guarantees
@@ -32,6 +30,7 @@ from sgdbounds_verify.judging.user_claims import Table, read_claims
 from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.noise import AR1, Gaussian, Rademacher, StudentT
 from sgdbounds_verify.results import Finding, Verdict
+from sgdbounds_verify.workflows.audit import packages_of
 from sgdbounds_verify.workflows.search.space import LONGEST, Design, Space, problem_space
 
 _SCOUTING_TRIALS = 8
@@ -182,10 +181,11 @@ class LemmaTarget(Target):
 
     @cached_property
     def space(self) -> Space:
-        experiments = import_module(PACKAGES[self.claim.id.split(".")[0]]).EXPERIMENTS
+        experiments = (each for package in packages_of([self.claim]) for each in package.EXPERIMENTS)
         own = (each for each in experiments if each.claim == self.claim.id and each.arguments)
+        simulated = (each for each in own if isinstance(each.arguments[0], Scenario))
         # Constants that are typed in a scenario are true of that run alone.
-        varied = tuple(e for e in own if isinstance(e.arguments[0], Scenario) and not e.arguments[0].typed)
+        varied = tuple(each for each in simulated if not (each.arguments[0].typed or each.arguments[0].fixed))
         if not varied or self.claim.kind is Kind.LIMIT:
             raise InputError(f"{self.claim.id} has no simulated instance to vary; audit it without --search")
         choices = {"experiment": varied, "start": tuple(range(1000))}

@@ -45,14 +45,13 @@ def audit(
         if claim is None:
             raise InputError("--search needs one claim, such as: sgdbounds audit smd.thm3.10 --search")
         budget = float(number("seconds", seconds, "positive"))
-        own = None if study is None else as_study(study, None, claim, {})
-        if own and (table := next((each for each in own.claims if each["id"] == claim), None)):
-            question = ask(own, {})
-            chosen, algorithm = next(each for each in question.own if each.id == claim), question.algorithm
+        question = None if study is None else ask(as_study(study, None, claim, {}), {})
+        if question and (chosen := next((each for each in question.own if each.id == claim), None)):
+            own, algorithm = question.study, question.algorithm
             # The problem found can take the place of a formula, but not of data or of typed constants.
             replaceable = "objective" in own.source.get("problem", {}) and "constants" not in own.source
             command = command_line("verify", own, ["--claim", claim], {}) if replaceable else None
-            made_in = OwnStudy(table, question.problem, command)
+            made_in = OwnStudy(question.problem, command)
         else:
             chosen, algorithm, made_in = catalog.find(claim), catalog.algorithm_of(claim), None
         outcome = search_problems(
@@ -63,7 +62,7 @@ def audit(
             "--search",
             "--seconds",
             f"{budget:g}",
-            *(["--study", own.path.name] if own and own.path else []),
+            *(["--study", question.study.path.name] if question and question.study.path else []),
         ]
     elif study is not None:
         raise InputError("--study goes with --search; to test a study's own claims, run sgdbounds verify")

@@ -17,10 +17,13 @@ from sgdbounds_bounds.schedules import parse_step
 def tables(study: Study, overrides: Mapping[str, Any]) -> list[dict[str, Any]]:
     """The study's claims, with any of their values that the overrides change."""
     changed = {name: value for name, value in overrides.items() if value is not None}
-    values = ({canonical(name): x for name, x in table.get("values", {}).items()} for table in study.claims)
+    typed = [each.table if isinstance(each, Claim) else each for each in study.claims]
     return [
-        {**table, "values": {name: changed.get(name, x) for name, x in own.items()}}
-        for table, own in zip(study.claims, values, strict=True)
+        {
+            **each,
+            "values": {canonical(n): changed.get(canonical(n), x) for n, x in each.get("values", {}).items()},
+        }
+        for each in typed
     ]
 
 

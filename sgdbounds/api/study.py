@@ -1,13 +1,14 @@
 """A study: an algorithm, a problem or its constants, a run and a target."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sgdbounds.api import arguments, methods, problem_keys
 from sgdbounds.api.arguments import storable
+from sgdbounds_bounds.claims.claim import Claim
 from sgdbounds_bounds.claims.method import Method
 from sgdbounds_bounds.claims.named_methods import method_named
 from sgdbounds_bounds.errors import InputError
@@ -29,7 +30,7 @@ class Study:
     problem: "Problem | None" = None
     values: Mapping[str, Any] = field(default_factory=dict)
     title: str = ""
-    claims: Sequence[Mapping[str, Any]] = ()  # as the file's [[claims]] have them
+    claims: Sequence[Claim | Mapping[str, Any]] = ()  # a mapping has the keys of [[claims]]
     logs: Mapping[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     path: Path | None = None
@@ -77,10 +78,9 @@ def read_study(path: Path | None, changes: Mapping[str, Any], algorithm: str | N
         problem, notes = (None, ()) if file.problem is None else problem_keys.build(file.problem, folder)
         values = constants | run | target | ({} if file.method is None else {"method": _method(file.method)})
         title = file.title or (path.stem if path else "")
-        claims = tuple(storable(each.model_dump()) for each in file.claims)
-        study = Study(file.algorithm, problem, values, title, claims, logs, notes, path, source)
-        read_claims(methods.algorithm_of(study, {}), claims)
-        return study
+        study = Study(file.algorithm, problem, values, title, (), logs, notes, path, source)
+        tables = [storable(each.model_dump()) for each in file.claims]
+        return replace(study, claims=read_claims(methods.algorithm_of(study, {}), tables))
     except InputError as error:
         raise InputError(f"{path}: {error}" if text else str(error)) from None
 

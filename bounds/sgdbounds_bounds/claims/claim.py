@@ -1,10 +1,10 @@
 """Claims: statements with their hypotheses. The number, the LaTeX and the check all come from the statement."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import sympy
 
@@ -165,6 +165,7 @@ class Claim:
     note: str = ""
     erratum: str | None = None
     short: str = ""  # a name for tables, where the source or the title would not do
+    table: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)  # as a study wrote it
 
     @property
     def label(self) -> str:

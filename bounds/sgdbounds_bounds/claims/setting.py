@@ -142,8 +142,8 @@ class Setting:
         count = float(self.value("N") or 10**6)
         at = {s.k: np.geomspace(1, count, 200).round(), s.N: np.float64(count)}
         with np.errstate(all="ignore"):
-            steps = [compute(each, at, FLOATS) for each in (self.step, wanted)]
-        return bool(np.allclose(*steps, rtol=1e-9, atol=0))
+            ours, theirs = [compute(each, at, FLOATS) for each in (self.step, wanted)]
+        return bool(np.allclose(ours, theirs, rtol=1e-9, atol=0))
 
     def missing(self, case: Case) -> list[str]:
         """The problem's constants that the case needs and this setting lacks."""

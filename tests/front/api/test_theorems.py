@@ -90,7 +90,7 @@ def test_the_momentum_theorem_goes_from_its_study_to_a_page(tmp_path):
 
 
 def test_any_quantity_of_the_output_or_of_the_steps():
-    # With the step 1/k, x - x_star is minus the mean of the noise so far, and it starts at a squared length of 4.9.
+    # With the step 1/k, x - x_star is minus the mean of the noise so far. Its square starts at 4.9.
     expected = {
         f"E[{DISTANCE}] <= 1.2*sigma^2/N": "consistent",
         "E[f] - f_star <= 0.4*sigma^2/N": "refuted",
@@ -163,6 +163,7 @@ def test_a_bound_keeps_the_conditions_of_what_cancels():
 
 def test_a_tail_bound_is_tried_only_where_its_hypotheses_hold():
     claim = {"statement": f"P[{DISTANCE} > 10*log(1/delta)/N] <= delta"}
+    assert judged(claim | {"where": "N > 1000"})[0].verdict == "inapplicable"
     assert [each.verdict for each in judged(claim, claim | {"where": "delta < 0.1"})] == [
         "refuted",
         "consistent",

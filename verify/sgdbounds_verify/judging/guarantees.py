@@ -147,7 +147,8 @@ def judge(
     sample = replace(sample, error=np.inf) if seen.from_above else sample
     found = weigh(sample, bound.levels, delta, redraw, strict=bound.own and _is_strict(case))
     refuted, unsettled = found.verdict is Verdict.REFUTED, found.verdict is Verdict.INCONCLUSIVE
-    if bound.own and not refuted and bound.evaluations[-1].status == "inapplicable":
+    last, end = bound.evaluations[-1], bound.setting.having({"N": int(bound.steps[-1])})
+    if bound.own and not refuted and last.value is None and not (last.case and tails.meets(case, end)):
         return inapplicable(bound)  # Its hypotheses hold for the first steps alone.
     trivial = all(each.vacuous for each in bound.evaluations if each.value)
     if trivial and not refuted and not (bound.own and unsettled):

@@ -57,10 +57,8 @@ def worst_point(case: Case, setting: Setting, steps: Floats, values: Floats) -> 
         return None
     passed = []
     for checkpoint in np.flatnonzero(~np.isnan(steps)):
-        row = values[checkpoint]
-        for level, probability in zip(
-            *_stated(case, setting.having({"N": int(steps[checkpoint])}), row), strict=True
-        ):
+        row, there = values[checkpoint], setting.having({"N": int(steps[checkpoint])})
+        for level, probability in zip(*_stated(case, there, row), strict=True) if meets(case, there) else ():
             if isinstance(case.statement, sympy.Lt) and probability == 0:
                 probability = -np.finfo(float).tiny
             if (share := float(np.mean(row > level))) > probability:
@@ -73,12 +71,8 @@ def _stated(case: Case, setting: Setting, values: Floats) -> tuple[Floats, Float
 
     def bounds(name: str, points: Floats) -> Floats:
         settings = (setting.having({name: sympy.Rational(point)}) for point in points)
-        return np.array(
-            [
-                float(planning.value_of(case.bound, each)) if _meets(case, each) else np.inf
-                for each in settings
-            ]
-        )
+        stated = (each if meets(case, each, on_target=True) else None for each in settings)
+        return np.array([float(planning.value_of(case.bound, each)) if each else np.inf for each in stated])
 
     if case.shape is Shape.ACCURACY:
         return bounds("delta", _PROBABILITIES), _PROBABILITIES
@@ -89,9 +83,9 @@ def _stated(case: Case, setting: Setting, values: Floats) -> tuple[Floats, Float
     return levels, bounds("epsilon", levels)
 
 
-def _meets(case: Case, setting: Setting) -> bool:
-    """Whether the hypotheses on epsilon or delta hold."""
-    margins = (each for each in conditions(case) if each.has(s.epsilon, s.delta))
+def meets(case: Case, setting: Setting, *, on_target: bool = False) -> bool:
+    """Whether the hypotheses hold that are free of epsilon and delta, or else those that are `on_target`."""
+    margins = (each for each in conditions(case) if each.has(s.epsilon, s.delta) == on_target)
     excesses = ((float(planning.value_of(each.left - each.right, setting)), each.strict) for each in margins)
     return all(excess < 0 if strict else excess <= 0 for excess, strict in excesses)
 

@@ -53,7 +53,7 @@ def read_claims(algorithm: Algorithm, tables: Sequence[Table]) -> tuple[Claim, .
         except InputError as error:
             raise InputError(f"claim {quote(name)}: {error}") from None
         form = Form("user", "unproved", (case,))
-        claims[name] = Claim(name, table.get("title") or UNTITLED, "your study", kind, (form,))
+        claims[name] = Claim(name, table.get("title") or UNTITLED, "your study", kind, (form,), table=table)
     return tuple(claims.values())
 
 
@@ -106,7 +106,7 @@ def _scope(algorithm: Algorithm, run_names: Mapping[str, sympy.Expr], values: Ta
             name, parse(str(value), as_typed.scope, f"the value {name} ="), quantities.letter(name)
         )
         taken.add(name)
-    functions = {**as_typed.scope.functions, "mean": quantities.mean, "min": quantities.least}
+    functions: dict[str, Any] = {**as_typed.scope.functions, "mean": quantities.mean, "min": quantities.least}
     as_typed.scope = replace(as_typed.scope, names={**run_names, **names}, functions=functions, random=True)
     return as_typed
 

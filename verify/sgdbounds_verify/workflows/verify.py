@@ -104,11 +104,8 @@ def _followed(found: Finding, claim: Claim, runner: Runner, run: Run, drawn: lis
         return found
     found, measure = found.model_copy(update={"crossing": f"{crossing:.0f}"}), claim.measure
     trials = min(run.trials, 8 if runner.noiseless else 400)
-    if (
-        not measure
-        or trials * work(runner.problem, measure, 4 * crossing, 30) > _RUNNING_ON
-        or runner.setting.step.has(auto)
-    ):
+    tuned = runner.setting.step is None or runner.setting.step.has(auto)
+    if tuned or not measure or trials * work(runner.problem, measure, 4 * crossing, 30) > _RUNNING_ON:
         return found
     longer = replace(run, N=int(4 * crossing), trials=trials)
     bound = guarantees.along_run(claim, runner.setting, run.step, default_checkpoints(longer.N), longer.N)

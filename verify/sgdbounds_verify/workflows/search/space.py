@@ -142,17 +142,17 @@ class Design(dict[str, Any]):
         """The problem, as a study file's [problem] has it."""
         scale, skew = _short(self["slope"] * self["noise_ratio"]), self["skew"]
         chances, usual = [1 / (abs(skew) + 1), abs(skew) / (abs(skew) + 1)], -math.copysign(scale, skew)
-        noise = {
+        noises: dict[str, dict[str, Any]] = {
             "none": {},
             "ar1": {"scale": scale, "correlation": 0.5},
             "table": {"values": [float(f"{skew * scale:.6g}"), usual], "probabilities": chances},
-        }.get(self["noise"], {"scale": scale})
+        }
         section = {
             "objective": self["objective"],
             "dimension": self.n,
             "values": {"c": _short(self["slope"])},
             "set": self["set"] and {"kind": self["set"], **_SETS.get(self["set"], {})},
-            "noise": {"kind": self["noise"], **noise},
+            "noise": {"kind": self["noise"], **noises.get(self["noise"], {"scale": scale})},
         }
         if self["set"] == "simplex" and not algorithm.method.euclidean:
             section["mirror"] = "entropy"

@@ -26,7 +26,7 @@ from sgdbounds_verify.judging.observables import observed_for
 from sgdbounds_verify.judging.one_step import judge_steps
 from sgdbounds_verify.judging.runs import Runner, finished
 from sgdbounds_verify.judging.statistics import statistic
-from sgdbounds_verify.judging.user_claims import Table, read_claims
+from sgdbounds_verify.judging.user_claims import read_claims
 from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.noise import AR1, Gaussian, Rademacher, StudentT
 from sgdbounds_verify.results import Finding, Verdict
@@ -44,7 +44,6 @@ Point = dict[str, Any]
 class OwnStudy:
     """Where a user's claim was made. `command` verifies it there, and takes the keys of another problem."""
 
-    table: Table
     problem: Problem | None
     command: str | None
 
@@ -87,7 +86,7 @@ class RunTarget(Target):
 
     @cached_property
     def space(self) -> Space:
-        return problem_space(self.form.cases[0], self.algorithm, self.study and self.study.problem)
+        return problem_space(self.form.cases[0], self.algorithm, self.study.problem if self.study else None)
 
     def niche(self, point: Point) -> object:
         return Design(point).niche
@@ -97,7 +96,7 @@ class RunTarget(Target):
             self.algorithm.method, values={**self.algorithm.method.values, **design.method_values}
         )
         algorithm = replace(self.algorithm, method=method)
-        claim = read_claims(algorithm, [self.study.table])[0] if self.study and method.values else self.claim
+        claim = read_claims(algorithm, [self.claim.table])[0] if self.study and method.values else self.claim
         problem, setting = design.build(algorithm, claim.form().cases[0])
         run = Run(method, setting.step, design.steps, trials, self.seed, first_trial)
         return claim, Runner(problem, setting.having({"N": run.N}), self.execution, self.deadline), run
@@ -113,7 +112,7 @@ class RunTarget(Target):
         except InputError:  # The method or the bound is undefined with these values.
             return -1.0
 
-    @np.errstate(over="ignore")
+    @np.errstate(all="ignore")
     def _strain(self, point: Point) -> float:
         claim, runner, run = self._prepare(design := Design(point), _SCOUTING_TRIALS, 0)
         if claim.kind is not Kind.GUARANTEE:

@@ -94,7 +94,7 @@ def test_an_inner_product_is_typeset_as_one(cli):
     )
     (claim,) = sb.load_study("s.toml").claims
     shown = latex(claim.form().cases[0].statement)
-    assert r"2 \left\langle \tilde{g}, x - x_\star\right\rangle" in shown
+    assert r"2 \left\langle g_{k}, x_{k} - x^\star\right\rangle" in shown
     assert (shown.count(r"\langle"), shown.count("sum")) == (2, 1)
 
 

@@ -68,7 +68,7 @@ def test_honest_runs_are_consistent_and_reported(cli, study, honest, tmp_path):
 
 @pytest.mark.parametrize(
     ("runs", "factor", "verdict"),
-    [(30, 2, "exceeded"), (1, 50, "exceeded"), (1, 2, "inconclusive"), (30, 0.5, "inconclusive")],
+    [(30, 2, "exceeded"), (1, 50, "exceeded"), (1, 2, "inconclusive"), (10, 0.5, "inconclusive")],
 )
 def test_runs_above_a_bound_exceed_it_once_chance_is_ruled_out(runs, factor, verdict):
     log = {"step": STEPS, "gap": [factor * mean_bound(t) for t in STEPS]}
@@ -87,7 +87,7 @@ def test_one_run_far_above_a_tail_bound_exceeds_it(study):
     ("changes", "reason"),
     [
         ({"value": "batch-loss"}, "a mini-batch loss is not the objective"),
-        ({"iterate": "last"}, "the log is of the last iterate"),
+        ({"iterate": "k"}, "the log is of the gap at the average of the iterates with weights k"),
         ({"iterate": None}, "what was logged is not stated"),
         ({"value": "objective"}, "the gap needs f*"),
         ({"step": "auto"}, "without auto"),

@@ -1,6 +1,7 @@
 """Prints the tables of docs/performance.md.
 
-Words on the command line keep only the rows that hold them. `--avx2` holds every engine to AVX2.
+Words on the command line keep only the rows that hold them, or the tables that they name: W, losses, passes,
+shuffled, methods, matrices, functions, formulas, growth, threads and scale. `--avx2` holds every engine to AVX2.
 """
 
 import os

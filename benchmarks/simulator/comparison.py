@@ -10,7 +10,7 @@ import sgdbounds as sb
 from benchmarks.simulator import peers, tuned
 from benchmarks.simulator.peers import Engine, Size
 from benchmarks.simulator.recipes import LAMBDA, RADIUS, SUB_STEPS, recipe
-from benchmarks.simulator.workloads import Workload, vector_of
+from benchmarks.simulator.workloads import Case, Workload, vector_of
 from sgdbounds_bounds.schedules import Schedule, parse_step
 from sgdbounds_verify.engine.dynamics import Watch
 from sgdbounds_verify.engine.simulation import default_checkpoints
@@ -18,14 +18,15 @@ from sgdbounds_verify.engine.stepper import Stepper
 from sgdbounds_verify.problems.noise import NoNoise
 
 ROUNDS = 3
-_ONCE_FROM = 1
-"""A run of this many seconds is steady enough to be timed once."""
+_FAR_BEHIND = 2
+"""A peer that takes so many times as long as another is timed once."""
 
 
 @dataclass(frozen=True)
 class Row:
-    workload: Workload
-    size: Size
+    dimension: int
+    trials: int
+    steps: int
     seconds: dict[str, float]
 
     def against(self, *engines: str) -> float:
@@ -37,7 +38,7 @@ def size_of(workload: Workload) -> Size:
     values = workload.study.values
     N = int(values["N"])
     steps = Schedule(parse_step(values["step"])).floats(1, N, N)[0]
-    return Size(int(values["trials"]), steps, default_checkpoints(N, 20))
+    return Size(int(values["trials"]), steps, default_checkpoints(N, workload.checkpoints))
 
 
 def _coupled(problem: sb.Problem, size: Size, seed: int) -> np.ndarray:
@@ -72,19 +73,20 @@ def timed(
     return clock() - began, values[-1]
 
 
-def _variants(workload: Workload, size: Size, *, yardstick: bool) -> dict[str, list[Engine]]:
-    """Each peer in both memory orders, and JAX with noise drawn step by step and in blocks."""
-    steps = recipe(workload.study.problem, workload.objective, workload.measure)
+def _variants(name: str, workload: Workload, size: Size, peer: str) -> list[Engine]:
+    """The peer in both memory orders, and JAX with noise drawn step by step and in blocks."""
+    problem = workload.study.problem
+    if peer == "scikit-learn":
+        return [peers.scikit_learn_engine(problem, workload.objective.value, size)]
+    steps = recipe(problem, workload.objective, workload.measure, workload.rule)
+    if peer == "NumPy":
+        if name in tuned.NAMES:
+            return [tuned.numpy_in_place(steps, size, name, vector_of(workload.study))]
+        return [peers.numpy_engine(steps, size, axis) for axis in (0, 1)]
     block = int(np.clip(2**15 // (size.trials * steps.draws[1]), 4, 256))
     choices = [(axis, each) for axis in (0, 1) for each in ([block] if block == 256 else [1, block])]
-    variants = {"sgdbounds": [ours(workload, size)]}
-    if yardstick:
-        variants["NumPy"] = [tuned.numpy_in_place(steps, size, workload.name, vector_of(workload.study))]
-        by_hand = (tuned.jax_normal, tuned.jax_sin)
-        variants["tuned JAX"] = [peers.jax_engine(steps, size, *choice, *by_hand) for choice in choices]
-    else:
-        variants["NumPy"] = [peers.numpy_engine(steps, size, axis) for axis in (0, 1)]
-    return variants | {"JAX": [peers.jax_engine(steps, size, *choice) for choice in choices]}
+    by_hand = (tuned.jax_normal, tuned.jax_sin) if peer == "tuned JAX" else ()
+    return [peers.jax_engine(steps, size, *choice, *by_hand) for choice in choices]
 
 
 def _require_agreement(name: str, finals: dict[str, np.ndarray]) -> None:
@@ -95,10 +97,12 @@ def _require_agreement(name: str, finals: dict[str, np.ndarray]) -> None:
             raise SystemExit(f"{name}: {engine} gives {other.mean():.6g}, and sgdbounds {own.mean():.6g}")
 
 
-def compare(workload: Workload, *, yardstick: bool = False) -> Row:
+def compare(case: Case, *against: str) -> Row:
     """Compilation is left out for all. The first round picks each peer's fastest variant."""
+    workload = case.build()
     size = size_of(workload)
-    variants = _variants(workload, size, yardstick=yardstick)
+    variants = {"sgdbounds": [ours(workload, size)]}
+    variants |= {peer: _variants(case.name, workload, size, peer) for peer in against}
     variants["sgdbounds"][0](0)
     chosen, runs = {}, {}
     for name, engines in variants.items():
@@ -106,11 +110,13 @@ def compare(workload: Workload, *, yardstick: bool = False) -> Row:
             ((timed(engine, 0), engine) for engine in engines), key=lambda pair: pair[0][0]
         )
         runs[name] = [first]
+    fastest = min(runs[peer][0][0] for peer in against)
     for seed in range(1, ROUNDS):
         for name, engine in chosen.items():
-            if runs[name][0][0] < _ONCE_FROM:
+            if name == "sgdbounds" or runs[name][0][0] < _FAR_BEHIND * fastest:
                 runs[name].append(timed(engine, seed))
     _require_agreement(
-        workload.name, {name: np.concatenate([run[1] for run in each]) for name, each in runs.items()}
+        case.name, {name: np.concatenate([run[1] for run in each]) for name, each in runs.items()}
     )
-    return Row(workload, size, {name: min(run[0] for run in each) for name, each in runs.items()})
+    best = {name: min(run[0] for run in each) for name, each in runs.items()}
+    return Row(workload.study.problem.dimension, size.trials, len(size.steps), best)

@@ -131,3 +131,31 @@ def jax_engine(
     steps = jnp.asarray(size.steps)
     compiled = jax.jit(whole).lower(np.uint64(0), steps).compile()
     return lambda seed: np.asarray(compiled(np.uint64(seed), steps))
+
+
+def scikit_learn_engine(problem: Any, value: Callable[[Arrays, Array], Array], size: Size) -> Engine:
+    """Its SGD with steps 0.1/sqrt(k) in shuffled epochs, fitted once for each trial, with its checks off."""
+    from sklearn import config_context
+    from sklearn.linear_model import SGDClassifier, SGDRegressor
+
+    data = problem.objective
+    X, y = data.rows.copy(), data.responses.copy()
+    model = (SGDClassifier if data.loss.labels else SGDRegressor)(
+        loss={"squared": "squared_error", "logistic": "log_loss", "hinge": "hinge"}[data.loss.name],
+        penalty="l2" if data.ridge else None,
+        alpha=data.ridge,
+        fit_intercept=False,
+        max_iter=len(size.steps) // len(X),
+        tol=None,
+        learning_rate="invscaling",
+        eta0=0.1,
+        power_t=0.5,
+    )
+
+    def run(seed: int) -> np.ndarray:
+        seeds = range(seed * size.trials, (seed + 1) * size.trials)
+        with config_context(assume_finite=True, skip_parameter_validation=True):
+            fits = [model.set_params(random_state=each).fit(X, y).coef_.ravel() for each in seeds]
+        return value(Arrays(np, 1, np.sin), np.array(fits))[None]
+
+    return run

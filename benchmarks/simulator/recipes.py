@@ -9,13 +9,20 @@ import numpy as np
 import sgdbounds as sb
 from benchmarks.simulator import arrays
 from benchmarks.simulator.arrays import Array, Arrays
+from benchmarks.simulator.methods import SGD, Rule
 from benchmarks.simulator.peers import Recipe, State
 
 Function = Callable[[Arrays, Array], Array]
 
-RADIUS, LAMBDA, SMOOTHING, BIAS, SUB_STEPS = 0.05, 0.1, 0.01, 0.1, 4
+RADIUS, LAMBDA, SMOOTHING, BIAS, SUB_STEPS, QUANTILE = 0.05, 0.1, 0.01, 0.1, 4, 0.8
 
-PROJECTIONS = {"box": arrays.box, "ball": arrays.ball, "simplex": arrays.simplex, "l1-ball": arrays.l1_ball}
+PROJECTIONS = {
+    "none": lambda a, y: y,
+    "box": arrays.box,
+    "ball": arrays.ball,
+    "simplex": arrays.simplex,
+    "l1-ball": arrays.l1_ball,
+}
 GOLDSTEIN = {"box": arrays.box_goldstein, "ball": arrays.ball_goldstein, "simplex": arrays.simplex_goldstein}
 
 
@@ -28,12 +35,31 @@ class Objective:
     estimate: Callable[[Arrays, Array, Array], Array] | None = None
 
 
+def _huber(xp: Any, p: Array, y: Array) -> Array:
+    residual = p - y
+    slope = residual.clip(-1.0, 1.0)
+    return slope * (residual - slope / 2)
+
+
+def with_ridge(f: Objective, ridge: float) -> Objective:
+    return Objective(
+        lambda a, x: f.value(a, x) + ridge / 2 * a.dot(x, x).ravel(),
+        lambda a, x: f.gradient(a, x) + ridge * x,
+        lambda a, x, chosen: f.estimate(a, x, chosen) + ridge * x,
+    )
+
+
 def linear_model(X: np.ndarray, y: np.ndarray, loss: str) -> Objective:
     value, slope = {
         "squared": (lambda xp, p, y: (p - y) ** 2 / 2, lambda xp, p, y: p - y),
         "absolute": (lambda xp, p, y: abs(p - y), lambda xp, p, y: xp.sign(p - y)),
         "logistic": (lambda xp, p, y: xp.log1p(xp.exp(-y * p)), lambda xp, p, y: -y / (1 + xp.exp(y * p))),
         "hinge": (lambda xp, p, y: xp.maximum(1 - y * p, 0), lambda xp, p, y: -y * (y * p < 1)),
+        "huber": (_huber, lambda xp, p, y: (p - y).clip(-1.0, 1.0)),
+        "quantile": (
+            lambda xp, p, y: (p - y) * ((p > y) - QUANTILE),
+            lambda xp, p, y: (p > y) - QUANTILE,
+        ),
     }[loss]
 
     def predictions(a: Arrays, x: Array) -> Array:
@@ -67,9 +93,11 @@ def _draws(problem: sb.Problem) -> tuple[str, int, float]:
     return laws.get(noise["kind"], "normal"), n, noise.get("df", 0)
 
 
-def _ask(noise: dict[str, Any], f: Objective, a: Arrays, state: State, drawn: Array) -> tuple[Array, Array]:
+def _ask(
+    noise: dict[str, Any], f: Objective, a: Arrays, state: State, x: Array, drawn: Array
+) -> tuple[Array, Array]:
     """The estimate, and the gradient if it came free. Every additive noise here has scale 1."""
-    x, kind = state["x"], noise["kind"]
+    kind = noise["kind"]
     if f.estimate is not None:
         return f.estimate(a, x, drawn), None
     if kind == "zeroth-order":
@@ -93,12 +121,13 @@ def _prox(a: Arrays, f: Objective, project: Function, x: Array, guess: Array) ->
     return a.settle(improve, guess)
 
 
-def recipe(problem: sb.Problem, f: Objective, measure: str) -> Recipe:
+def recipe(problem: sb.Problem, f: Objective, measure: str, rule: Rule = SGD) -> Recipe:
     """`measure` is "last" or "average" for the objective, "goldstein", "moreau" or "deviation"."""
     noise, project = problem.noise.source(), PROJECTIONS[problem.set.kind]
 
     def extras(a: Arrays, x: Array) -> State:
         state = {"total": 0 * (x if measure == "average" else a.total(x))} if measure != "last" else {}
+        state |= rule.start(a, x)
         state |= {"other": x} if measure in ("moreau", "deviation") else {}
         return state | ({"noise": 0 * x, "kept": a.xp.float64(0)} if noise["kind"] == "ar1" else {})
 
@@ -121,15 +150,20 @@ def recipe(problem: sb.Problem, f: Objective, measure: str) -> Recipe:
             state["other"] = flow
 
     def step(a: Arrays, state: State, size: Array, drawn: Array) -> State:
-        state, x = dict(state), state["x"]
-        estimate, gradient = _ask(noise, f, a, state, drawn)
-        watch(a, state, size, gradient)
-        if problem.bias != 0:
+        state = dict(state)
+
+        def ask(x: Array) -> Array:
+            estimate, gradient = _ask(noise, f, a, state, x, drawn)
+            watch(a, state, size, gradient)
+            if problem.bias == 0:
+                return estimate
             towards = a.vector(problem.optimum.point) - x
-            estimate = estimate + towards * (BIAS / a.xp.sqrt(a.dot(towards, towards) + 1e-300))
+            return estimate + towards * (BIAS / a.xp.sqrt(a.dot(towards, towards) + 1e-300))
+
         if problem.mirror.name == "euclidean":
-            return state | {"x": project(a, x - size * estimate)}
-        weights = x * a.xp.exp(-size * estimate)
+            moved = rule.move(a, state, size, ask)
+            return state | moved | {"x": project(a, moved["x"])}
+        weights = state["x"] * a.xp.exp(-size * ask(state["x"]))
         return state | {"x": weights * (1 / a.total(weights))}
 
     def report(a: Arrays, state: State, time: Array) -> Array:

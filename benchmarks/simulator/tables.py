@@ -1,23 +1,42 @@
 """The benchmark's Markdown tables."""
 
 import json
+import multiprocessing
 import os
 import re
 import subprocess
 import sys
 import time
-from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from statistics import geometric_mean
 
-from benchmarks import startup
 from benchmarks.simulator import workloads
 from benchmarks.simulator.comparison import Row, compare, ours, size_of, timed
 
-STOCK = ("NumPy", "JAX")
-TARGETS = {"formula": 3, "data": 2}
+
+@dataclass(frozen=True)
+class Table:
+    """Cases beside their `peers`. A case's target is a gain over the fastest of them."""
+
+    title: str
+    cases: Callable[[], Iterator[workloads.Case]]
+    peers: tuple[str, ...] = ("NumPy", "JAX")
+
+
+TABLES = {
+    "W": Table("W1 to W4", workloads.yardsticks, ("NumPy", "JAX", "tuned JAX")),
+    "losses": Table("Steps on data", workloads.losses),
+    "passes": Table("Measures that pass over all rows", workloads.passes),
+    "shuffled": Table("Shuffled epochs", workloads.shuffled, ("scikit-learn",)),
+    "methods": Table("Methods", workloads.methods),
+    "matrices": Table("Objectives with a matrix", workloads.matrices),
+    "functions": Table("Python functions", workloads.functions, ("NumPy",)),
+    "formulas": Table("Other formulas", workloads.formulas),
+}
 
 
 def _line(*cells: object) -> None:
@@ -30,44 +49,62 @@ def _heading(title: str, *columns: str) -> None:
     _line("---", *["--:"] * (len(columns) - 1))
 
 
-def _cells(row: Row, *engines: str) -> list[str]:
-    size = f"{row.size.trials:,} × {len(row.size.steps):,}"
-    times = [f"{1000 * row.seconds[engine]:,.0f}" for engine in ("sgdbounds", *engines)]
-    return [row.workload.name, f"{row.workload.study.problem.dimension:,}", size, *times]
+def _pin(cores: multiprocessing.SimpleQueue) -> None:
+    os.sched_setaffinity(0, {cores.get()})
 
 
-def _against_stock(row: Row) -> str:
-    ratio = row.against(*STOCK)
-    return f"{ratio:.{1 if ratio >= 1 else 2}f}×" + " (missed)" * (ratio < TARGETS.get(row.workload.kind, 0))
+def _measured(word: str, index: int) -> Row:
+    table = TABLES[word]
+    return compare(list(table.cases())[index], *table.peers)
 
 
-def _yardsticks(chosen: list[workloads.Workload], title: str) -> None:
-    times = [f"{engine}, ms" for engine in ("sgdbounds", *STOCK, "Tuned JAX")]
-    _heading(title, "Workload", "n", "Trials × steps", *times, "Over stock", "Over tuned")
-    rows = []
-    for workload in chosen:
-        rows.append(row := compare(workload, yardstick=True))
-        _line(*_cells(row, *STOCK, "tuned JAX"), _against_stock(row), f"{row.against('tuned JAX'):.1f}×")
-    means = (geometric_mean(row.against(*peers) for row in rows) for peers in (STOCK, ["tuned JAX"]))
-    _line("Geometric mean", *[""] * 6, *(f"{mean:.1f}×" for mean in means))
-
-
-def _widened(chosen: Iterable[workloads.Workload]) -> None:
-    times = [f"{engine}, ms" for engine in ("sgdbounds", *STOCK)]
-    _heading("Other workloads", "Workload", "n", "Trials × steps", *times, "Over stock")
-    for workload in chosen:
-        row = compare(workload)
-        _line(*_cells(row, *STOCK), _against_stock(row))
+def _comparisons(wanted: Callable[..., bool], cores: set[int]) -> None:
+    """Each row is measured on one core, and two rows at a time where there are two cores."""
+    context, used = multiprocessing.get_context("spawn"), sorted(cores)[-2:]
+    free = context.SimpleQueue()
+    for core in used:
+        free.put(core)
+    with ProcessPoolExecutor(len(used), context, _pin, (free,)) as pool:
+        started = {
+            word: [
+                (case, pool.submit(_measured, word, index))
+                for index, case in enumerate(table.cases())
+                if wanted(word, case.name)
+            ]
+            for word, table in TABLES.items()
+        }
+        for word, rows in started.items():
+            table, gains = TABLES[word], []
+            engines = ("sgdbounds", *table.peers)
+            if rows:
+                times = (f"{engine}, ms" for engine in engines)
+                _heading(table.title, "Workload", "n", "Trials × steps", *times, "Gain", "Target")
+            for case, future in rows:
+                row = future.result()
+                gains.append(gain := row.against(*table.peers))
+                times = (f"{1000 * row.seconds[engine]:,.0f}" for engine in engines)
+                target = f"{case.target:g}×{' missed' * (gain < case.target)}" if case.target else ""
+                _line(
+                    case.name,
+                    f"{row.dimension:,}",
+                    f"{row.trials:,} × {row.steps:,}",
+                    *times,
+                    f"{gain:.2f}×",
+                    target,
+                )
+            if len(rows) > 1 and all(case.target for case, _ in rows):
+                _line("Geometric mean", *[""] * (2 + len(engines)), f"{geometric_mean(gains):.2f}×", "")
 
 
 def _threads() -> None:
     _heading("Threads, at ten times the steps", "Workload", "One, ms", "Two, ms", "Gain")
-    for workload in workloads.yardsticks():
+    for case in workloads.yardsticks():
+        workload = case.build()
         workload.study.values["N"] *= 10
         engines = [ours(workload, size_of(workload), workers) for workers in (1, 2)]
-        rounds = [[timed(engine, 0, time.perf_counter)[0] for engine in engines] for _ in range(3)]
+        rounds = [[timed(engine, 0, time.perf_counter)[0] for engine in engines] for _ in range(2)]
         one, two = map(min, zip(*rounds, strict=True))
-        _line(workload.name, f"{1000 * one:,.0f}", f"{1000 * two:,.0f}", f"{one / two:.2f}×")
+        _line(case.name, f"{1000 * one:,.0f}", f"{1000 * two:,.0f}", f"{one / two:.2f}×")
 
 
 def _process(*values: str) -> tuple[float, dict[str, float], float]:
@@ -96,42 +133,40 @@ def _scale() -> None:
     _heading(
         "`sgdbounds simulate` on W1, as a whole process", "Trials × steps", "Wall, s", "Run, s", "Peak, MB"
     )
-    for trials, N in [(4, 10**8), (4, 10**9), (10**5, 1000), (10**6, 1000)]:
+    for trials, N in [(4, 10**7), (4, 10**8), (10**5, 1000), (10**6, 1000)]:
         wall, seconds, peak = _process(f"trials={trials}", f"N={N}")
         _line(f"{trials:,} × {N:,}", f"{wall:.2f}", f"{seconds['run']:.2f}", f"{peak:.0f}")
+
+
+def _growth() -> None:
+    title = "Ten times the rows, features or trials: ridge logistic, batch 8, 2,000 steps and 30 checkpoints"
+    _heading(title, "Rows", "Features", "Trials", "Problem, CPU s", "Run, CPU s", "Peak, MB")
+    for size in [(10**4, 50, 64), (10**5, 50, 64), (10**6, 50, 64), (10**4, 500, 64), (10**4, 50, 640)]:
+        command = [sys.executable, "-m", f"{__package__}.growth", *map(str, size)]
+        made, run, peak = map(float, subprocess.check_output(command).split())
+        _line(*(f"{each:,}" for each in size), f"{made:.2f}", f"{run:.2f}", f"{peak:,.0f}")
 
 
 def _machine(cores: int) -> str:
     processor = Path("/proc/cpuinfo").read_text()
     name = re.search(r"model name\s*: (.*)", processor)
     vectors = "AVX-512" if "avx512f" in processor else "no AVX-512"
-    versions = ", ".join(f"{package} {version(package)}" for package in ("llvmlite", "numpy", "jax"))
+    versions = ", ".join(
+        f"{package} {version(package)}" for package in ("llvmlite", "numpy", "jax", "scikit-learn")
+    )
     return f"{name[1] if name else 'Unnamed processor'}, {cores} cores, {vectors}; {versions}."
-
-
-def _held_to_avx2(core: int) -> str:
-    """W1 to W4 again, in a process of its own. To save time it runs beside the first table, on another core."""
-    os.sched_setaffinity(0, {core})
-    return subprocess.check_output([sys.executable, "-m", __package__, "--avx2", "W"], text=True)
 
 
 def main(words: list[str], cores: set[int], *, avx2: bool) -> None:
     def wanted(*names: str) -> bool:
         return not words or any(word in name for word in words for name in names)
 
-    if not avx2:
-        print(_machine(len(cores)))
-    held = None if words or avx2 else ThreadPoolExecutor(1).submit(_held_to_avx2, min(cores))
-    if chosen := [each for each in workloads.yardsticks() if wanted(each.name)]:
-        _yardsticks(chosen, "W1 to W4" + ", with every engine held to AVX2" * avx2)
-    if held is not None:
-        print(held.result(), end="")
-    if chosen := [each for each in workloads.widened() if wanted(each.name, each.kind)]:
-        _widened(chosen)
+    print(_machine(len(cores)) + " Every engine is held to AVX2." * avx2)
+    _comparisons(wanted, cores)
+    if wanted("growth"):
+        _growth()
     os.sched_setaffinity(0, cores)
     if wanted("threads"):
         _threads()
     if wanted("scale"):
         _scale()
-    if wanted("start-up"):
-        startup.main()

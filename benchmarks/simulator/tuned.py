@@ -7,6 +7,7 @@ import numpy as np
 from benchmarks.simulator.arrays import Array, Arrays
 from benchmarks.simulator.peers import Engine, Recipe, Size
 
+NAMES = ("W1", "W2", "W3", "W4")
 _THREE, _LOW, _HIGH = np.array(3.0), np.array(-1.0), np.array(1.0)
 
 

@@ -1,7 +1,8 @@
 """The workloads: each is a study for sgdbounds, and the same objective written out for the peers."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,20 +10,30 @@ import numpy as np
 
 import sgdbounds as sb
 from benchmarks.simulator.arrays import Array, Arrays
-from benchmarks.simulator.recipes import BIAS, SMOOTHING, Objective, linear_model
+from benchmarks.simulator.methods import OWN, RULES, SGD, SIGNUM, Rule
+from benchmarks.simulator.recipes import BIAS, QUANTILE, SMOOTHING, Objective, linear_model, with_ridge
 
 STUDIES = Path(__file__).parent / "studies"
 
 
 @dataclass(frozen=True)
 class Workload:
-    """`measure` is as in `recipe`; `kind` is "formula", "data", "solver" or "function"."""
+    """`measure` is as in `recipe`, and is taken at so many `checkpoints`."""
 
-    name: str
     study: sb.Study
     objective: Objective
     measure: str
-    kind: str = "formula"
+    rule: Rule = SGD
+    checkpoints: int = 20
+
+
+@dataclass(frozen=True)
+class Case:
+    """A row of a table. `build` makes its workload, and `target` is the least gain over the peers, if any."""
+
+    name: str
+    build: Callable[[], Workload]
+    target: float = 0
 
 
 def spaced(n: int) -> np.ndarray:
@@ -93,51 +104,86 @@ def vector_of(study: sb.Study) -> np.ndarray | None:
     return next(iter(study.problem.objective.values.values()), None)
 
 
-def yardsticks() -> Iterator[Workload]:
-    for name in ("W1", "W2", "W3", "W4"):
-        study = sb.load_study(STUDIES / f"{name.lower()}.toml")
-        if (c := vector_of(study)) is None:
-            yield Workload(name, study, FORMULAS[WELLS], "last")
-        else:
-            yield Workload(name, study, _given(c, linear=name == "W3"), "average")
+def _yardstick(name: str) -> Workload:
+    study = sb.load_study(STUDIES / f"{name.lower()}.toml")
+    if (c := vector_of(study)) is None:
+        return Workload(study, FORMULAS[WELLS], "last")
+    return Workload(study, _given(c, linear=name == "W3"), "average")
 
 
-def _study(problem: sb.Problem, measure: str, trials: int, N: int) -> sb.Study:
+def yardsticks() -> Iterator[Case]:
+    return (Case(name, partial(_yardstick, name), 2) for name in ("W1", "W2", "W3", "W4"))
+
+
+def _workload(
+    problem: sb.Problem,
+    objective: Objective,
+    trials: int,
+    N: int,
+    measure: str = "average",
+    method: str = "",
+    checkpoints: int = 20,
+    **values: Any,
+) -> Workload:
     algorithm = "mirror-descent" if measure == "average" else "projected-sgd"
-    return sb.Study(algorithm, problem, {"step": "0.1/sqrt(k)", "N": N, "trials": trials})
+    values |= {"step": "0.1/sqrt(k)", "N": N, "trials": trials}
+    values |= {"method": SIGNUM if method == OWN else method} if method else {}
+    study = sb.Study(algorithm, problem, values)
+    return Workload(study, objective, measure, RULES.get(method, SGD), checkpoints)
 
 
 def _formula(
-    name: str, text: str, n: int, trials: int, N: int, measure: str = "average", **options: Any
-) -> Workload:
-    options = {"set": BALL, "noise": sb.Gaussian(1)} | options
-    problem = sb.Problem.from_formula(text, dimension=n, values={"c": spaced(n)}, **options)
-    kind = "solver" if measure == "moreau" else "formula"
-    return Workload(name, _study(problem, measure, trials, N), FORMULAS[text], measure, kind)
+    name: str,
+    text: str,
+    n: int,
+    trials: int,
+    N: int,
+    measure: str = "average",
+    method: str = "",
+    target: float = 3,
+    **options: Any,
+) -> Case:
+    def build() -> Workload:
+        chosen = {"set": BALL, "noise": sb.Gaussian(1)} | options
+        problem = sb.Problem.from_formula(text, dimension=n, values={"c": spaced(n)}, **chosen)
+        return _workload(problem, FORMULAS[text], trials, N, measure, method)
+
+    return Case(name, build, target)
 
 
-def _data(
-    loss: str, rows: int, n: int, batch: int, trials: int, N: int, measure: str = "average"
-) -> Workload:
-    source = np.random.default_rng(0)
-    X = source.normal(size=(rows, n)) / n**0.5
-    y = X @ source.normal(size=n) + source.normal(size=rows)
-    y = np.sign(y) if loss in ("logistic", "hinge") else y
-    problem = sb.Problem.from_data(X, y, loss=loss, batch=batch, set=BALL)
-    name = f"{loss} loss, {rows:,} rows, batch {batch}" + ", Goldstein" * (measure == "goldstein")
-    return Workload(name, _study(problem, measure, trials, N), linear_model(X, y, loss), measure, "data")
+def data(
+    loss: str,
+    rows: int,
+    n: int,
+    batch: int,
+    trials: int,
+    N: int,
+    measure: str = "last",
+    *,
+    ridge: float = 0,
+    set: Any = None,
+    target: float = 3,
+    checkpoints: int = 1,
+    **run: Any,
+) -> Case:
+    """A linear model on made-up rows. With one checkpoint, nearly all the time goes to the steps."""
+
+    def build() -> Workload:
+        source = np.random.default_rng(0)
+        X = source.normal(size=(rows, n)) / n**0.5
+        y = X @ source.normal(size=n) + source.normal(size=rows)
+        y = np.sign(y) if loss in ("logistic", "hinge") else y
+        options = {"quantile": QUANTILE} if loss == "quantile" else {}
+        problem = sb.Problem.from_data(X, y, loss=loss, batch=batch, set=set, ridge=ridge, **options)
+        objective = with_ridge(linear_model(X, y, loss), ridge) if ridge else linear_model(X, y, loss)
+        return _workload(problem, objective, trials, N, measure, checkpoints=checkpoints, **run)
+
+    words = [run.get("method"), loss + " with ridge" * bool(ridge), f"{rows:,} rows", f"batch {batch}"]
+    words += ["Goldstein" * (measure == "goldstein"), f"{checkpoints} checkpoints" * (checkpoints > 1)]
+    return Case(", ".join(filter(None, words)), build, target)
 
 
-def _function() -> Workload:
-    c = spaced(10)
-    problem = sb.Problem.from_function(
-        lambda x: (x - c) @ (x - c) / 2, lambda x: x - c, dimension=10, set=BALL, noise=sb.Gaussian(1)
-    )
-    study = _study(problem, "average", 200, 1000)
-    return Workload("a Python function of one point", study, FORMULAS[QUADRATIC], "average", "function")
-
-
-def widened() -> Iterator[Workload]:
+def formulas() -> Iterator[Case]:
     yield _formula("interval, Rademacher", QUADRATIC, 1, 1000, 20_000, set=BOX, noise=sb.Rademacher(1))
     yield _formula("simplex, Euclidean", QUADRATIC, 20, 200, 3000, set=SIMPLEX)
     yield _formula("l1-ball", MEDIAN, 30, 200, 2000, set=sb.L1Ball(1))
@@ -159,10 +205,103 @@ def widened() -> Iterator[Workload]:
     yield _formula("Goldstein, ball", WELLS, 10, 300, 3000, "goldstein")
     yield _formula("Goldstein, simplex", QUADRATIC, 10, 300, 2000, "goldstein", set=SIMPLEX)
     yield _formula("coupled with the flow", WELLS, 2, 500, 2000, "deviation", set=BOX, start=[0.1, -0.2])
-    yield _formula("Moreau, ball", WELLS, 5, 200, 1000, "moreau")
-    yield _data("absolute", 235, 2, 1, 500, 10_000)
-    yield _data("logistic", 1000, 10, 16, 200, 1500)
-    yield _data("hinge", 20_000, 50, 8, 100, 1000)
-    yield _data("squared", 2000, 500, 16, 16, 1000)
-    yield _data("logistic", 300, 5, 4, 100, 500, "goldstein")
-    yield _function()
+    yield _formula("Moreau, ball", WELLS, 5, 200, 1000, "moreau", target=0)
+
+
+def losses() -> Iterator[Case]:
+    yield data("absolute", 235, 2, 1, 500, 40_000, "average", set=BALL)
+    yield data("squared", 1000, 2, 256, 96, 1000, ridge=0.01)
+    yield data("quantile", 5000, 5, 4, 200, 15_000)
+    yield data("logistic", 1000, 10, 16, 200, 5000, "average", set=BALL)
+    yield data("logistic", 1000, 20, 1, 500, 10_000, ridge=0.01)
+    yield data("huber", 3000, 30, 64, 100, 1500, ridge=0.01)
+    yield data("hinge", 20_000, 50, 8, 100, 6000, "average", set=BALL)
+    yield data("absolute", 2000, 100, 256, 32, 500, ridge=0.01)
+    yield data("quantile", 2000, 100, 1, 100, 15_000, ridge=0.01)
+    yield data("huber", 4000, 200, 32, 32, 2000)
+    yield data("squared", 2000, 500, 16, 16, 3000, "average", set=BALL)
+    yield data("hinge", 1000, 500, 1, 32, 12_000, ridge=0.01)
+
+
+def passes() -> Iterator[Case]:
+    each = partial(data, set=BALL, target=2, checkpoints=20)
+    yield each("logistic", 300, 5, 4, 100, 2000, "goldstein")
+    yield each("squared", 2000, 30, 4, 64, 300, "goldstein")
+    yield each("huber", 1000, 200, 4, 32, 100, "goldstein")
+    yield each("logistic", 10_000, 10, 1, 300, 100, ridge=0.01)
+    yield each("hinge", 20_000, 50, 8, 100, 1000, "average")
+    yield each("absolute", 4000, 500, 1, 64, 100)
+
+
+def methods() -> Iterator[Case]:
+    for method in RULES:
+        yield data("logistic", 1000, 20, 8, 200, 6000, ridge=0.01, method=method)
+        yield _formula(f"{method}, a formula", WELLS, 10, 200, 6000, "last", method, 6, set=BOX)
+
+
+def _matrix(n: int, trials: int, N: int, rows: int = 0) -> Case:
+    """A quadratic form or, with `rows`, least squares."""
+
+    def build() -> Workload:
+        A = np.random.default_rng(0).normal(size=(rows or n, n)) / (rows or n) ** 0.5
+        c, Q = spaced(rows or n), A.T @ A
+
+        def times(matrix: np.ndarray, a: Arrays, x: Array) -> Array:
+            return x @ matrix.T if a.axis else matrix @ x
+
+        if rows:
+            text, values = "sum((A@x - c)^2)/2", {"A": A, "c": c}
+            objective = Objective(
+                lambda a, x: a.total((times(A, a, x) - a.vector(c)) ** 2) / 2,
+                lambda a, x: times(A.T, a, times(A, a, x) - a.vector(c)),
+            )
+        else:
+            text, values = "dot(x, Q@x)/2 - dot(c, x)", {"Q": Q, "c": c}
+            objective = Objective(
+                lambda a, x: a.dot(x, times(Q, a, x) / 2 - a.vector(c)),
+                lambda a, x: times(Q, a, x) - a.vector(c),
+            )
+        problem = sb.Problem.from_formula(text, dimension=n, values=values, set=BOX, noise=sb.Gaussian(1))
+        return _workload(problem, objective, trials, N, "last")
+
+    return Case(f"least squares, a matrix of {rows} rows" if rows else "a quadratic form", build, 2)
+
+
+def matrices() -> Iterator[Case]:
+    yield _matrix(10, 200, 5000)
+    yield _matrix(50, 100, 1000, rows=80)
+    yield _matrix(100, 100, 600)
+    yield _matrix(300, 96, 120)
+    yield _matrix(1000, 64, 30)
+
+
+def _function(name: str, n: int, trials: int, N: int, target: float, *, vectorized: bool = True) -> Case:
+    """The peers run the same arithmetic, in a loop of their own."""
+
+    def build() -> Workload:
+        c = spaced(n)[:, None] if vectorized else spaced(n)
+        problem = sb.Problem.from_function(
+            lambda x: ((x - c) ** 2).sum(axis=0) / 2,
+            lambda x: x - c,
+            dimension=n,
+            set=BALL,
+            noise=sb.Gaussian(1),
+            **({"vectorized": True} if vectorized else {}),
+        )
+        return _workload(problem, FORMULAS[QUADRATIC], trials, N)
+
+    return Case(name, build, target)
+
+
+def functions() -> Iterator[Case]:
+    yield _function("vectorized", 2, 20, 4000, 1)
+    yield _function("vectorized", 10, 200, 2000, 1)
+    yield _function("vectorized", 100, 1000, 100, 1)
+    yield _function("one point at a time", 10, 200, 500, 0, vectorized=False)
+
+
+def shuffled() -> Iterator[Case]:
+    each = partial(data, batch=1, trials=32, target=5, sampling="shuffle")
+    yield each("squared", 1000, 5, N=100_000)
+    yield each("logistic", 5000, 20, N=50_000, ridge=0.01)
+    yield each("hinge", 10_000, 100, N=30_000, ridge=0.01)

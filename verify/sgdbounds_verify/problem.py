@@ -77,10 +77,19 @@ class Problem(AnalysedProblem):
 
     @classmethod
     def from_function(
-        cls, value: PointFunction, gradient: PointFunction, *, dimension: int, **options: Any
+        cls,
+        value: PointFunction,
+        gradient: PointFunction,
+        *,
+        dimension: int,
+        vectorized: bool = False,
+        **options: Any,
     ) -> "Problem":
-        """Python functions of one point, with constants given or estimated. See `around` for `options`."""
-        return cls.around(FunctionObjective(value, gradient, dimension), **options)
+        """Python functions of one point, with constants given or estimated. See `around` for `options`.
+
+        If `vectorized`, they take x[coordinate, point], and return [point] and [coordinate, point].
+        """
+        return cls.around(FunctionObjective(value, gradient, dimension, vectorized), **options)
 
     @classmethod
     def around(

@@ -64,8 +64,8 @@ def test_a_kernel_compiles_for_arm(triple):
     binding.initialize_all_targets()
     binding.initialize_all_asmprinters()
     machine = binding.Target.from_triple(triple).create_target_machine()
-    X = np.eye(3)
-    problem = Problem.from_data(X, [0, 1, 1], loss="logistic", batch=4, set=Simplex(), mirror="entropy")
+    X = np.eye(3, 20)
+    problem = Problem.from_data(X, [0, 1, 1], loss="logistic", batch=9, set=Simplex(), mirror="entropy")
     kernel = Executable(
         Dynamics(problem, problem.noise, Watch(measures=(objective("last"),)), biased=False, method=SHUFFLED)
     ).kernel

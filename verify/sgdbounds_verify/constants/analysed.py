@@ -20,6 +20,7 @@ from sgdbounds_verify.problems.noise import Noise
 from sgdbounds_verify.problems.objectives.base import Objective
 from sgdbounds_verify.problems.objectives.data import DataObjective
 from sgdbounds_verify.problems.objectives.formula import FormulaObjective
+from sgdbounds_verify.problems.objectives.function import FunctionObjective
 from sgdbounds_verify.problems.quantities import norms
 from sgdbounds_verify.problems.sets import ConvexSet
 
@@ -87,12 +88,16 @@ class AnalysedProblem:
             analysis = analysis.on(self.set.around(point, self.objective.scales()))
         return float(analysis.rounding(point[:, None])[0])
 
+    @cached_property
+    def _at_start(self) -> tuple[float, float]:
+        return self.objective.tangent(self.start)[0], self.rounding_at(self.start)
+
     def gap_bound(self, low: float, how: str, origin: Origin = Origin.PROVED) -> Bound:
         """A bound on f(start) - f*, from a number that is at most f*."""
         if low == -np.inf:
             return Unknown("the objective is not proved to be bounded below; give its least value as optimum")
-        value = self.objective.tangent(self.start)[0]
-        error = self.rounding_at(self.start) + 2 * EPSILON * (abs(value) + abs(low))
+        value, rounding = self._at_start
+        error = rounding + 2 * EPSILON * (abs(value) + abs(low))
         return measured(max(value - low + error, 0), f"the value at the start, less {how}", origin)
 
     @cached_property
@@ -110,6 +115,8 @@ class AnalysedProblem:
         points, name = self.samples.points, f"objective {quote(self.objective.describe())}"
         if self.mirror.norm == "l1":  # Entropic steps never reach the boundary.
             points = points + 1e-9 * (self.start[:, None] - points)
+        if isinstance(self.objective, FunctionObjective) and self.objective.vectorized:
+            self.objective.require_separate(points[:, -8:])
         with np.errstate(all="ignore"):
             undefined = ~np.isfinite(self.objective.value(points))
             sloped = ~np.isnan(self.objective.gradient((points + points[:, -1:]) / 2)).any(axis=0)

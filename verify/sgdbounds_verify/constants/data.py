@@ -178,6 +178,10 @@ class DataAnalysis(Analysis):
         )
 
     def strong_convexity(self) -> Constant:
+        return self._modulus
+
+    @cached_property
+    def _modulus(self) -> Constant:
         least = self.objective.loss.least_curvature
         if least and self._gram is not None:
             eigenvalue = self._least_eigenvalue(self._gram, self._gram.diagonal())
@@ -202,24 +206,27 @@ class DataAnalysis(Analysis):
         with np.errstate(all="ignore"):
             return self._proved(self._top_eigenvalue(self._rows.slopes), "the mean of c_i^2 a_i a_i'")
 
+    @cached_property
+    @np.errstate(all="ignore")
+    def _fourth_moments(self) -> tuple[float, float, float, float]:
+        """A unit that keeps fourth powers in range and, in it, bounds on tr C, |C|_F and E|Z|^4."""
+        slopes, sizes = self._rows.slopes, self._sizes("l2")
+        unit = max(sizes.max(), 1e-140)
+        trace = frobenius = np.mean((sizes / unit) ** 2)
+        if self._gram is not None and unit < np.inf:
+            moments = self.objective.gram((slopes / unit) ** 2)
+            frobenius = np.fmin(trace, norms(moments.ravel()) + self.error * trace)
+        return unit, trace, frobenius, np.mean(((sizes + self._mean_gradient(slopes)) / unit) ** 4)
+
     def noise_fourth_root(self, batch: int) -> Bound:
         """The fourth root of a bound on the mean of a batch's noise's norm to the fourth.
 
         For m independent centred rows Z with covariance C, that mean is
         E|Z|^4/m^3 + (1 - 1/m)((tr C)^2 + 2|C|_F^2)/m^2.
         """
+        unit, trace, frobenius, single = self._fourth_moments
         with np.errstate(all="ignore"):
-            slopes, sizes = self._rows.slopes, self._sizes("l2")
-            unit = max(
-                sizes.max(), 1e-140
-            )  # Fourth powers are taken in this unit, so that they stay in range.
-            trace = np.mean((sizes / unit) ** 2)
-            frobenius = trace
-            if self._gram is not None and unit < np.inf:
-                moments = self.objective.gram((slopes / unit) ** 2)
-                frobenius = np.fmin(trace, norms(moments.ravel()) + self.error * trace)
-            own = np.mean(((sizes + self._mean_gradient(slopes)) / unit) ** 4) / batch**3
-            fourth = own + (1 - 1 / batch) * (trace**2 + 2 * frobenius**2) / batch**2
+            fourth = single / batch**3 + (1 - 1 / batch) * (trace**2 + 2 * frobenius**2) / batch**2
             return self._proved(unit * (fourth + _UNDERFLOW) ** 0.25, "the fourth moment of a mean of rows")
 
     @cached_property

@@ -19,12 +19,14 @@ from sgdbounds_verify.engine.executables import Executable, NumPyTrials
 from sgdbounds_verify.engine.run import Run
 from sgdbounds_verify.methods.formulas import K
 from sgdbounds_verify.problems.noise import ZerothOrder
+from sgdbounds_verify.problems.objectives.function import FunctionObjective
 
 CHUNK_SECONDS = 0.05
 """How long a batch works before it reports and looks for a request to stop."""
 
 _BLOCK_STEPS = 2**15
-_UNCOMPILED_TRIALS = 64
+_UNCOMPILED_NUMBERS = 2**15
+_POINTS_IN_TURN = 64
 
 
 class Flag(Protocol):
@@ -55,8 +57,9 @@ class Job:
     def least_batch(self, workers: int) -> int:
         """The fewest trials that run at full speed. Batches are multiples of it."""
         executable = self.executable
-        if not executable.compiled:
-            return min(self.run.trials, _UNCOMPILED_TRIALS, max(1, 2**16 // executable.layout.dimension))
+        if isinstance(objective := executable.dynamics.problem.objective, FunctionObjective):
+            most = max(1, _UNCOMPILED_NUMBERS // objective.dimension)
+            return min(self.run.trials, most if objective.vectorized else min(most, _POINTS_IN_TURN))
         if executable.observer is not None:
             return min(executable.observer.layout.trials, -(-self.run.trials // workers))
         return executable.layout.trials

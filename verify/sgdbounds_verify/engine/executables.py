@@ -1,8 +1,9 @@
 """The two ways to run the dynamics: compiled, or in NumPy around a user's Python function."""
 
+import math
 from dataclasses import replace
-from functools import lru_cache, partial
-from typing import Any
+from functools import lru_cache
+from itertools import chain, repeat
 
 import numpy as np
 
@@ -18,11 +19,11 @@ from sgdbounds_verify.problems.objectives.formula import FormulaObjective
 from sgdbounds_verify.problems.objectives.function import FunctionObjective
 
 NARROW, USUAL, WIDE = 4, 8, 32
+_DRAWN_AT_ONCE = 2**15
 
 
 def has_matrix(objective: Objective) -> bool:
-    values = objective.values.values() if isinstance(objective, FormulaObjective) else ()
-    return any(np.ndim(value) == 2 for value in values)
+    return isinstance(objective, FormulaObjective) and bool(objective.matrices)
 
 
 def layout_for(dimension: int, width: int = USUAL, *, matrix: bool = False) -> Layout:
@@ -34,42 +35,31 @@ def layout_for(dimension: int, width: int = USUAL, *, matrix: bool = False) -> L
 class Executable:
     """Dynamics made ready to run: their kernel or, around a Python function, one for the random numbers alone.
 
-    `width`, the trials in a tile, changes only the speed.
+    `width`, the trials in a tile, changes only the speed. Where a tile has few, an `observer` kernel takes the
+    measures on data, so that each pass over the rows serves many trials.
     """
 
     def __init__(self, dynamics: Dynamics, width: int = USUAL) -> None:
-        problem, objective = dynamics.problem, dynamics.problem.objective
-        self.dynamics, self.layout = (
-            dynamics,
-            layout_for(problem.dimension, width, matrix=has_matrix(objective)),
-        )
+        problem, objective, n = dynamics.problem, dynamics.problem.objective, dynamics.problem.dimension
+        self.dynamics, self.layout = dynamics, layout_for(n, width, matrix=has_matrix(objective))
         self.compiled = not isinstance(objective, FunctionObjective)
         self.observer: Kernel | None = None
-        variates = dynamics.noise.variates(problem.dimension)
+        variates = dynamics.noise.variates(n)
         if not self.compiled:
             self.kernel = _variates_kernel(variates, self.layout)
             return
         # Points in general position, since at a kink or a face a rounding error can change the whole step.
-        start, offsets = (
-            problem.start[:, None],
-            np.random.default_rng(0).normal(size=(problem.dimension, checking.EXAMPLES)),
-        )
+        start, offsets = problem.start[:, None], np.random.default_rng(0).normal(size=(n, checking.EXAMPLES))
         state = dynamics.initial((start + problem.set.project(start + offsets)) / 2)
-        table = None
+        routine = Routine(state, dynamics.step, dynamics.observe, variates, given=dynamics.given_count)
         if isinstance(objective, DataObjective):
-            table = rows.table(objective.rows, objective.responses, self.layout)
-        routine = Routine(state, dynamics.step, dynamics.observe, variates, table, dynamics.given_count)
-        if isinstance(objective, DataObjective) and dynamics.method.shuffled:
-            routine = replace(routine, deck=len(objective.rows))
-        if (
-            table is not None
-            and self.layout.across
-            and not all(each.over_steps for each in dynamics.watch.measures)
-        ):
-            # With trials in its lanes, a second kernel reads wide data once for many trials, not for each.
-            observing = replace(routine, step=_stay, variates=None, deck=0)
-            self.observer = Kernel(observing, Layout(problem.dimension, 2 * USUAL, across=False))
-            routine = replace(routine, observe=None)
+            routine = replace(
+                routine, table=_table(objective), deck=len(objective.rows) * dynamics.method.shuffled
+            )
+            if self.layout.trials < USUAL and not all(each.over_steps for each in dynamics.watch.measures):
+                observing = replace(routine, step=None, variates=None, deck=0)
+                self.observer = Kernel(observing, Layout(n, 2 * USUAL, across=False))
+                routine = replace(routine, observe=None)
         self.kernel = Kernel(routine, self.layout)
 
     def load(self) -> None:
@@ -100,8 +90,9 @@ def executable_for(dynamics: Dynamics, width: int = USUAL) -> Executable:
     return Executable(dynamics, width)
 
 
-def _stay(state: Arrays, given: list[Any], draw: Any) -> tuple[Arrays, Arrays]:
-    return {}, {}
+@lru_cache(maxsize=1)
+def _table(objective: DataObjective) -> np.ndarray:
+    return rows.table(objective.rows, objective.responses)
 
 
 @lru_cache
@@ -113,10 +104,11 @@ class NumPyTrials:
     """Trials in NumPy, with the methods of `Tiles` and the same random numbers."""
 
     def __init__(self, dynamics: Dynamics, state: Arrays, trials: int, source: Tiles) -> None:
-        self._dynamics, self._source = dynamics, source
-        self._shape = (dynamics.problem.dimension, trials)
-        self._random = dynamics.noise.variates(self._shape[0]) is not None
+        self._dynamics, self._shape = dynamics, (dynamics.problem.dimension, trials)
         self._state = {name: array + np.zeros(self._shape[-array.ndim :]) for name, array in state.items()}
+        steps = np.empty((max(1, min(256, _DRAWN_AT_ONCE // math.prod(self._shape))), 0))
+        drawn = chain.from_iterable(source.advance(steps)["variates"] for _ in repeat(None))
+        self._drawn = repeat(None) if dynamics.noise.variates(self._shape[0]) is None else drawn
 
     def __getitem__(self, name: str) -> np.ndarray:
         return self._state[name].copy()
@@ -126,22 +118,18 @@ class NumPyTrials:
             shape = self._state[name].shape
             self._state[name] = change if np.shape(change) == shape else change + np.zeros(shape)
 
-    def _draw(self, script: np.ndarray | None, step: int) -> Any:
-        if self._random:
-            return self._source.advance(np.empty((1, 0)))["variates"][0]
-        return None if script is None else script[step]
-
+    @np.errstate(all="ignore")
     def advance(
         self, given: np.ndarray, script: np.ndarray | None = None, *, observe: bool = False
     ) -> Arrays:
         dynamics = self._dynamics
         records = {name: np.empty((len(given), *self._shape)) for name in dynamics.watch.records}
-        with np.errstate(all="ignore"):
-            for index, numbers in enumerate(given):
-                changes, seen = dynamics.step(self._state, list(numbers), partial(self._draw, script, index))
-                self._store(changes)
-                for name, array in seen.items():
-                    records[name][index] = array
-            if observe:
-                self._store(dynamics.observe(self._state, list(given[-1]), None)[0])
+        for index, numbers in enumerate(given):
+            drawn = self._drawn if script is None else repeat(script[index])
+            changes, seen = dynamics.step(self._state, list(numbers), drawn.__next__)
+            self._store(changes)
+            for name, array in seen.items():
+                records[name][index] = array
+        if observe:
+            self._store(dynamics.observe(self._state, list(given[-1]), None)[0])
         return records

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import sympy
 
 from sgdbounds_bounds.arithmetic.floats import FLOATS
 from sgdbounds_bounds.arithmetic.program import compute
@@ -19,38 +20,38 @@ from sgdbounds_verify.problems.objectives.formula import FormulaObjective
 from sgdbounds_verify.problems.objectives.losses import PREDICTION, RESPONSE
 
 
-def _is_traced(x: Array) -> bool:
-    return isinstance(x, Lanes)
-
-
 def _term(formula: Any) -> rows.Term:
     return lambda prediction, response: compute(formula, {PREDICTION: prediction, RESPONSE: response}, FLOATS)
 
 
 def value(objective: Objective, x: Array) -> Array:
-    if isinstance(objective, FormulaObjective) and _is_traced(x):
+    if not isinstance(x, Lanes):
+        return objective.value(x)
+    if isinstance(objective, FormulaObjective):
         return objective.evaluate(x, objective.expression)[0]
-    if isinstance(objective, DataObjective) and _is_traced(x):
-        loss = rows.mean(_term(objective.loss.expression), x, len(objective.rows))
-        return loss + objective.ridge / 2 * squared_length(x) if objective.ridge else loss
-    return objective.value(x)
+    assert isinstance(objective, DataObjective)
+    loss, factor = objective.loss.expression, None
+    for part in sympy.Add.make_args(loss):
+        if isinstance(part, sympy.log) and factor is None:
+            loss, factor = loss - part, _term(part.args[0])
+    mean = rows.value(_term(loss), factor, x, len(objective.rows))
+    return mean + objective.ridge / 2 * squared_length(x) if objective.ridge else mean
 
 
 def gradient(objective: Objective, x: Array, batch: tuple[int, Array] | None = None) -> Array:
     """The true gradient, or that of a mini-batch of the data."""
-    if isinstance(objective, FormulaObjective) and _is_traced(x):
+    if not isinstance(x, Lanes):
+        return objective.gradient(x) if batch is None else _batch_gradient(objective, x, batch[1])
+    if isinstance(objective, FormulaObjective):
         partials = objective.derivative.coordinates
         common, *entries = objective.evaluate(x, objective.derivative.vector, *partials.values())
         return assemble(x, common, dict(zip(partials, entries, strict=True)))
-    if isinstance(objective, DataObjective) and _is_traced(x):
-        slope = rows.mean(_term(objective.loss.slope), x, len(objective.rows), batch, along=True)
-        return slope + objective.ridge * x if objective.ridge else slope
-    if isinstance(objective, DataObjective) and batch is not None:
-        return _batch_gradient(objective, x, batch[1])
-    return objective.gradient(x)
+    assert isinstance(objective, DataObjective)
+    mean = rows.gradient(_term(objective.loss.slope), x, len(objective.rows), batch)
+    return mean + objective.ridge * x if objective.ridge else mean
 
 
-def _batch_gradient(objective: DataObjective, x: np.ndarray, variates: np.ndarray) -> np.ndarray:
+def _batch_gradient(objective: Any, x: np.ndarray, variates: np.ndarray) -> np.ndarray:
     """In NumPy, against which the compiled one is checked."""
     result = np.empty(x.shape)
     for trial, members in enumerate((variates.T * len(objective.rows)).astype(np.int64)):

@@ -4,21 +4,23 @@ import math
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from functools import partial
+from functools import lru_cache, partial
 from itertools import islice
 
 import numpy as np
 
 from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.claims.measure import Measure
+from sgdbounds_bounds.claims.method import Method
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.engine import pools
 from sgdbounds_verify.engine.batches import CHUNK_SECONDS, Job, probe
+from sgdbounds_verify.engine.compiler.values import LINE
 from sgdbounds_verify.engine.dynamics import Dynamics, Watch
-from sgdbounds_verify.engine.executables import NARROW, USUAL, WIDE, executable_for, has_matrix
+from sgdbounds_verify.engine.executables import NARROW, USUAL, WIDE, Executable, has_matrix
 from sgdbounds_verify.engine.run import Execution, Run, Simulation
 from sgdbounds_verify.problem import Problem
-from sgdbounds_verify.problems.objectives.data import DataObjective
+from sgdbounds_verify.problems.noise import MiniBatch
 
 CHECKPOINTS = 30
 MAX_VALUES = 60_000_000
@@ -61,9 +63,8 @@ def simulate(
         name: value for name, value in (("radius", radius), ("lambda", moreau_lambda)) if value is not None
     }
     began = time.perf_counter()
-    watch, numbers = Watch(measures=chosen), {**(constants or {}), **own}
-    dynamics = Dynamics(problem, problem.noise, watch, problem.bias != 0, run.method, numbers)
-    job = Job(executable_for(dynamics, _width(problem, run)), run, marks)
+    width = _width(problem, run, chosen, execution.workers or pools.available_cores())
+    job = Job(_executable(problem, run.method, chosen, width, **{**(constants or {}), **own}), run, marks)
     job.executable.load()
     compiled = time.perf_counter()
     address = execution.scheduler
@@ -92,19 +93,34 @@ def _checkpoints(run: Run, chosen: Sequence[int] | np.ndarray | None, measures: 
     return marks
 
 
-def _width(problem: Problem, run: Run) -> int:
-    """Another width is another kernel, so a short run keeps the usual one."""
-    if run.trials * run.N * problem.dimension < _WORTH_A_KERNEL:
+@lru_cache(maxsize=1)
+def _executable(
+    problem: Problem, method: Method, measures: tuple[Measure, ...], width: int, /, **constants: float
+) -> Executable:
+    """The last is kept, so that a sweep over steps or seeds is read and traced only once."""
+    dynamics = Dynamics(
+        problem, problem.noise, Watch(measures=measures), problem.bias != 0, method, constants
+    )
+    return Executable(dynamics, width)
+
+
+def _width(problem: Problem, run: Run, measures: tuple[Measure, ...], workers: int) -> int:
+    """The trials in a tile. Another width is another kernel, so a short run keeps the usual one.
+
+    A step is a chain of operations that wait for each other, and a wide tile runs several chains side by side,
+    until its numbers no longer fit in the registers or the first cache.
+    """
+    n, batch = problem.dimension, problem.noise.size if isinstance(problem.noise, MiniBatch) else 0
+    if run.trials * run.N * n * max(batch, 1) < _WORTH_A_KERNEL:
         return USUAL
-    if run.trials <= NARROW:
-        return NARROW
-    # A step in few dimensions is one long chain of operations; wide tiles run several side by side.
-    drawn = problem.noise.variates(problem.dimension)
-    if max(problem.dimension, drawn.count if drawn else 0) <= _WIDE_UP_TO and run.trials >= 6 * WIDE:
-        return WIDE
-    # Each tile reads the whole of a data set or a matrix for itself.
-    reads = isinstance(problem.objective, DataObjective) or has_matrix(problem.objective)
-    return 2 * USUAL if reads and run.trials >= 12 * USUAL else USUAL
+    if has_matrix(problem.objective) or (batch and any(each.over_steps for each in measures)):
+        widest = 2 * USUAL  # Each tile reads the whole matrix, or all the rows, at every step.
+    elif batch:
+        widest = max(NARROW, min(64, 2048 // n) // min(batch, LINE))
+    else:
+        widest = WIDE if n <= _WIDE_UP_TO else USUAL
+    widths = [width for width in (NARROW, USUAL, 2 * USUAL, WIDE) if width <= widest]
+    return min(widths, key=lambda width: math.ceil(run.trials / (width * workers)) * (width + USUAL))
 
 
 def _divide(job: Job, workers: int, execution: Execution) -> tuple[int, int]:

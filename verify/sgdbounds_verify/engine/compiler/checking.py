@@ -65,7 +65,7 @@ def _check(kernel: Kernel, code: Callable[..., None]) -> bool:
 def _plain_step(
     routine: Routine, state: Arrays, given: np.ndarray, draws: np.ndarray, observe: bool
 ) -> Arrays:
-    changes, records = routine.step(state, list(given), iter(draws).__next__)
+    changes, records = routine.step(state, list(given), iter(draws).__next__) if routine.step else ({}, {})
     after = state | {name: change + np.zeros(state[name].shape) for name, change in changes.items()}
     if observe and routine.observe is not None:
         after |= routine.observe(after, list(given), None)[0]

@@ -47,7 +47,7 @@ class Routine:
     """
 
     state: Arrays
-    step: Step
+    step: Step | None
     observe: Step | None = None
     variates: Variates | None = None
     table: np.ndarray | None = None
@@ -99,9 +99,7 @@ class Kernel:
                 self._deal(trace, place, trace.field_place(first, len(self.fields)))
             return Lanes(trace, Value(REAL, is_field=True, place=place))
 
-        places = {
-            name: trace.offset("%state", slot, vectors=True) for slot, name in enumerate(self.per_trial)
-        }
+        places = {name: trace.vector("%state", slot) for slot, name in enumerate(self.per_trial)}
         state = {name: Lanes(trace, Value(REAL, trace.load(place))) for name, place in places.items()}
         first = trace.at_entry(f"getelementptr double, ptr %state, i64 {len(places) * self.layout.width}")
         for slot, name in enumerate(self.fields):

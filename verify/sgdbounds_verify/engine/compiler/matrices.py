@@ -6,11 +6,11 @@ by side. Every sum runs in the order of the coordinates, so the result is the sa
 
 import numpy as np
 
-from sgdbounds_verify.engine.compiler.trace import LoopVariable, Trace
-from sgdbounds_verify.engine.compiler.values import REAL, Unsupported, Value
+from sgdbounds_verify.engine.compiler.trace import LoopVariable
+from sgdbounds_verify.engine.compiler.values import LINE, REAL, Unsupported, Value
 from sgdbounds_verify.problems.kernel_functions import Array
 
-_SUMS = 64
+_SUMS = 128
 """The partial sums that fit in a processor's vector registers, with room to spare."""
 
 
@@ -19,25 +19,20 @@ def product(matrix: np.ndarray, vector: Array) -> Array:
     trace, lanes = vector.trace, type(vector)
     if matrix.ndim != 2 or vector.ndim != 2 or matrix.shape[1] != len(vector) or trace.layout.across:
         raise Unsupported(f"multiply this value by a matrix of shape {matrix.shape}")
-    (m, n), size = matrix.shape, min(8, _SUMS // trace.layout.width)
+    (m, n), size = matrix.shape, min(LINE, _SUMS // trace.layout.width)
     padded = np.pad(matrix.astype(float), ((0, -m % size), (0, 0)))
     entries = trace.matrix(padded.reshape(-1, size, n).transpose(0, 2, 1).ravel(), len(padded))
-    value = vector.numeric().value
+    value, result = vector.numeric().value, trace.scratch()
     value = trace.spread(value) if value.shared else value
-    result, block, index = trace.scratch(), trace.name(), trace.name()
-    with trace.counting(str(len(padded) // size), block):
+    with trace.counting(len(padded) // size) as block:
         totals = [LoopVariable(trace, trace.literal(0.0, REAL)) for _ in range(size)]
-        with trace.counting(str(n), index):
+        first = trace.whole("mul", block, size)
+        with trace.counting(n) as index:
             factor = lanes(trace, trace.element(value, index))
-            first = _place(trace, _place(trace, entries, block, n * size), index, size)
+            start = trace.whole("add", trace.whole("mul", first, n), trace.whole("mul", index, size))
             for offset, total in enumerate(totals):
-                entry = lanes(trace, Value(REAL, trace.load_number(first, offset)))
+                entry = lanes(trace, Value(REAL, trace.load_number(trace.offset(entries, start), offset)))
                 total.set(entry.call("fmuladd", factor, lanes(trace, total.get())).value)
-        first = _place(trace, result, block, size * trace.layout.width)
         for offset, total in enumerate(totals):
-            trace.store(total.get().name, trace.offset(first, offset, vectors=True))
+            trace.store(total.get().name, trace.vector(result, trace.whole("add", first, offset)))
     return lanes(trace, Value(REAL, is_field=True, place=result, length=trace.length(m)))
-
-
-def _place(trace: Trace, start: str, index: str, stride: int) -> str:
-    return trace.offset(start, trace.assign(f"mul i64 {index}, {stride}"))

@@ -1,141 +1,179 @@
-"""Means over the rows of a data set, inside a kernel."""
+"""Means over the rows of a data set, inside a kernel.
 
-from collections.abc import Callable
-from functools import partial
+A pass over all rows reads each number once for all the lanes. A batch has other rows in each trial: they are
+moved into the lanes if they are few or short, and otherwise the iterates are moved out to meet them.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial, reduce
 
 import numpy as np
 
+from sgdbounds_verify.engine.compiler import transposes
 from sgdbounds_verify.engine.compiler.kernel import aligned
 from sgdbounds_verify.engine.compiler.lanes import Lanes
 from sgdbounds_verify.engine.compiler.trace import LoopVariable, Trace
-from sgdbounds_verify.engine.compiler.values import (
-    ACROSS_FROM,
-    ACROSS_WIDTH,
-    REAL,
-    SPARE_ROWS,
-    WORD,
-    Layout,
-    Value,
-)
+from sgdbounds_verify.engine.compiler.transposes import row
+from sgdbounds_verify.engine.compiler.values import LINE, REAL, WORD, Value
 from sgdbounds_verify.problems.kernel_functions import Array, assemble
-
-Row = tuple[Array, Array]
-"""Its features and its response."""
 
 Term = Callable[[Array, Array], Array]
 """A function of a row's prediction and its response."""
 
-_TOGETHER = 4
-"""Rows that share one pass over the coordinates, so that their sums do not wait for each other."""
+Row = tuple[Lanes, Lanes]
+"""Its features and its response."""
 
-_BLOCK = SPARE_ROWS
-"""The coordinates that are read from a row at once when each lane has a row of its own."""
+Members = list[tuple[str, str]]
+"""The numbers of some members of a batch, each with whether it counts."""
 
-
-def _padding(layout: Layout) -> int:
-    """A row's length is a multiple of this, so that no load straddles two cache lines or leaves the row."""
-    return ACROSS_WIDTH if layout.dimension >= ACROSS_FROM else _BLOCK
+_FEW_ROWS, _SHORT_ROW = 4, 12
+"""These fix the order of a trial's sums, so they do not depend on the width."""
 
 
-def table(features: np.ndarray, responses: np.ndarray, layout: Layout) -> np.ndarray:
-    """Each row, followed by its response."""
+def table(features: np.ndarray, responses: np.ndarray) -> np.ndarray:
+    """Each row with its response, and last a row of zeros."""
     count, n = features.shape
-    rows = aligned(count, (n // _padding(layout) + 1) * _padding(layout))
-    rows[:, :n], rows[:, n] = features, responses
+    rows = aligned(count + 1, (n // LINE + 1) * LINE)
+    rows[:-1, :n], rows[:-1, n] = features, responses
     return rows
 
 
-def _whole(number: Lanes) -> Callable[[int], str]:
-    """Each lane, rounded down. A uniform variate times a count stays below the count."""
-    trace, words = number.trace, number.emit(WORD, "fptosi $T {} to $R").value.name
-    return lambda lane: trace.assign(f"extractelement {trace.type(WORD)} {words}, i32 {lane}")
+def value(loss: Term, factor: Term | None, x: Array, rows: int) -> Array:
+    """The mean over all rows of loss + ln(factor). Factors are multiplied first, which saves most logarithms."""
+    total = LoopVariable(x.trace, x.lift(0.0).value)
+    with _rounds(x, rows) as members:
+        read = [_shared_row(x.trace, member) for member, _ in members]
+        pairs = _predicted(x, read, members)
+        terms = [_if(counts, loss(*pair), 0.0) for pair, counts in pairs]
+        if factor is not None:
+            terms.append(
+                np.log(reduce(np.multiply, (_if(counts, factor(*pair), 1.0) for pair, counts in pairs)))
+            )
+        total.set(sum(terms, Lanes(x.trace, total.get())).value)
+    return Lanes(x.trace, total.get()) * np.float64(1 / rows)
 
 
-def _address(trace: Trace, number: str) -> str:
-    last = trace.assign(f"or i64 %dimension, {_padding(trace.layout) - 1}")
-    return trace.offset("%table", trace.assign(f"mul i64 {number}, {trace.assign(f'add i64 {last}, 1')}"))
+def gradient(slope: Term, x: Array, rows: int, batch: tuple[int, Array] | None) -> Array:
+    """The mean gradient over all rows, or over a batch: its size, and a uniform variate for each member."""
+    trace, (count, variates) = x.trace, batch or (rows, None)
+
+    def number(member: str, counts: str) -> Lanes:
+        """A uniform variate times a count stays below the count. A member that does not count takes the zeros."""
+        size = x.lift(np.float64(rows))
+        return _if(counts, Lanes(trace, trace.element(variates.value, member)) * size, size)
+
+    def gradients(members: Members) -> list[Lanes]:
+        read = [_own_rows(number(*each)) if batch else _shared_row(trace, each[0]) for each in members]
+        slopes = [_if(counts, slope(*pair), 0.0) for pair, counts in _predicted(x, read, members)]
+        return [each * features for each, (features, _) in zip(slopes, read, strict=True)]
+
+    if batch and count <= _FEW_ROWS:
+        return reduce(np.add, gradients([(str(member), "true") for member in range(count)])) * (1 / count)
+    if batch and len(x) > _SHORT_ROW:
+        return _sum_in_rows(slope, x, count, number) * np.float64(1 / count)
+    total = LoopVariable(trace, assemble(x, 0.0, {}).value)
+    with _rounds(x, count) as members:
+        total.set(sum(gradients(members), Lanes(trace, total.get())).value)
+    return Lanes(trace, total.get()) * np.float64(1 / count)
 
 
-def _same_row(trace: Trace, number: str) -> Row:
-    place = _address(trace, number)
+def _predicted(x: Lanes, read: list[Row], members: Members) -> list[tuple[tuple[Lanes, Lanes], str]]:
+    """Each row's prediction and response, and whether it counts. They share one pass over the coordinates."""
+    return [((features.dot(x), y), counts) for (features, y), (_, counts) in zip(read, members, strict=True)]
+
+
+def _sum_in_rows(slope: Term, x: Lanes, count: int, number: Callable[[str, str], Lanes]) -> Lanes:
+    """The sum of a batch's gradients, with the lanes along each row.
+
+    Predictions, slopes and sums each have a loop of their own, so that no trial waits for the one before it.
+    """
+    trace, layout, at = x.trace, x.trace.layout, partial(_vector, x.trace)
+    points = transposes.to_rows(trace, x.value)
+    lines = trace.whole("udiv", trace.whole("add", "%dimension", LINE - 1), LINE)
+    totals, picks, predictions, responses, slopes = (trace.scratch() for _ in range(5))
+
+    @contextmanager
+    def each_trial() -> Iterator[tuple[str, list[str]]]:
+        starts = [trace.vector(picks, member) for member in range(LINE)]
+        with trace.counting(layout.trials) as trial, trace.lanes_of(LINE):
+            yield trial, [_picked_row(trace, start, trial) for start in starts]
+
+    with _rounds(x, count) as members:
+        for index, member in enumerate(members):
+            _store_picks(number(*member), trace.vector(picks, index))
+        with each_trial() as (trial, places):
+            dots = [LoopVariable(trace, trace.literal(0.0, REAL)) for _ in places]
+            with trace.counting(lines) as line:
+                point = at(row(trace, points, trial), line)
+                for dot, place in zip(dots, places, strict=True):
+                    dot.set((Lanes(trace, dot.get()) + at(place, line) * point).value)
+            trace.store(
+                transposes.sums(trace, [dot.get().name for dot in dots]), trace.vector(predictions, trial)
+            )
+            for index, place in enumerate(places):
+                y = trace.assign(f"load volatile i64, ptr {trace.offset(place, '%dimension')}")
+                trace.write(f"store i64 {y}, ptr {trace.offset(trace.vector(responses, trial), index)}")
+        with trace.counting(layout.rows(LINE)) as part:
+            trace.store(
+                slope(at(predictions, part), at(responses, part)).value.name, trace.vector(slopes, part)
+            )
+        with each_trial() as (trial, places):
+            own, total = trace.vector(slopes, trial), row(trace, totals, trial)
+            weights = [Lanes(trace, Value(REAL, trace.load_number(own, index))) for index in range(LINE)]
+            with trace.counting(lines) as line:
+                before = _if(trace.whole("icmp ne", members[0][0], 0), at(total, line), 0.0)
+                parts = (weight * at(place, line) for weight, place in zip(weights, places, strict=True))
+                trace.store(sum(parts, before).value.name, trace.vector(total, line))
+    return Lanes(
+        trace, transposes.to_lanes(trace, [row(trace, totals, each) for each in range(layout.trials)])
+    )
+
+
+@contextmanager
+def _rounds(x: Lanes, count: int) -> Iterator[Members]:
+    """A loop over so many members, `LINE` at a time. Past the end, the last one is repeated and does not count."""
+    trace, words = x.trace, x.lift(np.float64(count - 1)).emit(WORD, "fptosi $T {} to $R").value.name
+    last = trace.assign(f"extractelement {trace.type(WORD)} {words}, i32 0")
+    with trace.counting(trace.whole("add", trace.whole("udiv", last, LINE), 1)) as index:
+        members = [trace.whole("add", trace.whole("mul", index, LINE), offset) for offset in range(LINE)]
+        inside = {member: trace.whole("icmp sle", member, last) for member in members}
+        yield [
+            (trace.assign(f"select i1 {kept}, i64 {each}, i64 {last}"), kept) for each, kept in inside.items()
+        ]
+
+
+def _vector(trace: Trace, place: str, index: str) -> Lanes:
+    return Lanes(trace, Value(REAL, trace.load(trace.vector(place, index))))
+
+
+def _if(condition: str, value: Lanes, otherwise: Array) -> Lanes:
+    return value.emit(REAL, f"select i1 {condition}, $T {{}}, $T {{}}", value.lift(otherwise))
+
+
+def _store_picks(numbers: Lanes, place: str) -> None:
+    """Where the rows of these numbers, rounded down, begin. Lanes leave a vector fastest through memory."""
+    trace, whole = numbers.trace, numbers.emit("i32", "fptosi $T {} to $R").emit(WORD, "zext $T {} to $R")
+    starts = whole.emit(WORD, f"mul $T {{}}, {trace.splat(transposes.row_length(trace), WORD)}")
+    trace.store(starts.value.name, place, WORD)
+
+
+def _picked_row(trace: Trace, picks: str, trial: int | str) -> str:
+    return trace.offset("%table", trace.assign(f"load volatile i64, ptr {trace.offset(picks, trial)}"))
+
+
+def _shared_row(trace: Trace, number: str) -> Row:
+    """One row, for all the trials of a tile."""
+    place = row(trace, "%table", number)
     response = Value(REAL, trace.load_number(place, "%dimension"))
     return Lanes(trace, Value(REAL, is_field=True, place=place, shared=True)), Lanes(trace, response)
 
 
-def _shuffled(trace: Trace, size: int, a: str, b: str, picks: list[int]) -> str:
-    vector = f"<{size} x double>"
-    return trace.assign(f"shufflevector {vector} {a}, {vector} {b}, {trace.constants(picks, 'i32')}")
-
-
-def _transposed(trace: Trace, blocks: list[str]) -> list[str]:
-    """From a block of four coordinates for each lane to a vector of lanes for each coordinate."""
-    width, vectors = trace.layout.width, []
-    for first in range(_BLOCK):
-        parts, size = blocks[first::_BLOCK], _BLOCK
-        while size < width:
-            pairs = zip(parts[::2], parts[1::2], strict=True)
-            parts, size = [_shuffled(trace, size, a, b, list(range(2 * size))) for a, b in pairs], 2 * size
-        vectors += parts
-    # Each round swaps one bit of the vector's number with that bit of the lane's.
-    for bit in (1, 2):
-        mix = partial(_shuffled, trace, width)
-        picks = [(lane & ~bit) + width * bool(lane & bit) for lane in range(width)]
-        vectors = [
-            mix(vectors[index & ~bit], vectors[index | bit], [pick + (index & bit) for pick in picks])
-            for index in range(_BLOCK)
-        ]
-    return vectors
-
-
-def _row_for_each_lane(trace: Trace, number: Callable[[int], str]) -> Row:
-    """Whole blocks, transposed, come several times faster than a gather instruction brings them."""
-    rows = [_address(trace, number(lane)) for lane in range(trace.layout.width)]
-    place, block = trace.scratch(), trace.name()
-    with trace.counting(trace.assign(f"add i64 {trace.assign(f'udiv i64 %dimension, {_BLOCK}')}, 1"), block):
-        first = trace.assign(f"mul i64 {block}, {_BLOCK}")
-        blocks = [
-            trace.assign(f"load <{_BLOCK} x double>, ptr {trace.offset(row, first)}, align 8") for row in rows
-        ]
-        for offset, vector in enumerate(_transposed(trace, blocks)):
-            trace.store(vector, trace.offset(trace.offset(place, first, vectors=True), offset, vectors=True))
-    features = Lanes(trace, Value(REAL, is_field=True, place=place))
-    return features, Lanes(trace, trace.element(features.value, "%dimension"))
-
-
-def _member(trace: Trace, index: str, rows: int, variates: Array) -> Row:
-    if variates is None:
-        return _same_row(trace, index)
-    number = _whole(Lanes(trace, trace.element(variates.value, index)) * np.float64(rows))
-    return _same_row(trace, number(0)) if trace.layout.across else _row_for_each_lane(trace, number)
-
-
-def mean(
-    term: Term, x: Array, rows: int, batch: tuple[int, Array] | None = None, *, along: bool = False
-) -> Array:
-    """The term's mean over all rows, or over a batch: its size, and a uniform variate for each member.
-
-    With `along`, each term multiplies its row's features, as in a gradient.
-    """
-    trace, (count, variates) = x.trace, batch or (rows, None)
-    together = 2 * _TOGETHER if batch is None else _TOGETHER if count >= _TOGETHER else 1
-    total, index = LoopVariable(trace, (assemble(x, 0.0, {}) if along else x.lift(0.0)).value), trace.name()
-    rounds, last = (_whole(x.lift(np.float64(number)))(0) for number in (-(-count // together), count - 1))
-    with trace.counting(rounds, index):
-        # The last round may run past the end. It then repeats the last member, with no weight.
-        first = trace.assign(f"mul i64 {index}, {together}")
-        numbers = [trace.assign(f"add i64 {first}, {offset}") for offset in range(together)]
-        inside = [trace.assign(f"icmp sle i64 {number}, {last}") for number in numbers]
-        members = [
-            _member(trace, trace.assign(f"select i1 {kept}, i64 {number}, i64 {last}"), rows, variates)
-            for kept, number in zip(inside, numbers, strict=True)
-        ]
-        predictions = [features.dot(x) for features, _ in members]
-        terms = [
-            term(prediction, response).emit(REAL, f"select i1 {kept}, $T {{}}, $T zeroinitializer")
-            for prediction, (_, response), kept in zip(predictions, members, inside, strict=True)
-        ]
-        running = Lanes(trace, total.get())
-        for each, (features, _) in zip(terms, members, strict=True):
-            running = running + (each * features if along else each)
-        total.set(running.value)
-    return Lanes(trace, total.get()) * np.float64(1 / count)
+def _own_rows(numbers: Lanes) -> Row:
+    """A row for each trial."""
+    trace = numbers.trace
+    _store_picks(numbers, picks := trace.at_entry(f"alloca {trace.type(WORD)}"))
+    field = transposes.to_lanes(
+        trace, [_picked_row(trace, picks, each) for each in range(trace.layout.trials)]
+    )
+    return Lanes(trace, field), Lanes(trace, trace.element(field, "%dimension"))

@@ -6,7 +6,7 @@ import numpy as np
 
 from sgdbounds_verify.engine.compiler import driver, variates
 from sgdbounds_verify.engine.compiler.kernel import Arrays, Kernel, aligned
-from sgdbounds_verify.engine.compiler.values import SPARE_ROWS
+from sgdbounds_verify.engine.compiler.values import LINE
 
 
 class Tiles:
@@ -28,7 +28,7 @@ class Tiles:
         self._code, self._unused = code, 0
         count, width = -(-trials // self._layout.trials), self._layout.width
         self._tiles = aligned(count, kernel.tile_rows, width)
-        self._scratch = aligned(kernel.scratch_fields, kernel.longest + SPARE_ROWS, width)
+        self._scratch = aligned(kernel.scratch_fields, kernel.longest + LINE, width)
         if kernel.step_rows:
             words = variates.seeded(seed, first_trial, count, self._layout).reshape(count, -1, width)
             self._tiles.view(np.uint64)[:, : words.shape[1]] = words

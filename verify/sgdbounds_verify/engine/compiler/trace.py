@@ -8,14 +8,15 @@ its reductions. A field that outlives its loop is then given a store there, to s
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
 
 from sgdbounds_verify.engine.compiler.values import (
+    LINE,
     MASK,
     REAL,
-    SPARE_ROWS,
     WORD,
     KernelData,
     Layout,
@@ -59,6 +60,10 @@ class Trace:
         name = self.name()
         self.write(f"{name} = {instruction}", loop)
         return name
+
+    def whole(self, operation: str, a: int | str, b: int | str) -> str:
+        """An instruction on two whole numbers that are the same in every lane, such as indices."""
+        return self.assign(f"{operation} i64 {a}, {b}")
 
     def at_entry(self, instruction: str) -> str:
         self._prologue.append(f"{(name := self.name())} = {instruction}")
@@ -104,11 +109,14 @@ class Trace:
 
     # Memory.
 
-    def offset(
-        self, pointer: str, index: int | str, loop: Loop | None = None, *, vectors: bool = False
-    ) -> str:
-        unit = f"[{self.layout.width} x double]" if vectors else "double"
-        return self.assign(f"getelementptr inbounds {unit}, ptr {pointer}, i64 {index}", loop)
+    def offset(self, pointer: str, index: int | str, loop: Loop | None = None) -> str:
+        return self.assign(f"getelementptr inbounds double, ptr {pointer}, i64 {index}", loop)
+
+    def vector(self, pointer: str, index: int | str, loop: Loop | None = None) -> str:
+        """The address of one among vectors that start at `pointer`."""
+        return self.assign(
+            f"getelementptr inbounds [{self.layout.width} x double], ptr {pointer}, i64 {index}", loop
+        )
 
     def load(self, pointer: str, kind: str = REAL, loop: Loop | None = None) -> str:
         return self.assign(f"load {self.type(kind)}, ptr {pointer}, align 8", loop)
@@ -130,7 +138,7 @@ class Trace:
 
     def scratch(self) -> str:
         self.scratch_fields += 1
-        spare = (self.scratch_fields - 1) * SPARE_ROWS * self.layout.width
+        spare = (self.scratch_fields - 1) * LINE * self.layout.width
         return self.field_place(
             self.at_entry(f"getelementptr double, ptr %scratch, i64 {spare}"),
             self.scratch_fields - 1,
@@ -171,7 +179,7 @@ class Trace:
             if value.shared and not self.layout.across:
                 name = self.load_number(place, loop.index, loop)
             else:
-                pointer = self.offset(place, loop.index, loop, vectors=True)
+                pointer = self.vector(place, loop.index, loop)
                 name = self.load(pointer, REAL if value.kind == REAL else WORD, loop)
             if value.kind == MASK:
                 name = self.assign(f"icmp slt {self.type(WORD)} {name}, zeroinitializer", loop)
@@ -188,7 +196,7 @@ class Trace:
     def _store_row(self, name: str, kind: str, place: str, loop: Loop) -> None:
         if kind == MASK:
             name, kind = self.assign(f"sext {self.type(MASK)} {name} to {self.type(WORD)}", loop), WORD
-        self.store(name, self.offset(place, loop.index, loop, vectors=True), kind, loop)
+        self.store(name, self.vector(place, loop.index, loop), kind, loop)
 
     def spread(self, value: Value) -> Value:
         """The value as a field of the open loop."""
@@ -226,7 +234,7 @@ class Trace:
         self._last_read[place] = max(self._last_read.get(place, 0), len(self._lines))
         if self.layout.across:
             return Value(REAL, self.load_number(place, index))
-        return Value(REAL, self.load(self.offset(place, index, vectors=True)))
+        return Value(REAL, self.load(self.vector(place, index)))
 
     def sparse(self, entries: dict[int, Value]) -> Value:
         """A field with these coordinates. Scratch memory starts as zeros, so the others are 0."""
@@ -237,7 +245,7 @@ class Trace:
                 first = self.assign(f"extractelement {self.type(REAL)} {entry.name}, i32 0")
                 self.write(f"store double {first}, ptr {self.offset(place, index)}")
             else:
-                self.store(entry.name, self.offset(place, index, vectors=True))
+                self.store(entry.name, self.vector(place, index))
         return Value(REAL, is_field=True, place=place)
 
     # Loops.
@@ -255,24 +263,36 @@ class Trace:
             for place, position in self._last_read.items():
                 self._last_read[place] = min(position, len(self._lines))
             loop.position = len(self._lines)
-            with self.counting(str(loop.length or "%rows"), loop.index):
+            with self.counting(loop.length or "%rows", loop.index):
                 self._lines.append(loop.body)
             self._lines.append(loop.after)
 
     @contextmanager
-    def counting(self, stop: str, index: str) -> Iterator[None]:
-        """A loop in which `index` runs from 0 to below `stop`, which is at least 1."""
+    def counting(self, stop: int | str, index: str = "") -> Iterator[str]:
+        """A loop whose index runs from 0 to below `stop`, which is at least 1."""
         self.close()
-        counter, head, end = self.at_entry("alloca i64"), self.name(), self.name()
+        counter, head, end, index = (
+            self.at_entry("alloca i64"),
+            self.name(),
+            self.name(),
+            index or self.name(),
+        )
         self.write(
             f"store i64 0, ptr {counter}\nbr label {head}\n{head[1:]}:\n{index} = load i64, ptr {counter}"
         )
-        yield
+        yield index
         self.close()
         following = self.assign(f"add nuw nsw i64 {index}, 1")
         self.write(f"store i64 {following}, ptr {counter}")
         more = self.assign(f"icmp slt i64 {following}, {stop}")
         self.write(f"br i1 {more}, label {head}, label {end}, !llvm.loop !0\n{end[1:]}:")
+
+    @contextmanager
+    def lanes_of(self, width: int) -> Iterator[None]:
+        """A stretch of code whose vectors have this width."""
+        layout, self.layout = self.layout, replace(self.layout, width=width)
+        yield
+        self.layout = layout
 
     @contextmanager
     def while_any(self, mask: "LoopVariable") -> Iterator[None]:

@@ -14,8 +14,8 @@ order of its sums, so it depends on the dimension alone."""
 
 ACROSS_WIDTH = 16
 
-SPARE_ROWS = 4
-"""Each scratch field has these after its own, so that it can be filled a block at a time."""
+LINE = 8
+"""The doubles in a cache line. Each scratch field has so many spare rows, to be filled a block at a time."""
 
 
 class Unsupported(InputError):

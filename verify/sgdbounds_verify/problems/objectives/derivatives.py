@@ -54,7 +54,8 @@ class Product(Differentiable):
     """A `Matrix` times a vector, or times the vector that repeats a number."""
 
     def pulled_back(self, index: int, weight: sympy.Expr) -> sympy.Expr:
-        return Product(self.args[0].T, weight)
+        factor, vector = weight.as_coeff_Mul()
+        return factor * Product(self.args[0].T, vector)
 
 
 @dataclass(frozen=True)

@@ -101,7 +101,12 @@ class FormulaObjective(Objective):
 
     @cached_property
     def derivative(self) -> Gradient:
-        return differentiate(self.expression, self.dimension)
+        """A symmetric matrix stands for its transpose too, so that a quadratic form needs one product."""
+        found = differentiate(self.expression, self.dimension)
+        same = {
+            each.T: each for each in self.matrices if np.array_equal(self.values[each], self.values[each.T])
+        }
+        return replace(found, vector=found.vector.xreplace(same)) if same else found
 
     @cached_property
     def size(self) -> int:

@@ -28,10 +28,10 @@ _SECONDS = 4
 
 @dataclass(frozen=True)
 class Attempt:
-    """The search for one case's count. `asked` is the case as given, and `instance` has the tuned values."""
+    """The search for one case's count. `asked` is the case as given, and `bound_case` has the tuned values."""
 
     asked: BoundCase
-    instance: BoundCase
+    bound_case: BoundCase
     margins: tuple[Margin, ...]
     status: Status
     iterations: int | None = None
@@ -85,7 +85,7 @@ def _with_tuned_step(jobs: list[tuple[BoundCase, tuple[Margin, ...]]]) -> Iterat
             yield _attempt(bound_case, margins, tuned.get(index))
         elif index != leader and first.least:
             # At the step chosen, the other cases matter only to the proof that the count is least.
-            chosen = bound_case.having({"auto": first.instance.values["auto"]})
+            chosen = bound_case.having({"auto": first.bound_case.values["auto"]})
             yield replace(_attempt(chosen, margins), asked=bound_case)
 
 

@@ -27,7 +27,7 @@ _SECONDS = 1
 def explain(attempt: Attempt, constants: list[str]) -> list[str]:
     """Sentences about an attempt that has a count. `constants` are the names whose effect is wanted."""
     steps = attempt.iterations or 1
-    required = Requirements(attempt.instance, attempt.margins)
+    required = Requirements(attempt.bound_case, attempt.margins)
     sentences = []
     with suppress(OutOfTimeError), time_limit(_SECONDS):
         sentences.append(_dominant(attempt, required, steps))
@@ -40,7 +40,7 @@ def _dominant(attempt: Attempt, required: Requirements, steps: int) -> str:
     unmet = required.unmet_at(steps - 1) if steps > 1 else None
     if unmet is None:
         return ""
-    margin, bound_case = unmet[0], attempt.instance
+    margin, bound_case = unmet[0], attempt.bound_case
     start = "" if margin.goal else f"The last condition to be met is that {margin.words}. "
     parts = terms(margin.left)
     with precision():

@@ -59,7 +59,7 @@ def plan_bound(text: str, values: Mapping[str, object], step: object = None, bia
         "ok",
         attempt.iterations,
         attempt.least,
-        None if step is None else step_text(attempt.instance.schedule.step),
+        None if step is None else step_text(attempt.bound_case.schedule.step),
         origin=Origin.GIVEN,
         notes=("the count is certified for the formula; that the formula bounds anything is your word",),
     )

@@ -73,7 +73,7 @@ def plan(claims: Iterable[Claim], setting: Setting, as_printed: bool = False) ->
     if best is None:
         return replace(answer, explanation=default)
     attempt = attempts[best.claim]
-    case = attempt.instance.case
+    case = attempt.bound_case.case
     vacuous = [f"The best count is {best.vacuity}."] if best.vacuity else []
     explanation = (*vacuous, *default, *explain(attempt, _adjustable(case, setting)))
     return replace(answer, assumptions=_assumptions(case, setting), explanation=explanation)
@@ -101,28 +101,28 @@ def _targets(case: Case) -> list[str]:
 
 
 def _candidate(claim: Claim, form: Form, attempt: Attempt, setting: Setting) -> Candidate:
-    instance, steps = attempt.instance, attempt.iterations
+    bound_case, steps = attempt.bound_case, attempt.iterations
     if steps is None:
         return Candidate(claim.id, form.name, attempt.status, reason=attempt.reason)
-    origin, radius = setting.origin(instance.case), remarks.radius(instance, steps)
-    notes = remarks.notes(form, instance, steps, origin)
-    if instance.case.shape is Shape.MEAN and "delta" in setting.given:
+    origin, radius = setting.origin(bound_case.case), remarks.radius(bound_case, steps)
+    notes = remarks.notes(form, bound_case, steps, origin)
+    if bound_case.case.shape is Shape.MEAN and "delta" in setting.given:
         notes.append("a bound on the mean, turned into one on the tail by Markov's inequality")
     if claim.measure and claim.measure != setting.algorithm.measure:
         notes.append(
             f"this count is for the {claim.measure.label}, and not the {setting.algorithm.measure.label}"
         )
-    vacuity = remarks.vacuity(instance, remarks.rounded_up(instance, 1, s.epsilon), radius)
+    vacuity = remarks.vacuity(bound_case, remarks.rounded_up(bound_case, 1, s.epsilon), radius)
     return Candidate(
         claim.id,
         form.name,
         "ok",
         steps,
         attempt.least,
-        remarks.step_text(instance.schedule.step) if uses_step(instance.case) else None,
+        remarks.step_text(bound_case.schedule.step) if uses_step(bound_case.case) else None,
         guarantee=form.standing == "proved" and origin.trusted,
         origin=origin,
-        parameters=remarks.parameters(instance),
+        parameters=remarks.parameters(bound_case),
         radius=radius,
         notes=tuple(filter(None, [*notes, vacuity])),
         credit=remarks.credit(form),

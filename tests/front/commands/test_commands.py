@@ -208,7 +208,7 @@ def test_a_typed_half_of_the_target_asks_for_the_other_half(cli):
 
 def test_none_removes_a_studys_value(cli):
     cli("example", "engel")
-    assert cli("plan", "engel.toml", "confidence=none", "--json").json["best"]["claim"] == "smd.sharp.mean"
+    assert cli("plan", "engel.toml", "confidence=none", "--json").json["best"]["claim"] == "smd.average.mean"
 
 
 def test_the_limit_on_trials_binds_a_simulation_and_not_a_plan(cli):

@@ -132,7 +132,7 @@ def _blocks(shape: sympy.Expr, steps: int, anchored: bool) -> _Blocks:
     doubtful = np.flatnonzero((counts == 1) & ~(values.high - values.low <= _ROUNDING * values.high))
     for block in doubtful[: SHORT if steps <= SHORT or has_jumps(shape) else 1].tolist():
         values.low[block], values.high[block] = _as_span(around(ball_at(shape, last_step(block), steps)))
-    if (near := slice(1, np.searchsorted(late, _END * steps) - 1)).stop > 1:
+    if (near := slice(1, int(np.searchsorted(late, _END * steps)) - 1)).stop > 1:
         ranges = {k: span(last_step(near.stop), steps - 1), N: span(steps, steps)}
         known = _as_span(compute(shape, ranges, INTERVALS))
         values.low[near], values.high[near] = meet(Span(values.low[near], values.high[near]), known)

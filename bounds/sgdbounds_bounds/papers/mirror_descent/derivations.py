@@ -8,63 +8,50 @@ from dataclasses import replace
 
 import sympy
 
-from sgdbounds_bounds.claims.claim import OURS, Case, Claim, Kind, at_most, equal, only
+from sgdbounds_bounds.claims.claim import Case, Kind, at_most, equal
 from sgdbounds_bounds.claims.symbols import A, D, delta, total
-from sgdbounds_bounds.papers.mirror_descent import proof_steps, sharper, theorems
-from sgdbounds_bounds.papers.mirror_descent.quantities import M, tau
+from sgdbounds_bounds.papers.mirror_descent import guarantees, proof_steps, sharper
+from sgdbounds_bounds.papers.mirror_descent.quantities import REPAIRED_MOMENTS, M, NoiseMoments, tau
+from sgdbounds_bounds.papers.recording import ours
 
-_CASES = {claim.id: claim.form().cases for claim in (*theorems.CLAIMS, *proof_steps.CLAIMS, *sharper.CLAIMS)}
+_BOUNDS = {
+    (claim.id, case.label): case.bound
+    for claim in (*guarantees.CLAIMS, *proof_steps.CLAIMS, *sharper.CLAIMS)
+    for case in claim.form().cases
+}
 
 
 def _bound(claim_id: str, label: str = "") -> sympy.Expr:
-    return next(case.bound for case in _CASES[claim_id] if case.label == label)
-
-
-def _theorem_3_10(norm: str) -> Case:
-    exponent = total(_bound("smd.eq15", norm).exp)
-    return Case(
-        equal(_bound("smd.thm3.10", norm), _bound("smd.eq14") + sympy.exp(exponent - tau)), label=norm
-    )
+    return _BOUNDS[claim_id, label]
 
 
 def _smoothed(name: str, reach: sympy.Expr) -> Case:
-    general, smoothed = (case.bound for case in _CASES[f"smd.sharp.{name}"])
+    general, smoothed = _bound(f"smd.sharp.{name}"), _bound(f"smd.sharp.{name}", sharper.SMOOTHING.label)
     return Case(equal(smoothed, general + (1 - reach) * M / A), label=name)
 
 
+def _theorem_3_10(noise: NoiseMoments) -> Case:
+    squares = sympy.exp(total(_bound("smd.eq15", noise.label).exp) - tau)
+    return Case(equal(_bound("smd.thm3.10", noise.label), _bound("smd.eq14") + squares), label=noise.label)
+
+
+def _corollary_3(noise: NoiseMoments) -> Case:
+    statement = at_most(_bound("smd.thm3.10", noise.label), delta)
+    return replace(guarantees.repaired_corollary_3(noise), statement=statement)
+
+
 CLAIMS = (
-    Claim(
+    ours(
         "smd.derivation.smoothed",
         "For a smoothed objective, the sharper bounds have M in place of rho*M and D*M",
-        OURS,
-        Kind.IDENTITY,
-        only("sharper", _smoothed("mean", sharper.rho), _smoothed("tail", D)),
+    ).states(_smoothed("mean", sharper.rho), _smoothed("tail", D)),
+    ours("smd.derivation.thm3.6", "Theorem 3.6 is (9), repaired, plus (10)").states(
+        equal(_bound("smd.thm3.6"), _bound("smd.eq9") + _bound("smd.eq10"))
     ),
-    Claim(
-        "smd.derivation.thm3.6",
-        "Theorem 3.6 is (9), repaired, plus (10)",
-        OURS,
-        Kind.IDENTITY,
-        only("sharper", Case(equal(_bound("smd.thm3.6"), _bound("smd.eq9") + _bound("smd.eq10")))),
-    ),
-    Claim(
-        "smd.derivation.thm3.10",
-        "The repaired Theorem 3.10 follows from (14) and the repaired (15)",
-        OURS,
-        Kind.IDENTITY,
-        only("sharper", *(_theorem_3_10(case.label) for case in _CASES["smd.eq15"])),
-    ),
-    Claim(
-        "smd.derivation.cor3",
-        "The repaired Corollary 3 follows from the repaired Theorem 3.10",
-        OURS,
-        Kind.TAIL,
-        only(
-            "sharper",
-            *(
-                replace(case, statement=at_most(_bound("smd.thm3.10", case.label), delta))
-                for case in _CASES["smd.cor3"]
-            ),
-        ),
-    ),
+    ours(
+        "smd.derivation.thm3.10", "The repaired Theorem 3.10 follows from (14) and the repaired (15)"
+    ).states(*map(_theorem_3_10, REPAIRED_MOMENTS)),
+    ours(
+        "smd.derivation.cor3", "The repaired Corollary 3 follows from the repaired Theorem 3.10", Kind.TAIL
+    ).states(*map(_corollary_3, REPAIRED_MOMENTS)),
 )

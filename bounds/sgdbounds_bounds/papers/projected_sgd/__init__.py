@@ -36,7 +36,7 @@ PAPER = Paper(
     measures=(GOLDSTEIN,),
     parameters=(s.radius, *_CONSTANTS, s.lambda_, omega, s.window),
     facts=(SMOOTH, UNBIASED, INDEPENDENT, ADDITIVE, SUB_GAUSSIAN, MIXING),
-    claims=Modules(__name__, "constants", "theorems", "sharper"),
+    claims=Modules(__name__, "constants", "guarantees", "sharper"),
     lemmas=Modules(__name__, *_LEMMAS),
     errata=_ERRATA,
 )

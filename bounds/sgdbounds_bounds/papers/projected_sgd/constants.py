@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import sympy
 from sympy import exp, sqrt
 
-from sgdbounds_bounds.claims.claim import Case, Claim, Kind, only
-from sgdbounds_bounds.claims.facts import ADDITIVE, INDEPENDENT, MIXING, SMOOTH, SUB_GAUSSIAN, UNBIASED, Fact
+from sgdbounds_bounds.claims.claim import Case, Claim, Kind, equal
+from sgdbounds_bounds.claims.facts import ADDITIVE, INDEPENDENT, MIXING, SMOOTH, SUB_GAUSSIAN, UNBIASED
 from sgdbounds_bounds.claims.symbols import D, Psi2, ell, ell_z, n, r, sigma, sigma_hat, u
 from sgdbounds_bounds.formulas.expressions import Named, named
 from sgdbounds_bounds.formulas.letters import Letter
+from sgdbounds_bounds.papers.recording import Assumption, printed
 
 
 def _constant(number: int, definition: sympy.Expr) -> Named:
@@ -24,12 +25,13 @@ c5 = _constant(5, exp(2 * ell) * (n + 1) * sigma_hat**2)
 c7 = _constant(7, w * c2)
 
 
-@dataclass(frozen=True)
-class NoiseAssumption:
-    """`size` is what Lemmas 9 and 10 multiply the root of the summed squared steps by."""
+@dataclass(frozen=True, kw_only=True)
+class NoiseAssumption(Assumption):
+    """A1, A2 or A3, with the constants that depend on which of them holds.
 
-    label: str
-    facts: tuple[Fact, ...]
+    `size` is what Lemmas 9 and 10 multiply the root of the summed squared steps by.
+    """
+
     size: sympy.Expr
 
     @property
@@ -49,35 +51,40 @@ class NoiseAssumption:
         return _constant(9, D * u + self.c6 + c7)
 
 
-GENERAL = (SMOOTH, UNBIASED)
-A1 = NoiseAssumption("A1", (*GENERAL, INDEPENDENT, ADDITIVE, SUB_GAUSSIAN), sqrt(n) * sigma_hat)
-A2 = NoiseAssumption("A2", (*GENERAL, INDEPENDENT), sigma)
-A3 = NoiseAssumption("A3", (*GENERAL, MIXING), 2 * ell_z * Psi2)
+SMOOTHNESS = Assumption((SMOOTH,))
+A1 = NoiseAssumption((SMOOTH, UNBIASED, INDEPENDENT, ADDITIVE, SUB_GAUSSIAN), "A1", size=sqrt(n) * sigma_hat)
+A2 = NoiseAssumption((SMOOTH, UNBIASED, INDEPENDENT), "A2", size=sigma)
+A3 = NoiseAssumption((SMOOTH, UNBIASED, MIXING), "A3", size=2 * ell_z * Psi2)
 ASSUMPTIONS = (A1, A2, A3)
 
 
-def _case(constant: Named, facts: tuple[Fact, ...], label: str = "") -> Case:
-    symbol = Letter(constant.name, constant.latex, nonnegative=True)
-    return Case(sympy.Eq(symbol, constant.definition, evaluate=False), facts, label=label)
+def _claim(title: str, source: str, values: dict[Assumption, Named]) -> Claim:
+    """The claim that defines a constant, by its value under each assumption."""
+    (name,) = {each.name for each in values.values()}
+    cases = (
+        Case(
+            equal(Letter(name, each.latex, nonnegative=True), each.definition),
+            assumed.facts,
+            label=assumed.label if len(values) > 1 else "",
+        )
+        for assumed, each in values.items()
+    )
+    return printed(f"psgd.{name}", title, Kind.CONSTANT, source).states(*cases)
 
 
-def _claim(name: str, title: str, source: str, *cases: Case) -> Claim:
-    return Claim(f"psgd.{name}", title, source, Kind.CONSTANT, only("printed", *cases))
-
-
-def _by_noise(name: str, title: str, source: str) -> Claim:
-    cases = (_case(getattr(noise, name), noise.facts, noise.label) for noise in ASSUMPTIONS)
-    return _claim(name, title, source, *cases)
-
-
+EQUATION_5 = (
+    _claim("Drift from the flow, due to noise", "(5a)", {noise: noise.c1 for noise in ASSUMPTIONS}),
+    _claim("Drift from the flow, due to discrete steps", "(5b)", {SMOOTHNESS: c2}),
+    _claim("High-probability drift: the martingale", "(5c)", {A1: c3}),
+    _claim("High-probability drift: the squared noise's tail", "(5d)", {A1: c4}),
+    _claim("High-probability drift: the squared noise's mean", "(5e)", {A1: c5}),
+)
 CLAIMS = (
-    _by_noise("c1", "Drift from the flow, due to noise", "(5a)"),
-    _claim("c2", "Drift from the flow, due to discrete steps", "(5b)", _case(c2, (SMOOTH,))),
-    _claim("c3", "High-probability drift: the martingale", "(5c)", _case(c3, A1.facts)),
-    _claim("c4", "High-probability drift: the squared noise's tail", "(5d)", _case(c4, A1.facts)),
-    _claim("c5", "High-probability drift: the squared noise's mean", "(5e)", _case(c5, A1.facts)),
-    _by_noise("c6", "Cost of a window, due to noise", "Theorem 4"),
-    _claim("c7", "Cost of a window, due to discrete steps", "Theorem 4", _case(c7, (SMOOTH,))),
-    _by_noise("c8", "Factor of the root of a constant step", "Corollary 7"),
-    _by_noise("c9", "Factor of the inverse time", "Corollary 7"),
+    *EQUATION_5,
+    _claim("Cost of a window, due to noise", "Theorem 4", {noise: noise.c6 for noise in ASSUMPTIONS}),
+    _claim("Cost of a window, due to discrete steps", "Theorem 4", {SMOOTHNESS: c7}),
+    _claim(
+        "Factor of the root of a constant step", "Corollary 7", {noise: noise.c8 for noise in ASSUMPTIONS}
+    ),
+    _claim("Factor of the inverse time", "Corollary 7", {noise: noise.c9 for noise in ASSUMPTIONS}),
 )

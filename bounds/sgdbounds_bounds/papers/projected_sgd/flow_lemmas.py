@@ -2,13 +2,14 @@
 
 from sympy import sqrt
 
-from sgdbounds_bounds.claims.claim import Case, Kind, at_most, equal
-from sgdbounds_bounds.claims.facts import SMOOTH
+from sgdbounds_bounds.claims.claim import at_most, equal
 from sgdbounds_bounds.claims.symbols import D, ell, r, step, u
 from sgdbounds_bounds.formulas.letters import Observable
 from sgdbounds_bounds.papers.projected_sgd import observables as run
+from sgdbounds_bounds.papers.projected_sgd.constants import SMOOTHNESS
 from sgdbounds_bounds.papers.projected_sgd.noise_lemmas import growth
-from sgdbounds_bounds.papers.projected_sgd.recording import SHORT_STEPS, printed
+from sgdbounds_bounds.papers.projected_sgd.theorems import SHORT_STEPS
+from sgdbounds_bounds.papers.recording import printed
 
 _SUPPORT = Observable("reflection_support", r"\delta(\phi^D_k - \phi^D_{k+1})")
 _ALONG = Observable("reflection_along", r"\langle \phi^D_k - \phi^D_{k+1}, x^D_{k+1} \rangle")
@@ -24,65 +25,39 @@ _CENTRED = (
 )
 
 CLAIMS = (
-    printed(
-        "lemma12",
-        "The flow against its discretisation",
-        Kind.PATHWISE,
-        at_most(run.c_to_d, _REFLECTION * _ROOT),
+    printed("psgd.lemma12", "The flow against its discretisation").states(
+        SMOOTHNESS.gives(at_most(run.c_to_d, _REFLECTION * _ROOT)),
         note="No instance comes near it: psgd.sharp.skorokhod bounds the same distance by at most half as much.",
     ),
-    printed("lemma13", "The flow's move within one step", Kind.PATHWISE, at_most(run.flow_move, step * u)),
-    printed(
-        "lemma14",
-        "The flow against its discretisation, between steps",
-        Kind.PATHWISE,
-        at_most(run.flow_to_d, step * u + _REFLECTION * _ROOT),
+    printed("psgd.lemma13", "The flow's move within one step").states(
+        SMOOTHNESS.gives(at_most(run.flow_move, step * u))
     ),
-    printed(
-        "lemma15",
-        "The iteration without noise against the discretised flow",
-        Kind.PATHWISE,
-        Case(at_most(run.m_to_d, (growth - 1) * (u + _REFLECTION) * _ROOT), (SMOOTH,), (SHORT_STEPS,)),
+    printed("psgd.lemma14", "The flow against its discretisation, between steps").states(
+        SMOOTHNESS.gives(at_most(run.flow_to_d, step * u + _REFLECTION * _ROOT))
     ),
-    printed(
-        "eq14",
-        "Projected increments solve the Skorokhod problem",
-        Kind.IDENTITY,
-        equal(_SUPPORT, _ALONG),
+    printed("psgd.lemma15", "The iteration without noise against the discretised flow").states(
+        SMOOTHNESS.gives(at_most(run.m_to_d, (growth - 1) * (u + _REFLECTION) * _ROOT), SHORT_STEPS)
+    ),
+    printed("psgd.eq14", "Projected increments solve the Skorokhod problem").states(
+        SMOOTHNESS.gives(equal(_SUPPORT, _ALONG)),
         note="The paper gives the recursion. Here its reflections are normal, as Appendix E requires.",
     ),
-    printed(
-        "eq43",
-        "Tanaka's inequality for the flow",
-        Kind.PATHWISE,
-        at_most(run.c_to_d**2, 2 * run.gauge * run.pressure),
-        note=_CENTRED,
+    printed("psgd.eq43", "Tanaka's inequality for the flow").states(
+        SMOOTHNESS.gives(at_most(run.c_to_d**2, 2 * run.gauge * run.pressure)), note=_CENTRED
     ),
-    printed(
-        "eq44",
-        "The gauge of the discretisation's error",
-        Kind.PATHWISE,
-        at_most(run.gauge, u * run.longest / r),
-        note=_CENTRED,
+    printed("psgd.eq44", "The gauge of the discretisation's error").states(
+        SMOOTHNESS.gives(at_most(run.gauge, u * run.longest / r)), note=_CENTRED
     ),
-    printed(
-        "eq46",
-        "The flow's total reflection",
-        Kind.PATHWISE,
-        at_most(run.pressure, _MOST_PRESSURE),
-        note=_CENTRED,
+    printed("psgd.eq46", "The flow's total reflection").states(
+        SMOOTHNESS.gives(at_most(run.pressure, _MOST_PRESSURE)), note=_CENTRED
     ),
-    printed(
-        "eq47",
-        "The rate at which M and D part",
-        Kind.PATHWISE,
-        at_most(run.gradient_apart, ell * (run.m_to_d + run.flow_to_d)),
+    printed("psgd.eq47", "The rate at which M and D part").states(
+        SMOOTHNESS.gives(at_most(run.gradient_apart, ell * (run.m_to_d + run.flow_to_d))),
         note="The left side is the speed of the paper's rho, which bounds the rate of change of its norm.",
     ),
-    printed(
-        "eq48",
-        "One step of the distance from M to D",
-        Kind.PATHWISE,
-        at_most(run.next_m_to_d - run.m_to_d, ell * (step * run.m_to_d + run.flow_to_d_integral)),
+    printed("psgd.eq48", "One step of the distance from M to D").states(
+        SMOOTHNESS.gives(
+            at_most(run.next_m_to_d - run.m_to_d, ell * (step * run.m_to_d + run.flow_to_d_integral))
+        )
     ),
 )

@@ -20,18 +20,12 @@ fourth_powers = Observable("fourth_powers", r"{\left(\sum_{j<k} \alpha_j^4\right
 longest = Observable("longest", r"{\left(\max_j \alpha_j\right)}")
 
 a_to_m = Observable("a_to_m", _apart("A", "M"))
-a_to_b, next_a_to_b = (
-    Observable("a_to_b", _apart("A", "B")),
-    Observable("next_a_to_b", _apart("A", "B", "k+1")),
-)
-b_to_m, next_b_to_m = (
-    Observable("b_to_m", _apart("B", "M")),
-    Observable("next_b_to_m", _apart("B", "M", "k+1")),
-)
-m_to_d, next_m_to_d = (
-    Observable("m_to_d", _apart("M", "D")),
-    Observable("next_m_to_d", _apart("M", "D", "k+1")),
-)
+a_to_b = Observable("a_to_b", _apart("A", "B"))
+next_a_to_b = Observable("next_a_to_b", _apart("A", "B", "k+1"))
+b_to_m = Observable("b_to_m", _apart("B", "M"))
+next_b_to_m = Observable("next_b_to_m", _apart("B", "M", "k+1"))
+m_to_d = Observable("m_to_d", _apart("M", "D"))
+next_m_to_d = Observable("next_m_to_d", _apart("M", "D", "k+1"))
 c_to_d = Observable("c_to_d", _apart("C", "D"))
 most_a_to_m = Observable("most_a_to_m", rf"\max_{{j \le k}} {_apart('A', 'M', 'j')}")
 most_b_to_m = Observable("most_b_to_m", rf"{{\left(\max_{{j \le k}} {_apart('B', 'M', 'j')}\right)}}")

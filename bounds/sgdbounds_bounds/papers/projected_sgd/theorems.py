@@ -1,130 +1,84 @@
-"""The paper's finite-time guarantees for the step-weighted mean of the squared Goldstein measure."""
+"""The paper's finite-time guarantees for the step-weighted mean of the squared Goldstein measure, as printed.
 
-from collections.abc import Iterator
+Its τ_N, the sum of the steps, is A here. A window i holds the steps from K(i) up to K(i + 1); S_i is the sum of
+their squares, and a_i the largest. `Goldstein(R)` is the left side at the radius R, and w is u + 2uℓ.
+"""
+
 from dataclasses import replace
 
 import sympy
 from sympy import Rational, log, sqrt
 
-from sgdbounds_bounds.claims.claim import Case, Claim, Condition, Kind, at_most, only, repaired
+from sgdbounds_bounds.claims import symbols as s
+from sgdbounds_bounds.claims.claim import Case, Condition, accuracy_bound, at_most, mean_bound
 from sgdbounds_bounds.claims.facts import CONSTANT_STEP
-from sgdbounds_bounds.claims.symbols import A, D, N, alpha_max, delta, step, u, window_squares, window_step
+from sgdbounds_bounds.claims.measure import Goldstein
+from sgdbounds_bounds.claims.symbols import A, D, N, delta, u
 from sgdbounds_bounds.formulas.expressions import Largest, WindowCount, WindowMax, WindowSum, named
-from sgdbounds_bounds.papers.projected_sgd.constants import (
-    A1,
-    ASSUMPTIONS,
-    NoiseAssumption,
-    c2,
-    c3,
-    c4,
-    c5,
-    c7,
-    w,
-)
-from sgdbounds_bounds.papers.projected_sgd.radii import (
-    at_own_radius,
-    at_random_radius,
-    mean_cases,
-    over_windows,
-    tail_cases,
-)
+from sgdbounds_bounds.papers.projected_sgd.constants import A1, NoiseAssumption, c2, c3, c4, c5, c7, w
+from sgdbounds_bounds.papers.projected_sgd.observables import deviation as b_k
+from sgdbounds_bounds.papers.projected_sgd.observables import longest
 
 UNIT_TIME = sympy.S.Zero
 """The last argument of a window node that asks for the paper's partition."""
 
-alpha = named("alpha", Largest(step), r"\alpha")
+S_i, a_i = s.window_squares, s.window_step
+alpha = named("alpha", Largest(s.step), r"\alpha")
 
 
-def _under(case: Case, noise: NoiseAssumption, *, constant_step: bool = False) -> Case:
-    short = Condition(
-        at_most(alpha if constant_step else alpha_max, Rational(1, 2)), "the step must be at most 1/2"
-    )
-    facts = (*noise.facts, CONSTANT_STEP) if constant_step else noise.facts
-    return replace(case, facts=facts, conditions=(short,), label=noise.label)
+def at_most_half(step: sympy.Expr) -> Condition:
+    return Condition(at_most(step, Rational(1, 2)), "the step must be at most 1/2")
+
+
+SHORT_STEPS = at_most_half(longest)
+
+
+def at_constant_step(noise: NoiseAssumption, statement: sympy.Rel, radius: sympy.Expr) -> Case:
+    """The statement under the hypotheses of Corollary 7."""
+    return Case(statement, (*noise.facts, CONSTANT_STEP), (at_most_half(alpha),), noise.label, radius)
 
 
 def mean_drift(noise: NoiseAssumption) -> sympy.Expr:
     """Lemma 2's bound on E b_k, over a whole window."""
-    return named("beta_i", noise.c1 * sqrt(window_squares) + c2 * sqrt(window_step), r"\beta_i")
+    return named("beta_i", noise.c1 * sqrt(S_i) + c2 * sqrt(a_i), r"\beta_i")
 
 
-def tail_drift(logarithm: sympy.Expr) -> sympy.Expr:
-    """Lemma 2's h_i, given ln(2/δ_i)."""
-    noise = c3 * sqrt(logarithm) * sqrt(window_squares) + (c4 * logarithm + c5) * window_squares
-    return named("h_i", sqrt(noise) + c2 * sqrt(window_step))
+def h_i(L: sympy.Expr) -> sympy.Expr:
+    """Lemma 2's h_i(δ_i), where L is ln(2/δ_i)."""
+    return named("h_i", sqrt(c3 * sqrt(L) * sqrt(S_i) + (c4 * L + c5) * S_i) + c2 * sqrt(a_i))
 
 
-def _theorem_4_mean(noise: NoiseAssumption) -> Iterator[Case]:
-    windows = WindowSum(noise.c6 * sqrt(window_squares) + c7 * sqrt(window_step), UNIT_TIME)
-    case = at_random_radius((windows + D * u) / A, WindowMax(mean_drift(noise), UNIT_TIME))
-    return mean_cases(_under(case, noise), over_windows(mean_drift(noise), UNIT_TIME))
+def theorem_4_mean(noise: NoiseAssumption) -> Case:
+    """Theorem 4, under A1, A2 or A3."""
+    bound = (WindowSum(noise.c6 * sqrt(S_i) + c7 * sqrt(a_i), UNIT_TIME) + D * u) / A
+    case = noise.gives(mean_bound(Goldstein(b_k), bound), at_most_half(s.alpha_max))
+    return replace(case, radius=WindowMax(mean_drift(noise), UNIT_TIME))
 
 
-def _theorem_4_tail() -> Iterator[Case]:
-    h = tail_drift(named("L", log(2 * WindowCount(UNIT_TIME) / delta)))
-    case = at_own_radius(
-        (w * WindowSum(h, UNIT_TIME) + D * u) / A, named("h_max", WindowMax(h, UNIT_TIME), r"h_{\max}")
+EVEN_H_I = h_i(named("L", log(2 * WindowCount(UNIT_TIME) / delta)))
+
+
+def theorem_4_tail() -> Case:
+    """Theorem 4 under A1, with equal δ_i, and at the largest of its radii."""
+    radius = named("h_max", WindowMax(EVEN_H_I, UNIT_TIME), r"h_{\max}")
+    bound = (w * WindowSum(EVEN_H_I, UNIT_TIME) + D * u) / A
+    return replace(
+        A1.gives(accuracy_bound(Goldstein(radius), bound), at_most_half(s.alpha_max)), radius=radius
     )
-    return tail_cases(_under(case, A1))
 
 
-def _corollary_7_mean(noise: NoiseAssumption) -> Iterator[Case]:
-    drift = (noise.c1 + c2) * sqrt(alpha)
-    case = at_random_radius(noise.c8 * sqrt(alpha) + noise.c9 / (alpha * N), drift)
-    return mean_cases(_under(case, noise, constant_step=True), drift)
+def corollary_7_mean(noise: NoiseAssumption) -> Case:
+    """Corollary 7's (7), under A1, A2 or A3."""
+    bound = noise.c8 * sqrt(alpha) + noise.c9 / (alpha * N)
+    return at_constant_step(noise, mean_bound(Goldstein(b_k), bound), (noise.c1 + c2) * sqrt(alpha))
 
 
-_L = named("L", log(2 * (2 * alpha * N + 1) / delta))
-_NOISE = sqrt(c3 * sqrt(_L) + c4 * _L + c5)
-_ROOT = alpha ** Rational(1, 4)
-_q = named("q", w * _NOISE + w * c7)
-_h = named("h", (_NOISE + c2) * _ROOT)
+L = named("L", log(2 * (2 * alpha * N + 1) / delta))
 
 
-def _corollary_7_tail(bound: sympy.Expr, own_radius: sympy.Expr) -> Iterator[Case]:
-    return tail_cases(_under(at_own_radius(bound, own_radius), A1, constant_step=True))
-
-
-_MARKOV = "The paper's radius b_k is random. The case at a fixed radius adds this project's Markov term."
-
-CLAIMS = (
-    Claim(
-        "psgd.thm4.mean",
-        "Mean of the Goldstein measure, for any steps",
-        "Theorem 4",
-        Kind.GUARANTEE,
-        only("printed", *(case for noise in ASSUMPTIONS for case in _theorem_4_mean(noise))),
-        note=_MARKOV,
-        short="Theorem 4 (mean)",
-    ),
-    Claim(
-        "psgd.thm4.tail",
-        "Tail of the Goldstein measure, for any steps",
-        "Theorem 4",
-        Kind.GUARANTEE,
-        only("printed", *_theorem_4_tail()),
-        note="The failure probability is split evenly over the windows, and the radius is the largest h_i.",
-        short="Theorem 4 (tail)",
-    ),
-    Claim(
-        "psgd.cor7.mean",
-        "Mean of the Goldstein measure, for a constant step",
-        "Corollary 7, (7)",
-        Kind.GUARANTEE,
-        only("printed", *(case for noise in ASSUMPTIONS for case in _corollary_7_mean(noise))),
-        note=_MARKOV,
-        short="Corollary 7 (mean)",
-    ),
-    Claim(
-        "psgd.cor7.tail",
-        "Tail of the Goldstein measure, for a constant step",
-        "Corollary 7, (8)",
-        Kind.GUARANTEE,
-        repaired(
-            _corollary_7_tail(2 * _q * _ROOT + (_q + D * u) / (alpha * N), _q * _ROOT),
-            _corollary_7_tail(2 * w * _h + (w * _h + D * u) / (alpha * N), _h),
-        ),
-        erratum="E4",
-        short="Corollary 7 (tail)",
-    ),
-)
+def corollary_7_tail() -> Case:
+    """Corollary 7's (8), under A1."""
+    q = named("q", w * sqrt(c3 * sqrt(L) + c4 * L + c5) + w * c7)
+    radius = q * alpha ** Rational(1, 4)
+    bound = 2 * q * alpha ** Rational(1, 4) + (q + D * u) / (alpha * N)
+    return at_constant_step(A1, accuracy_bound(Goldstein(radius), bound), radius)

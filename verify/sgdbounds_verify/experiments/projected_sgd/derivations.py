@@ -8,13 +8,8 @@ from sympy import exp
 from sgdbounds_bounds.claims.symbols import N, epsilon, window_squares, window_step, window_time
 from sgdbounds_bounds.formulas.expressions import WindowCount, WindowSum, unfold
 from sgdbounds_bounds.papers.projected_sgd import observables as run
+from sgdbounds_bounds.papers.projected_sgd import theorems
 from sgdbounds_bounds.papers.projected_sgd.constants import A1, ASSUMPTIONS, NoiseAssumption
-from sgdbounds_bounds.papers.projected_sgd.derivations import (
-    COROLLARY_MEAN,
-    THEOREM_MEAN,
-    THEOREM_TAIL,
-    at_own_radius,
-)
 from sgdbounds_bounds.papers.projected_sgd.drift import lemma_8, window_cost
 from sgdbounds_bounds.papers.projected_sgd.noise_lemmas import TAIL_LEVEL
 from sgdbounds_bounds.papers.projected_sgd.theorems import UNIT_TIME
@@ -23,10 +18,6 @@ from sgdbounds_verify.judging.checks.symbolic import SymbolicCheck, letters, sub
 
 _ROOT, _LOG, _TIME = sympy.symbols("root logarithm time", positive=True)
 _SLACK = sympy.Symbol("slack", nonnegative=True)
-
-
-def _theorem_4(noise: NoiseAssumption) -> sympy.Expr:
-    return at_own_radius(THEOREM_MEAN)[ASSUMPTIONS.index(noise)].bound
 
 
 def _even_steps(step: sympy.Expr, time: sympy.Expr) -> dict[Any, sympy.Expr]:
@@ -45,7 +36,7 @@ def _constants(context: AuditContext, noise: NoiseAssumption) -> dict[str, sympy
     drift, cost = lemma_8(noise).subs(run.elapsed, 1), window_cost(noise).subs(window_time, 1)
     squared = TAIL_LEVEL.subs({run.elapsed: 1, run.squares: _ROOT**2, epsilon: _LOG**2}) ** 2
     tail = sympy.Poly(squared, _ROOT, _LOG)
-    bound = _theorem_4(noise)
+    bound = theorems.theorem_4_mean(noise).bound
     total = sympy.expand(substituted(bound, _with_sums(bound, _even_steps(_ROOT**2, _TIME))))
     return {
         "c1": drift.subs({run.squares: 1, run.longest: 0}),
@@ -69,7 +60,9 @@ _SHORT_STEP = _even_steps(_SHORT, _TIME)
 
 
 def _mean_follows(context: AuditContext, noise: NoiseAssumption) -> SymbolicCheck:
-    return SymbolicCheck(_with_sums(_theorem_4(noise), {**_SHORT_STEP, **letters("c6 c7")}))
+    return SymbolicCheck(
+        _with_sums(theorems.theorem_4_mean(noise).bound, {**_SHORT_STEP, **letters("c6 c7")})
+    )
 
 
 def _radius_follows(context: AuditContext) -> SymbolicCheck:
@@ -81,7 +74,7 @@ def _radius_follows(context: AuditContext) -> SymbolicCheck:
 
 def _tail_follows(context: AuditContext) -> SymbolicCheck:
     values = {**_SHORT_STEP, "h": _ROOT, "h_i": _ROOT}
-    return SymbolicCheck(_with_sums(at_own_radius(THEOREM_TAIL)[0].bound, values))
+    return SymbolicCheck(_with_sums(theorems.theorem_4_tail().bound, values))
 
 
 def _any_constants(context: AuditContext) -> SymbolicCheck:
@@ -91,7 +84,7 @@ def _any_constants(context: AuditContext) -> SymbolicCheck:
 def _best_step(context: AuditContext) -> SymbolicCheck:
     """The count is infinite at both ends of the steps that reach epsilon, so its one turning point is least."""
     kept = letters("c8 c9")
-    bound = substituted(COROLLARY_MEAN.form().cases[0].bound, {**kept, "alpha": _ROOT**2})
+    bound = substituted(theorems.corollary_7_mean(A1).bound, {**kept, "alpha": _ROOT**2})
     (count,) = sympy.solve(unfold(bound) - epsilon, N, check=False)
     (root,) = sympy.solve(count.diff(_ROOT), _ROOT)
     return SymbolicCheck({**kept, "best_step": root**2, "least_count": count.subs(_ROOT, root)})

@@ -41,7 +41,7 @@ osc = Parameter("osc", r"\Delta", "bound on the objective's excess at the start"
 # For the bounds that need no diameter, in the norm of the mirror map. `R_y` and `excess` describe one point y
 # of the set, `L` and `kink` one inequality, and so do `sigma_star` and `L_noise`.
 R_y = Parameter("R_y", "R_y", "bound on the divergence from the start to some point y", stand_in=R_1)
-excess = Parameter("excess", "e", "bound on the objective's excess at y", stand_in=0)
+excess = Parameter("excess", "e_y", "bound on the objective's excess at y", stand_in=0)
 L = Parameter("L", "L", "smoothness constant of the objective")
 kink = Parameter("kink", "K", "bound on the jumps of the subgradient", stand_in=0)
 mu = Parameter("mu", r"\mu", "strong convexity of the objective", rounds="down", stand_in=0)

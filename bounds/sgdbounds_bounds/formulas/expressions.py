@@ -125,8 +125,8 @@ class Remaining(Node):
         return "remaining" if self.args[0] == 0 else f"((exp({mu}*remaining) - 1)/{mu})"
 
     def _latex(self, printer: Any) -> str:
-        mu = printer._print(self.args[0])
-        return "r_k" if self.args[0] == 0 else rf"\left(e^{{{mu} r_k}} - 1\right)/{mu}"
+        mu, rest = printer._print(self.args[0]), r"\sum_{j>k} \alpha_j"
+        return rest if self.args[0] == 0 else rf"\left(e^{{{mu} {rest}}} - 1\right)/{mu}"
 
 
 class WindowCount(Node):

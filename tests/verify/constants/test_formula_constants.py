@@ -8,7 +8,7 @@ from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.constants.base import Unknown
 from sgdbounds_verify.constants.sampling import probes
 from sgdbounds_verify.problem import Problem
-from sgdbounds_verify.problems.sets import Ball, Box, L1Ball, Simplex
+from sgdbounds_verify.problems.sets import Ball, Box, L1Ball, Simplex, WholeSpace
 
 
 def analysis(text, domain, n=2):
@@ -150,7 +150,7 @@ def test_no_sample_beats_what_is_proved_of_a_random_formula(seed):
         except InputError:
             continue
     inside, anywhere = probes(domain, n, 600), generator.normal(size=(n, 600)) * 2 / n**0.5
-    for found, x in ((problem.analysis, inside), (problem.analysis.everywhere(), anywhere)):
+    for found, x in ((problem.analysis, inside), (problem.analysis.on(WholeSpace()), anywhere)):
         y = x + (np.roll(x, 7, axis=1) - x) * 10 ** generator.uniform(-3, 0, 600)
         assert_never_beaten(problem.objective, found, x, y)
 

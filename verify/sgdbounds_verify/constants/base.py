@@ -100,10 +100,6 @@ class Analysis(ABC):
     def rounding(self, points: np.ndarray) -> np.ndarray:
         """For each point, how far the tangent plane computed there may be from a true one, over the set."""
 
-    def everywhere(self) -> "Analysis":
-        """The same objective on all of space, where the zeroth-order oracle's queries fall."""
-        return self
-
 
 def place(point: Any) -> str:
     """A point, short enough for a message."""

@@ -29,7 +29,7 @@ from sgdbounds_verify.constants.ranges import elements, peak
 from sgdbounds_verify.constants.region import Ranges, SetEnclosure
 from sgdbounds_verify.problems.objectives.derivatives import Gradient, X, differentiate
 from sgdbounds_verify.problems.objectives.formula import FormulaObjective
-from sgdbounds_verify.problems.sets import ConvexSet, WholeSpace
+from sgdbounds_verify.problems.sets import ConvexSet
 
 _MOST_COORDINATES_SPLIT = 8
 _MOST_TERMS_APART = 16
@@ -52,13 +52,6 @@ class FormulaAnalysis(Analysis):
 
     def on(self, domain: ConvexSet) -> "FormulaAnalysis":
         return FormulaAnalysis(self.objective, domain)
-
-    def everywhere(self) -> "FormulaAnalysis":
-        return self._everywhere
-
-    @cached_property
-    def _everywhere(self) -> "FormulaAnalysis":
-        return self.on(WholeSpace())
 
     @cached_property
     def _curvature(self) -> Curvature:

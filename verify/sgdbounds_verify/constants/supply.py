@@ -29,29 +29,18 @@ from sgdbounds_bounds.claims.setting import Constant, Origin, Setting
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.formulas.values import number
 from sgdbounds_verify.constants.analysed import AnalysedProblem
-from sgdbounds_verify.constants.base import Bound, Unknown, derived, least, place
+from sgdbounds_verify.constants.base import Analysis, Bound, Unknown, derived, least, place
 from sgdbounds_verify.constants.contradictions import contradicted
 from sgdbounds_verify.constants.data import DataAnalysis
 from sgdbounds_verify.constants.noise_moments import CORRELATED, MOMENTS, noise_moment
 from sgdbounds_verify.constants.peak import peak
 from sgdbounds_verify.constants.reference_point import reference_point
 from sgdbounds_verify.problems.noise import AdditiveNoise, MiniBatch, ZerothOrder
+from sgdbounds_verify.problems.sets import WholeSpace
 
 # What only one of the two analyses below gives. Both give n, D and the fact that the noise is sub-Gaussian.
-_MIRROR_ONLY = {
-    "G",
-    "H",
-    "nu",
-    "nu1",
-    "sigma_R",
-    "R_1",
-    "R_sup",
-    CONVEX,
-    BIAS_BOUND,
-    SMOOTHED,
-    L1_NORM,
-    L2_NORM,
-}
+_MIRROR_ONLY: set[str | Fact] = {"G", "H", "nu", "nu1", "sigma_R", "R_1", "R_sup"}
+_MIRROR_ONLY |= {CONVEX, BIAS_BOUND, SMOOTHED, L1_NORM, L2_NORM}
 _EUCLIDEAN_ONLY: set[str | Fact] = {"r", "u", "osc", "ell", "ell_mean", "ell_z", "sigma", "sigma_hat", "Psi2"}
 _EUCLIDEAN_ONLY |= {SMOOTH, UNBIASED, INDEPENDENT, ADDITIVE, MIXING}
 
@@ -177,12 +166,9 @@ def _gap_constants(found: _Collector, wanted: Set[str | Fact]) -> None:
             reach = Unknown("no point is known to be within the typed excess of f*; give R_y too, or neither")
         found.put("R_y", reach)
         found.put("excess", excess)
-    if (
-        "osc" in wanted
-        and "osc" not in typed
-        and problem.has_optimum
-        and ("R_y" in wanted or "osc" not in found.constants)
-    ):
+    # f* is worth a search for the sake of osc only where osc is otherwise unknown, or R_y has needed one.
+    worthwhile = "R_y" in wanted or "osc" not in found.constants
+    if "osc" in wanted and "osc" not in typed and worthwhile and problem.has_optimum:
         optimum = problem.optimum
         bound = problem.gap_bound(optimum.low, "the least value", optimum.origin)
         known = found.constants.get("osc", bound)
@@ -281,11 +267,11 @@ def _batch_sub_gaussian(data: DataAnalysis, size: int, norm: str) -> Bound:
 def _zeroth_order(found: _Collector, noise: ZerothOrder, gradient: Bound) -> None:
     """The Gaussian smoothing is analysed in l2, which bounds the dual norm of either mirror map."""
     problem = found.problem
-    n, everywhere = problem.dimension, problem.analysis.everywhere()
+    n, everywhere = problem.dimension, problem.analysis.on(WholeSpace())
     found.lack(_ESTIMATOR, SUB_GAUSSIAN, "nu1", "H")
     smoothness = everywhere.smoothness()
     if isinstance(smoothness, Unknown):
-        _lipschitz_zeroth_order(found, noise)
+        _lipschitz_zeroth_order(found, noise, everywhere)
         return
     if problem.mirror.norm != "l2":
         widened = derived("", lambda G: G * sqrt(n), gradient)
@@ -303,9 +289,8 @@ def _zeroth_order(found: _Collector, noise: ZerothOrder, gradient: Bound) -> Non
     found.put("nu", derived(how, moment, gradient, smoothness, peak(mu, "smoothing"), peak(added, "bias")))
 
 
-def _lipschitz_zeroth_order(found: _Collector, noise: ZerothOrder) -> None:
-    problem = found.problem
-    n, everywhere = problem.dimension, problem.analysis.everywhere()
+def _lipschitz_zeroth_order(found: _Collector, noise: ZerothOrder, everywhere: Analysis) -> None:
+    problem, n = found.problem, found.problem.dimension
     queries = "the zeroth-order oracle queries points outside the set"
     lipschitz, convexity = everywhere.gradient_bound("l2"), everywhere.convexity()
     if isinstance(lipschitz, Unknown):

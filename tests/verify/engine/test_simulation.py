@@ -87,7 +87,7 @@ def test_every_measure_is_that_of_the_recorded_path(make):
     gradient = function.gradient(x)
     squares = {
         "goldstein": stationarity.goldstein(domain, x, gradient, 0.1),
-        "moreau": stationarity.moreau(x, stationarity.prox(domain, x, function.gradient, 0.4), 0.4),
+        "moreau": ((x - stationarity.prox(domain, x, function.gradient, 0.4)) ** 2).sum(axis=0) / 0.4**2,
         "gradient-mapping": ((x - domain.project(x - steps * gradient)) ** 2).sum(axis=0) / steps**2,
         "normal-cone": stationarity.normal_cone(domain, x, gradient),
         "tangent-cone": stationarity.normal_cone(domain, x, gradient),

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
+from threading import Event
 
 import numpy as np
 
@@ -21,20 +21,15 @@ from sgdbounds_verify.methods.formulas import K
 from sgdbounds_verify.problems.noise import ZerothOrder
 from sgdbounds_verify.problems.objectives.function import FunctionObjective
 
-CHUNK_SECONDS = 0.05
+_CHUNK_SECONDS = 0.05
 """How long a batch works before it reports and looks for a request to stop."""
 
 _BLOCK_STEPS = 2**15
 _UNCOMPILED_NUMBERS = 2**15
 _POINTS_IN_TURN = 64
 
-
-class Flag(Protocol):
-    """A request to stop, shared by threads or by a cluster's workers."""
-
-    def is_set(self) -> bool: ...
-
-    def set(self) -> None: ...
+Batch = tuple[np.ndarray, np.ndarray]
+"""A batch's `values[measure, checkpoint, trial]`, and whether each trial stayed finite."""
 
 
 @dataclass(frozen=True)
@@ -98,30 +93,22 @@ class Job:
             yield self.given(taken) if varies and taken else block
 
 
-@dataclass(frozen=True)
-class Batch:
-    """A batch's result: `values[measure, checkpoint, trial]`, and whether each trial stayed finite."""
-
-    values: np.ndarray
-    finite: np.ndarray
-
-
 def run_batch(
-    job: Job, stop: Flag, first: int, count: int, chunk: int, report: Callable[[int], None] | None = None
+    job: Job, stop: Event, first: int, count: int, report: Callable[[int], None] | None = None
 ) -> Batch | None:
-    """The trials' values, or None if asked to stop. `chunk` is a first guess at the steps in a chunk."""
+    """The trials' values, or None if asked to stop. `report` is told the steps taken so far."""
     tiles, blocks, dynamics = job.start(first, count), job.blocks(), job.executable.dynamics
     values = np.empty((len(job.measures), len(job.checkpoints), count))
-    taken, block, looked = 0, np.empty((0, 0)), time.perf_counter()
+    taken, chunk, block, looked = 0, 1, np.empty((0, 0)), time.perf_counter()
     for index, checkpoint in enumerate(job.checkpoints.tolist()):
         while taken < checkpoint:
             block = block if len(block) else next(blocks)
             steps, began = min(chunk, len(block), checkpoint - taken), time.perf_counter()
             tiles.advance(block[:steps], observe=taken + steps == checkpoint)
             taken, last, block, now = taken + steps, block[steps - 1], block[steps:], time.perf_counter()
-            if steps == chunk or now - began > CHUNK_SECONDS:
-                chunk = max(1, min(4 * steps, int(steps * CHUNK_SECONDS / max(now - began, 1e-9))))
-            if now - looked > CHUNK_SECONDS:
+            if steps == chunk or now - began > _CHUNK_SECONDS:
+                chunk = max(1, min(16 * steps, int(steps * _CHUNK_SECONDS / max(now - began, 1e-9))))
+            if now - looked > _CHUNK_SECONDS:
                 if stop.is_set():
                     return None
                 looked = now
@@ -130,11 +117,11 @@ def run_batch(
         values[:, index] = job.executable.measures(tiles, last)
         if not dynamics.update.stays_in_set:
             dynamics.require_inside(tiles["x"])
-    return Batch(values, dynamics.finite(tiles))
+    return values, dynamics.finite(tiles)
 
 
-def probe(job: Job, trials: int) -> tuple[float, float]:
-    """The seconds that so many trials take for one step, and for the whole run, from a short attempt."""
+def probe(job: Job, trials: int) -> float:
+    """The seconds that so many trials take for the whole run, from a short attempt."""
     tiles, given = job.start(0, trials), job.given(0, 4096)
     fastest, spent, N = math.inf, 0.0, job.run.N
     # A longer run earns a longer look, and the fastest round is the one that others disturbed least.
@@ -148,4 +135,4 @@ def probe(job: Job, trials: int) -> tuple[float, float]:
     began = time.perf_counter()
     tiles.advance(given[:1], observe=True)
     job.executable.measures(tiles, given[0])
-    return fastest, fastest * N + (time.perf_counter() - began) * len(job.checkpoints)
+    return fastest * N + (time.perf_counter() - began) * len(job.checkpoints)

@@ -12,8 +12,8 @@ from sgdbounds_bounds.claims.method import MIRROR_STEP, Method
 from sgdbounds_bounds.errors import InputError, quote, suggest
 from sgdbounds_bounds.schedules import Schedule
 from sgdbounds_verify.engine import oracle
-from sgdbounds_verify.methods.formulas import Common, Iterate
-from sgdbounds_verify.methods.measures import Recorder, Weights, derived
+from sgdbounds_verify.methods.formulas import Common
+from sgdbounds_verify.methods.measures import Iterate, Recorder, Weights
 from sgdbounds_verify.methods.updates import State, prepared
 from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.kernel_functions import Array
@@ -38,7 +38,7 @@ class Watch:
             raise InputError(f"there is no {quote(name)} to watch; {suggest(name, RECORDS)}")
 
 
-@dataclass(unsafe_hash=True)
+@dataclass(eq=False)
 class Dynamics:
     """A method on a problem. The method's values and the measures may name the `constants`.
 
@@ -50,7 +50,7 @@ class Dynamics:
     watch: Watch
     biased: bool
     method: Method = MIRROR_STEP
-    constants: Mapping[str, float] = field(default_factory=dict, hash=False)
+    constants: Mapping[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.common, n = Common(), self.problem.dimension
@@ -70,10 +70,19 @@ class Dynamics:
         self._averages = {
             weights.iterates: weights.name for weights, over_steps in weighted if not over_steps
         }
-
-    @property
-    def given_count(self) -> int:
-        return 3 + len(self.common.varying)
+        self._fixed = {name.name: number for name, number in self.common.fixed.items()}
+        self._given = [
+            "step",
+            "size of bias",
+            "size of smoothing",
+            *(name.name for name in self.common.varying),
+        ]
+        self._functions: dict[str, Callable[[Array], Array]] = {
+            "f": partial(oracle.value, self.problem.objective),
+            "gradient": partial(oracle.gradient, self.problem.objective),
+            "proj": self.problem.set.project,
+        }
+        self.given_count = len(self._given)
 
     def given(self, first: int, steps: Any, biases: Any, N: int) -> np.ndarray:
         """A row of numbers for each of the steps k = first, first + 1, ... of a run of N."""
@@ -85,33 +94,24 @@ class Dynamics:
             block[:, index] = column
         return block
 
-    def _point(self, known: State, **functions: Callable[[Array], Array]) -> Iterate:
-        problem = self.problem
-        functions |= {
-            "f": partial(oracle.value, problem.objective),
-            "gradient": partial(oracle.gradient, problem.objective),
-            "proj": problem.set.project,
-        }
-        return Iterate(known, functions, derived(problem))
+    def _point(self, state: State, given: list[Array], **functions: Callable[[Array], Array]) -> Iterate:
+        numbers = dict(zip(self._given, given, strict=False))
+        return Iterate(state | self._fixed | numbers, self.problem, self._functions | functions)
 
     @np.errstate(all="ignore")
-    def moving(self, starts: np.ndarray) -> State:
-        """What the next step depends on, at the start: the method's state and the noise's."""
-        fixed = {name.name: number for name, number in self.common.fixed.items()}
-        state = self.update.start(self._point(fixed | {"x": starts}))
-        return state | (self.noise.state() if isinstance(self.noise, AdditiveNoise) else {})
-
     def initial(self, starts: np.ndarray) -> State:
-        state = self.moving(starts) | {name: np.zeros(1) for name in (_ANSWERS, *self._totals)}
+        state = self.update.start(self._point({"x": starts}, []))
+        state |= self.noise.state() if isinstance(self.noise, AdditiveNoise) else {}
+        state |= {name: np.zeros(1) for name in (_ANSWERS, *self._totals)}
         state |= {name: np.zeros((1, 1)) for name in self._averages}
         for recorder in self.recorders:
             state |= recorder.start(starts)
         return state
 
     def step(self, state: State, given: list[Array], draw: Callable[[], Array]) -> tuple[State, State]:
-        size, bias, smoothing, *columns = given
+        bias, smoothing = given[1:3]
         calls = oracle.Calls(self.problem, self.noise, state, bias if self.biased else None, smoothing, draw)
-        at = self._point(state | self.common.known(size, columns), oracle=calls.ask)
+        at = self._point(state, given, oracle=calls.ask)
         changes = {name: state[name] + at[weight] for name, weight in self._totals.items()}
         changes |= {name: state[name] + at[weight] * state["x"] for name, weight in self._averages.items()}
         moved = self.update.step(at)
@@ -138,14 +138,14 @@ class Dynamics:
 
     def observe(self, state: State, given: list[Array], draw: Any) -> tuple[State, State]:
         """Each measure's value so far."""
-        known, points, outputs = state | self.common.known(given[0], given[3:]), {}, {}
+        points, outputs = {}, {}
         for recorder in self.recorders:
             if recorder.measure.over_steps:
                 outputs[recorder.output] = recorder.so_far(state)
                 continue
             weights = recorder.weights
             if (place := weights and weights.name) not in points:
-                points[place] = self._point(known | ({"x": weights.average(state)} if weights else {}))
+                points[place] = self._point(state | ({"x": weights.average(state)} if weights else {}), given)
             outputs[recorder.output] = recorder.value(points[place])
         return outputs, {}
 

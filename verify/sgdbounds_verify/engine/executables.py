@@ -85,12 +85,6 @@ class Executable:
 
 
 @lru_cache(maxsize=1)
-def executable_for(dynamics: Dynamics, width: int = USUAL) -> Executable:
-    """The last is kept, so that a sweep over steps or seeds is traced, and copies its data, only once."""
-    return Executable(dynamics, width)
-
-
-@lru_cache(maxsize=1)
 def _table(objective: DataObjective) -> np.ndarray:
     return rows.table(objective.rows, objective.responses)
 

@@ -24,7 +24,7 @@ WORKER_SECONDS = 30
 class Pool:
     """Workers that run batches of one job.
 
-    `submit(first, count, chunk, report)` starts a batch. `watch` raises if no worker is left to finish them.
+    `submit(first, count, report)` starts a batch. `watch` raises if no worker is left to finish them.
     """
 
     workers: int
@@ -113,9 +113,9 @@ def cluster(job: Job, address: str) -> Iterator[Pool]:
     with client:
         stop, executor = distributed.Event(client=client), client.get_executor(pure=False)
 
-        def submit(first: int, count: int, chunk: int, report: Any) -> Future:
+        def submit(first: int, count: int, report: Any) -> Future:
             """A batch on a cluster cannot report before it finishes."""
-            return executor.submit(_remote_batch, fingerprint(), held, stop, first, count, chunk)
+            return executor.submit(_remote_batch, fingerprint(), held, stop, first, count)
 
         try:
             _require_version(client, address)

@@ -14,7 +14,7 @@ from sgdbounds_bounds.claims.measure import Measure
 from sgdbounds_bounds.claims.method import Method
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.engine import pools
-from sgdbounds_verify.engine.batches import CHUNK_SECONDS, Job, probe
+from sgdbounds_verify.engine.batches import Job, probe
 from sgdbounds_verify.engine.compiler.values import LINE
 from sgdbounds_verify.engine.dynamics import Dynamics, Watch
 from sgdbounds_verify.engine.executables import NARROW, USUAL, WIDE, Executable, has_matrix
@@ -69,8 +69,8 @@ def simulate(
     compiled = time.perf_counter()
     address = execution.scheduler
     with pools.cluster(job, address) if address else pools.threads(job, execution.workers) as pool:
-        size, chunk = _divide(job, pool.workers, execution)
-        values, finished, finite = _gather(job, pool, size, chunk, execution.progress)
+        size = _batch_size(job, pool.workers, execution)
+        values, finished, finite = _gather(job, pool, size, execution.progress)
 
     kept = _valid(job, values, finished & finite)
     rows = values if kept.all() else _compacted(values, kept)
@@ -123,11 +123,10 @@ def _width(problem: Problem, run: Run, measures: tuple[Measure, ...], workers: i
     return min(widths, key=lambda width: math.ceil(run.trials / (width * workers)) * (width + USUAL))
 
 
-def _divide(job: Job, workers: int, execution: Execution) -> tuple[int, int]:
-    """The trials in a batch and the steps in its first chunk. Work that would take days is refused."""
+def _batch_size(job: Job, workers: int, execution: Execution) -> int:
+    """The trials in a batch. Work that would take days is refused."""
     executable, run, unit = job.executable, job.run, job.least_batch(workers)
-    step_seconds, unit_seconds = probe(job, unit)
-    units = -(-run.trials // unit)
+    unit_seconds, units = probe(job, unit), math.ceil(run.trials / unit)
     estimate = unit_seconds * math.ceil(units / workers)
     if estimate > LONG_SECONDS and not execution.allow_long:
         raise InputError(
@@ -139,7 +138,7 @@ def _divide(job: Job, workers: int, execution: Execution) -> tuple[int, int]:
     most = max(1, min(int(_BATCH_SECONDS / unit_seconds), _BATCH_BYTES // unit_bytes))
     # NumPy's sums depend on an array's shape, so uncompiled batches are the same for any number of workers.
     size = math.ceil(units / (workers * math.ceil(units / (workers * most)))) if executable.compiled else 1
-    return size * unit, max(1, int(CHUNK_SECONDS / (size * step_seconds)))
+    return size * unit
 
 
 def _days(seconds: float) -> str:
@@ -148,7 +147,7 @@ def _days(seconds: float) -> str:
 
 
 def _gather(
-    job: Job, pool: pools.Pool, size: int, chunk: int, progress: Callable[[int, int], None] | None
+    job: Job, pool: pools.Pool, size: int, progress: Callable[[int, int], None] | None
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """values[measure, checkpoint, trial], and for each trial whether it finished and is finite."""
     trials, N = job.run.trials, job.run.N
@@ -161,14 +160,14 @@ def _gather(
     try:
         while done < trials:
             for span in islice(waiting, 2 * pool.workers - len(running)):
-                running[pool.submit(*span, chunk, partial(taken.__setitem__, span))] = span
+                running[pool.submit(*span, partial(taken.__setitem__, span))] = span
             ready = wait(running, 0.1, FIRST_COMPLETED).done
             if not ready:
                 pool.watch()
             for future in ready:
-                batch, (first, count) = future.result(), running.pop(future)
+                first, count = running.pop(future)
                 part = slice(first, first + count)
-                values[..., part], finite[part], finished[part] = batch.values, batch.finite, True
+                (values[..., part], finite[part]), finished[part] = future.result(), True
                 done += count
             if progress is not None:
                 under_way = sum(taken.get(span, 0) * span[1] for span in running.values())

@@ -5,7 +5,7 @@ worked out once for all trials.
 """
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -14,13 +14,12 @@ import numpy as np
 import sympy
 
 from sgdbounds_bounds.arithmetic.floats import FLOATS
-from sgdbounds_bounds.arithmetic.program import FUNCTIONS, Arithmetic, compute, program
+from sgdbounds_bounds.arithmetic.program import FUNCTIONS, Arithmetic, compute
 from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_bounds.formulas.expressions import Reduction, Vector, is_vector
 from sgdbounds_bounds.formulas.grammar import Scope, parse_any
 from sgdbounds_bounds.schedules.schedule import STEP_FLOATS
-from sgdbounds_verify.problems.kernel_functions import Array, assemble
-from sgdbounds_verify.problems.objectives.formula import OVER_ELEMENTS
+from sgdbounds_verify.problems.kernel_functions import Array
 
 Names = dict[str, sympy.Expr]
 State = dict[str, Array]
@@ -104,11 +103,6 @@ class Common:
                 raise InputError(f"{self.sources[name]} is {fault} at k = {first + good.argmin()}")
         return [known[name] for name in self.varying]
 
-    def known(self, step: Array, columns: Iterable[Array]) -> dict[str, Array]:
-        """Every number at one step, by the name of its symbol."""
-        numbers = self.fixed | dict(zip(self.varying, columns, strict=True)) | {STEP: step}
-        return {name.name: number for name, number in numbers.items()}
-
 
 @dataclass
 class Formulas:
@@ -172,41 +166,3 @@ class Formulas:
                 parts = [node.func(*numbers), *(part for part in parts if not together(part))]
         parts = [self._split(part, source) for part in parts]
         return node.func(*parts, evaluate=False)
-
-
-class Iterate(dict[Any, Array]):
-    """What is known at one iterate of every trial, by name. A name in `derived` is worked out when first used.
-
-    `functions` are the problem's `f`, `gradient` and `proj`, and during a step its `oracle`.
-    """
-
-    def __init__(
-        self,
-        known: Mapping[str, Array],
-        functions: Mapping[str, Callable[[Array], Array]],
-        derived: Mapping[str, Callable[["Iterate"], Array]],
-    ) -> None:
-        super().__init__(known)
-        self.functions, self._derived = functions, derived
-
-    def __missing__(self, name: str) -> Array:
-        kind, _, index = name.partition(" ")
-        self[name] = self["x"][int(index)] if kind == "coordinate" else self._derived[name](self)
-        return self[name]
-
-    def run(self, lines: Iterable[Line]) -> None:
-        for line in lines:
-            value = self._value(line.formula)
-            self[line.name] = self.functions[line.function](self.vector(value)) if line.function else value
-
-    def vector(self, value: Array) -> Array:
-        """A number or a constant vector, as a vector of every trial."""
-        return assemble(self["x"], value, {})
-
-    def _value(self, formula: sympy.Expr) -> Array:
-        return program(formula)(self._leaf, FLOATS)[0]
-
-    def _leaf(self, node: sympy.Expr) -> Array:
-        if isinstance(node, Reduction) and node not in self:
-            self[node] = OVER_ELEMENTS[type(node)](self.vector(self._value(node.args[0])))
-        return self[node.name if node.is_Symbol else node]

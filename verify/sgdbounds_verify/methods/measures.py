@@ -1,31 +1,70 @@
 """How a `Measure` is recorded in a run: its quantity, and where in the run that is taken."""
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
 
 import numpy as np
+import sympy
 
+from sgdbounds_bounds.arithmetic.floats import FLOATS
+from sgdbounds_bounds.arithmetic.program import program
 from sgdbounds_bounds.claims.measure import Measure
 from sgdbounds_bounds.errors import InputError, quote
-from sgdbounds_bounds.formulas.expressions import is_vector
+from sgdbounds_bounds.formulas.expressions import Reduction, is_vector
 from sgdbounds_verify.methods import stationarity
 from sgdbounds_verify.methods.formulas import (
     POINT_NAMES,
     STEP_NAMES,
     Common,
     Formulas,
-    Iterate,
+    Line,
     Names,
     State,
     symbol,
 )
 from sgdbounds_verify.problem import Problem
-from sgdbounds_verify.problems.kernel_functions import Array
+from sgdbounds_verify.problems.kernel_functions import Array, assemble, squared_length
+from sgdbounds_verify.problems.objectives.formula import OVER_ELEMENTS
 
 PROX = "prox point"
 """The state from which the Moreau measure's search starts: where it ended a step before."""
 
 _TINY = 1e-300
+
+
+class Iterate(dict[Any, Array]):
+    """What is known at one iterate of every trial, by name. The rest is worked out when first used.
+
+    `functions` are the problem's `f`, `gradient` and `proj`, and during a step its `oracle`.
+    """
+
+    def __init__(
+        self, known: State, problem: Problem, functions: Mapping[str, Callable[[Array], Array]]
+    ) -> None:
+        super().__init__(known)
+        self.problem, self.functions = problem, functions
+
+    def __missing__(self, name: str) -> Array:
+        kind, _, index = name.partition(" ")
+        self[name] = self["x"][int(index)] if kind == "coordinate" else _DERIVED[name](self)
+        return self[name]
+
+    def run(self, lines: Iterable[Line]) -> None:
+        for line in lines:
+            value = self._value(line.formula)
+            self[line.name] = self.functions[line.function](self.vector(value)) if line.function else value
+
+    def vector(self, value: Array) -> Array:
+        """A number or a constant vector, as a vector of every trial."""
+        return assemble(self["x"], value, {})
+
+    def _value(self, formula: sympy.Expr) -> Array:
+        return program(formula)(self._leaf, FLOATS)[0]
+
+    def _leaf(self, node: sympy.Expr) -> Array:
+        if isinstance(node, Reduction) and node not in self:
+            self[node] = OVER_ELEMENTS[type(node)](self.vector(self._value(node.args[0])))
+        return self[node.name if node.is_Symbol else node]
 
 
 def _constant(at: Iterate, name: str, measure: str) -> Array:
@@ -34,44 +73,36 @@ def _constant(at: Iterate, name: str, measure: str) -> Array:
     return at[f"constant {name}"]
 
 
-def _goldstein(problem: Problem, at: Iterate) -> Array:
-    return stationarity.goldstein(problem.set, at["x"], at["gradient"], _constant(at, "radius", "goldstein"))
-
-
-def _moreau(problem: Problem, at: Iterate) -> Array:
+def _moreau(at: Iterate) -> Array:
+    """The squared gradient of the Moreau envelope."""
     lambda_ = _constant(at, "lambda", "moreau")
-    at[PROX] = stationarity.prox(problem.set, at["x"], at.functions["gradient"], lambda_, at.get(PROX))
-    return stationarity.moreau(at["x"], at[PROX], lambda_)
+    at[PROX] = stationarity.prox(at.problem.set, at["x"], at.functions["gradient"], lambda_, at.get(PROX))
+    return squared_length(at["x"] - at[PROX]) / (lambda_ * lambda_)
 
 
-def _cone(problem: Problem, at: Iterate) -> Array:
-    return stationarity.normal_cone(problem.set, at["x"], at["gradient"])
-
-
-QUANTITIES: dict[str, Callable[[Problem, Iterate], Array]] = {
-    "objective": lambda problem, at: at["f"],
-    "gap": lambda problem, at: at["f"] - at["f_star"],
-    "goldstein": _goldstein,
-    "moreau": _moreau,
-    "gradient_mapping": lambda problem, at: stationarity.gradient_mapping(
-        problem.set, at["x"], at["gradient"], at["step"]
+QUANTITIES: dict[str, Callable[[Iterate], Array]] = {
+    "objective": lambda at: at["f"],
+    "gap": lambda at: at["f"] - at["f_star"],
+    "goldstein": lambda at: stationarity.goldstein(
+        at.problem.set, at["x"], at["gradient"], _constant(at, "radius", "goldstein")
     ),
-    "normal_cone": _cone,
-    "tangent_cone": _cone,
+    "moreau": _moreau,
+    "gradient_mapping": lambda at: stationarity.gradient_mapping(
+        at.problem.set, at["x"], at["gradient"], at["step"]
+    ),
+    "normal_cone": lambda at: stationarity.normal_cone(at.problem.set, at["x"], at["gradient"]),
+    "tangent_cone": lambda at: at["normal_cone"],
 }
 """The numbers that a measure's formula may name, besides those of `POINT_NAMES`."""
 
-
-def derived(problem: Problem) -> dict[str, Callable[[Iterate], Array]]:
-    """How a `Iterate` works out the names that it is not given."""
-    return {name: partial(quantity, problem) for name, quantity in QUANTITIES.items()} | {
-        "f": lambda at: at.functions["f"](at["x"]),
-        "f_next": lambda at: at.functions["f"](at["x_next"]),
-        "g": lambda at: at.functions["oracle"](at["x"]),
-        "gradient": lambda at: at.functions["gradient"](at["x"]),
-        "f_star": lambda at: np.float64(problem.optimum.low),
-        "x_star": lambda at: problem.optimum.point[:, None],
-    }
+_DERIVED = QUANTITIES | {
+    "f": lambda at: at.functions["f"](at["x"]),
+    "f_next": lambda at: at.functions["f"](at["x_next"]),
+    "g": lambda at: at.functions["oracle"](at["x"]),
+    "gradient": lambda at: at.functions["gradient"](at["x"]),
+    "f_star": lambda at: np.float64(at.problem.optimum.low),
+    "x_star": lambda at: at.problem.optimum.point[:, None],
+}
 
 
 class Weights:

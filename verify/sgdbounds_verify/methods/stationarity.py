@@ -46,8 +46,3 @@ def prox(domain: ConvexSet, x: Array, gradient: Gradient, lambda_: Any, guess: A
         return better, moved > _PROX_TOLERANCE**2 * offset + _PROX_ROUNDING**2 * (size + pulled)
 
     return repeat(np.isfinite(size), improve, x if guess is None else guess, _PROX_ROUNDS)
-
-
-def moreau(x: Array, nearest: Array, lambda_: Any) -> Array:
-    """The squared gradient of the Moreau envelope, from the point that `prox` gives."""
-    return squared_length(x - nearest) / (lambda_ * lambda_)

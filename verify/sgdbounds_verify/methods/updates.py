@@ -12,17 +12,8 @@ from sgdbounds_bounds.errors import InputError, quote, suggest
 from sgdbounds_bounds.formulas.expressions import is_vector
 from sgdbounds_bounds.formulas.functions import BUILT_IN
 from sgdbounds_bounds.formulas.grammar import MAX_LENGTH, plain_name
-from sgdbounds_verify.methods.formulas import (
-    POINT_NAMES,
-    STEP_NAMES,
-    Common,
-    Formulas,
-    Iterate,
-    Names,
-    State,
-    symbol,
-)
-from sgdbounds_verify.methods.measures import QUANTITIES
+from sgdbounds_verify.methods.formulas import POINT_NAMES, STEP_NAMES, Common, Formulas, Names, State, symbol
+from sgdbounds_verify.methods.measures import QUANTITIES, Iterate
 from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.noise import MiniBatch
 

@@ -1,129 +1,79 @@
-"""The loop over tiles and steps that drives a kernel, as LLVM text.
+"""The loop over tiles and steps that drives a kernel.
 
-A tile holds its generators, then variates that end where its state begins. A step uses the first of the `left`
-rows of variates; when too few are left, they move to the front and fresh groups are drawn behind them.
+A tile holds its generators, then variates that end where its state begins. A step uses the first of the rows of
+variates that are left; when too few are, they move to the front and fresh groups are drawn behind them.
 """
 
+from sgdbounds_verify.engine.compiler.trace import Trace
 from sgdbounds_verify.engine.compiler.variates import GROUP, STREAMS, sampled
 
 SHARED = ("numbers", "columns", "matrices", "table", "scratch")
 """The addresses that are the same for every tile and step."""
 
 SIZES = ("rows", "longest", "dimension", "draw_rows")
-
-ARGUMENTS = dict.fromkeys(
-    (*SHARED, "tiles", "tiles_end", "given", "script", "records"), "ptr"
-) | dict.fromkeys(
-    (*SIZES, "tile_rows", "state_row", "step_rows", "unused", "steps", "record_rows", "observing"), "i64"
+POINTERS = (*SHARED, "tiles", "given", "script", "records")
+COUNTS = (
+    *SIZES,
+    "count",
+    "tile_rows",
+    "state_row",
+    "step_rows",
+    "unused",
+    "steps",
+    "record_rows",
+    "observing",
 )
-"""The names and types of the arguments of `advance`, in order."""
-
-_LOOP = """
-define void @advance({arguments}) alignstack(64) {{
-entry:
-  br label %tile.start
-tile.start:
-  %tile = phi ptr [%tiles, %entry], [%tile.next, %tile.end]
-  %tile.script = phi ptr [%script, %entry], [%step.script, %tile.end]
-  %tile.records = phi ptr [%records, %entry], [%step.records, %tile.end]
-  %state = getelementptr {row}, ptr %tile, i64 %state_row
-  br label %step.test
-step.test:
-  %k = phi i64 [0, %tile.start], [%k.next, %step]
-  %left = phi i64 [%unused, %tile.start], [%left.next, %step]
-  %step.script = phi ptr [%tile.script, %tile.start], [%script.next, %step]
-  %step.records = phi ptr [%tile.records, %tile.start], [%records.next, %step]
-  %more = icmp slt i64 %k, %steps
-  br i1 %more, label %step, label %observe.test
-step:
-  %ready = call i64 @refill(ptr %numbers, ptr %tile, ptr %state, i64 %left, i64 {draws})
-  %back = sub i64 0, %ready
-  %drawn = getelementptr {row}, ptr %state, i64 %back
-  %step.given = getelementptr [{given} x double], ptr %given, i64 %k
-  call void @step({shared}, ptr %state, ptr %step.given, ptr {variates}, ptr %step.records, {sizes})
-  %left.next = sub i64 %ready, {draws}
-  %script.next = getelementptr {row}, ptr %step.script, i64 %rows
-  %records.next = getelementptr {row}, ptr %step.records, i64 %record_rows
-  %k.next = add nsw i64 %k, 1
-  br label %step.test
-observe.test:
-  %wanted = icmp ne i64 %observing, 0
-  br i1 %wanted, label %observe, label %tile.end
-observe:
-  %last = sub i64 %steps, 1
-  %last.given = getelementptr [{given} x double], ptr %given, i64 %last
-  call void @observe({shared}, ptr %state, ptr %last.given, ptr null, ptr null, {sizes})
-  br label %tile.end
-tile.end:
-  %tile.next = getelementptr {row}, ptr %tile, i64 %tile_rows
-  %others = icmp ult ptr %tile.next, %tiles_end
-  br i1 %others, label %tile.start, label %end
-end:
-  ret void
-}}
-
-define internal i64 @refill(ptr %numbers, ptr %tile, ptr %state, i64 %left, i64 %draws) alwaysinline {{
-entry:
-  %short = icmp slt i64 %left, %draws
-  br i1 %short, label %plan, label %enough
-enough:
-  ret i64 %left
-plan:
-  %surplus = sub i64 %left, %draws
-  %group.back = and i64 %surplus, -{group} ; minus the fresh rows, in whole groups
-  %group.first = getelementptr {row}, ptr %state, i64 %group.back
-  %some = icmp ne i64 %left, 0
-  br i1 %some, label %move, label %group
-move:
-  %back = sub i64 0, %left
-  %to = getelementptr {row}, ptr %group.first, i64 %back
-  %from = getelementptr {row}, ptr %state, i64 %back
-  %bytes = mul i64 %left, {row_bytes}
-  call void @llvm.memcpy.p0.p0.i64(ptr %to, ptr %from, i64 %bytes, i1 false)
-  br label %group
-group:
-  %group.start = phi ptr [%group.first, %plan], [%group.first, %move], [%group.next, %group.end]
-  br label %part
-part:
-  %lane = phi i64 [0, %group], [%lane.next, %part]
-  %generators = getelementptr double, ptr %tile, i64 %lane
-  %variates = getelementptr double, ptr %group.start, i64 %lane
-  call void @sample(ptr %numbers, ptr %generators, ptr %variates)
-  %lane.next = add i64 %lane, {sampled}
-  %parts = icmp ult i64 %lane.next, {generators}
-  br i1 %parts, label %part, label %group.end
-group.end:
-  %group.next = getelementptr {row}, ptr %group.start, i64 {group}
-  %groups = icmp ult ptr %group.next, %state
-  br i1 %groups, label %group, label %filled
-filled:
-  %ready = sub i64 %left, %group.back
-  ret i64 %ready
-}}
-
-declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
-; Loops marked !0 are not unrolled, which keeps compilation short; branches marked !2 are rare.
-!0 = distinct !{{!0, !1}}
-!1 = !{{!"llvm.loop.unroll.disable"}}
-!2 = !{{!"branch_weights", i32 1, i32 100000}}
-"""
+"""The arguments of `advance` are the pointers, and then these."""
 
 
-def loop(width: int, given: int, *, random: bool) -> str:
-    """The function `advance`, which calls a kernel's `sample`, `step` and `observe`.
+def advance(trace: Trace, given: int, *, random: bool) -> None:
+    """The body of `advance`, which calls a kernel's `sample`, `step` and `observe`.
 
     Each step reads `given` numbers. Unless it is `random`, it reads the script in place of variates.
     """
-    return _LOOP.format(
-        arguments=", ".join(f"{kind} %{name}" for name, kind in ARGUMENTS.items()),
-        shared=", ".join(f"ptr %{name}" for name in SHARED),
-        sizes=", ".join(f"i64 %{name}" for name in SIZES),
-        row=f"[{width} x double]",
-        row_bytes=8 * width,
-        given=given,
-        draws="%step_rows" if random else 0,
-        variates="%drawn" if random else "%step.script",
-        group=GROUP,
-        sampled=sampled(width),
-        generators=STREAMS * width,
-    )
+
+    def nth(start: str, index: str, rows: str) -> str:
+        return trace.vector(start, trace.whole("mul", index, rows))
+
+    def call(function: str, state: str, k: str, variates: str = "null", records: str = "null") -> None:
+        numbers = trace.offset("%given", trace.whole("mul", k, given))
+        pointers = (*(f"%{name}" for name in SHARED), state, numbers, variates, records)
+        arguments = [*(f"ptr {each}" for each in pointers), *(f"i64 %{name}" for name in SIZES)]
+        trace.write(f"call void @{function}({', '.join(arguments)})")
+
+    with trace.counting("%count") as number:
+        tile, left = nth("%tiles", number, "%tile_rows"), trace.at_entry("alloca i64")
+        state = trace.vector(tile, "%state_row")
+        trace.write(f"store i64 %unused, ptr {left}")
+        with trace.counting("%steps") as k:
+            index = trace.whole("add", trace.whole("mul", number, "%steps"), k)
+            variates = _drawn(trace, tile, state, left) if random else nth("%script", index, "%rows")
+            call("step", state, k, variates, nth("%records", index, "%record_rows"))
+        with trace.when(trace.whole("icmp ne", "%observing", 0)):
+            call("observe", state, trace.whole("sub", "%steps", 1))
+
+
+def _drawn(trace: Trace, tile: str, state: str, left: str) -> str:
+    """The address of one step's variates. `left` is that of the count of unused rows."""
+    whole, width, unused = trace.whole, trace.layout.width, trace.assign(f"load i64, ptr {left}")
+    trace.declarations["declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)"] = None
+    with trace.when(whole("icmp slt", unused, "%step_rows")):
+        back = whole(
+            "and", whole("sub", unused, "%step_rows"), -GROUP
+        )  # minus the fresh rows, in whole groups
+        fresh = trace.vector(state, back)
+        with trace.when(whole("icmp ne", unused, 0)):
+            to, source = (trace.vector(end, whole("sub", 0, unused)) for end in (fresh, state))
+            size = whole("mul", unused, 8 * width)
+            trace.write(f"call void @llvm.memcpy.p0.p0.i64(ptr {to}, ptr {source}, i64 {size}, i1 false)")
+        with trace.counting(whole("sdiv exact", back, -GROUP)) as group:
+            starts = (tile, trace.vector(fresh, whole("mul", group, GROUP)))
+            with trace.counting(STREAMS * width // sampled(width)) as part:
+                generators, variates = (
+                    trace.offset(each, whole("mul", part, sampled(width))) for each in starts
+                )
+                trace.write(f"call void @sample(ptr %numbers, ptr {generators}, ptr {variates})")
+        trace.write(f"store i64 {whole('sub', unused, back)}, ptr {left}")
+    ready = trace.assign(f"load i64, ptr {left}")
+    trace.write(f"store i64 {whole('sub', ready, '%step_rows')}, ptr {left}")
+    return trace.vector(state, whole("sub", 0, ready))

@@ -71,14 +71,12 @@ def _library(name: str, x: Array, needed: Array, otherwise: Array) -> Array:
     ] = None
     (argument, mask, usual), loop = trace.operands(x.value, needed.value, otherwise.value)
     result, lanes = trace.at_entry(f"alloca {real}"), trace.at_entry(f"alloca {real}")
-    slow, end = trace.name(), trace.name()
     trace.store(usual, result, REAL, loop)
-    trace.write(f"br i1 {trace.any(mask, loop)}, label {slow}, label {end}, !prof !2\n{slow[1:]}:", loop)
-    trace.store(argument, lanes, REAL, loop)
-    trace.write(f"call void @{name}{width}(ptr {lanes})", loop)
-    choice = f"select {trace.type(MASK)} {mask}, {real} {trace.load(lanes, REAL, loop)}, {real} {usual}"
-    trace.store(trace.assign(choice, loop), result, REAL, loop)
-    trace.write(f"br label {end}\n{end[1:]}:", loop)
+    with trace.when(trace.any(mask, loop), loop, rare=True):
+        trace.store(argument, lanes, REAL, loop)
+        trace.write(f"call void @{name}{width}(ptr {lanes})", loop)
+        choice = f"select {trace.type(MASK)} {mask}, {real} {trace.load(lanes, REAL, loop)}, {real} {usual}"
+        trace.store(trace.assign(choice, loop), result, REAL, loop)
     return type(x)(trace, trace.computed(REAL, trace.load(result, REAL, loop), loop))
 
 

@@ -1,5 +1,6 @@
 """A step function, traced for one layout of trials into LLVM text and the data that it reads."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 
 from sgdbounds_verify.engine.compiler import driver, shuffling, variates
 from sgdbounds_verify.engine.compiler.lanes import Lanes
-from sgdbounds_verify.engine.compiler.trace import Trace
+from sgdbounds_verify.engine.compiler.trace import METADATA, Trace
 from sgdbounds_verify.engine.compiler.values import REAL, KernelData, Layout, Unsupported, Value
 from sgdbounds_verify.problems.noise import Variates
 
@@ -23,9 +24,10 @@ _POINTERS = (*driver.SHARED, "state", "given", "variates", "records")
 
 
 def _function(name: str, pointers: tuple[str, ...], sizes: tuple[str, ...], body: str) -> str:
-    """A function of pointers that never overlap, and sizes."""
+    """A function of pointers that never overlap, and sizes. Only `advance` is called from outside."""
     arguments = [*(f"ptr noalias %{pointer}" for pointer in pointers), *(f"i64 %{size}" for size in sizes)]
-    return f"define internal void @{name}({', '.join(arguments)}) alwaysinline {{\n{body}\nret void\n}}"
+    linkage, manner = ("", "alignstack(64)") if name == "advance" else ("internal", "alwaysinline")
+    return f"define {linkage} void @{name}({', '.join(arguments)}) {manner} {{\n{body}\nret void\n}}"
 
 
 def aligned(*shape: int) -> np.ndarray:
@@ -70,8 +72,8 @@ class Kernel:
         data = KernelData([drawn.shape if drawn else 0.0], longest=layout.dimension)
         body, declarations = variates.sampler(drawn and drawn.law, layout.width)
         parts = [_function("sample", ("numbers", "generators", "variates"), (), body)]
-        parts += [shuffling.dealer(layout.trials)] if routine.deck else []
-        parts.append(driver.loop(layout.width, routine.given, random=drawn is not None))
+        driver.advance(outer := Trace(layout), routine.given, random=drawn is not None)
+        parts.append(_function("advance", driver.POINTERS, driver.COUNTS, outer.text()))
         for name, function in (("step", routine.step), ("observe", routine.observe)):
             trace = Trace(layout, data)
             # The two functions keep separate scratch fields, since some rely on their zeros.
@@ -81,7 +83,13 @@ class Kernel:
             parts.append(_function(name, _POINTERS, driver.SIZES, trace.text()))
             declarations = declarations | trace.declarations
             self.scratch_fields = trace.scratch_fields
-        self.source = "\n".join([*parts, *declarations])
+        self.source = "\n".join([*parts, *(declarations | outer.declarations), METADATA])
+        # A tile's rows hold its generators and their variates, then its state, and then any deck.
+        self.step_rows, group = self.draws * self.draw_rows, variates.GROUP
+        drawing = variates.WORDS * variates.STREAMS + (math.ceil(self.step_rows / group) + 1) * group
+        self.state_row = drawing if self.step_rows else 0
+        deck = 1 + math.ceil(routine.deck * layout.trials / (2 * layout.width)) if routine.deck else 0
+        self.tile_rows = self.state_row + len(self.per_trial) + len(self.fields) * self.rows + deck
         self.numbers, self.longest = np.array(data.numbers), layout.rows(data.longest)
         self.matrices = np.concatenate([np.empty(0), *data.matrices])
         self.columns = aligned(len(data.columns), self.longest * (layout.width // layout.trials))
@@ -95,8 +103,9 @@ class Kernel:
                 return Lanes(trace, Value(REAL, is_field=True, place="%variates"))
             start = trace.at_entry(f"mul i64 %draw_rows, {(self.draws - 1) * self.layout.width}")
             place = trace.at_entry(f"getelementptr double, ptr %variates, i64 {start}")
-            if self.routine.deck:
-                self._deal(trace, place, trace.field_place(first, len(self.fields)))
+            if self.routine.deck and self.routine.variates:
+                deck = trace.field_place(first, len(self.fields))
+                shuffling.deal(trace, place, deck, self.routine.deck, self.routine.variates.count)
             return Lanes(trace, Value(REAL, is_field=True, place=place))
 
         places = {name: trace.vector("%state", slot) for slot, name in enumerate(self.per_trial)}
@@ -127,31 +136,3 @@ class Kernel:
             else:
                 trace.store(trace.operands(value)[0][0], places[name])
         trace.store_all(fields)
-
-    def _deal(self, trace: Trace, place: str, deck: str) -> None:
-        assert self.routine.variates is not None
-        sizes = (trace.number(size).name for size in (self.routine.deck, self.routine.variates.count))
-        rows, batch = (trace.assign(f"extractelement {trace.type(REAL)} {size}, i32 0") for size in sizes)
-        trace.write(f"call void @deal(ptr {place}, ptr {deck}, double {rows}, double {batch})")
-
-    @property
-    def step_rows(self) -> int:
-        """The rows of variates that one step uses."""
-        return self.draws * self.draw_rows
-
-    @property
-    def state_row(self) -> int:
-        """The row of a tile at which its state begins, after the generators and their variates."""
-        if not self.step_rows:
-            return 0
-        return variates.WORDS * variates.STREAMS + (-(-self.step_rows // variates.GROUP) + 1) * variates.GROUP
-
-    @property
-    def tile_rows(self) -> int:
-        deck = shuffling.deck_bytes(self.routine.deck, self.layout.trials) if self.routine.deck else 0
-        return (
-            self.state_row
-            + len(self.per_trial)
-            + len(self.fields) * self.rows
-            - (-deck // (8 * self.layout.width))
-        )

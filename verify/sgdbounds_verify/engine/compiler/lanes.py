@@ -15,14 +15,6 @@ from sgdbounds_verify.engine.compiler.values import MASK, REAL, WORD, Unsupporte
 from sgdbounds_verify.problems import kernel_functions
 from sgdbounds_verify.problems.kernel_functions import Array
 
-_OR_UNDEFINED = "%nan = fcmp uno {t} %b, %b\n%c = or {m} %beats, %nan\n%r = select {m} %c, {t} %b, {t} %a"
-_COMBINE = {
-    "sum": (-0.0, "%r = fadd {t} %a, %b"),
-    "fmax": (-np.inf, "%c = fcmp ogt {t} %b, %a\n%r = select {m} %c, {t} %b, {t} %a"),
-    "max": (-np.inf, "%beats = fcmp ogt {t} %b, %a\n" + _OR_UNDEFINED),
-    "min": (np.inf, "%beats = fcmp olt {t} %b, %a\n" + _OR_UNDEFINED),
-}
-
 
 class Lanes(NDArrayOperatorsMixin):
     """An array `[coordinate, trial]` or `[trial]`.
@@ -79,7 +71,7 @@ class Lanes(NDArrayOperatorsMixin):
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **options: Any) -> Any:
         if (ufunc, method, len(options)) == (np.fmax, "reduce", 1):
-            return self._reduce("fmax", options.get("axis"))
+            return self._reduce(lambda new, old: np.where(new > old, new, old), -np.inf, options.get("axis"))
         if (ufunc, method, options) == (np.matmul, "__call__", {}) and isinstance(operands[0], np.ndarray):
             return matrices.product(*operands)
         return self._apply(ufunc.__name__ + ("" if method == "__call__" else f".{method}"), operands, options)
@@ -139,15 +131,11 @@ class Lanes(NDArrayOperatorsMixin):
             self.trace, self.trace.emit(kind, template, self.value, *(other.value for other in others))
         )
 
-    def _declared(self, intrinsic: str, arity: int) -> str:
-        real, name = self.trace.type(REAL), f"@llvm.{intrinsic}.v{self.trace.layout.width}f64"
-        self.trace.declarations[f"declare {real} {name}({', '.join([real] * arity)})"] = None
-        return name
-
     def call(self, intrinsic: str, *others: "Lanes") -> "Lanes":
-        name = self._declared(intrinsic, 1 + len(others))
-        arguments = ", ".join(f"$T {{{index}}}" for index in range(1 + len(others)))
-        return self.emit(REAL, f"call $R {name}({arguments})", *others)
+        real, name = self.trace.type(REAL), f"@llvm.{intrinsic}.v{self.trace.layout.width}f64"
+        places = range(1 + len(others))
+        self.trace.declarations[f"declare {real} {name}({', '.join(real for _ in places)})"] = None
+        return self.emit(REAL, f"call $R {name}({', '.join(f'$T {{{place}}}' for place in places)})", *others)
 
     def bits(self) -> "Lanes":
         return self.emit(WORD, "bitcast $T {} to $R")
@@ -155,30 +143,29 @@ class Lanes(NDArrayOperatorsMixin):
     def real(self) -> "Lanes":
         return self.emit(REAL, "bitcast $T {} to $R")
 
-    def _reduce(self, how: str, axis: Any, times: "Lanes | None" = None) -> "Lanes":
+    def _reduce(self, combine: Callable, start: float, axis: Any, times: "Lanes | None" = None) -> "Lanes":
         if not (self.value.is_field and isinstance(axis, int) and axis == 0):
-            raise Unsupported(f"take a {how} except over a vector's coordinates, with axis=0")
-        start, body = _COMBINE[how]
-        real, name = self.trace.type(REAL), f"@{how}{self.trace.layout.width}"
-        head = f"define internal {real} {name}({real} %b, {real} %a) alwaysinline"
-        body = body.format(t=real, m=self.trace.type(MASK))
-        self.trace.declarations[f"{head} {{\n{body}\nret {real} %r\n}}"] = None
+            raise Unsupported("reduce anything but a vector's coordinates, with axis=0")
+
+        def on_values(function: Callable) -> Callable[..., Value]:
+            return lambda *values: function(*(Lanes(self.trace, value) for value in values)).value
+
         values = [self.numeric().value] if times is None else [self.value, times.value]
-        fold = name if times is None else self._declared("fmuladd", 3)
-        return Lanes(self.trace, self.trace.reduce(values, start, fold, name))
+        fold = combine if times is None else lambda a, b, total: a * b + total
+        return Lanes(self.trace, self.trace.reduce(values, start, on_values(fold), on_values(combine)))
 
     def dot(self, other: "Lanes") -> "Lanes":
         """In fewer instructions than a product's sum but a longer chain, so it pays when several run at once."""
-        return self._reduce("sum", 0, other)
+        return self._reduce(np.add, -0.0, 0, other)
 
     def sum(self, axis: int | None = None) -> "Lanes":
-        return self._reduce("sum", axis)
+        return self._reduce(np.add, -0.0, axis)
 
     def max(self, axis: int | None = None) -> "Lanes":
-        return self._reduce("max", axis)
+        return self._reduce(lambda new, old: np.maximum(old, new), -np.inf, axis)
 
     def min(self, axis: int | None = None) -> "Lanes":
-        return self._reduce("min", axis)
+        return self._reduce(lambda new, old: np.minimum(old, new), np.inf, axis)
 
     def argmax(self, axis: int | None = None) -> Array:
         leads = (self == self.max(axis)) | (self != self)

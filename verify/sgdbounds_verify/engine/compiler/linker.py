@@ -13,8 +13,9 @@ from llvmlite import binding
 
 from sgdbounds_verify.engine.compiler import cache, driver
 
-_TYPES = {"ptr": ctypes.c_void_p, "i64": ctypes.c_int64}
-_SIGNATURE = ctypes.CFUNCTYPE(None, *(_TYPES[kind] for kind in driver.ARGUMENTS.values()))
+_SIGNATURE = ctypes.CFUNCTYPE(
+    None, *[ctypes.c_void_p] * len(driver.POINTERS), *[ctypes.c_int64] * len(driver.COUNTS)
+)
 _LOCK = threading.Lock()
 _LOADED: dict[str, Callable[..., None]] = {}
 _MOST_LOADED = 1024
@@ -40,15 +41,10 @@ def _machine() -> binding.TargetMachine:
     return target.create_target_machine(*_processor(), opt=2, reloc=relocation, jit=True)
 
 
-@lru_cache
-def _toolchain() -> tuple[object, ...]:
-    """All that shapes machine code, besides a kernel's text and the processor."""
-    settings = hashlib.sha256(Path(__file__).read_bytes()).digest()
-    return llvmlite.__version__, binding.get_process_triple(), settings
-
-
-def _name(contents: str) -> str:
-    return hashlib.sha256(repr((contents, _toolchain(), _processor())).encode()).hexdigest()[:32]
+def _name(source: str) -> str:
+    """A digest of all that shapes the machine code."""
+    toolchain = (llvmlite.__version__, binding.get_process_triple(), Path(__file__).read_bytes())
+    return hashlib.sha256(repr((source, toolchain, _processor())).encode()).hexdigest()[:32]
 
 
 def object_code(source: str, machine: binding.TargetMachine) -> bytes:

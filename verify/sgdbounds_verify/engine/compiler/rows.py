@@ -42,7 +42,7 @@ def table(features: np.ndarray, responses: np.ndarray) -> np.ndarray:
 def value(loss: Term, factor: Term | None, x: Array, rows: int) -> Array:
     """The mean over all rows of loss + ln(factor). Factors are multiplied first, which saves most logarithms."""
     total = LoopVariable(x.trace, x.lift(0.0).value)
-    with _rounds(x, rows) as members:
+    with _rounds(x.trace, rows) as members:
         read = [_shared_row(x.trace, member) for member, _ in members]
         pairs = _predicted(x, read, members)
         terms = [_if(counts, loss(*pair), 0.0) for pair, counts in pairs]
@@ -73,7 +73,7 @@ def gradient(slope: Term, x: Array, rows: int, batch: tuple[int, Array] | None) 
     if batch and len(x) > _SHORT_ROW:
         return _sum_in_rows(slope, x, count, number) * np.float64(1 / count)
     total = LoopVariable(trace, assemble(x, 0.0, {}).value)
-    with _rounds(x, count) as members:
+    with _rounds(trace, count) as members:
         total.set(sum(gradients(members), Lanes(trace, total.get())).value)
     return Lanes(trace, total.get()) * np.float64(1 / count)
 
@@ -99,7 +99,7 @@ def _sum_in_rows(slope: Term, x: Lanes, count: int, number: Callable[[str, str],
         with trace.counting(layout.trials) as trial, trace.lanes_of(LINE):
             yield trial, [_picked_row(trace, start, trial) for start in starts]
 
-    with _rounds(x, count) as members:
+    with _rounds(trace, count) as members:
         for index, member in enumerate(members):
             _store_picks(number(*member), trace.vector(picks, index))
         with each_trial() as (trial, places):
@@ -131,10 +131,9 @@ def _sum_in_rows(slope: Term, x: Lanes, count: int, number: Callable[[str, str],
 
 
 @contextmanager
-def _rounds(x: Lanes, count: int) -> Iterator[Members]:
+def _rounds(trace: Trace, count: int) -> Iterator[Members]:
     """A loop over so many members, `LINE` at a time. Past the end, the last one is repeated and does not count."""
-    trace, words = x.trace, x.lift(np.float64(count - 1)).emit(WORD, "fptosi $T {} to $R").value.name
-    last = trace.assign(f"extractelement {trace.type(WORD)} {words}, i32 0")
+    last = trace.count(count - 1)
     with trace.counting(trace.whole("add", trace.whole("udiv", last, LINE), 1)) as index:
         members = [trace.whole("add", trace.whole("mul", index, LINE), offset) for offset in range(LINE)]
         inside = {member: trace.whole("icmp sle", member, last) for member in members}

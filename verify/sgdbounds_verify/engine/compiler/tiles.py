@@ -36,17 +36,12 @@ class Tiles:
             self._part(name)[...] = self._packed(array if array.ndim == 2 else array[None], array.ndim == 2)
         held = (kernel.numbers, kernel.columns, kernel.matrices, kernel.table, self._scratch)
         self._arguments = {name: array.ctypes.data for name, array in zip(driver.SHARED, held, strict=True)}
+        sizes = ("rows", "longest", "draw_rows", "step_rows", "tile_rows", "state_row")
+        self._arguments |= {name: getattr(kernel, name) for name in sizes}
         self._arguments |= {
             "tiles": self._tiles.ctypes.data,
-            "tiles_end": self._tiles.ctypes.data + self._tiles.nbytes,
-            "rows": kernel.rows,
-            "longest": kernel.longest,
+            "count": count,
             "dimension": self._layout.dimension,
-            "draw_rows": kernel.draw_rows,
-            "step_rows": kernel.step_rows,
-            "tile_rows": kernel.tile_rows,
-            "state_row": kernel.state_row,
-            "record_rows": len(kernel.recorded) * kernel.rows,
         }
 
     def _part(self, name: str) -> np.ndarray:
@@ -111,9 +106,11 @@ class Tiles:
             "steps": steps,
             "script": 0 if script is None else script.ctypes.data,
             "records": records.ctypes.data,
-            "observing": observe and steps > 0,
+            "observing": observe,
+            "record_rows": len(kernel.recorded) * kernel.rows,
         }
-        self._code(*map(arguments.get, driver.ARGUMENTS))
+        if steps:
+            self._code(*map(arguments.get, (*driver.POINTERS, *driver.COUNTS)))
         self._unused = (self._unused - steps * kernel.step_rows) % variates.GROUP
         return {
             name: self._unpacked(records[:, :, slot], self._layout.dimension)

@@ -5,11 +5,11 @@ the open loop over rows, and work on numbers goes before it. The loop is closed 
 its reductions. A field that outlives its loop is then given a store there, to scratch memory.
 """
 
+import itertools
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import count
 
 import numpy as np
 
@@ -25,6 +25,13 @@ from sgdbounds_verify.engine.compiler.values import (
     Value,
 )
 
+METADATA = """
+!0 = distinct !{!0, !1}
+!1 = !{!"llvm.loop.unroll.disable"}
+!2 = !{!"branch_weights", i32 1, i32 100000}
+"""
+"""Loops marked !0 are not unrolled, which keeps compilation short; branches marked !2 are rare."""
+
 
 class Trace:
     """One function as it is written. `data` collects the constants that it reads."""
@@ -37,7 +44,7 @@ class Trace:
         self._prologue: list[str] = []
         self._lines: list[str | list[str]] = []
         self._loop: Loop | None = None
-        self._names = count()
+        self._names = itertools.count()
         self._last_read: dict[str, int] = {}
 
     def type(self, kind: str) -> str:
@@ -148,6 +155,11 @@ class Trace:
     def number(self, number: float) -> Value:
         self.data.numbers.append(number)
         return Value(REAL, self.load_number("%numbers", len(self.data.numbers) - 1))
+
+    def count(self, number: int) -> str:
+        """A whole number, which reaches the kernel as data."""
+        first = self.assign(f"extractelement {self.type(REAL)} {self.number(number).name}, i32 0")
+        return self.assign(f"fptosi double {first} to i64")
 
     def length(self, coordinates: int) -> int:
         """The `length` of a field that has so many."""
@@ -288,6 +300,13 @@ class Trace:
         self.write(f"br i1 {more}, label {head}, label {end}, !llvm.loop !0\n{end[1:]}:")
 
     @contextmanager
+    def when(self, condition: str, loop: Loop | None = None, *, rare: bool = False) -> Iterator[None]:
+        body, end = self.name(), self.name()
+        self.write(f"br i1 {condition}, label {body}, label {end}{', !prof !2' * rare}\n{body[1:]}:", loop)
+        yield
+        self.write(f"br label {end}\n{end[1:]}:", loop)
+
+    @contextmanager
     def lanes_of(self, width: int) -> Iterator[None]:
         """A stretch of code whose vectors have this width."""
         layout, self.layout = self.layout, replace(self.layout, width=width)
@@ -304,32 +323,33 @@ class Trace:
         self.close()
         self.write(f"br label {head}\n{end[1:]}:")
 
-    def reduce(self, values: list[Value], start: float, fold: str, combine: str) -> Value:
-        """Fold the coordinates of fields, by two functions that the caller declares.
+    def reduce(
+        self, values: list[Value], start: float, fold: Callable[..., Value], combine: Callable[..., Value]
+    ) -> Value:
+        """Fold the coordinates of fields.
 
         `fold` takes a row of each field and the result so far; `combine` takes two such results.
         """
-        names, loop = self.operands(*values)
+        _, loop = self.operands(*values)
         assert loop is not None
-        real, neutral = self.type(REAL), self.literal(start, REAL).name
-        total = self.at_entry(f"alloca {real}")
-        self.store(neutral, total)
-        before = self.load(total, REAL, loop)
-        arguments = ", ".join(f"{real} {name}" for name in (*names, before))
-        after = self.assign(f"call {real} {fold}({arguments})", loop)
+        real, total = self.type(REAL), self.at_entry(f"alloca {self.type(REAL)}")
+        self.store(self.literal(start, REAL).name, total)
+        before = self.computed(REAL, self.load(total, REAL, loop), loop)
+        after = fold(*values, before).name
         if self.layout.across:
             after = self.assign(
-                f"select {self.type(MASK)} {self._inside(loop)}, {real} {after}, {real} {before}", loop
+                f"select {self.type(MASK)} {self._inside(loop)}, {real} {after}, {real} {before.name}", loop
             )
         self.store(after, total, REAL, loop)
-        loop.after.append(f"{(result := self.name())} = load {real}, ptr {total}")
+        lines, self._lines = self._lines, loop.after
+        result = Value(REAL, self.load(total))
         for level in range(self.layout.width.bit_length() - 1 if self.layout.across else 0):
             partners = self.constants([lane ^ (1 << level) for lane in range(self.layout.width)], "i32")
-            other, both = self.name(), self.name()
-            loop.after.append(f"{other} = shufflevector {real} {result}, {real} poison, {partners}")
-            loop.after.append(f"{both} = call {real} {combine}({real} {result}, {real} {other})")
-            result = both
-        return Value(REAL, result, loop=loop)
+            result = combine(
+                result, self.emit(REAL, f"shufflevector {real} {{}}, {real} poison, {partners}", result)
+            )
+        self._lines = lines
+        return Value(REAL, result.name, loop=loop)
 
     def constants(self, numbers: list[int], kind: str) -> str:
         return f"<{len(numbers)} x {kind}> <" + ", ".join(f"{kind} {number}" for number in numbers) + ">"

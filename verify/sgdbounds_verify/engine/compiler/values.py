@@ -60,7 +60,7 @@ class Loop:
     position: int
     length: int
     body: list[str] = field(default_factory=list)
-    after: list[str] = field(default_factory=list)
+    after: list = field(default_factory=list)
     loaded: dict[str, str] = field(default_factory=dict)
 
 

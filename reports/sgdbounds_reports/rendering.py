@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from sgdbounds_bounds.errors import InputError, quote, suggest
 from sgdbounds_reports.markup import html, latex, markdown
-from sgdbounds_reports.view.model import Span, plain
+from sgdbounds_reports.view.spans import Span, plain
 
 BUILT_IN = Path(__file__).with_name("templates")
 

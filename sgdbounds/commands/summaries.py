@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING
 
 from sgdbounds.commands.terminal import table
 from sgdbounds_reports.view import findings, plans, setup, wording
-from sgdbounds_reports.view.model import Block, Bullets, Listing, Pairs, Paragraph, Table, Text, plain
+from sgdbounds_reports.view.model import Block, Bullets, Listing, Pairs, Paragraph
+from sgdbounds_reports.view.spans import Text, plain
+from sgdbounds_reports.view.tables import Table
 from sgdbounds_verify.results import Finding, Verdict
 
 if TYPE_CHECKING:
@@ -79,7 +81,8 @@ def print_audit(results: "Results") -> None:
     """The counts of verdicts, and then each finding or, if they are many, those that need attention."""
     found = results.findings
     counts = ", ".join(
-        f"{number} {verdict}" for verdict, number in sorted(wording.tally(found), key=lambda pair: -pair[1])
+        f"{number} {verdict}"
+        for verdict, number in sorted(wording.tally(found).items(), key=lambda pair: -pair[1])
     )
     print(f"Verdicts: {counts}. Unexpected: {len(results.unexpected) or 'none'}.\n")
     are_many = len(found) > _MOST_ROWS
@@ -87,7 +90,7 @@ def print_audit(results: "Results") -> None:
     rows = [
         [
             each.verdict,
-            *map(_text, findings.names(each, found)),
+            *map(_text, findings.names(each, found).values()),
             each.form,
             each.erratum or "",
             wording.measured(each.tightness).text,

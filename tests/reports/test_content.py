@@ -6,7 +6,8 @@ from reports import records
 from sgdbounds_reports import notebook
 from sgdbounds_reports.view import wording
 from sgdbounds_reports.view.document import document
-from sgdbounds_reports.view.model import Code, Entry, Headline, plain
+from sgdbounds_reports.view.model import Entry, Headline
+from sgdbounds_reports.view.spans import Code, plain
 from sgdbounds_reports.writer import write
 from sgdbounds_verify.results import Rate, Results
 

@@ -9,7 +9,7 @@ from reports import records
 from reports.programs import latex_faults
 from sgdbounds_bounds.formulas.printing import latex
 from sgdbounds_reports.view.document import document
-from sgdbounds_reports.view.model import plain
+from sgdbounds_reports.view.spans import plain
 from sgdbounds_reports.writer import write
 
 

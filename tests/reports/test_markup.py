@@ -3,7 +3,7 @@ from markdown_it import MarkdownIt
 
 from reports import records
 from sgdbounds_reports.markup import html, latex, markdown, mathematics
-from sgdbounds_reports.view.model import Math, Number
+from sgdbounds_reports.view.spans import Math, Number
 
 
 def test_markdown_keeps_subscripts_and_an_absolute_value_in_one_cell():

@@ -11,7 +11,7 @@ from reports.programs import latex_faults, open_in_browser, program, run
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_reports.markup import latex, mathematics
 from sgdbounds_reports.markup.latex_characters import MATH, TEXT
-from sgdbounds_reports.view.model import Code
+from sgdbounds_reports.view.spans import Code
 from sgdbounds_reports.writer import write
 
 SAMPLES = {

@@ -8,6 +8,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import sympy
 
@@ -29,13 +30,13 @@ class Heading:
     source: str
     kind: Kind | None
 
-    def states(self, *cases: Case | sympy.Rel, **details: str) -> Claim:
+    def states(self, *cases: Case | sympy.Rel, **details: Any) -> Claim:
         """The claim with these cases. A bare statement has no hypotheses, and `details` are `Claim`'s."""
         whole = [each if isinstance(each, Case) else Case(each) for each in cases]
         forms = only("sharper" if self.source == OURS else "printed", *whole)
         return Claim(self.id, self.title, self.source, self.kind or _kind_of(whole), forms, **details)
 
-    def is_repaired(self, false: Iterable[Case], repair: Iterable[Case], **details: str) -> Claim:
+    def is_repaired(self, false: Iterable[Case], repair: Iterable[Case], **details: Any) -> Claim:
         """The claim whose printed cases are `false`, with this project's repair."""
         forms = repaired(false, repair)
         return replace(self.states(*forms[0].cases, **details), forms=forms)
@@ -65,8 +66,8 @@ def ours(id: str, title: str, kind: Kind | None = None) -> Heading:
 
 def repeated(id: str, claim: Claim, kind: Kind | None = None) -> Claim:
     """A numbered line that is the same statement as another claim."""
-    source = printed(id, claim.title).source
-    return replace(claim, id=id, source=source, kind=kind or claim.kind, note=f"This is {claim.id}.")
+    source, note = printed(id, claim.title).source, f"This is {claim.id}."
+    return replace(claim, id=id, source=source, kind=kind or claim.kind, note=note, short="")
 
 
 @dataclass(frozen=True)

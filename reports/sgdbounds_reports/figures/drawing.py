@@ -19,7 +19,7 @@ from matplotlib.figure import Figure as Canvas
 from matplotlib.ft2font import FT2Font
 
 from sgdbounds_reports.figures.scales import Axis, Places, places
-from sgdbounds_reports.view.model import Figure
+from sgdbounds_reports.view.model import ROW_LETTERS, Figure
 from sgdbounds_verify.results import Chart, Series
 
 # Lengths are in inches. The layout is worked out here, since matplotlib's draws every figure twice.
@@ -176,7 +176,7 @@ def _style(series: Series, kind: str, index: int) -> dict[str, Any]:
 def _intervals(
     axes: Axes, x: Places, heights: tuple[Places, Places, Places], floor: float, colour: str
 ) -> None:
-    """A bar round each point. Zero has no place on a log axis, so only its upper limit is marked."""
+    """A bar around each point. Zero has no place on a log axis, so only its upper limit is marked."""
     y, low, high = heights
     seen = np.isfinite(y)
     axes.vlines(x[seen], np.where(np.isnan(low), floor, low)[seen], high[seen], color=colour, linewidth=0.6)
@@ -198,7 +198,7 @@ def _label_values(axes: Axes, axis: Axis, title: str) -> float:
 
 def _label_rows(axes: Axes, labels: Sequence[str]) -> tuple[float, float]:
     """Label the upright axis with names, and give the margin and the height that they need."""
-    names = [_text(label, 30, 1) for label in labels]
+    names = [_text(label, ROW_LETTERS, 1) for label in labels]
     axes.set_yticks([])
     axes.set_ylim(len(names) - 0.4, -0.6)
     axes.hlines(range(len(names)), 0, 1, transform=axes.get_yaxis_transform(), color="0.9", lw=0.4, zorder=1)

@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from sgdbounds_bounds.arithmetic import display
 from sgdbounds_reports.markup import mathematics
-from sgdbounds_reports.view.model import Badge, Code, Mark, Math, Number, Text
+from sgdbounds_reports.view.spans import Badge, Code, Mark, Math, Number, Text
 
 _TALL = frozenset({"mfrac", "munderover", "munder", "mtable"})
 

@@ -12,7 +12,8 @@ from markupsafe import Markup
 from sgdbounds_bounds.arithmetic import display
 from sgdbounds_reports.markup import mathematics
 from sgdbounds_reports.markup.latex_characters import ACCENTS, MATH, TEXT
-from sgdbounds_reports.view.model import Badge, Code, Mark, Math, Number, Table, Text, plain
+from sgdbounds_reports.view.spans import Badge, Code, Mark, Math, Number, Text, plain
+from sgdbounds_reports.view.tables import Table
 
 _BREAK = r"\allowbreak{}"
 _LONGEST_WORD = 14

@@ -6,7 +6,7 @@ from markupsafe import Markup
 
 from sgdbounds_bounds.arithmetic import display
 from sgdbounds_reports.markup import mathematics
-from sgdbounds_reports.view.model import Badge, Code, Mark, Math, Number, Text
+from sgdbounds_reports.view.spans import Badge, Code, Mark, Math, Number, Text
 
 _SPECIAL = re.compile(r"[\\`*_\[\]<>|~&#]")
 _LIST_ITEM = re.compile(r"^( ?|\d+(?=[.)]))([-+]|(?<=\d)[.)](?= ))")

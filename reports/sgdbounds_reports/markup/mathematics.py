@@ -60,7 +60,7 @@ def pieces(latex: str) -> list[str]:
     for token in _with_long_brackets_opened(_TOKEN.findall(latex)):
         is_binary = token in _SIGNS and previous not in _RELATIONS and previous[-1] not in "^_(["
         if depth == 0 and cut[-1].strip() and (token in _RELATIONS or is_binary):
-            cut.append("{} ")  # The empty group keeps the space round the operator.
+            cut.append("{} ")  # The empty group keeps the space around the operator.
         cut[-1] += token
         depth += _opens(token)
         previous = token.strip() or previous
@@ -68,7 +68,7 @@ def pieces(latex: str) -> list[str]:
 
 
 def _with_long_brackets_opened(tokens: list[str]) -> list[str]:
-    """No line can break between \\left and \\right, so round a long outermost content they get a fixed size."""
+    """No line can break between \\left and \\right, so outermost ones with a long content get a fixed size."""
     opened: list[str] = []
     start = depth = 0
     for end, token in enumerate(tokens):

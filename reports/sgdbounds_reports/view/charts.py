@@ -9,7 +9,8 @@ from sgdbounds_bounds.arithmetic import display
 from sgdbounds_bounds.plans import Candidate, ObservedCount, Sweep
 from sgdbounds_reports.view import findings as finding_views
 from sgdbounds_reports.view import wording
-from sgdbounds_reports.view.model import Figure, joined, plain
+from sgdbounds_reports.view.model import ROW_LETTERS, Figure
+from sgdbounds_reports.view.spans import joined, plain
 from sgdbounds_verify.results import Chart, Finding, Results, Series
 
 _ROWS_TO_A_FIGURE = 48
@@ -67,16 +68,6 @@ def figure(chart: Chart, findings: Sequence[Finding] = ()) -> Figure:
 
 def _file_stem(name: str) -> str:
     return "-".join(re.findall("[a-z0-9]+", name.lower()))[:80] or "figure"
-
-
-def with_distinct_name(new: Figure, taken: set[str]) -> Figure:
-    """The figure under a name that is not yet taken, which is then added to `taken`."""
-    name, copies = new.name, 1
-    while name in taken:
-        copies += 1
-        name = f"{new.name}-{copies}"
-    taken.add(name)
-    return replace(new, name=name)
 
 
 def sweep_figures(sweep: Sweep) -> list[Figure]:
@@ -152,8 +143,16 @@ def _tightness_figure(name: str, findings: list[Finding], *, continued: bool) ->
             for kind in ("not refuted", "refuted", "weak check")
         ],
     )
-    return replace(
-        figure(chart), row_labels=tuple(plain((each.claim, wording.sign(each))) for each in findings)
+    return replace(figure(chart), row_labels=tuple(map(_row_label, findings)))
+
+
+def _row_label(finding: Finding) -> str:
+    """The claim's name, and the part of a paper's result that its id ends with. A long name yields to the id."""
+    name, part = finding.label, finding.claim.rpartition(".")[2]
+    if finding.form in ("printed", "repaired") and part.isalpha() and part not in name:
+        name += f" ({part})"
+    return plain(
+        (name if finding.label and len(name) < ROW_LETTERS else finding.claim, wording.sign(finding))
     )
 
 

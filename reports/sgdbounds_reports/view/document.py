@@ -1,10 +1,21 @@
 """The outline of each kind of report."""
 
 from dataclasses import replace
+from itertools import chain, count
 
 from sgdbounds_reports import DEFAULT_BOUNDS
 from sgdbounds_reports.view import audit, charts, findings, macros, plans, proofs, setup, wording
-from sgdbounds_reports.view.model import Block, Bullets, Card, Document, Figure, Headline, Paragraph, Section
+from sgdbounds_reports.view.model import (
+    Block,
+    Bullets,
+    Card,
+    Document,
+    Figure,
+    Headline,
+    Paragraph,
+    Section,
+    filled,
+)
 from sgdbounds_verify.results import Results, Verdict
 
 _KINDS = {
@@ -28,7 +39,7 @@ def document(results: Results, bounds: int = DEFAULT_BOUNDS) -> Document:
     sections = [
         *body,
         Section("reproduce", "How to reproduce it", setup.reproduction(results)),
-        Section("references", "References", [Bullets([*cited])] if cited else []),
+        Section("references", "References", filled(Bullets([*cited]))),
     ]
     return Document(
         results.title,
@@ -59,17 +70,14 @@ def _study(results: Results, figures: list[Block]) -> list[Section]:
     found, plan = results.findings, results.plan
     rates = findings.rates(found)
     stated = [each for each in found if each.verdict is not Verdict.INAPPLICABLE]
+    counts = [*plans.counts(plan, found), *plans.explanation(plan)] if plan else []
     sweep: list[Block] = []
     if plan and plan.sweep:
         sweep = [plans.sweep_table(plan.sweep), *charts.sweep_figures(plan.sweep)]
     return [
         Section("answer", "The answer", _answer(results)),
         Section("rates", "Predicted against observed" if found else "Figures", [*rates, *figures]),
-        Section(
-            "iterations",
-            "Iterations needed",
-            [*plans.counts(plan, found), *plans.explanation(plan)] if plan else [],
-        ),
+        Section("iterations", "Iterations needed", counts),
         Section("sweep", "Sweep", sweep),
         Section("problem", "The problem", setup.problem(results)),
         Section("claims", "The claims", [findings.entry(each, found) for each in stated]),
@@ -77,12 +85,14 @@ def _study(results: Results, figures: list[Block]) -> list[Section]:
 
 
 def _answer(results: Results) -> list[Block]:
-    blocks: list[Block] = [Paragraph(wording.question(results.plan))] if results.plan else []
-    if cards := _cards(results):
-        blocks.append(Headline(cards))
-    if results.plan:
-        blocks += plans.best_in_full(results.plan)
-    return [*blocks, *setup.definitions(results), *findings.verdicts(results.findings), *_notes(results)]
+    return filled(
+        Paragraph(wording.question(results.plan) if results.plan else ""),
+        Headline(_cards(results)),
+        *(plans.best_in_full(results.plan) if results.plan else []),
+        *setup.definitions(results),
+        *findings.verdicts(results.findings),
+        _notes(results),
+    )
 
 
 def _cards(results: Results) -> list[Card]:
@@ -97,15 +107,13 @@ def _cards(results: Results) -> list[Card]:
 
 def _audit(results: Results, figures: list[Block]) -> list[Section]:
     found, unexpected = results.findings, [each for each in results.findings if each.unexpected]
+    summary = audit.summary(found, unexpected) if found else []
+    strength = [*audit.strength(found), *charts.tightness_figures(found)]
     return [
-        Section(
-            "summary", "Summary", [*(audit.summary(found, unexpected) if found else []), *_notes(results)]
-        ),
+        Section("summary", "Summary", filled(*summary, _notes(results))),
         Section("surprises", "Unexpected findings", audit.in_full(unexpected, found)),
         Section("errata", "Errata", audit.errata(found, results.errata)),
-        Section(
-            "strength", "Strength of the checks", [*audit.strength(found), *charts.tightness_figures(found)]
-        ),
+        Section("strength", "Strength of the checks", strength),
         Section("figures", "Figures", figures),
         Section("findings", "Every finding", audit.every_finding(found)),
         Section("claims", "The other claims in full", audit.remaining_claims(found, unexpected)),
@@ -113,8 +121,8 @@ def _audit(results: Results, figures: list[Block]) -> list[Section]:
     ]
 
 
-def _notes(results: Results) -> list[Block]:
-    return [Bullets([wording.prose(note) for note in results.notes])] if results.notes else []
+def _notes(results: Results) -> Bullets:
+    return Bullets([wording.prose(note) for note in results.notes])
 
 
 def _with_distinct_figures(sections: list[Section]) -> list[Section]:
@@ -122,6 +130,10 @@ def _with_distinct_figures(sections: list[Section]) -> list[Section]:
     taken: set[str] = set()
 
     def renamed(block: Block) -> Block:
-        return charts.with_distinct_name(block, taken) if isinstance(block, Figure) else block
+        if not isinstance(block, Figure):
+            return block
+        names = chain([block.name], (f"{block.name}-{copy}" for copy in count(2)))
+        taken.add(name := next(each for each in names if each not in taken))
+        return replace(block, name=name)
 
     return [replace(section, blocks=list(map(renamed, section.blocks))) for section in sections]

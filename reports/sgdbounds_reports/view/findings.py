@@ -4,23 +4,9 @@ from collections.abc import Sequence
 
 from sgdbounds_bounds.arithmetic import display
 from sgdbounds_reports.view import wording
-from sgdbounds_reports.view.model import (
-    Block,
-    Bullets,
-    Card,
-    Column,
-    Entry,
-    Formula,
-    Listing,
-    Math,
-    Note,
-    Number,
-    Pairs,
-    Rows,
-    Table,
-    Text,
-    joined,
-)
+from sgdbounds_reports.view.model import Block, Bullets, Card, Entry, Formula, Note, Pairs, filled
+from sgdbounds_reports.view.spans import Math, Number, Text, joined
+from sgdbounds_reports.view.tables import CLAIM, ID, VERDICT, Row, Table
 from sgdbounds_verify.results import Finding, Rate, Results, Statement, Verdict
 
 SETTLED = (Verdict.PROVED, Verdict.CONSISTENT)
@@ -40,9 +26,9 @@ def label(finding: Finding, among: Sequence[Finding]) -> Text:
     return (wording.claim_name(finding), f" ({remark})" if remark else "")
 
 
-def names(finding: Finding, among: Sequence[Finding]) -> list[Text]:
-    """The cells under `wording.CLAIM_COLUMNS`."""
-    return [label(finding, among), wording.claim_id(finding)]
+def names(finding: Finding, among: Sequence[Finding]) -> Row:
+    """The cells that name a finding's claim."""
+    return {CLAIM: label(finding, among), ID: wording.claim_id(finding)}
 
 
 def footnotes(findings: Sequence[Finding]) -> tuple[Text, ...]:
@@ -84,28 +70,23 @@ def level_cards(finding: Finding) -> list[Card]:
         return []
     is_sure, bound = wording.is_guarantee(finding), Number(display.bound(finding.bound))
     proviso = wording.PROVISO if is_sure and finding.origin == "given" else ""
-    source = joined(
-        [(where(finding), ", by ", wording.name_and_id(finding), "."), wording.form_note(finding), proviso],
-        " ",
-    )
+    source = (where(finding), ", by ", wording.name_and_id(finding), ".")
+    detail = joined([source, wording.form_note(finding), proviso], " ")
     runs = f", over {wording.plural(finding.trials, 'run')}" if finding.trials else ""
+    seen = (where(finding), runs, ". Its bound is ", bound, ".")
     return [
         Card(
             "Guaranteed" if is_sure else "Claimed",
             ("at most ", bound),
-            source,
+            detail,
             "good" if is_sure else "neutral",
         ),
-        Card(
-            "Observed",
-            wording.measured(finding.observed),
-            (where(finding), runs, ". Its bound is ", bound, "."),
-        ),
+        Card("Observed", wording.measured(finding.observed), seen),
     ]
 
 
 def verdicts_card(findings: Sequence[Finding]) -> Card:
-    (verdict, most), *others = wording.tally(findings)
+    (verdict, most), *others = wording.tally(findings).items()
     rest = ", ".join(f"{number} {other}" for other, number in others)
     detail = f"Of {wording.plural(len(findings), 'check')}" + (f"; also {rest}." if rest else ".")
     return Card("Verdicts", f"{most} {verdict}", detail, wording.badge(verdict).tone)
@@ -115,21 +96,18 @@ def verdicts(findings: Sequence[Finding]) -> list[Block]:
     """A table of the findings that have numbers, and the reason for each verdict that is not plain from it."""
     measured = [each for each in findings if (each.bound, each.observed, each.tightness) != (None,) * 3]
     unexplained = [each for each in findings if each not in measured or each.verdict not in SETTLED]
-    crossings: list[Text] = [
-        (
-            wording.name_and_id(each),
-            ": at these slopes, the runs would meet the bound near N = ",
-            wording.count(each.crossing),
-            ".",
-        )
-        for each in findings
-        if each.crossing
-    ]
-    return [
+    meeting = ": at these slopes, the runs would meet the bound near N = "
+    return filled(
         *([_levels(measured)] if measured else []),
-        *wording.by_reason((each, each.verdict) for each in unexplained),
-        *([Bullets(crossings)] if crossings else []),
-    ]
+        wording.by_reason((each, each.verdict) for each in unexplained),
+        Bullets(
+            [
+                (wording.name_and_id(each), meeting, wording.count(each.crossing), ".")
+                for each in findings
+                if each.crossing
+            ]
+        ),
+    )
 
 
 def tightness(finding: Finding) -> float | None:
@@ -140,53 +118,41 @@ def tightness(finding: Finding) -> float | None:
 
 
 def _levels(findings: Sequence[Finding]) -> Table:
-    groups = [
-        Rows(heading, [_level_row(each, members) for each in members])
+    groups = {
+        heading: [_level_row(each, members) for each in members]
         for heading, members in wording.grouped(findings, where).items()
-    ]
-    headings = ("Bound", "Observed", "Upper limit", "Tightness")
-    key = (
-        "Upper limit: one-sided 95% confidence limit of the observed value. Tightness: observed over bound. "
-    )
+    }
+    key = "Upper limit: one-sided 95% confidence limit of the observed value. Tightness: observed over bound."
     rough = ["Approximate: the mean has no proved range, so the verdict rests on a bootstrap interval."]
-    return Table(
-        "verdicts",
-        "Each bound against what was observed.",
-        [*wording.CLAIM_COLUMNS, Column("Verdict", "name"), *map(Column, headings)],
-        groups,
-        (*(rough if any(each.approximate for each in findings) else []), *footnotes(findings)),
-        key + wording.verdict_key(findings),
-    ).without_empty_columns()
+    notes = (*(rough if any(each.approximate for each in findings) else []), *footnotes(findings))
+    caption, key = "Each bound against what was observed.", f"{key} {wording.verdict_key(findings)}"
+    return Table.of("verdicts", caption, groups, notes, key).without_empty_columns()
 
 
-def _level_row(finding: Finding, among: Sequence[Finding]) -> list[Text]:
-    return [
-        *names(finding, among),
-        (wording.badge(finding.verdict), " (approximate)" if finding.approximate else ""),
-        Number(display.bound(finding.bound)),
-        wording.measured(finding.observed),
-        Number(display.upper_limit(finding.observed_upper)),
-        wording.measured(tightness(finding)),
-    ]
+def _level_row(finding: Finding, among: Sequence[Finding]) -> Row:
+    return names(finding, among) | {
+        VERDICT: (wording.badge(finding.verdict), " (approximate)" if finding.approximate else ""),
+        "Bound": Number(display.bound(finding.bound)),
+        "Observed": wording.measured(finding.observed),
+        "Upper limit": Number(display.upper_limit(finding.observed_upper)),
+        "Tightness": wording.measured(tightness(finding)),
+    }
 
 
 def rates(findings: Sequence[Finding]) -> list[Block]:
     """Predicted against observed rates, grouped by what was fitted and over which window."""
     rated = [finding for finding in findings if finding.rates]
-    if not rated:
-        return []
     pairs = [(finding, rate) for finding in rated for rate in finding.rates]
-    groups = [
-        Rows(heading, [_rate_row(finding, rate, rated) for finding, rate in members])
+    groups = {
+        heading: [_rate_row(finding, rate, rated) for finding, rate in members]
         for heading, members in wording.grouped(pairs, lambda pair: _fitted(*pair)).items()
-    ]
-    headings = ("Asymptotic exponent", "Bound's slope", "Observed slope", "95% interval")
+    }
     key = (
         "Slopes are fitted on log-log axes over these steps, and the interval is a bootstrap over the runs. "
         "The exponent is derived from the bound's formula. A bound may hold while the slopes differ."
     )
-    columns = [Column("Claim", "name"), *map(Column, headings)]
-    return [Table("rates", "Predicted against observed rates.", columns, groups, footnotes(rated), key)]
+    caption = "Predicted against observed rates."
+    return [Table.of("rates", caption, groups, footnotes(rated), key)] if rated else []
 
 
 def _fitted(finding: Finding, rate: Rate) -> Text:
@@ -206,62 +172,43 @@ def exponent(rate: Rate) -> Text:
     return (Number(rate.exponent), ", with ", Math(rf"\log{power} N"))
 
 
-def _rate_row(finding: Finding, rate: Rate, among: Sequence[Finding]) -> list[Text]:
-    return [
-        label(finding, among),
-        exponent(rate),
-        Number(display.slope(rate.bound_slope)),
-        Number(display.slope(rate.observed_slope)),
-        Number(display.interval(rate.interval)),
-    ]
+def _rate_row(finding: Finding, rate: Rate, among: Sequence[Finding]) -> Row:
+    return {
+        CLAIM: label(finding, among),
+        "Asymptotic exponent": exponent(rate),
+        "Bound's slope": Number(display.slope(rate.bound_slope)),
+        "Observed slope": Number(display.slope(rate.observed_slope)),
+        "95% interval": Number(display.interval(rate.interval)),
+    }
 
 
 def entry(finding: Finding, among: Sequence[Finding]) -> Entry:
     """One claim in full: where it is from, its formula, the numbers put in, and the evidence."""
-    about = [
-        finding.form in ("printed", "repaired")
-        and finding.source not in finding.label
-        and f"Source: {finding.source}",
-        finding.case and f"Case: {finding.case}",
-        wording.form_note(finding),
-    ]
-    blocks: list[Block] = []
-    if any(about):
-        blocks.append(Note(" ".join(wording.sentence(part) for part in about if part)))
-    if finding.statement:
-        blocks += formulas(finding.statement)
-    if evidence := _evidence(finding):
-        blocks.append(Pairs(evidence))
-    if finding.replay:
-        blocks += [Note("To replay it:"), Listing(finding.replay)]
+    is_cited = finding.form in ("printed", "repaired") and finding.source not in finding.label
+    source, case = is_cited and f"Source: {finding.source}", finding.case and f"Case: {finding.case}"
+    stated = finding.statement or Statement(latex="")
+    blocks = filled(
+        Note(" ".join(wording.sentence(part) for part in (source, case, wording.form_note(finding)) if part)),
+        Formula("Claim", [stated.latex] if stated.latex else []),
+        Formula("where", stated.definitions_latex),
+        Formula("provided", stated.conditions_latex),
+        Formula("In numbers", [stated.numbers_latex] if stated.numbers_latex else []),
+        Pairs.of(_evidence(finding, stated.facts)),
+        *wording.replay(finding.replay),
+    )
+    name = joined([label(finding, among), wording.claim_id(finding)], " · ")
     title = "" if finding.title == finding.label else finding.title
-    return Entry(joined(names(finding, among), " · "), title, wording.badge(finding.verdict), blocks)
+    return Entry(name, title, wording.badge(finding.verdict), blocks)
 
 
-def formulas(statement: Statement) -> list[Block]:
-    shown = [
-        Formula("Claim", [statement.latex]),
-        Formula("where", statement.definitions_latex),
-        Formula("provided", statement.conditions_latex),
-        Formula("In numbers", [statement.numbers_latex] if statement.numbers_latex else []),
-    ]
-    return [formula for formula in shown if formula.latex]
-
-
-def _evidence(finding: Finding) -> list[tuple[str, Text]]:
-    facts = finding.statement.facts if finding.statement else []
-    items: list[tuple[str, Text]] = [
-        ("Hypotheses", wording.prose("; ".join(facts))),
-        ("Instance", wording.prose(finding.instance)),
-        ("Check", wording.prose(finding.method)),
-        ("Result", wording.prose(finding.reason)),
-        (
-            "Tightest",
-            ("Observed over bound reaches ", wording.measured(finding.tightness), ".")
-            if finding.tightness
-            else "",
-        ),
-        ("Margin", wording.measured(finding.margin) if finding.margin is not None else ""),
-        ("Witness", wording.assignments(finding.witness or {})),
-    ]
-    return [(name, text) for name, text in items if text]
+def _evidence(finding: Finding, facts: list[str]) -> dict[str, Text]:
+    tightest = ("Observed over bound reaches ", wording.measured(finding.tightness), ".")
+    return {
+        "Hypotheses": wording.prose("; ".join(facts)),
+        "Instance": wording.prose(finding.instance),
+        "Check": wording.prose(finding.method),
+        "Result": wording.prose(finding.reason),
+        "Tightest": tightest if finding.tightness else "",
+        "Margin": wording.measured(finding.margin) if finding.margin is not None else "",
+        "Witness": wording.assignments(finding.witness or {}),
+    }

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from sgdbounds_reports.view.model import Rows, Table, joined, plain
+from sgdbounds_reports.view.spans import joined, plain
+from sgdbounds_reports.view.tables import Rows, Table
 
 # For the tables that may be about one claim alone, the rest of a caption that starts with its name.
 _OF_ONE_CLAIM = {"verdicts": " against the runs.", "rates": ": predicted and observed rates."}

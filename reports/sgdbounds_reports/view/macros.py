@@ -3,7 +3,8 @@
 from sgdbounds_bounds.arithmetic import display
 from sgdbounds_bounds.plans import Candidate, Plan
 from sgdbounds_reports.view import findings, plans, wording
-from sgdbounds_reports.view.model import Code, Macro, Math, Number, Text
+from sgdbounds_reports.view.model import Macro
+from sgdbounds_reports.view.spans import Code, Math, Number, Text
 from sgdbounds_verify.results import Finding, Results
 
 
@@ -13,29 +14,23 @@ def headline_numbers(results: Results) -> list[Macro]:
     if leading:
         macros += _of_finding(leading)
     if measure := next((each for each in results.measures if leading and each.name == leading.measure), None):
-        macros += [
-            Macro("Measure", "what is measured", measure.label),
-            Macro("Iterate", "where", measure.iterate),
-        ]
+        macros.append(Macro("Measure", "what is measured", measure.label))
+        macros.append(Macro("Iterate", "where", measure.iterate))
     if results.findings:
-        counts = dict(wording.tally(results.findings))
+        counts = wording.tally(results.findings)
         macros.append(Macro("Checks", "the number of checks", wording.count(len(results.findings))))
-        macros += [
-            Macro(
-                verdict.value.capitalize(), f"how many are {verdict}", wording.count(counts.get(verdict, 0))
+        for each in wording.VERDICTS:
+            macros.append(
+                Macro(each.capitalize(), f"how many are {each}", wording.count(counts.get(each, 0)))
             )
-            for verdict in wording.VERDICTS
-        ]
     return macros
 
 
 def _of_plan(plan: Plan) -> list[Macro]:
+    target = (("Epsilon", "accuracy", plan.epsilon), ("Confidence", "confidence", plan.confidence))
     macros = [
         Macro(name, f"the target's {meaning}", Number(display.exact(value)))
-        for name, meaning, value in (
-            ("Epsilon", "accuracy", plan.epsilon),
-            ("Confidence", "confidence", plan.confidence),
-        )
+        for name, meaning, value in target
         if value is not None
     ]
     if plan.best and plans.is_guarantee(plan.best):

@@ -1,68 +1,15 @@
-"""The view model: a document made of a few kinds of block, whose text is made of a few kinds of span.
+"""The view model: a document made of a few kinds of block, which templates tell apart by their class's name.
 
-A plain `str` is always text, which each format escapes. Templates tell blocks apart by their class's name.
+Their text is made of the spans of `spans.py`, and tables are in `tables.py`.
 """
 
-from dataclasses import dataclass, replace
-from itertools import compress
-from typing import Literal, TypeAlias
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TypeAlias
 
+from sgdbounds_reports.view.spans import Badge, Text, Tone
+from sgdbounds_reports.view.tables import Table
 from sgdbounds_verify.results import Chart, PaperRecord
-
-Tone = Literal["good", "bad", "caution", "neutral"]
-
-
-@dataclass(frozen=True)
-class Code:
-    text: str
-
-
-@dataclass(frozen=True)
-class Math:
-    latex: str
-
-
-@dataclass(frozen=True)
-class Number:
-    """A number from `display`, to be set with a true minus sign and a power of ten."""
-
-    text: str
-
-
-@dataclass(frozen=True)
-class Mark:
-    """A footnote's sign."""
-
-    sign: str
-
-
-@dataclass(frozen=True)
-class Badge:
-    text: str
-    tone: Tone
-
-
-Span: TypeAlias = Code | Math | Number | Mark | Badge
-Text: TypeAlias = "str | Span | tuple[Text, ...]"
-
-
-def joined(parts: list[Text], separator: str = ", ") -> Text:
-    """The parts that are not empty, with the separator between them."""
-    return tuple(each for part in parts if part for each in (separator, part))[1:]
-
-
-def plain(text: Text) -> str:
-    """The characters of a text, without its markup."""
-    match text:
-        case str():
-            return text
-        case tuple():
-            return "".join(map(plain, text))
-        case Math():
-            return text.latex
-        case Mark():
-            return text.sign
-    return text.text
 
 
 @dataclass(frozen=True)
@@ -96,6 +43,11 @@ class Pairs:
 
     items: list[tuple[str, Text]]
 
+    @classmethod
+    def of(cls, values: Mapping[str, Text]) -> "Pairs":
+        """Those of the values that are not empty."""
+        return cls([(label, text) for label, text in values.items() if text])
+
 
 @dataclass(frozen=True)
 class Formula:
@@ -127,56 +79,15 @@ class Headline:
     cards: list[Card]
 
 
-@dataclass(frozen=True)
-class Column:
-    """A column of ids is for looking claims up, and is left out of a table for a paper."""
-
-    heading: str
-    holds: Literal["name", "id", "number", "prose"] = "number"
-
-
-@dataclass(frozen=True)
-class Rows:
-    """A table's rows, under a heading that spans the columns unless it is empty."""
-
-    heading: Text
-    rows: list[list[Text]]
-
-
-@dataclass(frozen=True)
-class Table:
-    """A table, whose `key` explains its columns. One with a `name` is also written as a fragment."""
-
-    name: str
-    caption: Text
-    columns: list[Column]
-    groups: list[Rows]
-    footnotes: tuple[Text, ...] = ()
-    key: Text = ""
-
-    @property
-    def rows(self) -> list[list[Text]]:
-        return [row for group in self.groups for row in group.rows]
-
-    @property
-    def notes(self) -> tuple[Text, ...]:
-        return tuple(filter(None, (self.key, *self.footnotes)))
-
-    def keeping(self, kept: list[bool]) -> "Table":
-        """The table with only some of its columns."""
-        groups = [
-            Rows(each.heading, [list(compress(row, kept)) for row in each.rows]) for each in self.groups
-        ]
-        return replace(self, columns=list(compress(self.columns, kept)), groups=groups)
-
-    def without_empty_columns(self) -> "Table":
-        return self.keeping([any(map(plain, cells)) for cells in zip(*self.rows, strict=True)])
+ROW_LETTERS = 30
+"""The longest of a figure's `row_labels` that is drawn whole."""
 
 
 @dataclass(frozen=True)
 class Figure:
-    """With `row_labels`, the chart's y values are the numbers of those rows, from the top.
+    """A chart with its caption.
 
+    With `row_labels`, its y values are the numbers of those rows, from the top.
     A line whose label is in `style_order` takes the style of that place.
     """
 
@@ -200,6 +111,11 @@ class Entry:
 Block: TypeAlias = (
     Paragraph | Note | Topic | Bullets | Pairs | Formula | Listing | Headline | Table | Figure | Entry
 )
+
+
+def filled(*blocks: Block) -> list[Block]:
+    """The blocks that have something to show."""
+    return [each for each in blocks if isinstance(each, Table | Figure | Entry) or all(vars(each).values())]
 
 
 @dataclass(frozen=True)

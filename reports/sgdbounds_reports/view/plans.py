@@ -8,24 +8,12 @@ from textwrap import wrap
 from sgdbounds_bounds.arithmetic import display
 from sgdbounds_bounds.plans import Candidate, ObservedCount, Plan, Sweep
 from sgdbounds_reports.view import wording
-from sgdbounds_reports.view.model import (
-    Block,
-    Bullets,
-    Card,
-    Code,
-    Column,
-    Listing,
-    Number,
-    Pairs,
-    Paragraph,
-    Rows,
-    Table,
-    Text,
-    joined,
-)
+from sgdbounds_reports.view.model import Block, Bullets, Card, Listing, Pairs, Paragraph, filled
+from sgdbounds_reports.view.spans import Code, Number, Text, joined
+from sgdbounds_reports.view.tables import CLAIM, ID, Column, Row, Table
 from sgdbounds_verify.results import Finding, Verdict
 
-_COSTS = (Column("Iterations"), Column("Epochs"), Column("Gradient evaluations"), Column("Step", "name"))
+_KIND, _REMARKS = Column("Kind", "name"), Column("Remarks", "prose")
 
 
 def is_guarantee(candidate: Candidate) -> bool:
@@ -53,15 +41,15 @@ def _in_words(record: Candidate | ObservedCount) -> Text:
     return (count(record), " iteration" if str(record.iterations) == "1" else " iterations")
 
 
-def _costs(record: Candidate | ObservedCount, digits: int) -> list[Text]:
-    return [
-        count(record, digits),
-        wording.count(record.epochs) if record.epochs else "",
-        wording.count(record.gradient_evaluations) if record.gradient_evaluations else "",
-        Code(record.step)
-        if record.step
-        else "",  # never rounded, since a count holds for its step as printed
-    ]
+def _costs(record: Candidate | ObservedCount, digits: int) -> Row:
+    """The step is never rounded, since a count holds for its step as printed."""
+    gradients = record.gradient_evaluations
+    return {
+        "Iterations": count(record, digits),
+        "Epochs": wording.count(record.epochs) if record.epochs else "",
+        "Gradient evaluations": wording.count(gradients) if gradients else "",
+        Column("Step", "name"): Code(record.step) if record.step else "",
+    }
 
 
 def best_card(plan: Plan) -> Card:
@@ -120,39 +108,31 @@ def counts(plan: Plan, findings: Sequence[Finding] = (), digits: int = display.F
         if each.status != "ok" and not (each.status == "inapplicable" and each.claim in explained)
     )
     if not answered and not plan.observed:
-        return [Paragraph("No claim gives a count."), *out]
+        return filled(Paragraph("No claim gives a count."), out)
     # A note that several claims share is given once, under the table.
-    shared = [
-        note for note, uses in Counter(n for each in answered for n in _notes(each)).items() if uses > 1
-    ]
+    uses = Counter(note for each in answered for note in _notes(each))
+    shared = (note for note in uses if uses[note] > 1)
     keys = {note: f"({letter})" for note, letter in zip(shared, ascii_lowercase, strict=False)}
     records: list[Candidate | ObservedCount] = [*answered, *plan.observed]
-    groups = [
-        Rows(heading, [[*_names(each), *_costs(each, digits), _remarks(each, keys)] for each in alike])
+    groups = {
+        heading: [_names(each) | _costs(each, digits) | {_REMARKS: _remarks(each, keys)} for each in alike]
         for heading, alike in wording.grouped(records, kind).items()
-    ]
-    table = Table(
-        "iterations",
-        ("Iterations needed. ", wording.question(plan)),
-        [*wording.CLAIM_COLUMNS, *_COSTS, Column("Remarks", "prose")],
-        groups,
-        (*((key, " ", wording.prose(note)) for note, key in keys.items()), *_footnotes(answered, digits)),
-    )
-    return [table.without_empty_columns(), *out]
+    }
+    notes = (*((key, " ", wording.prose(note)) for note, key in keys.items()), *_footnotes(answered, digits))
+    table = Table.of("iterations", ("Iterations needed. ", wording.question(plan)), groups, notes)
+    return filled(table.without_empty_columns(), out)
 
 
 def explanation(plan: Plan) -> list[Block]:
     """What the best count depends on, and what it assumes."""
-    lines: list[Block] = [Bullets(list(map(wording.prose, plan.explanation)))] if plan.explanation else []
-    return lines + (
-        [Pairs([("Assumed", wording.prose("; ".join(plan.assumptions)))])] if plan.assumptions else []
-    )
+    assumed = Pairs.of({"Assumed": wording.prose("; ".join(plan.assumptions))})
+    return filled(Bullets(list(map(wording.prose, plan.explanation))), assumed)
 
 
-def _names(record: Candidate | ObservedCount) -> list[Text]:
+def _names(record: Candidate | ObservedCount) -> Row:
     if isinstance(record, ObservedCount):
-        return [record.label, ""]
-    return [wording.claim_name(record), wording.claim_id(record)]
+        return {CLAIM: record.label, ID: ""}
+    return {CLAIM: wording.claim_name(record), ID: wording.claim_id(record)}
 
 
 def _notes(candidate: Candidate) -> list[str]:
@@ -163,11 +143,8 @@ def _notes(candidate: Candidate) -> list[str]:
 
 def _remarks(record: Candidate | ObservedCount, keys: dict[str, str]) -> Text:
     if isinstance(record, ObservedCount):
-        return (
-            wording.prose(record.note or f"from {wording.plural(record.trials, 'run')}"),
-            " ",
-            _worth(record),
-        )
+        runs = f"from {wording.plural(record.trials, 'run')}"
+        return (wording.prose(record.note or runs), " ", _worth(record))
     remarks: list[Text] = [
         ("Radius ", Number(display.bound(record.radius)), ".") if record.radius else "",
         ("With ", wording.assignments(record.parameters), ".") if record.parameters else "",
@@ -177,17 +154,14 @@ def _remarks(record: Candidate | ObservedCount, keys: dict[str, str]) -> Text:
 
 
 def sweep_table(sweep: Sweep, digits: int = display.FULL_DIGITS) -> Table:
-    rows: list[list[Text]] = []
+    rows: list[Row] = []
     for row in sweep.rows:
-        value = Number(display.exact(row.value))
+        value: Row = {Column(sweep.name, "name"): Number(display.exact(row.value))}
         if row.best is None:
-            rows.append([value, "", display.MISSING, "", "", "", "no claim gives a count", ""])
+            rows.append(value | {"Iterations": display.MISSING, CLAIM: "no claim gives a count"})
         records: list[Candidate | ObservedCount] = [*filter(None, [row.best]), *row.observed]
-        rows += [[value, kind(each).lower(), *_costs(each, digits), *_names(each)] for each in records]
-    return Table(
-        "sweep",
-        ("The best count for each value of ", Code(sweep.name), "."),
-        [Column(sweep.name, "name"), Column("Kind", "name"), *_COSTS, *wording.CLAIM_COLUMNS],
-        [Rows("", rows)],
-        _footnotes([row.best for row in sweep.rows if row.best], digits),
-    ).without_empty_columns()
+        for each in records:
+            rows.append(value | {_KIND: kind(each).lower()} | _costs(each, digits) | _names(each))
+    caption = ("The best count for each value of ", Code(sweep.name), ".")
+    notes = _footnotes([row.best for row in sweep.rows if row.best], digits)
+    return Table.of("sweep", caption, {"": rows}, notes).without_empty_columns()

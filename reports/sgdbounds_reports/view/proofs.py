@@ -2,24 +2,20 @@
 
 from sgdbounds_reports.view import wording
 from sgdbounds_reports.view.model import (
-    Block,
     Bullets,
     Card,
-    Code,
-    Column,
     Entry,
     Formula,
     Headline,
     Listing,
-    Math,
     Note,
     Pairs,
     Paragraph,
-    Rows,
     Section,
-    Table,
-    Text,
+    filled,
 )
+from sgdbounds_reports.view.spans import Code, Math, Text
+from sgdbounds_reports.view.tables import VERDICT, Column, Row, Table
 from sgdbounds_verify.results import CheckRecord, LinkRecord, ProofLine
 
 
@@ -30,48 +26,37 @@ def sections(check: CheckRecord) -> list[Section]:
     cards = [Card("Verdict", check.verdict.value, steps, wording.badge(check.verdict).tone)]
     if best := check.best:
         beyond = ("Refuted at ", Code(best.refuted), ".") if best.refuted else "No value is refuted."
-        cards.append(
-            Card(
-                "Best constant",
-                Code(f"{best.name} = {best.proved}") if best.proved else "none proved",
-                beyond,
-            )
-        )
-    rows: list[list[Text]] = [
-        [each.name, wording.badge(each.verdict), Code(each.statement)] for each in check.links
-    ]
-    columns = [Column("Step", "name"), Column("Verdict", "name"), Column("Statement", "prose")]
-    table = Table("steps", "The steps and their verdicts.", columns, [Rows("", rows)])
-    reading: list[Block] = [Paragraph(wording.prose(check.reading))] if check.reading else []
+        value = Code(f"{best.name} = {best.proved}") if best.proved else "none proved"
+        cards.append(Card("Best constant", value, beyond))
+    table = Table.of("steps", "The steps and their verdicts.", {"": list(map(_row, check.links))})
     return [
-        Section("answer", "The answer", [Headline(cards), *reading, table]),
+        Section(
+            "answer", "The answer", filled(Headline(cards), Paragraph(wording.prose(check.reading)), table)
+        ),
         Section("steps", "The steps", [_step(each) for each in check.links]),
     ]
 
 
+def _row(link: LinkRecord) -> Row:
+    step, statement = Column("Step", "name"), Column("Statement", "prose")
+    return {step: link.name, VERDICT: wording.badge(link.verdict), statement: Code(link.statement)}
+
+
 def _step(link: LinkRecord) -> Entry:
-    items: list[tuple[str, Text]] = [
-        ("Read as", Code(link.reading) if link.reading else ""),
-        ("Check", wording.prose(link.method)),
-    ]
+    said = {"Read as": Code(link.reading) if link.reading else "", "Check": wording.prose(link.method)}
     if example := link.counterexample:
-        sides = {"left": example.left, "right": example.right} if example.left else {}
-        items += [
-            ("Fails at", wording.assignments(example.values)),
-            ("With", wording.prose(example.description)),
-            ("Sides", wording.assignments(sides)),
-        ]
-    items += [("" if i else "Notes", note) for i, note in enumerate(link.notes)]
-    blocks: list[Block] = [Formula("Claim", [link.latex]) if link.latex else Listing(link.statement)]
-    if said := [item for item in items if item[1]]:
-        blocks.append(Pairs(said))
-    if link.certificate and link.certificate.lines:
-        blocks += [
-            Note("The proof: these add up to the claim."),
-            Bullets(list(map(_line, link.certificate.lines))),
-        ]
-    if link.replay:
-        blocks += [Note("To replay it:"), Listing(link.replay)]
+        said["Fails at"] = wording.assignments(example.values)
+        said["With"] = wording.prose(example.description)
+        said["Sides"] = example.left and wording.assignments({"left": example.left, "right": example.right})
+    notes = [("" if i else "Notes", note) for i, note in enumerate(link.notes)]
+    proof = list(map(_line, link.certificate.lines if link.certificate else ()))
+    blocks = filled(
+        Formula("Claim", [link.latex]) if link.latex else Listing(link.statement),
+        Pairs([*Pairs.of(said).items, *notes]),
+        Note("The proof: these add up to the claim." if proof else ""),
+        Bullets(proof),
+        *wording.replay(link.replay),
+    )
     return Entry(link.name or "The inequality", "", wording.badge(link.verdict), blocks)
 
 

@@ -7,22 +7,9 @@ from typing import Any
 
 from sgdbounds_bounds.arithmetic import display
 from sgdbounds_reports.view import wording
-from sgdbounds_reports.view.model import (
-    Badge,
-    Block,
-    Code,
-    Column,
-    Listing,
-    Math,
-    Number,
-    Pairs,
-    Paragraph,
-    Rows,
-    Table,
-    Text,
-    Tone,
-    joined,
-)
+from sgdbounds_reports.view.model import Block, Listing, Pairs, Paragraph, filled
+from sgdbounds_reports.view.spans import Badge, Code, Math, Number, Text, Tone, joined
+from sgdbounds_reports.view.tables import Column, Row, Table
 from sgdbounds_verify.results import ConstantRecord, OptimumRecord, PaperRecord, Results, Verdict
 
 _ORIGINS: dict[str, tuple[Tone, str]] = {
@@ -44,21 +31,19 @@ def definitions(results: Results) -> list[Block]:
         meaning = joined([Math(each.latex) if each.latex else "", wording.with_formulas(each.definition)])
         items.append(("Measure", (joined([wording.capitalised(each.label), meaning], ": "), ".")))
         items += [("Iterate", wording.prose(each.iterate))] if each.iterate else []
-    return [Pairs(items)] if items else []
+    return filled(Pairs(items))
 
 
 def optimum(record: OptimumRecord) -> Text:
     """f*, the gap at the start, and whether the constraint is active."""
     low, high = display.bound(record.low, 6, up=False), display.bound(record.high, 6)
-    value = (
-        ("f* = ", Number(low)) if low == high else ("f* lies between ", Number(low), " and ", Number(high))
-    )
+    between = ("f* lies between ", Number(low), " and ", Number(high))
+    value = ("f* = ", Number(low)) if low == high else between
+    active = record.constraint_active
     parts: list[Text] = [
         (value, "" if record.origin == "proved" else f" ({record.origin})"),
         ("the gap at the start is ", Number(display.bound(record.start_gap))) if record.start_gap else "",
-        {True: "the constraint is active", False: "the constraint is not active", None: ""}[
-            record.constraint_active
-        ],
+        "" if active is None else f"the constraint is {'active' if active else 'not active'}",
     ]
     return (joined(parts, "; "), ".")
 
@@ -66,38 +51,30 @@ def optimum(record: OptimumRecord) -> Text:
 def problem(results: Results) -> list[Block]:
     described = [(name, wording.with_formulas(text)) for name, text in results.problem.items()]
     described += [("Optimum", optimum(results.optimum))] if results.optimum else []
-    blocks: list[Block] = [Pairs(described)] if described else []
+    blocks = filled(Pairs(described))
     if (method := results.method) and method.update:
-        given = [
-            ("Method", method.title),
-            ("Values", wording.assignments(method.values)),
-            ("Starting with", wording.assignments(method.state)),
-        ]
-        blocks += [Pairs([pair for pair in given if pair[1]]), Listing(method.update.strip())]
+        values, state = wording.assignments(method.values), wording.assignments(method.state)
+        given = Pairs.of({"Method": method.title, "Values": values, "Starting with": state})
+        blocks += [given, Listing(method.update.strip())]
     if results.constants:
-        columns = [
-            Column("Symbol", "name"),
-            Column("Name", "id"),
-            Column("Value"),
-            Column("Origin", "name"),
-            Column("Meaning", "prose"),
-        ]
-        rows = Rows("", [_constant_row(constant) for constant in results.constants])
+        rows = list(map(_constant_row, results.constants))
         origins = {constant.origin for constant in results.constants}
         meanings = [meaning for origin, (_, meaning) in _ORIGINS.items() if origin in origins]
         key = " ".join([*meanings, "Values are rounded to the safe side."])
-        blocks.append(Table("constants", "The constants and their origins.", columns, [rows], key=key))
+        blocks.append(Table.of("constants", "The constants and their origins.", {"": rows}, key=key))
     return blocks
 
 
-def _constant_row(constant: ConstantRecord) -> list[Text]:
-    return [
-        Math(constant.latex),
-        Code(constant.name),
-        wording.constant(constant),
-        Badge(constant.origin, _ORIGINS.get(constant.origin, _ORIGINS["given"])[0]),
-        joined([wording.prose(constant.meaning), wording.prose(constant.how)], " "),
-    ]
+def _constant_row(constant: ConstantRecord) -> Row:
+    return {
+        Column("Symbol", "name"): Math(constant.latex),
+        Column("Name", "id"): Code(constant.name),
+        "Value": wording.constant(constant),
+        Column("Origin", "name"): Badge(constant.origin, _ORIGINS.get(constant.origin, _ORIGINS["given"])[0]),
+        Column("Meaning", "prose"): joined(
+            [wording.prose(constant.meaning), wording.prose(constant.how)], " "
+        ),
+    }
 
 
 def citation(paper: PaperRecord) -> str:
@@ -106,19 +83,12 @@ def citation(paper: PaperRecord) -> str:
 
 
 def reproduction(results: Results) -> list[Block]:
-    blocks: list[Block] = [Listing(results.command)] if results.command else []
-    items: list[tuple[str, Text]] = [("Seed", str(results.seed))] if results.seed is not None else []
-    if results.versions:
-        items.append(
-            ("Versions", ", ".join(f"{name} {version}" for name, version in results.versions.items()))
-        )
-    if items:
-        blocks.append(Pairs(items))
+    seed = "" if results.seed is None else str(results.seed)
+    versions = ", ".join(f"{name} {version}" for name, version in results.versions.items())
+    blocks = filled(Listing(results.command or ""), Pairs.of({"Seed": seed, "Versions": versions}))
     if results.study:
-        blocks += [
-            Paragraph(("The study, which ", Code("results.json"), " holds in full:")),
-            Listing(_study_text(results.study)),
-        ]
+        lead = Paragraph(("The study, which ", Code("results.json"), " holds in full:"))
+        blocks += [lead, Listing(_study_text(results.study))]
     return blocks
 
 
@@ -132,7 +102,7 @@ def _study_text(study: dict[str, Any]) -> str:
 
 
 def _lines(table: dict[str, Any]) -> str:
-    lines = [line for line in _entries(table) if not line.endswith((" = []", " = {  }"))]
+    lines = _entries({name: value for name, value in table.items() if _value(value) not in ("[]", "{  }")})
     return "\n".join(
         line if len(line) <= _LONGEST_VALUE else textwrap.shorten(line, _LONGEST_VALUE, placeholder=" ...")
         for line in lines

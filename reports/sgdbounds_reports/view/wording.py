@@ -7,13 +7,12 @@ from typing import TypeVar
 
 from sgdbounds_bounds.arithmetic import display
 from sgdbounds_bounds.plans import Candidate, Plan
-from sgdbounds_reports.view.model import Badge, Block, Bullets, Code, Column, Mark, Number, Text, Tone, joined
+from sgdbounds_reports.view.model import Block, Bullets, Listing, Note
+from sgdbounds_reports.view.spans import Badge, Code, Mark, Number, Text, Tone, joined
 from sgdbounds_verify.results import ConstantRecord, Finding, Verdict
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
-
-CLAIM_COLUMNS = (Column("Claim", "name"), Column("Id", "id"))
 
 # For each form that is not a paper's: its footnote's sign, and what the footnote says.
 _FORMS = {
@@ -30,19 +29,8 @@ DOUBTS = {
 PROVISO = "It holds if the given constants and hypotheses do."
 
 # Names of quantities that could pass for words.
-_NAMES = {
-    *"bcdefghijklmnopqrstuvwxyz",
-    "nu",
-    "mu",
-    "ell",
-    "osc",
-    "sigma",
-    "lambda",
-    "omega",
-    "epsilon",
-    "delta",
-    "alpha",
-}
+_GREEK = ("nu", "mu", "sigma", "lambda", "omega", "epsilon", "delta", "alpha")
+_NAMES = {*"bcdefghijklmnopqrstuvwxyz", *_GREEK, "ell", "osc"}
 # Words joined by spaced operators, without the punctuation that ends them.
 _PHRASE = re.compile(r"((?:\S+ (?:[-+*/=<>]|[<>]=) )*\S*[^\s.,;:])")
 
@@ -95,14 +83,14 @@ def name_and_id(record: Finding | Candidate) -> Text:
     return (record.label, " (", claim_id(record), ")") if claim_id(record) else Code(record.claim)
 
 
-def by_reason(outcomes: Iterable[tuple[Finding | Candidate, str]]) -> list[Block]:
+def by_reason(outcomes: Iterable[tuple[Finding | Candidate, str]]) -> Bullets:
     """Why each claim has its verdict or its status, with one line for all that share a reason."""
     shared = grouped(outcomes, lambda pair: (pair[1], pair[0].reason or ""))
     lines: list[Text] = [
         (joined([name_and_id(record) for record, _ in alike]), f": {outcome}; ", with_formulas(reason), ".")
         for (outcome, reason), alike in shared.items()
     ]
-    return [Bullets(lines)] if lines else []
+    return Bullets(lines)
 
 
 def form_note(record: Finding | Candidate) -> str:
@@ -119,14 +107,19 @@ def family(finding: Finding) -> str:
     return finding.paper or "Other claims"
 
 
-def tally(findings: Sequence[Finding]) -> list[tuple[Verdict, int]]:
+def tally(findings: Sequence[Finding]) -> dict[Verdict, int]:
+    """How many findings have each verdict that occurs, the worst first."""
     counts = Counter(finding.verdict for finding in findings)
-    return [(verdict, counts[verdict]) for verdict in VERDICTS if counts[verdict]]
+    return {verdict: counts[verdict] for verdict in VERDICTS if counts[verdict]}
 
 
 def verdict_key(findings: Sequence[Finding]) -> str:
     """The meaning of each verdict that occurs."""
-    return " ".join(sentence(f"{verdict}: {VERDICTS[verdict][1]}") for verdict, _ in tally(findings))
+    return " ".join(sentence(f"{verdict}: {VERDICTS[verdict][1]}") for verdict in tally(findings))
+
+
+def replay(command: str | None) -> list[Block]:
+    return [Note("To replay it:"), Listing(command)] if command else []
 
 
 def assignments(values: dict[str, str]) -> Text:

@@ -84,7 +84,7 @@ def test_frames_keep_every_digit_of_a_count():
     assert (row.label, row.verdict, row.steps, row.bound) == ("Theorem 3.6", "vacuous", 200, 21.910031227)
     frame = sb.plan(claim="smd", D=2, nu=1.5, R_1=0.5, step=0.01, epsilon=0.1).to_frame()
     assert (frame.kind[0], frame.iterations[0]) == ("guaranteed", 564)  # 0.5/(0.01 N) + 0.01125 <= 0.1
-    assert frame.iterations[1:].isna().all()
+    assert frame.iterations[2:].isna().all()  # smd.average.mean gives the same count
 
 
 def test_an_inner_product_is_typeset_as_one(cli):

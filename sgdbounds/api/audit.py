@@ -45,7 +45,7 @@ def audit(
         if claim is None:
             raise InputError("--search needs one claim, such as: sgdbounds audit smd.thm3.10 --search")
         budget = float(number("seconds", seconds, "positive"))
-        question = None if study is None else ask(as_study(study, None, claim, {}), {})
+        question = None if study is None else ask(as_study(study, claim, {}), {})
         if question and (chosen := next((each for each in question.own if each.id == claim), None)):
             own, algorithm = question.study, question.algorithm
             # The problem found can take the place of a formula, but not of data or of typed constants.

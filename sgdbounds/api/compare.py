@@ -23,7 +23,6 @@ def compare(
     study: "Source | None",
     logs: Any,
     *,
-    algorithm: str | None = None,
     title: str | None = None,
     **values: Any,
 ) -> Results:
@@ -32,7 +31,7 @@ def compare(
     `values` override the study's keys, those of [logs] too. With no study, they give the constants.
     """
     typed = {each.name: values.pop(each.name) for each in fields(LogOptions) if each.name in values}
-    question = ask(as_study(study, algorithm, None, values), values)
+    question = ask(as_study(study, None, values), values)
     options = LogOptions.read({**question.study.logs, **typed})
     sources = as_list(logs)
     found = read_logs(sources, options, _epoch_length(question.problem))

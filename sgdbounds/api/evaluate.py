@@ -26,7 +26,6 @@ def evaluate(
     study: "Source | None" = None,
     *,
     as_printed: bool = False,
-    algorithm: str | None = None,
     **values: Any,
 ) -> Evaluation:
     """A constant, a bound at N, or whether an assumption holds."""
@@ -37,7 +36,7 @@ def evaluate(
     typed = {canonical(name) for name in values}
     if ("epsilon" in typed) != bool(typed & {"confidence", "delta"}):
         values = {"confidence" if "epsilon" in typed else "epsilon": None, **values}
-    question = ask(as_study(study, algorithm, id, values), values, as_printed)
+    question = ask(as_study(study, id, values), values, as_printed)
     chosen = next((each for each in question.own if each.id == id), None) or catalog.find(id)
     if chosen.kind is Kind.ASSUMPTION:
         from sgdbounds_bounds.papers.assumptions import DECIDERS, decide

@@ -1,4 +1,4 @@
-"""The keys that say what is run: `method` with its values, `sampling`, `iterate` and `epochs`."""
+"""The keys that say what is run: `algorithm`, `method` with its values, `sampling`, `iterate` and `epochs`."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from sgdbounds.api.study import Study
     from sgdbounds_verify.problem import Problem
 
-KEYS = ("method", "sampling", "iterate", "epochs")
+KEYS = ("algorithm", "method", "sampling", "iterate", "epochs")
 
 
 def with_values(method: Method, values: Mapping[str, Any]) -> Method:

@@ -101,7 +101,6 @@ def plan(
     *,
     claim: str | None = None,
     bound: str | None = None,
-    algorithm: str | None = None,
     as_printed: bool = False,
     sweep: Mapping[str, str | Iterable[Any]] | None = None,
     observe: bool = False,
@@ -123,7 +122,7 @@ def plan(
         raise InputError("--bound inverts your own formula, so it goes with neither --claim nor --observe")
     if study is None and claim is not None:
         catalog.algorithm_of(claim)
-    read = None if bound is not None and study is None else as_study(study, algorithm, claim, first | values)
+    read = None if bound is not None and study is None else as_study(study, claim, first | values)
     values = values if read and name in read.values else first | values
 
     def answer(typed: Mapping[str, Any], read: Study | None = read) -> Plan:
@@ -138,8 +137,9 @@ def plan(
     answers = [replace(answer(values), command=command_line("plan", read, options, values))]
     for typed in (values | {name: point} for point in points):
         is_new = read and name in problem_keys.KEYS
-        answers.append(answer(typed, as_study(study, algorithm, claim, typed) if is_new else read))
-    answers = _observed(answers, budget, workers, scheduler, progress) if observe else answers
+        answers.append(answer(typed, as_study(study, claim, typed) if is_new else read))
+    if observe:  # in a sweep, for its rows alone
+        answers[bool(points) :] = _observed(answers[bool(points) :], budget, workers, scheduler, progress)
     result, *others = (each if each.asked is None else advice.added(each, each.asked) for each in answers)
     rows = [SweepRow(str(at), each.best, each.observed) for at, each in zip(points, others, strict=True)]
     return replace(result, sweep=Sweep(name, tuple(rows)) if rows else None)
@@ -227,7 +227,7 @@ def _observed(answers: Sequence[Plan], seconds: float, *execution: Any) -> list[
         runner = Runner(question.require_problem(), question.setting, Execution(*execution))
         run = Run(question.algorithm.method, step, 1, 1, question.seed)
         share = seconds / (len(answers) - len(done))
-        counts = observe(runner, run, None if done else own, share, RISK / len(answers))
+        counts = observe(runner, run, own if len(answers) == 1 else None, share, RISK / len(answers))
         done.append(replace(each, observed=tuple(counts)))
         seconds -= min(time.monotonic() - began, share)
     return done

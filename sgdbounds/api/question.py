@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     Source = Study | Problem | str | PathLike[str]
 
 DEFAULT_TRIALS = 200
+_DRAWS = ("trials", "seed")
 _LIBRARIES = ("sympy", "python-flint", "numpy", "llvmlite", "scipy")
 
 
@@ -128,8 +129,6 @@ def command_line(
     if study is not None and study.problem is not None and "problem" not in study.source:
         return None
     files = [study.path.name] if study and study.path else []
-    if study is not None and study.typed_algorithm:
-        values = {"algorithm": study.typed_algorithm, **values}
     typed = (f"{name}={'none' if value is None else value}" for name, value in values.items())
     return shlex.join(["sgdbounds", command, *files, *words, *typed])
 
@@ -140,12 +139,10 @@ def versions() -> dict[str, str]:
     }
 
 
-def as_study(
-    source: "Source | None", algorithm: str | None, prefix: str | None, values: Mapping[str, Any]
-) -> Study:
+def as_study(source: "Source | None", prefix: str | None, values: Mapping[str, Any]) -> Study:
     """The study that a file, a problem or nothing but typed values stands for, with the typed problem keys."""
     paper, changes = catalog.paper_of(prefix or ""), problem_keys.among(values)
-    algorithm = None if algorithm is None else arguments.text("algorithm", algorithm)
+    algorithm = None if values.get("algorithm") is None else arguments.text("algorithm", values["algorithm"])
     wanted = algorithm or (paper.algorithm if paper else None)
     if isinstance(source, Study) and source.path is not None and (changes or algorithm):
         source = source.path
@@ -164,14 +161,13 @@ def as_study(
         study = replace(study, algorithm=algorithm or study.algorithm, problem=problem)
     else:
         raise InputError(f"{quote(type(source).__name__)} is no study; give a path, a Study or a Problem")
-    if paper is not None and not _covers(methods.algorithm_of(study, values), paper, prefix or ""):
+    if paper is not None and not _covers(asked := methods.algorithm_of(study, values), paper, prefix or ""):
         # A claim brings its own iterate, unless the user has chosen one.
         own = {"iterate": paper.measures[0].at} if paper.measures[0].quantity == "gap" else {}
-        asked = methods.algorithm_of(study, values)
         study = replace(study, values={**own, **study.values})
         if not _covers(methods.algorithm_of(study, values), paper, prefix or ""):
             raise InputError(f"the study is of {asked.describe()}, and {prefix} is not")
-    return replace(study, typed_algorithm=algorithm, prefix=prefix)
+    return replace(study, prefix=prefix)
 
 
 def _covers(asked: Algorithm, paper: Paper, prefix: str) -> bool:
@@ -200,21 +196,10 @@ def ask(study: Study, overrides: Mapping[str, Any], as_printed: bool = False) ->
     values = {name: value for name, value in values.items() if name not in aside}
     in_constants = words_in(values.get("step")) & algorithm.parameters.keys() - {"N"}
     step = values.pop("step") if in_constants else None
-    simulated = study.problem is not None or study.path is not None
-    trials, seed = trials_and_seed(values if simulated else {})
-    if simulated:
-        values = {name: value for name, value in values.items() if name not in ("trials", "seed")}
-    known = [
-        *algorithm.typed_names,
-        *methods.KEYS,
-        *problem_keys.KEYS,
-        *algorithm.method.values,
-        "trials",
-        "seed",
-    ]
-    for name in (
-        name for name, value in values.items() if value is not None and name not in {"bias", *known}
-    ):
+    trials, seed = (values.pop(name, None) for name in _DRAWS)
+    trials = DEFAULT_TRIALS if trials is None else int(number("trials", trials, "count"))
+    known = (*algorithm.typed_names, *algorithm.method.values, *methods.KEYS, *problem_keys.KEYS, *_DRAWS)
+    for name in sorted({name for name in values if values[name] is not None} - {"bias", *known}):
         raise InputError(f"no claim of {algorithm.name} uses {quote(name)}; {suggest(name, known)}")
     if problem is None:
         setting = typed_setting(algorithm, values, as_printed)
@@ -231,15 +216,7 @@ def ask(study: Study, overrides: Mapping[str, Any], as_printed: bool = False) ->
         for name, value in overrides.items()
         if value is not None or name in study.values or name in problem_keys.KEYS
     }
-    return Question(study, shown, setting, problem, trials, seed, own)
-
-
-def trials_and_seed(values: Mapping[str, Any]) -> tuple[int, int]:
-    trials, seed = values.get("trials"), values.get("seed")
-    return (
-        DEFAULT_TRIALS if trials is None else int(number("trials", trials, "count")),
-        0 if seed is None else read_seed(seed),
-    )
+    return Question(study, shown, setting, problem, trials, 0 if seed is None else read_seed(seed), own)
 
 
 def read_seed(value: Any) -> int:

@@ -7,18 +7,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import sympy
 
-from sgdbounds.api import arguments
+from sgdbounds.api import arguments, problem_keys
 from sgdbounds.api.plan import Plan, plan_for
-from sgdbounds.api.question import Question, as_study, ask, trials_and_seed
+from sgdbounds.api.question import Question, as_study, ask
 from sgdbounds_bounds import planning
 from sgdbounds_bounds.claims.claim import Kind, Shape
 from sgdbounds_bounds.claims.symbols import auto
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.formulas.values import number
-from sgdbounds_bounds.papers import catalog
 from sgdbounds_bounds.planning.applicability import MissingInput
 from sgdbounds_bounds.schedules import parse_step
-from sgdbounds_verify.engine.run import Execution, Run
+from sgdbounds_verify.engine.run import Execution
 
 if TYPE_CHECKING:
     from sgdbounds.api.question import Source
@@ -58,11 +57,10 @@ class Simulation:
 
 
 def simulate(
-    study: "Source",
+    study: "Source | None" = None,
     *,
     measures: Sequence[str] = (),
     checkpoints: Sequence[int] | None = None,
-    algorithm: str | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     allow_long: bool = False,
@@ -70,7 +68,7 @@ def simulate(
     **values: Any,
 ) -> Simulation:
     """The Monte Carlo run alone."""
-    question = ask_for_a_run(study, algorithm, values)
+    question = ask_for_a_run(study, values)
     from sgdbounds_verify.judging.runs import Runner
     from sgdbounds_verify.workflows.verify import shortfalls
 
@@ -94,17 +92,13 @@ def simulate(
     )
 
 
-def ask_for_a_run(
-    source: "Source", algorithm: str | None, values: Mapping[str, Any], prefix: str | None = None
-) -> Question:
+def ask_for_a_run(source: "Source | None", values: Mapping[str, Any], prefix: str | None = None) -> Question:
     """The question of a simulation. A run past the limits is refused here, before any planning."""
-    if source is None:
-        raise InputError("the study is missing; give a path, a Study or a Problem")
-    study = as_study(source, algorithm, prefix, values)
-    # Too many trials are refused before the problem is analysed, which can take a second.
-    method = catalog.algorithm(study.algorithm).method
-    Run(method, sympy.S.One, 1, *trials_and_seed({**study.values, **values}))
-    question = replace(ask(study, values), prefix=prefix)
+    if source is None and not problem_keys.among(values):
+        raise InputError(
+            "the study is missing; give a study, a data file or a Problem; see sgdbounds example"
+        )
+    question = replace(ask(as_study(source, prefix, values), values), prefix=prefix)
     question.require_problem()
     if question.setting.step is None:
         raise InputError("step is missing; give one, such as step=0.5/sqrt(k) or step=auto")

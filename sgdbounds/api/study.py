@@ -35,7 +35,6 @@ class Study:
     notes: tuple[str, ...] = ()
     path: Path | None = None
     source: Mapping[str, Any] = field(default_factory=dict, repr=False)
-    typed_algorithm: str | None = field(default=None, repr=False)  # for the command that repeats a call
     prefix: str | None = field(default=None, repr=False)  # of the claims that a call is about
 
 

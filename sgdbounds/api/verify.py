@@ -17,10 +17,9 @@ if TYPE_CHECKING:
 
 
 def verify(
-    study: "Source",
+    study: "Source | None" = None,
     *,
     claim: str | None = None,
-    algorithm: str | None = None,
     title: str | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -30,7 +29,7 @@ def verify(
 ) -> Results:
     """Plan, simulate, and judge every claim that applies, or only those under the id or prefix `claim`."""
     claim = None if claim is None else arguments.claim_id(claim)
-    question = ask_for_a_run(study, algorithm, values, claim)
+    question = ask_for_a_run(study, values, claim)
     from sgdbounds_verify.judging.runs import Runner
     from sgdbounds_verify.workflows.verify import verify_claims
 

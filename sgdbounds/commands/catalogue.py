@@ -116,7 +116,7 @@ def _with_values(
     if not words:
         return list(cases)
     study, values = options.study_and_values(words)
-    setting = ask(as_study(study, None, claim.id, values), values, as_printed).setting
+    setting = ask(as_study(study, claim.id, values), values, as_printed).setting
     return cases_with_values(cases, setting)
 
 

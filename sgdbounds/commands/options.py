@@ -73,13 +73,6 @@ def study_and_values(words: Sequence[str] | None) -> tuple[str | None, dict[str,
     return next(iter(files), None), values
 
 
-def required_study(words: Sequence[str]) -> tuple[str, dict[str, Any]]:
-    study, values = study_and_values(words)
-    if study is None:
-        raise InputError("the study file is missing; for one to start from, see sgdbounds example")
-    return study, values
-
-
 @dataclass(frozen=True)
 class Destination:
     """Where a command writes its report, and in which formats."""

@@ -40,7 +40,7 @@ def simulate(
     as_json: Json = False,
 ) -> None:
     """The Monte Carlo run alone."""
-    study, values = options.required_study(words)
+    study, values = options.study_and_values(words)
     with terminal.progress("Simulating") as progress:
         run = sgdbounds.simulate(
             study,
@@ -86,7 +86,7 @@ def verify(
     as_json: Json = False,
 ) -> int:
     """Plan, simulate, judge every claim and write the report."""
-    study, values = options.required_study(words)
+    study, values = options.study_and_values(words)
     destination = Destination(out, formats, templates, bounds).checked()
     with terminal.progress("Simulating") as progress:
         results = sgdbounds.verify(

@@ -51,6 +51,7 @@ def test_a_pages_examples_run(cli, page):
 def test_the_study_in_the_reference_verifies(tmp_path):
     study = "\n".join(body for kind, body in blocks(ROOT / "docs" / "studies.md") if kind == "toml")
     (tmp_path / "study.toml").write_text(study, "utf-8")
+    shutil.copy(Path(sb.__file__).parent / "examples" / "tumours.csv", tmp_path)
     verdicts = {finding.claim: finding.verdict for finding in sb.verify(tmp_path / "study.toml").findings}
     assert (verdicts["mean"], verdicts["one-step"]) == ("consistent", "consistent")
 

@@ -57,7 +57,7 @@ def test_a_sweep_of_the_batch_counts_epochs_and_shares_the_risk(cli, data):
             assert int(count["gradient_evaluations"]) == drawn
             assert float(count["epochs"]) == pytest.approx(drawn / 40, rel=0.011)
     assert int(rows[0]["observed"][0]["iterations"]) > int(rows[2]["observed"][0]["iterations"])
-    assert sum(each["risk"] for part in (plan, *rows) for each in part["observed"]) < 1e-9
+    assert sum(each["risk"] for row in rows for each in row["observed"]) < 1e-9
 
 
 def test_an_absurd_count_names_its_cure(cli, data):

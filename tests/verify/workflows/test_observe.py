@@ -123,3 +123,15 @@ def test_verify_takes_the_trials_that_its_verdicts_need():
     assert "inconclusive" in {each.verdict for each in few.findings}
     assert "inconclusive" not in {each.verdict for each in chosen.findings}
     assert chosen.plan.observed[0].certified
+
+
+def test_a_distance_to_the_minimiser_is_certified_only_where_the_minimiser_is_pinned_down(tmp_path):
+    claim = '[[claims]]\nid = "near"\nstatement = "E[norm(x - x_star)^2] <= 10*(1 + mu)/sqrt(N)"\n'
+    (tmp_path / "s.toml").write_text(f'[problem]\nobjective = "x1^2/2"\ndimension = 1\nstart = [3]\n{claim}')
+    keys = {"claim": "near", "noise": sb.Gaussian(1), "step": 0.02, "epsilon": 0.4, "confidence": 0.95}
+    curved, flat = (
+        sb.plan(tmp_path / "s.toml", objective=objective, set=sb.Box(-4, 4), observe=True, **keys).observed[0]
+        for objective in ("x1^2/2", "abs(x1)")
+    )
+    assert (curved.certified, flat.certified, flat.reached) == (True, False, True)
+    assert miss("0.02", int(curved.iterations), 0.2) <= 0.05

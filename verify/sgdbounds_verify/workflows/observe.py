@@ -111,11 +111,10 @@ def _count(label: str, sampler: Sampler, pilots: Sampler, target: Target, ladder
     pilot = search.best if search.best and search.best.count < math.inf else rough
     found: ObservedCount | str = "a mean with no proved range cannot be certified; add confidence=0.95"
     if not pilot.sample.origin.trusted:
-        found = f"it rests on an f* that is {pilot.sample.origin}"
+        found = f"it rests on an optimum that is {pilot.sample.origin}"
     elif trials < math.inf:
-        sampler.seconds_an_operation = (
-            0 if sampler.runner.execution.scheduler else pilots.seconds_an_operation
-        )
+        if sampler.runner.execution.scheduler is None:
+            sampler.seconds_an_operation = pilots.seconds_an_operation
         likely = min(pilot.merit[0], 3 * pilot.count)
         window = (0.85 * math.sqrt(pilot.count * likely), 1.25 * likely + 1)
         steps = [pilot.step, *(ladder(search.rung - lower) for lower in (1, 2, 3))]
@@ -181,10 +180,8 @@ def _estimate(label: str, pilot: Pilot, count: float, note: str) -> ObservedCoun
     if delta is None:  # approximate, since it may have no range
         error = 1.96 * sample.values.std(1) / math.sqrt(sample.trials)
         missed, upper = ~(pilot.levels - error <= epsilon), pilot.levels + error
-    low, high = (
-        int(pilot.checkpoints[missed].max(initial=0)) + 1,
-        _settled(pilot.checkpoints, upper <= epsilon),
-    )
+    low = int(pilot.checkpoints[missed].max(initial=0)) + 1
+    high = _settled(pilot.checkpoints, upper <= epsilon)
     steps, interval = str(min(math.ceil(count), high or math.inf)), (str(low), str(high) if high else None)
     found = ObservedCount(label, step_text(pilot.step), steps, pilot.count < math.inf, sample.trials, note)
     return replace(found, interval=interval)

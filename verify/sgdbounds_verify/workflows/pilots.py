@@ -13,6 +13,7 @@ import sympy
 from scipy.special import gammaincinv
 
 from sgdbounds_bounds.claims.measure import Measure
+from sgdbounds_bounds.claims.setting import Origin
 from sgdbounds_bounds.claims.symbols import N
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.engine.run import Run
@@ -116,15 +117,18 @@ class Sampler:
         cost, seconds, rows = self.cost(step, checkpoints) * trials, 0.0, []
         if cost > self.work_left:
             raise OutOfTime
-        self.work_left -= cost
+        self.work_left, shifted = self.work_left - cost, self.runner.shifted(self.measure)
         for marks in checkpoints[:, None] if self.needs_own_runs(step) else [checkpoints]:
             self.runner.check_time()
             run = replace(self.run, step=step, N=int(marks[-1]), trials=trials, first_trial=first_trial)
-            simulation = finished(self.runner.simulate(run, [self.measure], marks))
+            simulation = finished(self.runner.simulate(run, [self.measure, *shifted], marks))
             sample, seconds = self.runner.sample(simulation, self.measure), seconds + simulation.run_seconds
-            rows.append(np.pad(sample.values, ((0, 0), (0, simulation.diverged)), constant_values=np.inf))
+            # The gap is measured from above, while the optimum's error can move a formula either way.
+            values = sample.values + np.reshape(sample.error, (-1, 1)) * bool(shifted)
+            rows.append(np.pad(values, ((0, 0), (0, simulation.diverged)), constant_values=np.inf))
         self.seconds_an_operation = seconds / cost
-        return replace(sample, values=np.vstack(rows))
+        is_loose = "x_star" in self.measure.quantity and not self.runner.setting.value("mu")
+        return replace(sample, values=np.vstack(rows), origin=Origin.ESTIMATED if is_loose else sample.origin)
 
     def for_pilots(self) -> "Sampler":
         """A copy that runs on this machine, and on a sample of a long data set, where the gap is cheap."""

@@ -94,7 +94,7 @@ def test_a_claim_that_cannot_be_checked_is_refused(study, statement):
 def test_the_search_breaks_a_false_claim_that_the_study_itself_does_not(cli, study):
     path = study("E[gap] <= " + MEAN.replace("nu", "G"))
     assert sb.verify(path).findings[-1].verdict != "refuted"
-    outcome = cli("audit", "mine", "--search", "--study", path, "--json", "--format", "md")
+    outcome = cli("audit", "mine", "--search", "--study", path, "--seed", 1, "--json", "--format", "md")
     assert (outcome.status, outcome.json["findings"][0]["verdict"]) == (1, "refuted")
     assert {"objective", "step", "N"} <= outcome.json["findings"][0]["witness"].keys()
 

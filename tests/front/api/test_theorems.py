@@ -177,6 +177,12 @@ def test_a_theorem_is_inverted_at_its_own_step_and_for_its_own_measure():
     assert sb.simulate(study(), step="1/(2*mu*k)", N=2).step == "0.5/k"
 
 
+def test_a_theorem_is_the_target_where_the_catalogue_lacks_its_constants():
+    claims = sb.load_study(EXAMPLES / "strongly-convex.toml").claims
+    answer = sb.plan(sb.Study(values={"mu": 0.1, "nu": 2}, claims=claims), epsilon=0.01)
+    assert (answer.best.claim, answer.best.iterations, answer.best.guarantee) == ("thm1", 160_000, False)
+
+
 def test_the_error_in_the_optimum_refutes_no_true_rate():
     problem = bowl("sum(cosh(x - 0.3))", noise=0)
     expected = {f"E[{DISTANCE}] <= 5*0.3^N": "inconclusive", f"E[{DISTANCE}] <= 0.01^N": "refuted"}

@@ -81,7 +81,7 @@ class _Steps:
 
     def start(self, trials: int) -> Stepper:
         watch = Watch(("x", "gradient", *("oracle", "noise") * self.asks_at_x))
-        options: Values = {"method": self.run.method, "constants": self.runner.constants, "watch": watch}
+        options: Values = {"method": self.run.method, "constants": self.runner.setting.floats, "watch": watch}
         return Stepper(
             self.runner.problem, trials, seed=self.run.seed, first_trial=self.run.first_trial, **options
         )
@@ -195,7 +195,11 @@ class _Steps:
             seen, error, *_ = draw(point, draws)
             return sample(seen[None], error=error)
 
-        draws = 1 if exact else int(np.clip(_WORK // 16 // size, 200, _MOST_DRAWS))
+        draws = (
+            1
+            if exact
+            else int(np.clip(_WORK // 16 // size, 200, min(80 * max(self.run.trials, 3), _MOST_DRAWS)))
+        )
         drawn = (draw(point, draws) for point in range(len(states)))
         seen, error, levels, steadied = map(np.array, zip(*drawn, strict=True))
         if not np.isfinite(seen).all():
@@ -208,7 +212,7 @@ class _Steps:
             sharper = weigh(sample(steadied, error=error), levels, None, strict=strict)
             found = sharper if sharper.verdict is Verdict.CONSISTENT else found
         k, method = states[found.point].taken + 1, f"one step from {len(states)} states, by {found.method}"
-        return replace(found, method=method, steps=k, witness=found.witness and {"k": str(k)} | found.witness)
+        return replace(found, method=method, witness=found.witness and {"k": str(k)} | found.witness)
 
     def _steadied(self, seen: np.ndarray, noise: np.ndarray) -> np.ndarray:
         """The values less their part that is linear in the noise, where that part is known to have mean 0."""

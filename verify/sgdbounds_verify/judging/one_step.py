@@ -184,9 +184,10 @@ class _Steps:
         def draw(point: int, draws: int) -> tuple[Any, ...]:
             """The quantity's values, their error, the level, and the values with less variance."""
             values = self.take(states[point].fork(0, draws, next(unused)), 1)
-            value, errors = Valuation(values), self._input_errors(values)
-            error = sum(self.shift(values, relation, name) for name in ("f_star", "x_star"))
-            error += sum(rounding_error(side, values, errors) for side in relation.args)
+            few = {name: each[..., :32] if np.ndim(each) else each for name, each in values.items()}
+            value, errors = Valuation(values), self._input_errors(few)
+            error = sum(self.shift(few, relation, name) for name in ("f_star", "x_star"))
+            error += sum(rounding_error(side, few, errors) for side in relation.args)
             seen = np.broadcast_to(value(quantity), draws)
             stated = np.where(value.admits(self.case), value(level), np.nan).flat[0]
             return seen, np.max(error), stated, self._steadied(seen, values["noise"])

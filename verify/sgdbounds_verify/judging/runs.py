@@ -57,10 +57,6 @@ class Runner:
     def noiseless(self) -> bool:
         return isinstance(self.problem.noise, NoNoise)
 
-    @property
-    def constants(self) -> dict[str, float]:
-        return self.setting.floats
-
     def simulate(
         self, run: Run, measures: Sequence[Measure], checkpoints: Checkpoints | None = None
     ) -> Simulation:
@@ -74,7 +70,7 @@ class Runner:
             moreau_lambda=self._envelope()
             if "moreau" in words_in(*(each.quantity for each in measures))
             else None,
-            constants=self.constants,
+            constants=self.setting.floats,
             execution=replace(self.execution, progress=self._progress),
         )
 

@@ -191,7 +191,7 @@ def ask(study: Study, overrides: Mapping[str, Any], as_printed: bool = False) ->
     tables = own_claims.tables(study, overrides)
     own = read_claims(algorithm, tables)
     asked = [each for each in own if study.prefix is None or catalog.is_under(study.prefix, each)]
-    algorithm = own_claims.aimed(with_constants(algorithm, own, values.get("step")), asked, study.prefix)
+    algorithm = with_constants(algorithm, own, values.get("step"))
     aside = {*methods.KEYS, *(name for table in tables for name in table["values"] if name in overrides)}
     values = {name: value for name, value in values.items() if name not in aside}
     in_constants = words_in(values.get("step")) & algorithm.parameters.keys() - {"N"}
@@ -207,7 +207,7 @@ def ask(study: Study, overrides: Mapping[str, Any], as_printed: bool = False) ->
         if (bias := values.pop("bias", None)) is not None:
             problem = replace(problem, bias=parse_bias(bias))
         setting = _setting_of(problem, algorithm, read_values(algorithm, values, as_printed))
-    setting = own_claims.with_step(setting, step, asked)
+    setting = own_claims.aimed(own_claims.with_step(setting, step, asked), asked, study.prefix)
     calls = 1 if problem is None else methods.oracle_calls(setting, problem)
     if epochs is not None:
         setting = setting.having({"N": methods.steps_in(epochs, problem, calls)})

@@ -75,11 +75,11 @@ def check(
 def _record(link: inequalities.Link) -> results.LinkRecord:
     lines, notes, example = [], list(link.notes), None
     for part in link.certificate:
-        lines += [results.ProofLine(text=f"Where {part.case}:")] * bool(part.case)
+        lines += [results.ProofLineRecord(text=f"Where {part.case}:")] * bool(part.case)
         for x in part.lines:
             latex = {"latex": typeset(x.inequality), "multiplier_latex": typeset(x.multiplier)}
             lines.append(
-                results.ProofLine(text=x.inequality, multiplier=x.multiplier, reason=x.reason, **latex)
+                results.ProofLineRecord(text=x.inequality, multiplier=x.multiplier, reason=x.reason, **latex)
             )
         notes += [note for note in part.notes if note not in notes]
     if link.point and link.verdict is results.Verdict.REFUTED:
@@ -93,5 +93,5 @@ def _record(link: inequalities.Link) -> results.LinkRecord:
         name: getattr(link, name)
         for name in ("name", "statement", "verdict", "latex", "reading", "method", "replay")
     }
-    certificate = results.Certificate(lines=lines) if lines else None
+    certificate = results.CertificateRecord(lines=lines) if lines else None
     return results.LinkRecord(**said, notes=notes, certificate=certificate, counterexample=example)

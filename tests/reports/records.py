@@ -9,7 +9,7 @@ from sgdbounds_bounds.plans import Candidate, ObservedCount, Plan, Sweep, SweepR
 from sgdbounds_verify.judging import statements
 from sgdbounds_verify.results import (
     BestConstant,
-    Certificate,
+    CertificateRecord,
     Chart,
     CheckRecord,
     ConstantRecord,
@@ -17,7 +17,7 @@ from sgdbounds_verify.results import (
     Finding,
     LinkRecord,
     OptimumRecord,
-    ProofLine,
+    ProofLineRecord,
     Rate,
     Results,
     Series,
@@ -254,7 +254,7 @@ def certified_plan():
 
 
 def checked_proof():
-    lines = [ProofLine(text="(a - b)^2 >= 0", latex=r"(a - b)^2 \ge 0", multiplier="1/2")]
+    lines = [ProofLineRecord(text="(a - b)^2 >= 0", latex=r"(a - b)^2 \ge 0", multiplier="1/2")]
     links = [
         LinkRecord(
             name="young",
@@ -262,7 +262,7 @@ def checked_proof():
             latex=r"ab \le \frac{a^2 + b^2}{2}",
             reading="for all real a and b",
             verdict="proved",
-            certificate=Certificate(lines=lines, data={"multipliers": ["1/2"]}),
+            certificate=CertificateRecord(lines=lines, data={"multipliers": ["1/2"]}),
         ),
         LinkRecord(
             name="slip",

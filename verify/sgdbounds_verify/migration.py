@@ -10,36 +10,30 @@ from sgdbounds_bounds.claims.claim import Claim
 from sgdbounds_bounds.papers import catalog
 from sgdbounds_bounds.plans import Candidate, Plan
 from sgdbounds_verify.judging import statements
-from sgdbounds_verify.results import Chart, Finding, Results
+from sgdbounds_verify.results import Chart, ConstantRecord, Finding, Results
 
 
 def from_format_1(old: Results) -> Results:
-    named = {each.claim for each in old.findings} | {
-        each.claim for each in (old.plan.candidates if old.plan else ())
-    }
+    named = {each.claim for each in (*old.findings, *(old.plan.candidates if old.plan else ()))}
     claims = {claim.id: claim for claim in catalog.everything() if claim.id in named}
     findings = [_finding(each, claims.get(each.claim), old.unexpected) for each in old.findings]
     labels = {each.id: each.label for each in claims.values()}
     labels |= {each.claim: each.label for each in findings}
-    constants = [
-        each.model_copy(
-            update={
-                "rounds": "down" if each.name in ("r", "sigma_R") else "up",
-                "default": each.how == "the default",
-            }
-        )
-        for each in old.constants
-    ]
     algorithm = catalog.algorithm(old.algorithm) if old.algorithm in catalog.algorithms() else None
     added = {
         "format": 2,
         "search": old.kind == "audit" and "--search" in (old.command or ""),
-        "constants": constants,
+        "constants": list(map(_constant, old.constants)),
         "plan": old.plan and _plan(old.plan, labels),
         "findings": findings,
         "charts": [_chart(each, named) for each in old.charts],
     }
     return old.model_copy(update=added | statements.context(algorithm, list(claims.values())))
+
+
+def _constant(old: ConstantRecord) -> ConstantRecord:
+    rounds = "down" if old.name in ("r", "sigma_R") else "up"
+    return old.model_copy(update={"rounds": rounds, "default": old.how == "the default"})
 
 
 def _finding(old: Finding, claim: Claim | None, unexpected: list[str]) -> Finding:

@@ -187,7 +187,7 @@ class OptimumRecord(Record):
     constraint_active: bool | None = None  # None where there is no constraint, or it is not known
 
 
-class ProofLine(Record):
+class ProofLineRecord(Record):
     """One line of a proof as a person would write it: an inequality that is used, or the square left over."""
 
     text: str
@@ -197,10 +197,10 @@ class ProofLine(Record):
     reason: str = ""  # why it holds
 
 
-class Certificate(Record):
+class CertificateRecord(Record):
     """A proof, as `lines` for a reader and as `data` for the exact checker."""
 
-    lines: list[ProofLine] = []
+    lines: list[ProofLineRecord] = []
     data: dict[str, Any] = {}
 
 
@@ -223,7 +223,7 @@ class LinkRecord(Record):
     reading: str = ""
     method: str = ""
     notes: list[str] = []
-    certificate: Certificate | None = None
+    certificate: CertificateRecord | None = None
     counterexample: Counterexample | None = None
     replay: str | None = None
 

@@ -48,7 +48,8 @@ class Case:
     """A statement under one set of hypotheses. Where several cases hold, the least bound stands.
 
     `radius` is the Goldstein radius at which the statement holds or, where that radius is random, a bound on
-    its mean. `step` is the schedule that it is stated for, if there is just one.
+    its mean. `step` is the schedule that it is stated for, if there is just one. `ours` marks a case that
+    this project adds to those of a paper.
     """
 
     statement: sympy.Basic
@@ -58,6 +59,7 @@ class Case:
     radius: sympy.Expr | None = None
     tunables: tuple[Tunable, ...] = ()
     step: sympy.Expr | None = None
+    ours: bool = False
 
     @cached_property
     def shape(self) -> Shape:
@@ -133,6 +135,13 @@ class Form:
     name: FormName
     standing: Standing
     cases: tuple[Case, ...]
+
+    def part_with(self, case: Case) -> "Form":
+        """The cases that have the same author as this one. Those added to a paper's are not called printed."""
+        if self.name != "printed":
+            return self
+        cases = tuple(each for each in self.cases if each.ours == case.ours)
+        return Form("sharper" if case.ours else self.name, self.standing, cases)
 
 
 class Kind(StrEnum):

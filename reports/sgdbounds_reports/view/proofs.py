@@ -16,7 +16,7 @@ from sgdbounds_reports.view.model import (
 )
 from sgdbounds_reports.view.spans import Code, Math, Text
 from sgdbounds_reports.view.tables import VERDICT, Column, Row, Table
-from sgdbounds_verify.results import CheckRecord, LinkRecord, ProofLine
+from sgdbounds_verify.results import CheckRecord, LinkRecord, ProofLineRecord
 
 
 def sections(check: CheckRecord) -> list[Section]:
@@ -60,7 +60,7 @@ def _step(link: LinkRecord) -> Entry:
     return Entry(link.name or "The inequality", "", wording.badge(link.verdict), blocks)
 
 
-def _line(line: ProofLine) -> Text:
+def _line(line: ProofLineRecord) -> Text:
     factor = Math(line.multiplier_latex) if line.multiplier_latex else Code(line.multiplier)
     times = (factor, " times ") if line.multiplier else ""
     said = Math(line.latex) if line.latex else Code(line.text) if line.multiplier else line.text

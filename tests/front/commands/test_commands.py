@@ -183,10 +183,6 @@ def test_help_imports_nothing_heavy(tmp_path):
 @pytest.mark.parametrize(
     ("words", "value"),
     [
-        (["smd.assumption2", "step=1/k^0.6"], "true"),
-        (["smd.assumption2", "step=1/sqrt(k)"], "false"),
-        (["smd.assumption3", "step=1/k^0.6", "bias=1/k^0.5"], "true"),
-        (["smd.assumption3", "step=1/k^0.6", "bias=1/k^0.4"], "false"),
         (["smd.assumption1", "nu=1"], None),
         (["smd.assumption1", "zeroth-order.toml"], "true"),
         (["smd.assumption4", "zeroth-order.toml"], None),

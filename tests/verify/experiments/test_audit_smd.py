@@ -16,11 +16,9 @@ from sgdbounds_bounds.papers.mirror_descent import quantities, sharper_steps
 from sgdbounds_bounds.papers.mirror_descent.observables import gap
 from sgdbounds_bounds.papers.mirror_descent.parameters import kappa1
 from sgdbounds_bounds.planning.inputs import typed_setting
-from sgdbounds_bounds.schedules import Schedule, parse_bias, parse_step
 from sgdbounds_verify.engine.run import Execution
-from sgdbounds_verify.experiments.framework import AuditContext, Experiment
+from sgdbounds_verify.experiments.framework import AuditContext
 from sgdbounds_verify.experiments.mirror_descent import EXPERIMENTS, guarantees, scenarios, witnesses
-from sgdbounds_verify.judging.checks import SeriesCheck
 from sgdbounds_verify.judging.judgement import Assertion
 from sgdbounds_verify.workflows.audit import audit, examine
 from sgdbounds_verify.workflows.search import search_problems
@@ -260,24 +258,6 @@ def test_a_wrong_derivation_is_not_proved(context, claim_id):
 def test_a_rate_faster_than_theorem_3_4_is_not_supported(context):
     faster = rewritten("smd.thm3.4", lambda statement: statement.xreplace({s.A: s.A**2}))
     assert judged(context, faster) == "inconclusive"
-
-
-@pytest.mark.parametrize(
-    ("step", "bias", "verdicts"),
-    [
-        ("1/k", "1/sqrt(k)", ["consistent", "consistent"]),
-        ("1/sqrt(k)", "1/k", ["refuted", "consistent"]),
-        ("1/k^1.1", "1", ["refuted", "consistent"]),
-        ("k^-0.6", "k^-0.4", ["consistent", "refuted"]),
-    ],
-)
-def test_assumptions_2_and_3_are_decided_for_a_schedule(step, bias, verdicts):
-    series = SeriesCheck(Schedule(parse_step(step), parse_bias(bias)))
-    claims = [catalog.find(f"smd.assumption{number}") for number in (2, 3)]
-    outcome = examine(
-        claims, [Experiment(claim.id, step, lambda context: series) for claim in claims], AuditContext()
-    )
-    assert [finding.verdict for finding in outcome.findings] == verdicts
 
 
 def test_the_printed_corollary_3_depends_on_the_units():

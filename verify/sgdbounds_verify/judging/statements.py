@@ -81,7 +81,7 @@ def finding(claim: Claim, form: Form, case: Case | None, verdict: Verdict, **det
     """A finding that names its claim. `details` are further fields of `Finding`."""
     identity: Mapping[str, object] = {
         "claim": claim.id,
-        "form": form.name,
+        "form": (form.part_with(case) if case else form).name,
         **names(claim),
         "measure": claim.measure.name if claim.measure else "",
         "title": claim.title,

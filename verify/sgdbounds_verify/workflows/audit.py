@@ -78,20 +78,17 @@ def examine(
 ) -> AuditOutcome:
     """Audit these claims with those of the experiments and illustrations that name them."""
     report = context.execution.progress or (lambda done, total: None)
-    context, by_id = (
-        replace(context, execution=replace(context.execution, progress=None)),
-        {each.id: each for each in claims},
-    )
+    context = replace(context, execution=replace(context.execution, progress=None))
+    by_id = {each.id: each for each in claims}
 
     @cache
     def findings_of(claim_id: str) -> list[Finding]:
-        claim, own = (
-            by_id.get(claim_id) or catalog.find(claim_id),
-            [each for each in experiments if each.claim == claim_id],
-        )
+        claim = by_id.get(claim_id) or catalog.find(claim_id)
+        own = [each for each in experiments if each.claim == claim_id]
+        forms = dict.fromkeys(form.part_with(case) for form in claim.forms for case in form.cases)
         # A claim's last form is its repair, where it has one.
         supports = {name: findings_of(name)[-1].verdict for each in own for name in each.rests_on}
-        return [_concluded(judge_form(context, claim, form, own), supports, context) for form in claim.forms]
+        return [_concluded(judge_form(context, claim, form, own), supports, context) for form in forms]
 
     tried = {experiment.claim for experiment in experiments}
     unchecked = [claim for claim in claims if claim.kind in _UNCHECKED and claim.id not in tried]

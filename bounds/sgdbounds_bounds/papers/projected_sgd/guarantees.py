@@ -35,8 +35,9 @@ def mean_cases(*cases: Case) -> Iterator[Case]:
             drift, length = typical.args
             typical = WindowSum(window_time * drift, length) / A
         statement = mean_bound(Goldstein(radius), case.bound + u**2 * typical / radius)
+        label = f"{case.label}, at a fixed radius"
         yield replace(case, facts=(*case.facts, FREE_RADIUS))
-        yield replace(case, statement=statement, radius=radius, label=f"{case.label}, at a fixed radius")
+        yield replace(case, statement=statement, radius=radius, label=label, ours=True)
 
 
 def _tail_cases(case: Case) -> Iterator[Case]:

@@ -17,16 +17,7 @@ from sgdbounds_verify.results import Chart, Series
 
 _HILL = s.WindowedScenario(s.interval(-1, 1, 0, 0, -1), "0.02", 250, 32, Gaussian(1), substeps=4)
 _SETTLING = s.WindowedScenario(s.interval(-1, 1, 0.98, -1), "0.0001", 500, 2, s.EXAMPLE_NOISE)
-
-
-def _linear(name: str, title: str, caption: str, y_label: str, drawn: list[Series]) -> Chart:
-    axes = {
-        "x_label": "time (the sum of the steps)",
-        "y_label": y_label,
-        "x_scale": "linear",
-        "y_scale": "linear",
-    }
-    return Chart.model_validate({"name": name, "title": title, "caption": caption, "series": drawn, **axes})
+_over_time = partial(Chart, x_label="time (the sum of the steps)", x_scale="linear", y_scale="linear")
 
 
 def _times(run: list[RunWindow]) -> list[np.ndarray]:
@@ -38,11 +29,9 @@ def _times(run: list[RunWindow]) -> list[np.ndarray]:
 def _paths(run: list[RunWindow], trials: list[int]) -> list[Series]:
     """Two trials, their restarted flows with a gap at each restart, and the break points."""
     times = _times(run)
+    paths = np.concatenate([window.algorithm.x[:, 0] for window in run])
     drawn = [
-        series(
-            f"run {number}", "curve", np.hstack(times), np.hstack([w.algorithm.x[:, 0, trial] for w in run])
-        )
-        for number, trial in enumerate(trials, 1)
+        series(f"run {i}", "curve", np.hstack(times), paths[:, trial]) for i, trial in enumerate(trials, 1)
     ]
     pieces = [(time, window, trial) for trial in trials for time, window in zip(times, run, strict=True)]
     flow_times = np.hstack([np.append(time, time[-1]) for time, _, _ in pieces])
@@ -63,7 +52,8 @@ def _parting(context: AuditContext) -> Chart:
         "part fastest. No one flow follows both, so the flow restarts at each break point."
     )
     drawn = _paths(run, [int(middle.argmax()), int(middle.argmin())])
-    return _linear("psgd-figure-1-left", "Runs from one start drift apart", caption, "x", drawn)
+    title = "Runs from one start drift apart"
+    return _over_time(name="psgd-figure-1-left", title=title, caption=caption, y_label="x", series=drawn)
 
 
 def _settling(context: AuditContext) -> Chart:
@@ -72,7 +62,8 @@ def _settling(context: AuditContext) -> Chart:
         f"After the paper's Figure 1, right: {_SETTLING.description}. The runs settle within a few steps' "
         "length of the minimiser, and keep leaving it."
     )
-    return _linear("psgd-figure-1-right", "Short steps follow the flow", caption, "x", _paths(run, [0, 1]))
+    title, drawn = "Short steps follow the flow", _paths(run, [0, 1])
+    return _over_time(name="psgd-figure-1-right", title=title, caption=caption, y_label="x", series=drawn)
 
 
 def _partition(name: str, step: str, count: int, context: AuditContext) -> Chart:
@@ -87,9 +78,8 @@ def _partition(name: str, step: str, count: int, context: AuditContext) -> Chart
         f"After the paper's Figure 2. Its {len(breaks) - 1} windows, each of time at most 1, break after "
         f"{', '.join(map(str, breaks))} steps."
     )
-    return _linear(
-        f"psgd-figure-2-{name}", f"The windows of {count} steps of {step}", caption, "steps taken", drawn
-    )
+    name, title = f"psgd-figure-2-{name}", f"The windows of {count} steps of {step}"
+    return _over_time(name=name, title=title, caption=caption, y_label="steps taken", series=drawn)
 
 
 def _example(context: AuditContext) -> Chart:

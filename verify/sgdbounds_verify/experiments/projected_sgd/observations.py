@@ -46,9 +46,8 @@ def at_points(function: Callable[..., np.ndarray], *arrays: np.ndarray) -> np.nd
 
 def goldstein(domain: ConvexSet, x: np.ndarray, gradient: np.ndarray, radius: Any) -> np.ndarray:
     radii = np.broadcast_to(radius, x[..., 0, :].shape).ravel()
-    return at_points(
-        lambda x, g: stationarity.goldstein(domain, x, g, radii), x, np.broadcast_to(gradient, x.shape)
-    )
+    gradient = np.broadcast_to(gradient, x.shape)
+    return at_points(lambda x, g: stationarity.goldstein(domain, x, g, radii), x, gradient)
 
 
 def after_steps(window: RunWindow) -> Rows:
@@ -61,12 +60,8 @@ def after_steps(window: RunWindow) -> Rows:
 def before_steps(window: RunWindow) -> Rows:
     """The steps' sums where each step starts, and those of the whole window."""
     after = after_steps(window)
-    whole = {
-        "window_time": "elapsed",
-        "window_squares": "squares",
-        "window_step": "longest",
-        "alpha": "longest",
-    }
+    whole = {"window_time": "elapsed", "window_squares": "squares", "window_step": "longest"}
+    whole["alpha"] = "longest"
     rows = {name: np.full_like(after[source], after[source][-1, 0]) for name, source in whole.items()}
     return rows | after | {name: _before(after[name]) for name in ("elapsed", "squares", "fourth_powers")}
 
@@ -185,11 +180,8 @@ def flow_totals(window: RunWindow) -> Rows:
 
 def deviations(window: RunWindow) -> Rows:
     deviation, error = window.deviation, window.flow.error
-    return (
-        before_steps(window)
-        | within("deviation", deviation, error)
-        | within("most_deviation", _most(deviation), error)
-    )
+    bounded = within("deviation", deviation, error) | within("most_deviation", _most(deviation), error)
+    return before_steps(window) | bounded
 
 
 def _tangent_integral(window: RunWindow) -> tuple[np.ndarray, np.ndarray]:
@@ -236,18 +228,14 @@ def descent(window: RunWindow) -> Rows:
     flow, problem = window.flow, window.scenario.problem
     speed = flow.integral(goldstein(problem.set, flow.nodes[:, :-1], flow.gradient, 0)).cumsum(0)
     values = at_points(problem.objective.value, flow.x)
-    return {"flow_descent": values[0] - values[1:]} | within(
-        "speed_integral", speed, np.where(flow.exact, 0, np.inf)
-    )
+    error = np.where(flow.exact, 0, np.inf)
+    return {"flow_descent": values[0] - values[1:]} | within("speed_integral", speed, error)
 
 
 def envelope(window: RunWindow) -> Rows:
     """The Moreau envelope of the objective on the set, at both ends of each step."""
-    (x, gradient, noise), problem, constants = (
-        window.algorithm,
-        window.scenario.problem,
-        window.scenario.constants,
-    )
+    x, gradient, noise = window.algorithm
+    problem, constants = window.scenario.problem, window.scenario.constants
     objective, lambda_, step = problem.objective, constants["lambda"], window.steps[:, None, None]
     nearest = at_points(lambda x: stationarity.prox(problem.set, x, objective.gradient, lambda_), x)
     offset, nearest_gradient = x - nearest, at_points(objective.gradient, nearest[:-1])

@@ -1,6 +1,6 @@
 """Limits: series by their terms, and runs by their trend, which can be inconclusive but refutes nothing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import sympy
@@ -39,16 +39,10 @@ class TrendCheck:
         bounded = statement.rhs is sympy.oo
         agrees = late <= (RISE if bounded else FALL) * early
         course = f"its 90% quantile goes from {early:.3g} at step {steps[first]:,} to {late:.3g}"
-        return Judgement(
-            Verdict.CONSISTENT if agrees else Verdict.INCONCLUSIVE,
-            course
-            if agrees
-            else f"{course}, which does not look {'bounded' if bounded else 'like a limit of 0'}",
-            "the trend of simulated runs",
-            observed=float(late),
-            steps=int(steps[-1]),
-            trials=sizes.shape[1],
-        )
+        doubt = "" if agrees else f", which does not look {'bounded' if bounded else 'like a limit of 0'}"
+        verdict = Verdict.CONSISTENT if agrees else Verdict.INCONCLUSIVE
+        found = Judgement(verdict, course + doubt, "the trend of simulated runs")
+        return replace(found, observed=float(late), steps=int(steps[-1]), trials=sizes.shape[1])
 
 
 @dataclass(frozen=True)

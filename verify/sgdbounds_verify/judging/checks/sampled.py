@@ -59,15 +59,12 @@ class SampleCheck:
             values = np.broadcast_to(self._valuation(trials)(quantity), (shape[0], trials.count))
             return Sample(values, np.ravel(self.top))
 
-        found = _weighed(
-            assertion, draw, self.trials, np.where(admitted, levels, np.nan), None if mean else bounds
-        )
-        there = (
-            Valuation(self.values).at(assertion.case.expressions, shape, (found.point, 0))
-            if found.witness
-            else {}
-        )
-        return replace(found, witness=found.witness and there | found.witness)
+        levels = np.where(admitted, levels, np.nan)
+        found = _weighed(assertion, draw, self.trials, levels, None if mean else bounds)
+        if not found.witness:
+            return found
+        there = Valuation(self.values).at(assertion.case.expressions, shape, (found.point, 0))
+        return replace(found, witness=there | found.witness)
 
     def _valuation(self, trials: Trials) -> Valuation:
         if trials not in self._drawn:

@@ -4,9 +4,10 @@ import pytest
 
 from sgdbounds import InputError, check
 
-WORK = 200_000
+WORK = 100_000
 START = "f 1-smooth convex; m = argmin(f); x[0] in R^n; norm(x[0] - m) <= 1; "
 HEAVY_BALL = "x[1] = x[0] - grad f(x[0])/2; x[k+1] = x[k] - grad f(x[k])/2 + (x[k] - x[k-1])/2"
+PROXIMAL = START.replace("(f)", "(f + h)") + "h convex; x[k+1] = prox(h, x[k] - grad f(x[k]))"
 NESTEROV = "y[0] = x[0]; x[k+1] = y[k] - grad f(y[k]); y[k+1] = x[k+1] + k/(k + 3)*(x[k+1] - x[k])"
 
 
@@ -20,6 +21,8 @@ NESTEROV = "y[0] = x[0]; x[k+1] = y[k] - grad f(y[k]); y[k+1] = x[k+1] + k/(k + 
         ("norm(grad f(y)) <= norm(grad f(x))", "f L-smooth convex; y = x - c*grad f(x)/L", 2, False),
         # Drori and Teboulle (2014): L*R^2/(4*N + 2).
         ("f(x[12]) - f(m) <= 1/c", START + "x[k+1] = x[k] - grad f(x[k])", 50, False),
+        # Taylor, Hendrickx and Glineur (2017): L*R^2/(4*N) with a proximal step.
+        ("f(x[8]) + h(x[8]) - f(m) - h(m) <= c", PROXIMAL, 1 / 32, True),
         # These two values are PEPit's, from benchmarks/steps.py.
         ("f(x[10]) - f(m) <= c", START + HEAVY_BALL, 0.026312, True),
         ("f(x[20]) - f(m) <= c", START + NESTEROV, 0.0039526, True),

@@ -111,11 +111,12 @@ def test_less_usual_steps_are_proved(claim, where):
     ("claim", "where"),
     [
         ("f(x)/a <= f(x)/a", "f convex; x in R^n; a >= 0"),
+        ("f(x) - f(m) <= 1e400*L*norm(x - m)^2", "f L-smooth convex; m = argmin(f); x in R^n"),
         ("0 <= sqrt(f(x) - f(y))", "f convex; x, y in R^n"),
         ("f(y) >= f(x) + <grad f(x), y - x>", "0 < mu <= L; f L-smooth mu-PL; x, y in R^n"),
     ],
 )
-def test_what_may_be_undefined_or_is_false_only_outside_the_subclass_is_not_proved(claim, where):
+def test_what_is_undefined_too_large_for_floats_or_false_only_outside_the_subclass_is_undecided(claim, where):
     assert check(claim, where, work=2000).verdict in ("consistent", "inconclusive")
 
 

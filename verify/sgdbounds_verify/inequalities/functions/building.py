@@ -9,7 +9,7 @@ from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_verify.inequalities.budget import Intractable
 from sgdbounds_verify.inequalities.functions.evaluation import Evaluator, Outcomes, Value, as_form, plus
 from sgdbounds_verify.inequalities.functions.forms import Constraint, Form, Length, Sign, square
-from sgdbounds_verify.inequalities.functions.model import Model
+from sgdbounds_verify.inequalities.functions.model import Model, Sides
 from sgdbounds_verify.inequalities.functions.outline import Definition, Outline, Relation, sides
 from sgdbounds_verify.inequalities.functions.parameters import Parameters, Revised
 from sgdbounds_verify.inequalities.language.printing import clause_text, text
@@ -29,7 +29,7 @@ def build(
         except Revised as revised:
             parameters = revised.parameters
         except ZeroDivisionError:
-            raise Intractable("it divides by 0") from None
+            raise Intractable("the step divides by 0") from None
         else:
             model.finish()
             return model
@@ -56,7 +56,7 @@ class _Builder(Evaluator):
         self.parameters.budget.tick()
         if len(self.basis.names) > MAX_VECTORS:
             raise Intractable(
-                f"it has more independent vectors than the limit of {MAX_VECTORS}; take fewer steps"
+                f"the step has more independent vectors than the limit of {MAX_VECTORS}; take fewer steps"
             )
 
     def _define(self, definition: Definition) -> None:
@@ -94,42 +94,54 @@ class _Builder(Evaluator):
     def _claim(self, claim: Comparison) -> None:
         if self.outline.level(claim.left) or self.outline.level(claim.right):
             raise InputError(f"inequality {quote(clause_text(claim))} has a random term outside E[...]")
-        for goal, (left, right) in self._compared(claim, ()):
+        for goal, compared in self._compared(claim, ()):
             for side in (1, -1) if goal.sign == "=" else (1,):
-                self.model.goals.append(
-                    goal._replace(form=goal.form * side, sign=">" if goal.sign == ">" else ">=")
-                )
-                self.model.sides.append((as_form(left), as_form(right)))
+                sign: Sign = ">" if goal.sign == ">" else ">="
+                self.model.goals.append(goal._replace(form=goal.form * side, sign=sign))
+                self.model.sides.append(compared)
 
-    def _compared(
-        self, clause: Comparison, outcomes: Outcomes
-    ) -> Iterator[tuple[Constraint, tuple[Value, Value]]]:
-        """What a comparison says, each with its two sides as typed."""
-        said, order = clause_text(clause), -1 if ">" in clause.sign else 1
-        small, large = (clause.left, clause.right)[::order]
+    def _compared(self, clause: Comparison, outcomes: Outcomes) -> Iterator[tuple[Constraint, Sides]]:
+        """What a comparison says."""
+        said = clause_text(clause)
+        small, large = (clause.right, clause.left) if ">" in clause.sign else (clause.left, clause.right)
         sign: Sign = "=" if clause.sign == "=" else ">=" if clause.sign in ("<=", ">=") else ">"
         if "vector" in (small.kind, large.kind) and clause.sign in ("=", "!="):
             distance = square(self.vector(small, outcomes) - self.vector(large, outcomes))
             apart = Constraint(distance, ">", said, "given")
-            yield apart if sign == ">" else Constraint(distance * -1, ">=", said), (distance, Form())
+            yield apart if sign == ">" else Constraint(distance * -1, ">=", said), [[distance], [Form()]]
             return
         if clause.sign == "!=" or {small.kind, large.kind} != {"number"}:
             raise Intractable(f"{quote(said)} is not an order between numbers")
-        extremes = ("", "") if sign == "=" else ("max", "min")
-        for low, high in product(*map(self._options, (small, large), extremes, (outcomes, outcomes))):
+        options = (self._options(x, side * (sign != "="), outcomes) for x, side in ((small, -1), (large, 1)))
+        for (low, lows), (high, highs) in product(*options):
             gap = plus(high, low * -1)
             literal = Constraint(as_form(gap), sign, said, "given")
             for found in self._squared(gap, literal) if isinstance(gap, Length) else [literal]:
-                yield found, (low, high) if order > 0 else (high, low)
+                yield found, [lows, highs]
 
-    def _options(self, term: Term, extreme: str, outcomes: Outcomes) -> list[Value]:
-        """max(a, b) <= c says two things, and so do abs(a) <= c and c <= min(a, b)."""
-        if term.op == "call" and term.args[0].kind == "number" and not self.outline.is_numeric(term):
-            if term.name == extreme:
-                return [x for part in term.args for x in self._options(part, extreme, outcomes)]
-            if (term.name, extreme) == ("abs", "max"):
-                return [x := self.value(term.args[0], outcomes), x * -1]
-        return [self.value(term, outcomes)]
+    def _options(self, term: Term, side: int, outcomes: Outcomes) -> list[tuple[Value, list[Form]]]:
+        """The smaller (-1) or larger (+1) side. max(a, b) <= c says two things, as abs(a) <= c does.
+
+        The claim min(a, b) <= c says that v <= c for each number v that is at most a and b.
+        """
+        is_call = (
+            side and term.op == "call" and term.args[0].kind == "number" and not self.outline.is_numeric(term)
+        )
+        each, some = ("max", "min") if side < 0 else ("min", "max")
+        if is_call and term.name == each:
+            return [option for part in term.args for option in self._options(part, side, outcomes)]
+        if is_call and term.name == some and self.in_claim:
+            bound, forms = self.basis.value(), [as_form(self.value(part, outcomes)) for part in term.args]
+            if not self.model.needs:
+                for form, part in zip(forms, term.args, strict=True):
+                    said = f"{text(term)} {'<=' if side < 0 else '>='} {text(part)}"
+                    self.model.hypotheses.append(
+                        Constraint((bound - form) * side, ">=", said, "by definition")
+                    )
+                return [(bound, forms)]
+        is_absolute = is_call and term.name == "abs" and side < 0
+        value = self.value(term.args[0] if is_absolute else term, outcomes)
+        return [(x, [as_form(x)]) for x in ([value, value * -1] if is_absolute else [value])]
 
     def _squared(self, gap: Length, literal: Constraint) -> list[Constraint]:
         """A comparison of sums of norms, with both sides squared where their signs allow it."""

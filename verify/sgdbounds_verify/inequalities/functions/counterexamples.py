@@ -12,7 +12,7 @@ import numpy as np
 from flint import fmpq
 
 from sgdbounds_verify.inequalities.budget import Budget
-from sgdbounds_verify.inequalities.functions.building import build
+from sgdbounds_verify.inequalities.functions.building import MAX_VECTORS, build
 from sgdbounds_verify.inequalities.functions.exact import Assignment
 from sgdbounds_verify.inequalities.functions.forms import ONE, Constraint, Form, Length, inner, square, used
 from sgdbounds_verify.inequalities.functions.model import Model
@@ -22,7 +22,7 @@ from sgdbounds_verify.inequalities.functions.programmes import Programme, Soluti
 from sgdbounds_verify.inequalities.functions.rounding import solution_of
 
 MAX_DRAWS = 4
-_MAX_DIMENSION = 12
+_MAX_CLIMBED = 500  # coordinates
 _LAWS = ((fmpq(1, 2), fmpq(1, 2)), (fmpq(1, 10), fmpq(9, 10)))
 _GRIDS = (1, 2, 4, 10, 20, 100, 10**3, 10**4, 10**6, 10**8, 10**10, 10**13)
 
@@ -37,7 +37,7 @@ def at(
         if (model := build(outline, point, law)) is None:
             return
         for target in [goal] if goal else model.goals:
-            hunt = _Hunt(model, target, outline.dimension(model.parameters) or _MAX_DIMENSION, budget)
+            hunt = _Hunt(model, target, outline.dimension(model.parameters) or MAX_VECTORS, budget)
             yield from ((found, target) for found in hunt.candidates() if found.breaks(target))
 
 
@@ -113,7 +113,9 @@ class _Hunt:
         """Coordinates with nearly these inner products, in ever more dimensions. Numbers take one axis."""
         sizes, axes = np.linalg.eigh(gram * ~self.scalar * ~self.scalar[:, None])
         full = (axes * np.sqrt(np.maximum(sizes, 0)))[:, ::-1] * ~self.scalar[:, None]
-        for dimension in dict.fromkeys(min(d, self.most_dimensions) for d in (1, 2, 3, 5, _MAX_DIMENSION)):
+        for dimension in dict.fromkeys(min(d, self.most_dimensions) for d in (1, 2, 3, 5, MAX_VECTORS)):
+            if self.model.is_large and sizes[-dimension:].sum() < 0.9 * sizes.sum():
+                continue
             shadows = self.random.normal(size=(0 if self.model.is_large else 2, len(full), dimension))
             for start in (full[:, :dimension].copy(), *(full @ shadows / dimension**0.5)):
                 start[self.scalar, 0] = np.sqrt(abs(np.diag(gram)[self.scalar]))
@@ -136,21 +138,23 @@ class _Hunt:
             return np.where(signed, np.minimum(rows - aim, 0), rows)
 
         point = (start, values)
-        for aim in slack * np.array([0.05, 0.005] if self.model.is_large else [0.9, 0.2, 0.02]):
+        for aim in slack * np.array([0.005, 0.0005] if self.model.is_large else [0.9, 0.2, 0.02]):
             missed = lacking(point, aim)
             for _ in range(40):
                 self.budget.tick()
                 if missed[signed].min() > -0.9 * aim and abs(missed[self.equal]).max(initial=0) < aim / 100:
                     yield point
                     return
+                if start.size > _MAX_CLIMBED:
+                    return
                 rows, before = np.flatnonzero(missed), np.linalg.norm(missed)
                 slopes = self.table.slopes(point[0], rows) / self.scales[rows, None] * free
                 ridge = (1e-10 + 1e-3 * before) * np.eye(len(free))
                 step = np.linalg.solve(slopes.T @ slopes + ridge, slopes.T @ missed[rows])
-                trials = (parts(np.r_[point[0].ravel(), point[1]] - step / 2**i) for i in range(12))
+                trials = (parts(np.r_[point[0].ravel(), point[1]] - step / 2**i) for i in range(20))
                 if not (
                     better := next(
-                        (x for x in trials if np.linalg.norm(lacking(x, aim)) < 0.9995 * before), None
+                        (x for x in trials if np.linalg.norm(lacking(x, aim)) < 0.99999 * before), None
                     )
                 ):
                     break

@@ -6,6 +6,7 @@ from functools import partial
 from itertools import islice
 from random import Random
 
+import numpy as np
 from flint import fmpq
 
 from sgdbounds_verify.inequalities.algebra.nodes import SignCondition, variables
@@ -26,6 +27,7 @@ from sgdbounds_verify.inequalities.proof.witness import Values, holds
 from sgdbounds_verify.inequalities.records import Certificate, Conclusion
 from sgdbounds_verify.results import Verdict
 
+_FLOAT_FAULTS = (OverflowError, np.linalg.LinAlgError)
 _FALSE = Constraint(square(ONE, fmpq(-1)), ">=", "0 >= 1")
 
 
@@ -43,7 +45,9 @@ class Decision:
         if (model := build(self.outline, stated)) is None:
             raise EmptyDomain("no point meets the conditions in where and the constants of its classes")
         if not Programme.fits(model.rows(model.goals[0], distant=False)):
-            raise Intractable(f"it has more constraints than {MAX_VECTORS} vectors may; take fewer steps")
+            raise Intractable(
+                f"the step has more constraints than {MAX_VECTORS} vectors may; take fewer steps"
+            )
         self.model, self.parameters, self.tried = model, model.parameters, 0
         added = self.parameters.assumed[len(stated.assumed) :]
         added = [c for c in added if all(x.name in reading.variables for x in variables(c.expression))]
@@ -54,6 +58,7 @@ class Decision:
             *(f"{x} may be undefined; narrow the domain." for x in model.undefined[:1]),
         )
 
+    @np.errstate(all="ignore")
     def conclusion(self) -> Conclusion:
         """With many steps, a proof from the constraints between successive points comes first: it is quicker."""
         points, is_large = simple(self.parameters, self.random), self.model.is_large
@@ -82,20 +87,21 @@ class Decision:
             point = self.parameters.coordinates(values)
             for distant in (False, True):
                 if Programme.fits(rows := self.model.rows(self.model.goals[0], distant=distant)):
-                    yield from rounding.tightest(rows, point, places[0], self.budget)
+                    with suppress(*_FLOAT_FAULTS):
+                        yield from rounding.tightest(rows, point, places[0], self.budget)
 
     def _refute(self, parameters: Parameters, points: Iterator[Values], share: float = 0.2) -> None:
         budget = self.budget.share(share)
         with suppress(BudgetSpent):
             for values in points:
-                with suppress(Intractable):
+                with suppress(Intractable, *_FLOAT_FAULTS):
                     for found, goal in counterexamples.at(self.outline, parameters.at(values), budget):
                         raise _Refuted(wording.refutation(found, goal, self.outline, self.implied))
                     self.tried += 1
 
     def _proof(self, share: float, *, quick: bool = False) -> list[Certificate] | None:
         search = CertificateSearch(self.outline, self.random, self.budget.share(share), self._refute, quick)
-        with suppress(BudgetSpent):
+        with suppress(BudgetSpent, *_FLOAT_FAULTS):
             return search.proof(self.model)
         return None
 
@@ -108,7 +114,7 @@ class Decision:
         for text in ["", *(c.text for c in self.model.hypotheses if c.sign == ">")]:
             search = CertificateSearch(self.outline, self.random, self.budget.share(0.2))
             search.goals = partial(_denial, text)
-            with suppress(BudgetSpent):
+            with suppress(BudgetSpent, *_FLOAT_FAULTS):
                 if search.proof(self.model):
                     raise EmptyDomain("no point meets the hypotheses in where, which are contradictory")
         self.notes += ("Nothing was found that meets the hypotheses, so they may be contradictory.",)
@@ -118,7 +124,7 @@ class Decision:
         origin, budget = Assignment(self.model, 1, {}, {}), self.budget.share(0.15)
         values = ((origin.exact(origin.value(c.form)), ALLOWED[c.sign]) for c in self.model.hypotheses)
         at_origin = [SignCondition(*pair) for pair in values]
-        with suppress(BudgetSpent, Intractable):
+        with suppress(BudgetSpent, Intractable, *_FLOAT_FAULTS):
             for point in islice(simple(self.parameters, self.random), 8):
                 examples = counterexamples.at(self.outline, self.parameters.at(point), budget, _FALSE)
                 if all(holds(condition, point) for condition in at_origin) or any(examples):

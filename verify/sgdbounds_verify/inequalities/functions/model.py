@@ -19,6 +19,9 @@ from sgdbounds_verify.inequalities.functions.parameters import Parameters
 
 _MAX_SHIFTED = 9
 
+Sides = list[list[Form]]
+"""The smaller side of a comparison, as the least of some forms, and the larger, as the greatest of some."""
+
 
 @dataclass
 class Model:
@@ -33,7 +36,7 @@ class Model:
     goals: list[Constraint] = field(default_factory=list)
     needs: list[Constraint] = field(default_factory=list)
     hypotheses: list[Constraint] = field(default_factory=list)
-    sides: list[tuple[Form, Form]] = field(default_factory=list)  # of each goal, as typed
+    sides: list[Sides] = field(default_factory=list)  # of each goal
     undefined: list[str] = field(default_factory=list)  # numbers of the claim that may be undefined
     roots: dict[int, Root] = field(default_factory=dict)
     free: list[int] = field(default_factory=list)  # the basis vectors that may be anything; minimisers first
@@ -115,7 +118,7 @@ class Model:
         self.basis.noises = {index: change(noise) for index, noise in self.basis.noises.items()}
         for constraints in (self.goals, self.needs, self.hypotheses):
             constraints[:] = [c._replace(form=c.form.mapped(change)) for c in constraints]
-        self.sides = [(left.mapped(change), right.mapped(change)) for left, right in self.sides]
+        self.sides = [[[form.mapped(change) for form in side] for side in pair] for pair in self.sides]
         for i, root in self.roots.items():
             self.roots[i] = root._replace(
                 square=root.square.mapped(change), vector=root.vector and change(root.vector)

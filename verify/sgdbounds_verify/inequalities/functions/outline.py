@@ -41,11 +41,13 @@ class Outline:
         relations = [clause for clause in reading.clauses if isinstance(clause, Relation)]
         self.dimensions = {x.dimension for x in table.values() if x.dimension is not None}
         if any(term.op in ("element", "fold", "values", "P") for term in self.terms):
-            raise Intractable("it has a coordinate, a list, a probability or a sum whose length is free")
+            raise Intractable(
+                "the step has a coordinate, a list, a probability or a sum whose length is free"
+            )
         if len(self.classes) + len(relations) < len(reading.clauses):
-            raise Intractable("it has both a named distribution and an abstract function or set")
+            raise Intractable("the step has both a named distribution and an abstract function or set")
         if len(self.dimensions) > 1 or any(x.integer and x.kind == "vector" for x in table.values()):
-            raise Intractable("its vectors are not all in one space R^n")
+            raise Intractable("the vectors are not all in one space R^n")
         self.abstract = {name for name, variable in table.items() if variable.kind != "number"}
         offers = [(clause, _offer(clause)) for clause in relations]
         numbers = [x for _, x in offers if x and x.name not in self.abstract and not table[x.name].integer]
@@ -92,7 +94,7 @@ class Outline:
     def _refuse_hidden_draws(self) -> None:
         """A vector with no formula is fixed before the draws, which `norm(d - g) <= r` may not intend."""
         if not self.draws:
-            raise Intractable("it has E[...] but no draw; give a vector a mean, as in E[g] = grad f(x)")
+            raise Intractable("the step has E[...] but no draw; give a vector a mean, as in E[g] = grad f(x)")
         sources: dict[str, set[str]] = {}
 
         def free(root: Any) -> set[str]:

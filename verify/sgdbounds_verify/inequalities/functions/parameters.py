@@ -135,7 +135,7 @@ class Parameters:
                 return self._number(nodes.Max(first if sign > 0 else others[0], *others[1:]))
         if len(self.quantities) == _MAX_QUANTITIES:
             raise Intractable(
-                f"it has more than {_MAX_QUANTITIES} numbers that are not ratios of polynomials"
+                f"the step has more than {_MAX_QUANTITIES} numbers that are not ratios of polynomials"
             )
         revised = self.given()
         revised.quantities = [*self.quantities, e]

@@ -55,6 +55,16 @@ class Programme:
         }
         return replace(self, **parts)
 
+    def reduced(self) -> Self:
+        """Without the vectors that may as well be 0, along which `path` would drift.
+
+        An example is one gradient of f + h, since a linear function can be moved from f to h.
+        """
+        flat, span = self.matrices.reshape(len(self.matrices), -1), np.linalg.qr(self.values)[0]
+        unexplained = (flat - span @ (span.T @ flat)).reshape(-1, len(self.basis))
+        kept = _independent(unexplained.T @ unexplained) or [0]
+        return replace(self, matrices=self.matrices[:, kept][:, :, kept], basis=[self.basis[i] for i in kept])
+
     def units(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Logarithms of sizes for the rows, vectors and values, which best explain the entries' own sizes."""
         count, size = self.matrices.shape[:2]
@@ -186,7 +196,8 @@ class Table:
         self.left, self.right = (_floats([x[side] for x in products], point, self.basis) for side in (1, 2))
         indices = sorted({index for form in forms for index in form.values.terms}, reverse=True)
         values = _floats([form.values for form in forms], point, indices)
-        kept = _independent(values)
+        even = values / np.maximum(abs(values).max(axis=1, initial=0), 1e-300)[:, None]
+        kept = _independent(even.T @ even)
         self.values, self.value_indices = values[:, kept], [indices[i] for i in kept]
         self.lengths, self.sizes = np.ones(len(self.basis)), np.ones(len(kept))
 
@@ -233,12 +244,11 @@ def _floats(vectors: Sequence[Vector], point: Sequence[fmpq], indices: Sequence[
     return np.array(table).reshape(len(vectors), len(indices))
 
 
-def _independent(columns: np.ndarray) -> list[int]:
-    """The columns that are no combination of earlier ones."""
-    columns = columns / np.maximum(abs(columns).max(axis=1, initial=0), 1e-300)[:, None]
-    overlaps, kept = columns.T @ columns, []
+def _independent(overlaps: np.ndarray) -> list[int]:
+    """The columns that are no combination of earlier ones, from their inner products."""
+    kept = []
     for i, size in enumerate(np.diag(overlaps).copy()):
-        if overlaps[i, i] > 1e-11 * size:
+        if overlaps[i, i] > 1e-11 * size + 1e-25:
             kept.append(i)
-            overlaps -= np.outer(overlaps[i], overlaps[i]) / overlaps[i, i]
+            overlaps = overlaps - np.outer(overlaps[i], overlaps[i]) / overlaps[i, i]
     return kept

@@ -23,7 +23,7 @@ def identities(rows: Sequence[Constraint], parameters: Parameters, budget: Budge
     ones = [fmpq(1)] * len(parameters.generators)
     try:
         programme = Table(rows, ones).programme()
-        units = _units(rows, programme, parameters)
+        units, programme = _units(rows, programme, parameters), programme.reduced()
     except ZeroDivisionError:
         return
     for multipliers in _multipliers(rows, programme, ones, budget) if units else []:
@@ -39,7 +39,7 @@ def tightest(rows: Sequence[Constraint], point: list[fmpq], place: int, budget: 
         values = Vector({i: value_at(weight, moved) for i, weight in form.values.terms.items()})
         return rows[0]._replace(form=Form(products, values))
 
-    whole = Table([goal_at(1), goal_at(2), goal_at(4), *rows[1:]], point).programme()
+    whole = Table([goal_at(1), goal_at(2), goal_at(4), *rows[1:]], point).programme().reduced()
     one, two, four = (np.r_[whole.matrices[i].ravel(), whole.values[i]] * whole.scales[i] for i in range(3))
     if not (two - one).any() or not (power := round(np.log2(abs(four - two).max() / abs(two - one).max()))):
         return
@@ -144,5 +144,7 @@ def _image(form: Form, vector: dict[int, fmpq], point: list[fmpq]) -> Vector:
     for weight, *pair in form.products:
         u, v = (Vector({i: value_at(x, point) for i, x in side.terms.items()}) for side in pair)
         for first, second in ((u, v), (v, u)):
-            image += first * (value_at(weight, point) * sum(x * vector[i] for i, x in second.terms.items()))
+            image += first * (
+                value_at(weight, point) * sum(x * vector.get(i, 0) for i, x in second.terms.items())
+            )
     return image

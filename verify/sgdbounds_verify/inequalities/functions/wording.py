@@ -44,9 +44,11 @@ def refutation(found: Assignment, goal: Constraint, outline: Outline, notes: tup
     values |= {
         name: " or ".join(_vector(found, x, dimension) for x in xs) for name, xs in model.named.items()
     }
-    left, right = model.sides[model.goals.index(goal)]
-    margin = left - right if ">" in outline.reading.claim.sign else right - left
-    point = Point(values, *(_decimal(found, form) for form in (left, right, margin)))
+    low, high = (
+        [_approximate(found, form) for form in side] for side in model.sides[model.goals.index(goal)]
+    )
+    sides = (min(low), max(high))[:: -1 if ">" in outline.reading.claim.sign else 1]
+    point = Point(values, *(written(sympy.Rational(str(x.evalf(6)))) for x in (*sides, max(high) - min(low))))
     method = "a counterexample, checked in exact arithmetic"
     return Conclusion(Verdict.REFUTED, method, point, (*_description(found, dimension), *notes), fixed=fixed)
 
@@ -90,6 +92,6 @@ def _vector(found: Assignment, vector: Vector, dimension: int) -> str:
     return f"[{', '.join(entries + ['0'] * (dimension - found.dimension))}]"
 
 
-def _decimal(found: Assignment, form: Form) -> str:
-    value: sympy.Expr = found.exact(found.value(form))
-    return written(sympy.Rational(f"{float(value if value.is_Rational else estimate(value, {}).value):.6g}"))
+def _approximate(found: Assignment, form: Form) -> sympy.Expr:
+    value = found.exact(found.value(form))
+    return value if value.is_Rational else sympy.Rational(float(estimate(value, {}).value))

@@ -11,8 +11,8 @@ from sgdbounds_reports.figures import pictures
 from sgdbounds_reports.figures.data import to_csv
 from sgdbounds_reports.figures.drawing import draw
 from sgdbounds_reports.figures.scales import Axis, places
-from sgdbounds_reports.view.charts import figure
-from sgdbounds_verify.results import Series
+from sgdbounds_reports.view.charts import figure, tightness_figures
+from sgdbounds_verify.results import Finding, Series
 
 
 def test_a_figure_is_vector_at_column_width_without_type_3_fonts():
@@ -78,3 +78,17 @@ def test_the_csv_holds_the_points_and_starts_no_spreadsheet_formula(label):
     rows = list(csv.DictReader(io.StringIO(to_csv(figure(chart)))))
     assert rows[0]["series"] == "'" + label.strip()
     assert [float(row["y"]) for row in rows] == [y for series in chart.series for y in series.y]
+
+
+def test_the_tightness_figure_names_its_rows_as_a_reader_would():
+    rows = {
+        ("psgd.lemma11", "printed", "Lemma 11"): "Lemma 11",
+        ("psgd.lemma11.moment", "repaired", "Lemma 11"): "Lemma 11 (moment)†",
+        ("psgd.cor7.tail", "printed", "Corollary 7 (tail)"): "Corollary 7 (tail)",
+        ("psgd.sharp.flow", "sharper", "The flow against the iteration without noise"): "psgd.sharp.flow★",
+    }
+    findings = [
+        Finding(claim=claim, form=form, label=label, verdict="consistent", tightness=0.5)
+        for claim, form, label in rows
+    ]
+    assert tightness_figures(findings)[0].row_labels == tuple(rows.values())

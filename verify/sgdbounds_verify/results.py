@@ -17,6 +17,8 @@ FORMAT = 2
 
 
 class Record(BaseModel):
+    """A part of a stored result."""
+
     # A later release of the same format may add keys, and they survive being read and written here.
     model_config = ConfigDict(frozen=True, extra="allow")
 
@@ -178,7 +180,7 @@ class MeasureRecord(Record):
 
 
 class OptimumRecord(Record):
-    """`low` <= f* <= `high`. `start_gap` is f - f* at the start, rounded up."""
+    """The least value f*, which lies between `low` and `high`. `start_gap` is f - f* at the start, rounded up."""
 
     low: str
     high: str

@@ -30,6 +30,8 @@ def places(values: Sequence[float | None], scale: str) -> Places:
 
 @dataclass(frozen=True)
 class Axis:
+    """The stretch of places that an axis shows."""
+
     low: float
     high: float
     is_log: bool

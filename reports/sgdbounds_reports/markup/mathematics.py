@@ -68,7 +68,7 @@ def pieces(latex: str) -> list[str]:
 
 
 def _with_long_brackets_opened(tokens: list[str]) -> list[str]:
-    """No line can break between \\left and \\right, so outermost ones with a long content get a fixed size."""
+    """The tokens with long outermost brackets at a fixed size: no line can break between \\left and \\right."""
     opened: list[str] = []
     start = depth = 0
     for end, token in enumerate(tokens):

@@ -66,6 +66,8 @@ class Listing:
 
 @dataclass(frozen=True)
 class Card:
+    """One figure of a headline, such as the guaranteed count."""
+
     label: str
     value: Text
     detail: Text
@@ -136,6 +138,8 @@ class Macro:
 
 @dataclass(frozen=True)
 class Document:
+    """A whole report, with the macros and the references that go with it."""
+
     title: str
     subtitle: str
     sections: list[Section]

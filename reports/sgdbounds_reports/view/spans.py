@@ -32,6 +32,8 @@ class Mark:
 
 @dataclass(frozen=True)
 class Badge:
+    """A verdict or an origin, coloured by its tone."""
+
     text: str
     tone: Tone
 

@@ -21,7 +21,7 @@ _LETTERS = {name: sympy.Symbol(name) for name in ("step", "alpha_max")}
 
 @dataclass(frozen=True)
 class CertificateCheck:
-    """`where` is a domain for `check`. It may say less than the hypotheses do, so it proves but never refutes."""
+    """A check by the prover, on the domain `where`. That may omit hypotheses, so it proves but never refutes."""
 
     where: str
 

@@ -16,10 +16,14 @@ from sgdbounds_verify.problems.sets import Ball, Box, Simplex
 
 
 class Last(Average):
+    """A scenario of mirror descent, measured at its last iterate."""
+
     algorithm = catalog.algorithm("mirror-descent", iterate="last")
 
 
 class Free(Scenario):
+    """A scenario of SGD with no constraint."""
+
     algorithm = catalog.algorithm("projected-sgd")
 
 

@@ -21,7 +21,7 @@ _FROZEN_STATES = 200
 def _whole_runs(
     _: AuditContext, scenario: Scenario, law: FiniteLaw, direction: tuple[float, ...]
 ) -> PathCheck:
-    """Values as [lambda, epsilon, outcome]. Each step draws `law` along `direction`, at the noise's scale."""
+    """Every run, as [lambda, epsilon, outcome]. Each step draws `law` along `direction`, at the noise's scale."""
     draws, weights = law.independent(scenario.N)
     script = scenario.constants["nu1"] * draws[:, None] * np.array(direction)[:, None]
     values = last(observe(scenario, Stepper(scenario.problem, weights.size, noise=Scripted()), script))
@@ -39,7 +39,7 @@ def _every_run(
 
 
 def _one_step(context: AuditContext, scenario: Scenario, law: FiniteLaw, step: str) -> PathCheck:
-    """Values as [frozen state, outcome]. The states are drawn over the whole set."""
+    """One step from states that are drawn over the whole set, as [state, outcome]."""
     problem, trials = scenario.problem, context.trials(_FROZEN_STATES, scenario.description)
     random, count = np.random.default_rng(trials.seed), trials.count
     if isinstance(problem.set, Simplex):  # The entropy map needs positive weights.

@@ -68,7 +68,7 @@ def _largest_normal(_: AuditContext, n: int) -> PathCheck:
 
 
 def _in_the_plane(_: AuditContext, noise: AdditiveNoise, law: FiniteLaw) -> PathCheck:
-    """Values as [gamma, length of v, outcome], with the sub-Gaussian constant that the noise declares."""
+    """A noise in the plane, as [gamma, length of v, outcome], with the sub-Gaussian constant that it declares."""
     draws, weights = law.independent(2)
     draws, lengths = noise.scale * draws, np.array([[0.1], [1], [3]])
     values = {"n": 2, "nu1": noise.sub_gaussian(), "gamma": np.array([0.01, 1, 2])[:, None, None]}

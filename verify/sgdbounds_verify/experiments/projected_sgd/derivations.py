@@ -32,7 +32,7 @@ def _with_sums(bound: sympy.Expr, values: dict[Any, sympy.Expr]) -> dict[Any, sy
 
 
 def _constants(context: AuditContext, noise: NoiseAssumption) -> dict[str, sympy.Expr]:
-    """Each is a coefficient in Lemma 8, Lemma 11, (17) or Theorem 4, over a window of time 1."""
+    """The constants c1 to c9, as coefficients in Lemma 8, Lemma 11, (17) or Theorem 4, over a window of time 1."""
     drift, cost = lemma_8(noise).subs(run.elapsed, 1), window_cost(noise).subs(window_time, 1)
     squared = TAIL_LEVEL.subs({run.elapsed: 1, run.squares: _ROOT**2, epsilon: _LOG**2}) ** 2
     tail = sympy.Poly(squared, _ROOT, _LOG)
@@ -66,7 +66,7 @@ def _mean_follows(context: AuditContext, noise: NoiseAssumption) -> SymbolicChec
 
 
 def _radius_follows(context: AuditContext) -> SymbolicCheck:
-    """Any count of windows, and any delta that leaves the logarithm positive, as one below 1 does."""
+    """The radii compared for any count of windows, and any delta that leaves the logarithm positive."""
     count = sympy.Symbol("count", positive=True)
     steps = _even_steps(_SHORT, (count - 1) / 2)
     return SymbolicCheck({**steps, **letters("c2 c3 c4 c5"), "delta": 2 * count * exp(-_LOG)})

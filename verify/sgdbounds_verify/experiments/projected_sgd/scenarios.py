@@ -98,7 +98,7 @@ def interval(low: float, high: float, start: float, slope: float, curvature: flo
 
 
 def _saddles(kind: str, steepness: int) -> list[NamedProblem]:
-    """Each starts on the boundary, and its flow slides along it."""
+    """A saddle on each kind of set. It starts on the boundary, and its flow slides along it."""
     shapes = (
         ("square", Box(-1, 1), (-1, 0.75), (0.1, 0.5), (-0.25, 0.1)),
         ("disc", Ball(1), (-0.8, 0.6), (0.4, 0.3), (-0.25, 0.1)),

@@ -14,7 +14,8 @@ from sgdbounds_verify.results import Chart, ConstantRecord, Finding, Results
 
 
 def from_format_1(old: Results) -> Results:
-    named = {each.claim for each in (*old.findings, *(old.plan.candidates if old.plan else ()))}
+    candidates = old.plan.candidates if old.plan else ()
+    named = {each.claim for each in old.findings} | {each.claim for each in candidates}
     claims = {claim.id: claim for claim in catalog.everything() if claim.id in named}
     findings = [_finding(each, claims.get(each.claim), old.unexpected) for each in old.findings]
     labels = {each.id: each.label for each in claims.values()}

@@ -145,7 +145,7 @@ def plural(number: int, noun: str) -> str:
 
 
 def capitalised(text: str) -> str:
-    """The text with a capital, unless it starts with a name such as `nu` or `smd.cor2`, which that would change."""
+    """The text with a capital, unless it starts with a name such as `nu` or `smd.cor2`."""
     first = re.match(r"[a-z]+(?:[-'][A-Za-z]+)*(?=[:,]? (?![-+*/=<>])|$)", text)
     return text[0].upper() + text[1:] if first and first[0] not in _NAMES else text
 

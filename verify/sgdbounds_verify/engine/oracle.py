@@ -1,7 +1,7 @@
 """A problem's gradient oracle, as kernel functions."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -87,33 +87,29 @@ def ask(
     return Answer((rise / smoothing) * variates), {}
 
 
+@dataclass
 class Calls:
     """The calls of the oracle within one step. Each draws afresh. `bias` is its size, or None without one.
 
     `memory` is what the noise remembers after them, and `sums` holds the sum of each answer's coordinates.
     """
 
-    def __init__(
-        self,
-        problem: Problem,
-        noise: Noise,
-        state: dict[str, Array],
-        bias: Array,
-        smoothing: Array,
-        draw: Callable[[], Array],
-    ) -> None:
-        self._problem, self._noise, self._state = problem, noise, state
-        self._bias, self._smoothing, self._draw = bias, smoothing, draw
-        self.answers: list[Answer] = []
-        self.sums: list[Array] = []
-        self.memory: dict[str, Array] = {}
+    problem: Problem
+    noise: Noise
+    state: dict[str, Array]
+    bias: Array
+    smoothing: Array
+    draw: Callable[[], Array]
+    answers: list[Answer] = field(default_factory=list)
+    sums: list[Array] = field(default_factory=list)
+    memory: dict[str, Array] = field(default_factory=dict)
 
     def ask(self, x: Array) -> Array:
-        state = self._state | self.memory | {"x": x}
-        answer, self.memory = ask(self._problem.objective, self._noise, state, self._smoothing, self._draw())
+        state = self.state | self.memory | {"x": x}
+        answer, self.memory = ask(self.problem.objective, self.noise, state, self.smoothing, self.draw())
         estimate = answer.estimate
-        if self._bias is not None:
-            answer = replace(answer, bias=self._bias * bias_direction(self._problem, x))
+        if self.bias is not None:
+            answer = replace(answer, bias=self.bias * bias_direction(self.problem, x))
             estimate = estimate + answer.bias
         estimate = assemble(x, estimate, {})
         self.answers.append(answer)

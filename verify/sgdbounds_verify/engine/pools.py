@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from copy import copy
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -62,10 +63,6 @@ def _lacking(who: str) -> InputError:
     )
 
 
-def _kept(job: Job) -> Job:
-    return job
-
-
 def _remote_batch(expected: str, *arguments: Any) -> Batch | None:
     """Every batch looks for itself, since a worker may join at any time."""
     if fingerprint() != expected:
@@ -120,7 +117,7 @@ def cluster(job: Job, address: str) -> Iterator[Pool]:
         try:
             _require_version(client, address)
             # As a task's result the job is sent once, and is made again if the worker that holds it dies.
-            held = client.submit(_kept, job, pure=False)
+            held = client.submit(copy, job, pure=False)
             yield Pool(
                 max(1, sum(client.nthreads().values())), submit, partial(_require_workers, client, address)
             )

@@ -73,8 +73,9 @@ def simulate(
         values, finished, finite = _gather(job, pool, size, execution.progress)
 
     kept = _valid(job, values, finished & finite)
-    rows = values if kept.all() else _compacted(values, kept)
-    results = {measure.name: row for measure, row in zip(chosen, rows, strict=True)}
+    results = {
+        each.name: row if kept.all() else row[:, kept] for each, row in zip(chosen, values, strict=True)
+    }
     seconds = (compiled - began, time.perf_counter() - compiled)
     counts = (int(kept.sum()), int((finished & ~kept).sum()))
     return Simulation(marks, results, *seconds, *counts, not finished.all())
@@ -129,8 +130,10 @@ def _batch_size(job: Job, workers: int, execution: Execution) -> int:
     unit_seconds, units = probe(job, unit), math.ceil(run.trials / unit)
     estimate = unit_seconds * math.ceil(units / workers)
     if estimate > LONG_SECONDS and not execution.allow_long:
+        days = estimate / 86400
+        span = f"{days / 365:,.0f} years" if days > 1000 else f"{days:.1f} days"
         raise InputError(
-            f"{run.trials:,} trials of {run.N:,} steps would take about {_days(estimate)} on {workers} "
+            f"{run.trials:,} trials of {run.N:,} steps would take about {span} on {workers} "
             f"worker{'s' * (workers > 1)}; lower N or trials, or pass --allow-long to run it anyway"
         )
     numbers = executable.kernel.tile_rows * executable.layout.width // executable.layout.trials
@@ -139,11 +142,6 @@ def _batch_size(job: Job, workers: int, execution: Execution) -> int:
     # NumPy's sums depend on an array's shape, so uncompiled batches are the same for any number of workers.
     size = math.ceil(units / (workers * math.ceil(units / (workers * most)))) if executable.compiled else 1
     return size * unit
-
-
-def _days(seconds: float) -> str:
-    days = seconds / 86400
-    return f"{days / 365:,.0f} years" if days > 1000 else f"{days:.1f} days"
 
 
 def _gather(
@@ -190,11 +188,3 @@ def _valid(job: Job, values: np.ndarray, finite: np.ndarray) -> np.ndarray:
                 "it needs a smooth objective, and lambda below 1/ell"
             )
     return np.logical_and.reduce([finite, *each])
-
-
-def _compacted(values: np.ndarray, kept: np.ndarray) -> np.ndarray:
-    """The kept trials, moved to the front in place, since a copy could double the memory."""
-    count = int(kept.sum())
-    for row in values.reshape(-1, len(kept)):
-        row[:count] = row[kept]
-    return values[..., :count]

@@ -1,4 +1,4 @@
-"""Runs that are driven by hand: with any starts, steps and noise and the path recorded, or one step redrawn."""
+"""Runs that are driven by hand: with any starts, steps and noise and the path recorded, or forked in mid-run."""
 
 from collections.abc import Callable, Mapping
 from copy import copy

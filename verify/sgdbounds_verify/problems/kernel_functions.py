@@ -29,8 +29,8 @@ def repeat(active: Array, improve: Callable[[Array], tuple[Array, Array]], value
     its result does not depend on its neighbours.
     """
     for _ in range(limit):
-        if not np.any(active):
-            break
+        if not np.count_nonzero(active):
+            return value
         with np.errstate(all="ignore"):
             better, again = improve(value)
         value, active = np.where(active, better, value), active & again
@@ -40,6 +40,8 @@ def repeat(active: Array, improve: Callable[[Array], tuple[Array, Array]], value
 @singledispatch
 def assemble(like: Array, common: Array, entries: dict[int, Array]) -> Array:
     """`common` in the shape of `like`, with the entries added to their coordinates."""
+    if not entries and np.shape(common) == like.shape:
+        return common
     result = common + np.zeros(like.shape)
     for index, entry in entries.items():
         result[index] += entry

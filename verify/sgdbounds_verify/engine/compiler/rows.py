@@ -4,8 +4,9 @@ A pass over all rows reads each number once for all the lanes. A batch has other
 moved into the lanes if they are few or short, and otherwise the iterates are moved out to meet them.
 """
 
+import math
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial, reduce
 
 import numpy as np
@@ -42,7 +43,7 @@ def table(features: np.ndarray, responses: np.ndarray) -> np.ndarray:
 def value(loss: Term, factor: Term | None, x: Array, rows: int) -> Array:
     """The mean over all rows of loss + ln(factor). Factors are multiplied first, which saves most logarithms."""
     total = LoopVariable(x.trace, x.lift(0.0).value)
-    with _rounds(x.trace, rows) as members:
+    with _rounds(x.trace, rows, LINE) as members:
         read = [_shared_row(x.trace, member) for member, _ in members]
         pairs = _predicted(x, read, members)
         terms = [_if(counts, loss(*pair), 0.0) for pair, counts in pairs]
@@ -70,10 +71,12 @@ def gradient(slope: Term, x: Array, rows: int, batch: tuple[int, Array] | None) 
 
     if batch and count <= _FEW_ROWS:
         return reduce(np.add, gradients([(str(member), "true") for member in range(count)])) * (1 / count)
+    together = math.ceil(count / math.ceil(count / LINE)) if batch else LINE
+    rounds = _rounds(trace, count, together)
     if batch and len(x) > _SHORT_ROW:
-        return _sum_in_rows(slope, x, count, number) * np.float64(1 / count)
+        return _sum_in_rows(slope, x, rounds, number) * np.float64(1 / count)
     total = LoopVariable(trace, assemble(x, 0.0, {}).value)
-    with _rounds(trace, count) as members:
+    with rounds as members:
         total.set(sum(gradients(members), Lanes(trace, total.get())).value)
     return Lanes(trace, total.get()) * np.float64(1 / count)
 
@@ -83,7 +86,7 @@ def _predicted(x: Lanes, read: list[Row], members: Members) -> list[tuple[tuple[
     return [((features.dot(x), y), counts) for (features, y), (_, counts) in zip(read, members, strict=True)]
 
 
-def _sum_in_rows(slope: Term, x: Lanes, count: int, number: Callable[[str, str], Lanes]) -> Lanes:
+def _sum_in_rows(slope: Term, x: Lanes, rounds: AbstractContextManager[Members], number: Callable) -> Lanes:
     """The sum of a batch's gradients, with the lanes along each row.
 
     Predictions, slopes and sums each have a loop of their own, so that no trial waits for the one before it.
@@ -92,54 +95,45 @@ def _sum_in_rows(slope: Term, x: Lanes, count: int, number: Callable[[str, str],
     points = transposes.to_rows(trace, x.value)
     lines = trace.whole("udiv", trace.whole("add", "%dimension", LINE - 1), LINE)
     totals, picks, predictions, responses, slopes = (trace.scratch() for _ in range(5))
-
-    @contextmanager
-    def each_trial() -> Iterator[tuple[str, list[str]]]:
-        starts = [trace.vector(picks, member) for member in range(LINE)]
+    with rounds as members:
+        starts = [trace.vector(picks, index) for index in range(len(members))]
+        for start, member in zip(starts, members, strict=True):
+            _store_picks(number(*member), start)
         with trace.counting(layout.trials) as trial, trace.lanes_of(LINE):
-            yield trial, [_picked_row(trace, start, trial) for start in starts]
-
-    with _rounds(trace, count) as members:
-        for index, member in enumerate(members):
-            _store_picks(number(*member), trace.vector(picks, index))
-        with each_trial() as (trial, places):
-            dots = [LoopVariable(trace, trace.literal(0.0, REAL)) for _ in places]
+            places = [_picked_row(trace, start, trial) for start in starts]
+            dots = [LoopVariable(trace, trace.literal(0.0, REAL)) for _ in range(LINE)]
             with trace.counting(lines) as line:
                 point = at(row(trace, points, trial), line)
-                for dot, place in zip(dots, places, strict=True):
+                for dot, place in zip(dots, places, strict=False):
                     dot.set((Lanes(trace, dot.get()) + at(place, line) * point).value)
-            trace.store(
-                transposes.sums(trace, [dot.get().name for dot in dots]), trace.vector(predictions, trial)
-            )
+            found = transposes.sums(trace, [dot.get().name for dot in dots])
+            trace.store(found, trace.vector(predictions, trial))
             for index, place in enumerate(places):
                 y = trace.assign(f"load volatile i64, ptr {trace.offset(place, '%dimension')}")
                 trace.write(f"store i64 {y}, ptr {trace.offset(trace.vector(responses, trial), index)}")
         with trace.counting(layout.rows(LINE)) as part:
-            trace.store(
-                slope(at(predictions, part), at(responses, part)).value.name, trace.vector(slopes, part)
-            )
-        with each_trial() as (trial, places):
+            found = slope(at(predictions, part), at(responses, part)).value.name
+            trace.store(found, trace.vector(slopes, part))
+        with trace.counting(layout.trials) as trial, trace.lanes_of(LINE):
+            places = [_picked_row(trace, start, trial) for start in starts]
             own, total = trace.vector(slopes, trial), row(trace, totals, trial)
-            weights = [Lanes(trace, Value(REAL, trace.load_number(own, index))) for index in range(LINE)]
+            weights = [Lanes(trace, Value(REAL, trace.load_number(own, i))) for i in range(len(places))]
             with trace.counting(lines) as line:
                 before = _if(trace.whole("icmp ne", members[0][0], 0), at(total, line), 0.0)
                 parts = (weight * at(place, line) for weight, place in zip(weights, places, strict=True))
                 trace.store(sum(parts, before).value.name, trace.vector(total, line))
-    return Lanes(
-        trace, transposes.to_lanes(trace, [row(trace, totals, each) for each in range(layout.trials)])
-    )
+    gradients = [row(trace, totals, trial) for trial in range(layout.trials)]
+    return Lanes(trace, transposes.to_lanes(trace, gradients))
 
 
 @contextmanager
-def _rounds(trace: Trace, count: int) -> Iterator[Members]:
-    """A loop over so many members, `LINE` at a time. Past the end, the last one is repeated and does not count."""
-    last = trace.count(count - 1)
-    with trace.counting(trace.whole("add", trace.whole("udiv", last, LINE), 1)) as index:
-        members = [trace.whole("add", trace.whole("mul", index, LINE), offset) for offset in range(LINE)]
-        inside = {member: trace.whole("icmp sle", member, last) for member in members}
-        yield [
-            (trace.assign(f"select i1 {kept}, i64 {each}, i64 {last}"), kept) for each, kept in inside.items()
-        ]
+def _rounds(trace: Trace, count: int, together: int) -> Iterator[Members]:
+    """A loop over the members, so many together. Past the end, the last is repeated and does not count."""
+    whole, last = trace.whole, trace.count(count - 1)
+    with trace.counting(whole("add", whole("udiv", last, together), 1)) as index:
+        members = [whole("add", whole("mul", index, together), offset) for offset in range(together)]
+        inside = {member: whole("icmp sle", member, last) for member in members}
+        yield [(trace.assign(f"select i1 {kept}, i64 {i}, i64 {last}"), kept) for i, kept in inside.items()]
 
 
 def _vector(trace: Trace, place: str, index: str) -> Lanes:

@@ -24,10 +24,13 @@ MIRROR, PROJECTED = catalog.algorithm("mirror-descent"), catalog.algorithm("proj
 MEASURES = tuple(MIRROR.measures)
 
 
-def simulate(problem, run, names, **options):
+def simulate(problem, run, names, radius=None, moreau_lambda=None, **options):
     """A run, with its measures as its algorithm names them."""
     algorithm = MIRROR if run.method == MIRROR.method else PROJECTED
-    return simulation.simulate(problem, run, map(algorithm.measure_named, names), **options)
+    constants = {name: each for name, each in (("radius", radius), ("lambda", moreau_lambda)) if each}
+    return simulation.simulate(
+        problem, run, map(algorithm.measure_named, names), constants=constants, **options
+    )
 
 
 def bowl(n=3, **options):

@@ -69,26 +69,19 @@ class Job:
         problem, N = self.executable.dynamics.problem, self.run.N
         sizes = Schedule(self.run.step, problem.bias).floats(taken + 1, min(most, N - taken), N)
         whole = self.executable.dynamics.given(taken + 1, *sizes, N)
-        block = whole[:, :3]
-        if not (block.min() >= 0 and block.max() < np.inf):
-            row, which = np.argwhere(~((block >= 0) & (block < np.inf)))[0]
-            name = ("step", "bias", "smoothing")[which]
-            raise InputError(
-                f"the {name} is {block[row, which]:g} at k = {taken + row + 1}; it must be positive"
-            )
-        if isinstance(problem.noise, ZerothOrder) and not block[:, 2].all():
-            raise InputError(
-                f"the smoothing is 0 at k = {taken + block[:, 2].argmin() + 1}; it must be positive"
-            )
+        good = (whole[:, :3] >= 0) & (whole[:, :3] < np.inf)
+        good[:, 2] &= (whole[:, 2] > 0) | (not isinstance(problem.noise, ZerothOrder))
+        if not good.all():
+            row, which = np.argwhere(~good)[0]
+            name, at = ("step", "bias", "smoothing")[which], taken + row + 1
+            raise InputError(f"the {name} is {whole[row, which]:g} at k = {at}; it must be positive")
         return whole
 
     def blocks(self) -> Iterator[np.ndarray]:
         """What every step is given, a block at a time. A schedule that never changes is worked out once."""
         dynamics, block = self.executable.dynamics, self.given(0)
-        varies = (
-            self.run.step.has(k) or dynamics.problem.bias.has(k) or isinstance(dynamics.noise, ZerothOrder)
-        )
-        varies = varies or any(formula.has(K) for formula in dynamics.common.varying.values())
+        formulas = (self.run.step, dynamics.problem.bias, *dynamics.common.varying.values())
+        varies = isinstance(dynamics.noise, ZerothOrder) or any(each.has(k, K) for each in formulas)
         for taken in range(0, self.run.N, _BLOCK_STEPS):
             yield self.given(taken) if varies and taken else block
 

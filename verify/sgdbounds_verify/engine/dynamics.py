@@ -9,7 +9,7 @@ import numpy as np
 
 from sgdbounds_bounds.claims.measure import Measure
 from sgdbounds_bounds.claims.method import MIRROR_STEP, Method
-from sgdbounds_bounds.errors import InputError, quote, suggest
+from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.schedules import Schedule
 from sgdbounds_verify.engine import oracle
 from sgdbounds_verify.methods.formulas import Common
@@ -32,10 +32,6 @@ class Watch:
     records: tuple[str, ...] = ()
     average: bool = False
     measures: tuple[Measure, ...] = ()
-
-    def __post_init__(self) -> None:
-        for name in set(self.records) - set(RECORDS):
-            raise InputError(f"there is no {quote(name)} to watch; {suggest(name, RECORDS)}")
 
 
 @dataclass(eq=False)

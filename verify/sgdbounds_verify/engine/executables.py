@@ -53,9 +53,8 @@ class Executable:
         state = dynamics.initial((start + problem.set.project(start + offsets)) / 2)
         routine = Routine(state, dynamics.step, dynamics.observe, variates, given=dynamics.given_count)
         if isinstance(objective, DataObjective):
-            routine = replace(
-                routine, table=_table(objective), deck=len(objective.rows) * dynamics.method.shuffled
-            )
+            deck = len(objective.rows) if dynamics.method.shuffled else 0
+            routine = replace(routine, table=_table(objective), deck=deck)
             if self.layout.trials < USUAL and not all(each.over_steps for each in dynamics.watch.measures):
                 observing = replace(routine, step=None, variates=None, deck=0)
                 self.observer = Kernel(observing, Layout(n, 2 * USUAL, across=False))
@@ -77,11 +76,8 @@ class Executable:
 
     def start(self, state: Arrays, trials: int, seed: int, first_trial: int) -> "Tiles | NumPyTrials":
         """Each array of the state is for all the trials at once, or has an entry for each."""
-        if self.compiled:
-            return checking.start(self.kernel, state, trials, seed, first_trial)
-        return NumPyTrials(
-            self.dynamics, state, trials, checking.start(self.kernel, {}, trials, seed, first_trial)
-        )
+        tiles = checking.start(self.kernel, state if self.compiled else {}, trials, seed, first_trial)
+        return tiles if self.compiled else NumPyTrials(self.dynamics, state, trials, tiles)
 
 
 @lru_cache(maxsize=1)

@@ -62,7 +62,7 @@ class Execution:
 
 
 @dataclass(frozen=True)
-class Simulation:
+class Measurements:
     """A run's result: `values[measure][checkpoint, trial]`, for the `trials` that finished.
 
     `diverged` counts the trials that reached a value that is not finite. They are left out of `values` and

@@ -18,7 +18,7 @@ from sgdbounds_verify.engine.batches import Job, probe
 from sgdbounds_verify.engine.compiler.values import LINE
 from sgdbounds_verify.engine.dynamics import Dynamics, Watch
 from sgdbounds_verify.engine.executables import NARROW, USUAL, WIDE, Executable, has_matrix
-from sgdbounds_verify.engine.run import Execution, Run, Simulation
+from sgdbounds_verify.engine.run import Execution, Measurements, Run
 from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.noise import MiniBatch
 
@@ -44,14 +44,13 @@ def simulate(
     measures: Iterable[Measure],
     *,
     checkpoints: Sequence[int] | np.ndarray | None = None,
-    radius: float | None = None,
-    moreau_lambda: float | None = None,
     constants: Mapping[str, float] | None = None,
     execution: Execution = Execution(),  # noqa: B008 (it is frozen)
-) -> Simulation:
+) -> Measurements:
     """Each measure of each trial at the checkpoints. The measures and the method's values may name `constants`.
 
-    After Ctrl-C the result holds the trials that had finished, which may be none.
+    The Goldstein and Moreau measures find their radius and lambda there. After Ctrl-C the result holds the trials
+    that had finished, which may be none.
     """
     chosen = tuple(dict.fromkeys(measures))
     if len({each.name for each in chosen}) != len(chosen) or not chosen:
@@ -59,12 +58,9 @@ def simulate(
     if run.step.has(s.auto):
         raise InputError("a simulation needs a definite step; replace auto with a number")
     marks = _checkpoints(run, checkpoints, len(chosen))
-    own = {
-        name: value for name, value in (("radius", radius), ("lambda", moreau_lambda)) if value is not None
-    }
     began = time.perf_counter()
     width = _width(problem, run, chosen, execution.workers or pools.available_cores())
-    job = Job(_executable(problem, run.method, chosen, width, **{**(constants or {}), **own}), run, marks)
+    job = Job(_executable(problem, run.method, chosen, width, **(constants or {})), run, marks)
     job.executable.load()
     compiled = time.perf_counter()
     address = execution.scheduler
@@ -78,7 +74,7 @@ def simulate(
     }
     seconds = (compiled - began, time.perf_counter() - compiled)
     counts = (int(kept.sum()), int((finished & ~kept).sum()))
-    return Simulation(marks, results, *seconds, *counts, not finished.all())
+    return Measurements(marks, results, *seconds, *counts, not finished.all())
 
 
 def _checkpoints(run: Run, chosen: Sequence[int] | np.ndarray | None, measures: int) -> np.ndarray:
@@ -117,7 +113,7 @@ def _width(problem: Problem, run: Run, measures: tuple[Measure, ...], workers: i
     if has_matrix(problem.objective) or (batch and any(each.over_steps for each in measures)):
         widest = 2 * USUAL  # Each tile reads the whole matrix, or all the rows, at every step.
     elif batch:
-        widest = max(NARROW, min(64, 2048 // n) // min(batch, LINE))
+        widest = max(NARROW, min(64, 3200 // n) // min(batch, LINE))
     else:
         widest = WIDE if n <= _WIDE_UP_TO else USUAL
     widths = [width for width in (NARROW, USUAL, 2 * USUAL, WIDE) if width <= widest]

@@ -17,8 +17,6 @@ from sgdbounds_verify.problems.noise import AdditiveNoise, Noise
 Script = np.ndarray | Callable[[int, np.ndarray], np.ndarray]
 """Noise as an array [step, coordinate, trial], or as a function of k and x[coordinate, trial]."""
 
-Constants = Mapping[str, float] | None
-
 EVERYTHING = Watch(records=RECORDS)
 
 
@@ -70,7 +68,7 @@ class Stepper:
         noise: Noise | None = None,
         watch: Watch = EVERYTHING,
         method: Method = MIRROR_STEP,
-        constants: Constants = None,
+        constants: Mapping[str, float] | None = None,
     ) -> None:
         points = np.array(starts, dtype=float) if np.ndim(starts) else problem.start[:, None]
         if points.ndim != 2 or len(points) != problem.dimension:
@@ -100,8 +98,7 @@ class Stepper:
     @property
     def average(self) -> np.ndarray:
         """The step-weighted average of the points at which steps have started, if it is watched."""
-        weights = self._dynamics.by_step
-        return self._tiles[weights.iterates] / self._tiles[weights.total]
+        return self[self._dynamics.by_step.iterates] / self[self._dynamics.by_step.total]
 
     def advance(self, steps: Any, biases: Any = 0.0, script: Script | None = None, *, N: int = 0) -> Path:
         """Take these steps. `N` matters only to formulas that are written with it."""

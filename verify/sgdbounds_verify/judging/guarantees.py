@@ -17,7 +17,7 @@ from sgdbounds_bounds.formulas.expressions import Named, named
 from sgdbounds_bounds.formulas.printing import latex, number_latex
 from sgdbounds_bounds.formulas.values import number
 from sgdbounds_bounds.planning.remarks import to_decimal
-from sgdbounds_verify.engine.run import Run, Simulation
+from sgdbounds_verify.engine.run import Measurements, Run
 from sgdbounds_verify.judging import rates, statements, tails
 from sgdbounds_verify.judging.evidence import FALSE_ALARM, Redraw, Sample, weigh
 from sgdbounds_verify.judging.judgement import Assertion
@@ -120,7 +120,7 @@ def inapplicable(bound: BoundCurve) -> Finding:
     return statements.finding(bound.claim, bound.form, None, Verdict.INAPPLICABLE, reason=reason)
 
 
-def judge_run(bound: BoundCurve, runner: Runner, run: Run, simulation: Simulation) -> Finding:
+def judge_run(bound: BoundCurve, runner: Runner, run: Run, simulation: Measurements) -> Finding:
     """The finding on a bound from a simulation of its measure, with those that `Runner.shifted` adds."""
     if bound.case is None:
         return inapplicable(bound)

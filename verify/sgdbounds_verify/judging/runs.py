@@ -13,7 +13,7 @@ import numpy as np
 from sgdbounds_bounds.claims.measure import Measure
 from sgdbounds_bounds.claims.setting import Origin, Setting
 from sgdbounds_bounds.errors import InputError
-from sgdbounds_verify.engine.run import Execution, Run, Simulation
+from sgdbounds_verify.engine.run import Execution, Measurements, Run
 from sgdbounds_verify.engine.simulation import simulate
 from sgdbounds_verify.judging.evidence import Redraw, Sample
 from sgdbounds_verify.judging.observables import trivial_bound
@@ -30,7 +30,7 @@ def _with(formula: str, changes: Mapping[str, str]) -> str:
     return re.sub(r"\w+", lambda word: changes.get(word[0], word[0]), formula)
 
 
-def finished(simulation: Simulation) -> Simulation:
+def finished(simulation: Measurements) -> Measurements:
     """For callers that have no use for the part of a run that Ctrl-C leaves."""
     if simulation.interrupted:
         raise KeyboardInterrupt
@@ -59,19 +59,12 @@ class Runner:
 
     def simulate(
         self, run: Run, measures: Sequence[Measure], checkpoints: Checkpoints | None = None
-    ) -> Simulation:
-        radius = self.setting.value("radius")
+    ) -> Measurements:
+        moreau = "moreau" in words_in(*(each.quantity for each in measures))
+        constants = self.setting.floats | ({"lambda": self._envelope()} if moreau else {})
+        execution = replace(self.execution, progress=self._progress)
         return simulate(
-            self.problem,
-            run,
-            measures,
-            checkpoints=checkpoints,
-            radius=None if radius is None else float(radius),
-            moreau_lambda=self._envelope()
-            if "moreau" in words_in(*(each.quantity for each in measures))
-            else None,
-            constants=self.setting.floats,
-            execution=replace(self.execution, progress=self._progress),
+            self.problem, run, measures, checkpoints=checkpoints, constants=constants, execution=execution
         )
 
     def check_time(self) -> None:
@@ -144,7 +137,7 @@ class Runner:
             for i, each in enumerate(formulas)
         ]
 
-    def sample(self, simulation: Simulation, measure: Measure) -> Sample:
+    def sample(self, simulation: Measurements, measure: Measure) -> Sample:
         values, is_gap = simulation.values[measure.name], measure.quantity == "gap"
         error: Any = self.problem.optimum.high - self.problem.optimum.low if is_gap else 0.0
         top = trivial_bound(measure, self.setting) + error

@@ -11,7 +11,7 @@ from sgdbounds_bounds.claims.symbols import N, auto
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.planning import Evaluation
 from sgdbounds_bounds.plans import ObservedCount
-from sgdbounds_verify.engine.run import Run, Simulation
+from sgdbounds_verify.engine.run import Measurements, Run
 from sgdbounds_verify.engine.simulation import default_checkpoints
 from sgdbounds_verify.judging import charts, guarantees
 from sgdbounds_verify.judging.horizons import over_horizons
@@ -125,7 +125,7 @@ def _followed(found: Finding, claim: Claim, runner: Runner, run: Run, drawn: lis
     return further.model_copy(update={"reason": reason, "crossing": found.crossing})
 
 
-def shortfalls(simulation: Simulation, run: Run, *, report: bool = False) -> list[str]:
+def shortfalls(simulation: Measurements, run: Run, *, report: bool = False) -> list[str]:
     """What a reader must know about trials that are missing, or that are diverging.
 
     With no trial left there is nothing to return, but a `report` can still say so.

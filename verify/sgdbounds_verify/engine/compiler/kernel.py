@@ -58,7 +58,7 @@ class Routine:
 
 
 class Kernel:
-    """A routine as LLVM text and the data that it reads. Only a matrix makes the text depend on the dimension."""
+    """A routine as LLVM text and the data that it reads. One text serves many dimensions."""
 
     def __init__(self, routine: Routine, layout: Layout) -> None:
         self.routine, self.layout, self.rows = routine, layout, layout.rows(layout.dimension)
@@ -68,7 +68,7 @@ class Kernel:
         self.recorded: list[str] = []
         drawn = routine.variates
         self.draw_rows = layout.rows(drawn.count) if drawn else 0
-        self.draws = self.scratch_fields = 0
+        self.draws = 0
         data = KernelData([drawn.shape if drawn else 0.0], longest=layout.dimension)
         body, declarations = variates.sampler(drawn and drawn.law, layout.width)
         parts = [_function("sample", ("numbers", "generators", "variates"), (), body)]
@@ -76,13 +76,10 @@ class Kernel:
         parts.append(_function("advance", driver.POINTERS, driver.COUNTS, outer.text()))
         for name, function in (("step", routine.step), ("observe", routine.observe)):
             trace = Trace(layout, data)
-            # The two functions keep separate scratch fields, since some rely on their zeros.
-            trace.scratch_fields = self.scratch_fields
             if function is not None:
                 self._follow(trace, function)
             parts.append(_function(name, _POINTERS, driver.SIZES, trace.text()))
             declarations = declarations | trace.declarations
-            self.scratch_fields = trace.scratch_fields
         self.source = "\n".join([*parts, *(declarations | outer.declarations), METADATA])
         # A tile's rows hold its generators and their variates, then its state, and then any deck.
         self.step_rows, group = self.draws * self.draw_rows, variates.GROUP
@@ -91,7 +88,10 @@ class Kernel:
         deck = 1 + math.ceil(routine.deck * layout.trials / (2 * layout.width)) if routine.deck else 0
         self.tile_rows = self.state_row + len(self.per_trial) + len(self.fields) * self.rows + deck
         self.numbers, self.longest = np.array(data.numbers), layout.rows(data.longest)
-        self.matrices = np.concatenate([np.empty(0), *data.matrices])
+        self.matrices, self.scratch_fields = (
+            np.concatenate([np.empty(0), *data.matrices]),
+            data.scratch_fields,
+        )
         self.columns = aligned(len(data.columns), self.longest * (layout.width // layout.trials))
         for row, column in zip(self.columns, data.columns, strict=True):
             row[: len(column)] = column

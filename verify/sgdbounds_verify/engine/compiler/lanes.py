@@ -16,6 +16,13 @@ from sgdbounds_verify.problems import kernel_functions
 from sgdbounds_verify.problems.kernel_functions import Array
 
 
+def _refusal(action: str) -> Callable[..., Any]:
+    def refuse(*_: Any, **__: Any) -> None:
+        raise Unsupported(action)
+
+    return refuse
+
+
 class Lanes(NDArrayOperatorsMixin):
     """An array `[coordinate, trial]` or `[trial]`.
 
@@ -36,20 +43,13 @@ class Lanes(NDArrayOperatorsMixin):
             raise Unsupported("take the length of a number")
         return self.value.length or self.trace.layout.dimension
 
-    def __bool__(self) -> bool:
-        raise Unsupported("branch on a value, except by np.where")
-
-    def __array__(self, *_: Any, **__: Any) -> np.ndarray:
-        raise Unsupported("turn a value into a NumPy array")
+    __bool__ = _refusal("branch on a value, except by np.where")
+    __array__ = _refusal("turn a value into a NumPy array")
+    __iter__ = _refusal("loop over the coordinates")
+    __setitem__ = _refusal("change a value in place")
 
     def __getattr__(self, name: str) -> Any:
         raise AttributeError(name) if name.startswith("_") else Unsupported(f"use an array's {name}")
-
-    def __iter__(self) -> Any:
-        raise Unsupported("loop over the coordinates")
-
-    def __setitem__(self, index: Any, value: Any) -> None:
-        raise Unsupported("change a value in place")
 
     def __getitem__(self, index: Any) -> "Lanes":
         whole = isinstance(index, int | np.integer) and not isinstance(index, bool)

@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial, reduce
+from operator import add, mul
 
 import numpy as np
 
@@ -48,21 +49,21 @@ def value(loss: Term, factor: Term | None, x: Array, rows: int) -> Array:
         pairs = _predicted(x, read, members)
         terms = [_if(counts, loss(*pair), 0.0) for pair, counts in pairs]
         if factor is not None:
-            terms.append(
-                np.log(reduce(np.multiply, (_if(counts, factor(*pair), 1.0) for pair, counts in pairs)))
-            )
+            factors: list[Array] = [_if(counts, factor(*pair), 1.0) for pair, counts in pairs]
+            terms.append(np.log(reduce(mul, factors)))
         total.set(sum(terms, Lanes(x.trace, total.get())).value)
     return Lanes(x.trace, total.get()) * np.float64(1 / rows)
 
 
 def gradient(slope: Term, x: Array, rows: int, batch: tuple[int, Array] | None) -> Array:
     """The mean gradient over all rows, or over a batch: its size, and a uniform variate for each member."""
-    trace, (count, variates) = x.trace, batch or (rows, None)
+    trace, count = x.trace, batch[0] if batch else rows
 
     def number(member: str, counts: str) -> Lanes:
         """A uniform variate times a count stays below the count. A member that does not count takes the zeros."""
+        assert batch is not None
         size = x.lift(np.float64(rows))
-        return _if(counts, Lanes(trace, trace.element(variates.value, member)) * size, size)
+        return _if(counts, Lanes(trace, trace.element(batch[1].value, member)) * size, size)
 
     def gradients(members: Members) -> list[Lanes]:
         read = [_own_rows(number(*each)) if batch else _shared_row(trace, each[0]) for each in members]
@@ -70,7 +71,7 @@ def gradient(slope: Term, x: Array, rows: int, batch: tuple[int, Array] | None) 
         return [each * features for each, (features, _) in zip(slopes, read, strict=True)]
 
     if batch and count <= _FEW_ROWS:
-        return reduce(np.add, gradients([(str(member), "true") for member in range(count)])) * (1 / count)
+        return reduce(add, gradients([(str(member), "true") for member in range(count)])) * (1 / count)
     together = math.ceil(count / math.ceil(count / LINE)) if batch else LINE
     rounds = _rounds(trace, count, together)
     if batch and len(x) > _SHORT_ROW:

@@ -16,13 +16,7 @@ class Tiles:
     """
 
     def __init__(
-        self,
-        kernel: Kernel,
-        code: Callable[..., None],
-        state: Arrays,
-        trials: int,
-        seed: int,
-        first_trial: int,
+        self, kernel: Kernel, code: Callable, state: Arrays, trials: int, seed: int, first_trial: int
     ) -> None:
         self._kernel, self._layout, self._trials = kernel, kernel.layout, trials
         self._code, self._unused = code, 0
@@ -37,12 +31,8 @@ class Tiles:
         held = (kernel.numbers, kernel.columns, kernel.matrices, kernel.table, self._scratch)
         self._arguments = {name: array.ctypes.data for name, array in zip(driver.SHARED, held, strict=True)}
         sizes = ("rows", "longest", "draw_rows", "step_rows", "tile_rows", "state_row")
-        self._arguments |= {name: getattr(kernel, name) for name in sizes}
-        self._arguments |= {
-            "tiles": self._tiles.ctypes.data,
-            "count": count,
-            "dimension": self._layout.dimension,
-        }
+        self._arguments |= {name: getattr(kernel, name) for name in sizes} | {"count": count}
+        self._arguments |= {"tiles": self._tiles.ctypes.data, "dimension": self._layout.dimension}
 
     def _part(self, name: str) -> np.ndarray:
         kernel = self._kernel
@@ -96,9 +86,7 @@ class Tiles:
         given = np.ascontiguousarray(given, dtype=float).reshape(steps, kernel.routine.given)
         shape = (kernel.rows, self._layout.width)
         if script is not None:
-            script = np.ascontiguousarray(
-                np.broadcast_to(self._packed(script), (len(self._tiles), steps, *shape))
-            )
+            script = np.broadcast_to(self._packed(script), (len(self._tiles), steps, *shape)).copy()
         records = np.empty((len(self._tiles), steps, len(kernel.recorded), *shape))
         arguments = self._arguments | {
             "unused": self._unused,

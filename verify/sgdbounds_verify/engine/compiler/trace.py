@@ -40,7 +40,7 @@ class Trace:
         self.layout, self.data = layout, data or KernelData()
         self.declarations: dict[str, None] = {}
         self.outlined: set[str] = set()
-        self.scratch_fields = self.functions_used = 0
+        self.functions_used = 0
         self._prologue: list[str] = []
         self._lines: list[str | list[str]] = []
         self._loop: Loop | None = None
@@ -144,12 +144,10 @@ class Trace:
         return self.at_entry(f"getelementptr inbounds double, ptr {base}, i64 {start}")
 
     def scratch(self) -> str:
-        self.scratch_fields += 1
-        spare = (self.scratch_fields - 1) * LINE * self.layout.width
+        """The address of a new field. None is ever reused, so what is not written stays 0."""
+        self.data.scratch_fields += 1
         return self.field_place(
-            self.at_entry(f"getelementptr double, ptr %scratch, i64 {spare}"),
-            self.scratch_fields - 1,
-            "%longest",
+            "%scratch", self.data.scratch_fields - 1, self.at_entry(f"add i64 %longest, {LINE}")
         )
 
     def number(self, number: float) -> Value:

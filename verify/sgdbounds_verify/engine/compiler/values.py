@@ -44,12 +44,13 @@ class Layout:
 
 @dataclass(eq=False)
 class KernelData:
-    """The constants that a kernel reads, and the most coordinates that any of its fields has."""
+    """The constants that a kernel reads, the most coordinates in any of its fields, and its scratch fields."""
 
     numbers: list[float] = field(default_factory=list)
     columns: list[np.ndarray] = field(default_factory=list)
     matrices: list[np.ndarray] = field(default_factory=list)
     longest: int = 0
+    scratch_fields: int = 0
 
 
 @dataclass(eq=False)

@@ -144,7 +144,7 @@ class FormulaObjective(Objective):
         values = {name: fingerprint(np.asarray(self.values[symbol])) for symbol, name in self.names.items()}
         return {"dimension": self.dimension, "objective": self.describe(), "values": values}
 
-    def evaluate(self, x: np.ndarray, *expressions: sympy.Expr) -> list[Any]:
+    def evaluate(self, x: Any, *expressions: sympy.Expr) -> list[Any]:
         known: dict[sympy.Basic, Any] = {X: x}
         for symbol, value in self.values.items():
             if not isinstance(symbol, Matrix):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 import sympy
 
@@ -9,9 +10,10 @@ from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.inequalities import functions
 from sgdbounds_verify.inequalities.budget import Budget, BudgetSpent, Intractable
 from sgdbounds_verify.inequalities.judge import EmptyDomain, Judge
-from sgdbounds_verify.inequalities.language.proposition import proposition, scalar_region
+from sgdbounds_verify.inequalities.language.proposition import Proposition, proposition, scalar_region
 from sgdbounds_verify.inequalities.language.syntax import Reading, nodes
 from sgdbounds_verify.inequalities.records import Conclusion
+from sgdbounds_verify.inequalities.sequences.induction import Induction
 from sgdbounds_verify.inequalities.sequences.unrolling import counts, one_step, unrolled, with_closed_forms
 from sgdbounds_verify.results import Verdict
 
@@ -58,12 +60,24 @@ def judge(reading: Reading, seed: int, budget: Budget) -> Conclusion:
             certified = functions.decide(reading, seed, budget.share(0.25))
     if certified and certified.verdict is Verdict.PROVED:
         return certified
-    outcome = Judge(proposition(reading), seed, budget).outcome()
+    outcome = _of_numbers(proposition(reading), seed, budget)
     with suppress(Intractable, BudgetSpent):
         if outcome.verdict not in _DECIDED and any(term.kind == "vector" for term in reading.terms):
             certified = certified or functions.decide(reading, seed, budget)
             return certified if certified.verdict in _DECIDED else outcome
     return outcome
+
+
+def _of_numbers(statement: Proposition, seed: int, budget: Budget) -> Conclusion:
+    """The judge's verdict on the statement or, for endless series, on their partial sums."""
+    endless = sympy.oo in statement.counts and not statement.is_random
+    if endless and (partial := Induction(statement, budget.share(0.3)).partial_sums()):
+        outcome, m = Judge(partial, seed, budget).outcome(), statement.spare("m").name
+        if outcome.verdict is not Verdict.PROVED or "=" in statement.sign:  # A limit need not keep < strict.
+            fixed = {x: y for x, y in outcome.point.values.items() if x != m} if outcome.point else None
+            note = f"No term is negative, so the series is judged by its sums up to {m}."
+            return replace(outcome, notes=(*outcome.notes, note), fixed=fixed)
+    return Judge(statement, seed, budget).outcome()
 
 
 def estimates(reading: Reading, name: str, budget: Budget) -> Iterator[float]:
@@ -74,7 +88,7 @@ def estimates(reading: Reading, name: str, budget: Budget) -> Iterator[float]:
 
 
 def _by_unrolling(reading: Reading, seed: int, budget: Budget) -> Conclusion:
-    """Write the sequences out. Where their length is free, the first few lengths can refute, but not prove."""
+    """Write the sequences out. Where their length is free, the first lengths can refute, and induction prove."""
     region = scalar_region(reading)
     spans = {n: region.ranges[n] for n in map(sympy.Symbol, counts(reading))}
     if all(span.low == span.high for span in spans.values()):
@@ -84,11 +98,14 @@ def _by_unrolling(reading: Reading, seed: int, budget: Budget) -> Conclusion:
         values = {n: min((x.low if x.low.is_finite else sympy.S.Zero) + i, x.high) for n, x in spans.items()}
         # From the second length on, an iterate may be random where the claim takes it as given.
         with suppress(Intractable, BudgetSpent, InputError if i else EmptyDomain):
-            outcome = judge(unrolled(reading, values), seed, budget.share(0.5))
+            outcome = judge(unrolled(reading, values), seed, budget.share(0.25))
             if outcome.verdict is Verdict.REFUTED:
                 return outcome
             if outcome.verdict is not Verdict.INCONCLUSIVE:
                 tried.append(" and ".join(f"{n} = {x}" for n, x in values.items()))
     if not tried:
         return Conclusion(Verdict.INCONCLUSIVE, "no length of the sequences could be written out and judged")
+    plain = not functions.applies(reading) and not any(x.name == "prod" or x.op == "E" for x in reading.terms)
+    if plain and (proved := Induction(proposition(reading), budget).proof()):
+        return proved
     return Conclusion(Verdict.CONSISTENT, "no violation with " + ", ".join(dict.fromkeys(tried)))

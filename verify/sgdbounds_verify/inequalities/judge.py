@@ -1,7 +1,9 @@
 """The verdict on one link: a quick search, then the prover, then a thorough search."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -9,13 +11,16 @@ from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.inequalities.budget import Budget, BudgetSpent, Intractable
 from sgdbounds_verify.inequalities.language.proposition import Proposition
 from sgdbounds_verify.inequalities.proof.prover import ROUTINE, Proof, Prover, joined
-from sgdbounds_verify.inequalities.proof.reductions import reductions, without_normal_vectors
+from sgdbounds_verify.inequalities.proof.reductions import by_rotation, without_normal_vectors
 from sgdbounds_verify.inequalities.proof.search import Search, undefined_point
-from sgdbounds_verify.inequalities.proof.sized import OutOfRange, SizedInequality, instantiate, sizes_to_try
+from sgdbounds_verify.inequalities.proof.sized import MAX_DIMENSION, OutOfRange, instantiate, sizes_to_try
 from sgdbounds_verify.inequalities.proof.witness import UNKNOWN, holds, place, point
 from sgdbounds_verify.inequalities.records import Conclusion
-from sgdbounds_verify.inequalities.sequences.induction import by_induction
+from sgdbounds_verify.inequalities.sequences.forwards import run_forwards
+from sgdbounds_verify.inequalities.sequences.induction import Induction
 from sgdbounds_verify.results import Verdict
+
+_FEW = 9  # With more elements than this, writing a sequence out is not the first thing to try.
 
 
 class EmptyDomain(InputError):
@@ -28,16 +33,27 @@ class Judge:
     def __init__(self, statement: Proposition, seed: int, budget: Budget) -> None:
         self.statement, self.budget = without_normal_vectors(statement), budget
         self.random = np.random.default_rng(seed)
-        self.tried, self.complete = sizes_to_try(self.statement)
         self.searches: dict[int, Search] = {}
         self.notes: dict[str, None] = {}
 
+    @cached_property
+    def tried(self) -> list[dict]:
+        return sizes_to_try(self.statement)[0]
+
     def outcome(self) -> Conclusion:
+        lows = {x: span.low for x, span in self.statement.region().box}
+        lengths = [self.statement.domain.lengths[x].xreplace(lows) for x in self.statement.vectors]
+        most = _FEW if len(self.statement.counts) > len(lengths) else MAX_DIMENSION
+        long = any(x.is_Integer and x > most for x in lengths)
+        if long and (found := self._of_many_terms()):
+            return found
         every, rounds = range(len(self.tried)), max(1, int(self.budget.left / 4))
         if found := self._hunt(every[:4], self.budget.share(0.4), thorough=False):
             return found
         if (proof := self.proof(self.budget.share(0.4 if self.statement.sizes else 0.75))) is not None:
             return self._proved(proof)
+        if not long and (found := self._of_many_terms()):
+            return found
         self._note_undefined()
         if found := self._hunt(every[4:], self.budget.share(0.5), thorough=False):
             return found
@@ -48,9 +64,20 @@ class Judge:
     def _proved(self, proof: Proof) -> Conclusion:
         if not proof:
             raise EmptyDomain("no point meets the conditions in where; check their signs and ranges")
+        return self._noted(Conclusion(Verdict.PROVED, "by " + ", ".join(sorted(proof - ROUTINE or proof))))
+
+    def _noted(self, proved: Conclusion) -> Conclusion:
         unseen = not any(search.entered for search in self.searches.values())
-        notes = ("No point of the domain was found, so it may be empty.",) * unseen
-        return Conclusion(Verdict.PROVED, "by " + ", ".join(sorted(proof - ROUTINE or proof)), None, notes)
+        return replace(proved, notes=("No point of the domain was found, so it may be empty.",) * unseen)
+
+    def _of_many_terms(self) -> Conclusion | None:
+        """Induction, unless the conditions look contradictory, and then a search among long sequences."""
+        if self.statement.is_random or not self.statement.counts:
+            return None
+        empty = self.searches and all(search.change.empty for search in self.searches.values())
+        if not empty and (proved := Induction(self.statement, self.budget.share(0.5)).proof()):
+            return self._noted(proved)
+        return run_forwards(self.statement, self.random, self.budget.share(0.4))
 
     def _search(self, i: int, budget: Budget) -> Search:
         if i not in self.searches:
@@ -78,21 +105,15 @@ class Judge:
 
     def proof(self, budget: Budget, *, guided: bool = True) -> Proof | None:
         """The prover alone. Unless `guided`, floats do not keep it from goals that look false."""
-        with suppress(BudgetSpent):
-            for name, instances in self._routes(budget):
-                last = not name or not self.complete
-                with suppress(Intractable, BudgetSpent):
-                    prover = Prover(budget.share(1 if last and name != "rotation" else 0.6), guided=guided)
-                    if (proof := joined(prover.prove_all(instance) for instance in instances)) is not None:
-                        return proof | {name} if name and proof else proof
+        with suppress(Intractable, BudgetSpent):
+            turned = by_rotation(self.statement, budget)
+            if (proof := Prover(budget.share(0.6), guided=guided).prove_all(turned)) is not None:
+                return proof and proof | {"rotation"}
+        with suppress(Intractable, BudgetSpent):
+            if sizes_to_try(self.statement)[1]:
+                instances = (self._search(i, budget).instance for i in range(len(self.tried)))
+                return joined(map(Prover(budget, guided=guided).prove_all, instances))
         return None
-
-    def _routes(self, budget: Budget) -> Iterator[tuple[str, Iterable[SizedInequality]]]:
-        with suppress(Intractable):
-            yield from reductions(self.statement, budget)
-            yield from by_induction(self.statement, budget)
-        if self.complete:
-            yield "", (self._search(i, budget).instance for i in range(len(self.tried)))
 
     def _note_undefined(self) -> None:
         with suppress(Intractable, BudgetSpent):

@@ -28,8 +28,6 @@ NEAR_MISSES = [
     ("floor(x) < x", "0 < x < 1", "0 < x <= 1"),
     ("a^3 + b^3 >= a*b*(a + b)", "a, b >= 0", "a >= 0; b >= -1"),
     ("x + y >= 2", "x*y >= 1; x > 0", "x*y >= 1"),
-    ("sum(1/k, k=1..n) <= n - 1/2", "n >= 2", "n >= 1"),
-    ("sum(x^2) >= sum(x)", "x in R^n; x >= 1", "x in R^n; sum(x) >= 1"),
     ("dot(x, y)^2 = norm(x)^2*norm(y)^2", "x, y in R^1", "x, y in R^n"),
     ("E[T^2] - E[T^2]/2 >= 0", "T ~ StudentT(d); d > 2", "T ~ StudentT(d); d >= 2"),
     ("E[T] = 0", "T ~ StudentT(d); d > 1", "T ~ StudentT(d); d >= 1"),

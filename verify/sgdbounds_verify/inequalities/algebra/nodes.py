@@ -98,11 +98,18 @@ def indicator(condition: SignCondition) -> sympy.Expr:
 class Index(Node):
     """The running index of one `Fold`. The arguments are a serial number and its name."""
 
+    def _sympystr(self, printer: Any) -> str:
+        return str(self.args[1])
+
 
 class Fold(Node):
     """A term combined over index = first..last. The arguments are (term, index, first, last)."""
 
     operation: Literal["add", "mul", "Max"]
+
+    def _sympystr(self, printer: Any) -> str:
+        name = {"add": "sum", "mul": "prod", "Max": "max"}[self.operation]
+        return "{}({}, {}={}..{})".format(name, *map(printer._print, self.args))
 
 
 class Summation(Fold):
@@ -130,6 +137,9 @@ def every(term: sympy.Expr, index: Index, positions: range, signs: Signs) -> Sig
 
 class Element(Node):
     """An element of a vector or a sequence. The arguments are its name and the position."""
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"{self.args[0]}[{printer._print(self.args[1])}]"
 
 
 _REPLACED: dict[Any, Callable[..., sympy.Expr]] = {
@@ -195,6 +205,29 @@ def size(expression: sympy.Expr) -> int:
 
 def variables(*expressions: sympy.Expr) -> list[sympy.Symbol]:
     return sorted({x for e in expressions for x in parts(e, sympy.Symbol)}, key=lambda x: x.name)
+
+
+@lru_cache(maxsize=4096)
+def unknowns(expression: sympy.Expr) -> tuple[sympy.Expr, ...]:
+    """Its outermost sums, and then its elements, the latest first."""
+    if isinstance(expression, Fold | Element):
+        return (expression,)
+    ends = {x: x.args[-1].as_coeff_Add() for part in expression.args for x in unknowns(part)}
+    return tuple(sorted(ends, key=lambda x: (-len(parts(x, Fold)), ends[x][1] == 0, -ends[x][0])))
+
+
+def term_at(ranged: sympy.Expr, position: sympy.Expr) -> sympy.Expr:
+    """The term of a `Fold` or an `Each` at one value of its index."""
+    return substitute(ranged.args[0], {ranged.args[1]: position})
+
+
+def power_guards(base: sympy.Expr, exponent: sympy.Expr, whole: Callable[..., bool]) -> list[SignCondition]:
+    """The conditions under which a power is defined, given which variables are integers."""
+    if exponent.is_Rational and exponent < 0:
+        return [SignCondition(base, NONZERO if exponent.is_Integer else POSITIVE)]
+    guards = [] if is_whole(exponent, whole) else [SignCondition(base, NONNEGATIVE)]
+    at_zero = SignCondition(When(Abs(base), 1, exponent), NONNEGATIVE)
+    return guards if exponent.is_Rational else [*guards, at_zero]
 
 
 def is_whole(expression: sympy.Expr, whole: Callable[[sympy.Expr], bool]) -> bool:

@@ -154,7 +154,8 @@ def _next_changes(
         return None, stretched
     for condition in sorted(conditions, key=lambda c: c.signs != ZERO):
         names = variables(condition.expression)
-        if condition.signs == NONZERO or (condition.signs != ZERO and len(names) > _MAX_NESTED):
+        crowded = len(names) > _MAX_NESTED or size(condition.expression) > _MAX_SIZE
+        if condition.signs == NONZERO or (condition.signs != ZERO and crowded):
             continue
         options = (_solved(box, x, condition, roots) for x in names[:_MAX_NESTED])
         if found := [option for option in options if option]:

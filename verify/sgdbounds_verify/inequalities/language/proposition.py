@@ -2,18 +2,24 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from itertools import count
 
 import sympy
+from sympy.core.symbol import Str
 
 from sgdbounds_bounds.errors import InputError
-from sgdbounds_bounds.formulas.expressions import Vector
+from sgdbounds_bounds.formulas.expressions import Vector, VectorMax, VectorSum, open_vectors
 from sgdbounds_verify.inequalities.algebra.nodes import (
     Each,
     Element,
     Fold,
+    Greatest,
+    Index,
     SignCondition,
+    Summation,
     parts,
     substitute,
+    transform,
     variables,
 )
 from sgdbounds_verify.inequalities.algebra.region import Region, Span
@@ -36,6 +42,14 @@ class Domain:
     integers: set[sympy.Symbol]
     laws: dict[sympy.Symbol, sympy.Expr] = field(default_factory=dict)
     conditions: list[SignCondition] = field(default_factory=list)
+
+    def given(self, *conditions: SignCondition) -> "Domain":
+        return replace(self, conditions=[*self.conditions, *conditions])
+
+    def ends(self, vector: Vector) -> tuple[sympy.Expr, sympy.Expr]:
+        """Its first position and its last."""
+        first = self.starts.get(vector, sympy.S.One)
+        return first, first + self.lengths[vector] - 1
 
 
 @dataclass(frozen=True)
@@ -80,6 +94,40 @@ class Proposition:
         ranges = {x: Span(integer=x in self.domain.integers) for x in scalars if x not in self.domain.laws}
         plain = [c for c in self.domain.conditions if not parts(c.expression, Vector, Element, Fold, Each)]
         return enclosing(ranges, [c for c in plain if set(variables(c.expression)) <= set(ranges)])
+
+    def spare(self, letter: str) -> sympy.Symbol:
+        """A variable that it does not use: the letter, or the letter with a number."""
+        taken = {x.name for x in (*variables(self.whole, *self.sizes), *self.vectors)}
+        return sympy.Symbol(next(x for i in count() if (x := f"{letter}{i or ''}") not in taken))
+
+    def indexed(self) -> "Proposition":
+        """With a[k] for each vector a that lists numbers, and one index for all sums of one depth."""
+        points = {x.args[0] for x in parts(self.whole, Element) if isinstance(x.args[0], Vector)}
+        counts, domain = variables(*(self.domain.lengths[x] for x in points)), self.domain
+        lists = {x for x, n in domain.lengths.items() if not points or x in domain.starts or n.has(*counts)}
+
+        def over(kind: type[Fold | Each], term: sympy.Expr) -> sympy.Expr | None:
+            if not (vectors := list(open_vectors(term))) or not set(parts(term, Vector)) <= lists - points:
+                return None
+            body = substitute(transform(term, rule), {x: Element(Str(x.name), Index()) for x in vectors})
+            return rule(kind(body, Index(), *domain.ends(vectors[0])))
+
+        def rule(node: sympy.Expr) -> sympy.Expr | None:
+            if isinstance(node, VectorSum | VectorMax):
+                return over(Summation if isinstance(node, VectorSum) else Greatest, node.args[0])
+            if not isinstance(node, Fold | Each):
+                return None
+            term, old, first, last = (transform(x, rule) for x in node.args)
+            depth = max((-int(x.args[1].args[0]) for x in parts(term, Fold, Each)), default=0)
+            new = Index(-depth - 1, Str(self.spare("ji"[depth] if depth < 2 else "l" * depth).name))
+            return node.func(substitute(term, {old: new}), new, first, last)
+
+        def condition(e: sympy.Expr, signs: frozenset[int]) -> SignCondition:
+            return SignCondition((e.func is not Each and over(Each, e)) or transform(e, rule), signs)
+
+        left, right = transform(self.left, rule), transform(self.right, rule)
+        written = replace(domain, conditions=[condition(*c) for c in domain.conditions])
+        return Proposition(left, self.sign, right, tuple(condition(*c) for c in self.guards), written)
 
     def mapped(self, values: Mapping[sympy.Expr, sympy.Expr]) -> "Proposition":
         conditions = [condition.at(values) for condition in self.domain.conditions]

@@ -25,7 +25,6 @@ from sgdbounds_bounds.formulas.expressions import (
 from sgdbounds_bounds.formulas.functions import BUILT_IN, checked, multiply, power
 from sgdbounds_verify.inequalities.algebra.nodes import (
     ANY,
-    NONNEGATIVE,
     NONZERO,
     POSITIVE,
     ZERO,
@@ -43,9 +42,9 @@ from sgdbounds_verify.inequalities.algebra.nodes import (
     When,
     compared,
     floor,
-    is_whole,
     minimum,
     parts,
+    power_guards,
     variables,
 )
 from sgdbounds_verify.inequalities.algebra.special import Gamma, NormalTail
@@ -105,7 +104,7 @@ class Translator:
             case "pow", [base, exponent]:
                 return self._power(base, exponent)
             case "element", [position]:
-                return Element(Str(term.name), position)
+                return Element((Vector if term.kind == "vector" else Str)(term.name), position)
             case "fold", [x, index, first, last]:
                 sign = -1 if term.name == "min" else 1
                 return sign * self._fold(_FOLDS[term.name], sign * x, index, first, last, before)
@@ -171,15 +170,9 @@ class Translator:
         return value
 
     def _power(self, base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
-        if exponent.is_Rational:
-            if exponent < 0 or not exponent.is_Integer:
-                self._require(
-                    base, NONZERO if exponent.is_Integer else POSITIVE if exponent < 0 else NONNEGATIVE
-                )
-        elif base != sympy.E:
-            if not is_whole(exponent, self._whole.__contains__):
-                self._require(base, NONNEGATIVE)
-            self._require(When(Abs(base), 1, exponent), NONNEGATIVE)
+        if base != sympy.E or exponent.is_Rational:
+            for guard in power_guards(base, exponent, self._whole.__contains__):
+                self._require(*guard)
         return power(base, exponent)
 
     def _reduced(

@@ -1,0 +1,47 @@
+"""`check` on sums and recursions with any number of terms."""
+
+from math import sqrt
+
+import pytest
+
+import sgdbounds as sb
+
+
+@pytest.mark.parametrize(("series", "true", "false"), [("k/3^k", "3/4", "0.749"), ("k^(-3/2)", "3", "2")])
+def test_a_series_is_bounded_by_its_value_or_an_integral(series, true, false):
+    assert sb.check(f"sum({series}, k=1..inf) <= {true}", work=2000).verdict == "proved"
+    assert sb.check(f"sum({series}, k=1..inf) <= {false}", work=2000).verdict == "refuted"
+
+
+def test_the_proof_shows_the_base_case_and_the_multiples_in_the_step():
+    base, step = sb.check("u[n] <= 2", "u[1] <= 2; u[k+1] <= u[k]/2 + 1", work=1000).certificate
+    assert (base.case, base.claim, step.claim) == ("m = 1", "u[1] <= 2", "u[m + 1] <= 2")
+    assert [(line.multiplier, line.inequality) for line in step.lines] == [
+        ("1", "u[m + 1] <= u[m]/2 + 1"),
+        ("0.5", "u[m] <= 2"),
+    ]
+
+
+def test_a_late_violation_is_found_forwards_and_can_be_replayed():
+    claim, where = "u[n] <= 20", "u[1] = 1; 0 < u[k+1] <= sqrt(u[k]^2 + 1)"
+    result = sb.check(claim, where, work=3000)
+    assert result.verdict == "refuted"
+    assert float(result.broken.point.left) == pytest.approx(sqrt(int(result.witness["n"])), rel=1e-5)
+    assert sb.check(claim, result.replay.split('"')[3], work=3000).verdict == "refuted"
+
+
+def test_a_run_that_leaves_the_domain_is_no_witness():
+    where = "u[1] = 1; u[k+1] = u[k] + 1; u[k]^2 <= 400; n >= 10"
+    assert sb.check("u[n] <= 20", where, work=500).verdict != "refuted"
+
+
+@pytest.mark.parametrize(
+    "claim", ["sum(2^(-k), k=1..inf) < 1", "sum((-1)^k, k=1..inf) <= 0", "sum(1/k, k=1..inf) >= 1"]
+)
+def test_a_series_is_not_proved_by_what_holds_only_of_its_partial_sums(claim):
+    assert sb.check(claim, work=100).verdict != "proved"
+
+
+def test_contradictory_conditions_prove_nothing():
+    with pytest.raises(sb.InputError, match="no point"):
+        sb.check("u[n] <= 0", "u[1] > 1; u[1] < 0; u[k+1] <= u[k]", work=100)

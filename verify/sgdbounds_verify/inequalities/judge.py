@@ -71,11 +71,12 @@ class Judge:
         return replace(proved, notes=("No point of the domain was found, so it may be empty.",) * unseen)
 
     def _of_many_terms(self) -> Conclusion | None:
-        """Induction, unless the conditions look contradictory, and then a search among long sequences."""
+        """Induction, which succeeds soon or seldom, unless the domain looks empty; then long sequences."""
         if self.statement.is_random or not self.statement.counts:
             return None
         empty = self.searches and all(search.change.empty for search in self.searches.values())
-        if not empty and (proved := Induction(self.statement, self.budget.share(0.5)).proof()):
+        budget = Budget(min(self.budget.left / 2, 2 + self.budget.left / 50), self.budget.clock)
+        if not empty and (proved := Induction(self.statement, budget).proof()):
             return self._noted(proved)
         return run_forwards(self.statement, self.random, self.budget.share(0.4))
 

@@ -118,13 +118,12 @@ class _Run:
                 raise Intractable
             return self.known[key]
         # Partial sums are kept, so that a sum of them takes linear time.
-        (term, index), first, stop = node.args[:2], _whole(node.args[2], at), _whole(node.args[3], at) + 1
-        outer = tuple((x, i) for x, i in at.items() if x != index and x in nodes.parts(term, x.func))
+        (term, j), first, stop = node.args[:2], _whole(node.args[2], at), _whole(node.args[3], at) + 1
+        outer = tuple((x, i) for x, i in at.items() if x != j and x in nodes.parts(term, x.func))
         empty = sympy.S({"add": 0, "mul": 1, "Max": -sympy.oo}[node.operation])
         totals = self.known.setdefault((node.func, term, first, outer), [INTERVALS.constant(empty)])
         for i in range(first + len(totals) - 1, stop):
-            value = self._value(term, at | {index: i})
-            totals.append(INTERVALS.operations[node.operation](totals[-1], value))
+            totals.append(INTERVALS.operations[node.operation](totals[-1], self._value(term, at | {j: i})))
         if stop <= first and empty.is_infinite:
             raise Intractable
         return totals[max(stop - first, 0)]

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from sgdbounds_bounds.errors import InputError
+from sgdbounds_verify.inequalities.algebra.values import MAX_TERMS
 from sgdbounds_verify.inequalities.budget import Budget, BudgetSpent, Intractable
 from sgdbounds_verify.inequalities.language.proposition import Proposition
 from sgdbounds_verify.inequalities.proof.prover import ROUTINE, Proof, Prover, joined
@@ -19,8 +20,6 @@ from sgdbounds_verify.inequalities.records import Conclusion
 from sgdbounds_verify.inequalities.sequences.forwards import run_forwards
 from sgdbounds_verify.inequalities.sequences.induction import Induction
 from sgdbounds_verify.results import Verdict
-
-_FEW = 9  # With more elements than this, writing a sequence out is not the first thing to try.
 
 
 class EmptyDomain(InputError):
@@ -43,8 +42,8 @@ class Judge:
     def outcome(self) -> Conclusion:
         lows = {x: span.low for x, span in self.statement.region().box}
         lengths = [self.statement.domain.lengths[x].xreplace(lows) for x in self.statement.vectors]
-        most = _FEW if len(self.statement.counts) > len(lengths) else MAX_DIMENSION
-        long = any(x.is_Integer and x > most for x in lengths)
+        most = 9 if len(self.statement.counts) > len(lengths) else MAX_DIMENSION
+        long = any(x.is_Integer and most < x <= 2 * MAX_TERMS for x in lengths)  # Too long to write out.
         if long and (found := self._of_many_terms()):
             return found
         every, rounds = range(len(self.tried)), max(1, int(self.budget.left / 4))

@@ -281,15 +281,9 @@ class Trace:
     def counting(self, stop: int | str, index: str = "") -> Iterator[str]:
         """A loop whose index runs from 0 to below `stop`, which is at least 1."""
         self.close()
-        counter, head, end, index = (
-            self.at_entry("alloca i64"),
-            self.name(),
-            self.name(),
-            index or self.name(),
-        )
-        self.write(
-            f"store i64 0, ptr {counter}\nbr label {head}\n{head[1:]}:\n{index} = load i64, ptr {counter}"
-        )
+        counter, head, end = self.at_entry("alloca i64"), self.name(), self.name()
+        self.write(f"store i64 0, ptr {counter}\nbr label {head}\n{head[1:]}:")
+        self.write(f"{(index := index or self.name())} = load i64, ptr {counter}")
         yield index
         self.close()
         following = self.assign(f"add nuw nsw i64 {index}, 1")
@@ -321,9 +315,7 @@ class Trace:
         self.close()
         self.write(f"br label {head}\n{end[1:]}:")
 
-    def reduce(
-        self, values: list[Value], start: float, fold: Callable[..., Value], combine: Callable[..., Value]
-    ) -> Value:
+    def reduce(self, values: list[Value], start: float, fold: Callable, combine: Callable) -> Value:
         """Fold the coordinates of fields.
 
         `fold` takes a row of each field and the result so far; `combine` takes two such results.
@@ -335,17 +327,15 @@ class Trace:
         before = self.computed(REAL, self.load(total, REAL, loop), loop)
         after = fold(*values, before).name
         if self.layout.across:
-            after = self.assign(
-                f"select {self.type(MASK)} {self._inside(loop)}, {real} {after}, {real} {before.name}", loop
-            )
+            inside = f"{self.type(MASK)} {self._inside(loop)}"
+            after = self.assign(f"select {inside}, {real} {after}, {real} {before.name}", loop)
         self.store(after, total, REAL, loop)
-        lines, self._lines = self._lines, loop.after
+        lines, self._lines = self._lines, loop.after  # What follows is written behind the loop.
         result = Value(REAL, self.load(total))
         for level in range(self.layout.width.bit_length() - 1 if self.layout.across else 0):
             partners = self.constants([lane ^ (1 << level) for lane in range(self.layout.width)], "i32")
-            result = combine(
-                result, self.emit(REAL, f"shufflevector {real} {{}}, {real} poison, {partners}", result)
-            )
+            other = self.emit(REAL, f"shufflevector {real} {{}}, {real} poison, {partners}", result)
+            result = combine(result, other)
         self._lines = lines
         return Value(REAL, result.name, loop=loop)
 

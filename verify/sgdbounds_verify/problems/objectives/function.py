@@ -65,7 +65,7 @@ class FunctionObjective(Objective):
 def _at_all(function: PointFunction, x: np.ndarray, shape: tuple[int, ...], what: str) -> np.ndarray:
     try:
         result = np.asarray(function(x.copy()))
-    except ValueError as error:  # as when a vector c meets x, where c[:, None] is needed
+    except (ValueError, TypeError) as error:  # as when a vector c meets x, where c[:, None] is needed
         raise InputError(f"the {what} function fails with {quote(str(error))}; {_COLUMNS}") from error
     if result.shape != shape or result.dtype.kind not in "biuf":
         raise InputError(

@@ -1,6 +1,8 @@
 """Steps about abstract functions, sets and draws, decided by exact certificates and counterexamples.
 
-docs/architecture.md describes the method. The solvers are imported only when such a step is checked.
+`building` turns a reading into a `Model`, in which everything is linear in inner products and function values.
+`proving` and `counterexamples` search it in floats, and `exact` alone decides. docs/proof-steps.md is the manual.
+The solvers are imported only when such a step is checked.
 """
 
 from collections.abc import Iterator

@@ -1,13 +1,14 @@
 """The verdict on a step: a few points for a counterexample, then a certificate, then more points."""
 
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import islice
 from random import Random
 
 import numpy as np
 from flint import fmpq
+from threadpoolctl import ThreadpoolController
 
 from sgdbounds_verify.inequalities.algebra.nodes import SignCondition, variables
 from sgdbounds_verify.inequalities.budget import Budget, BudgetSpent, Intractable
@@ -29,6 +30,16 @@ from sgdbounds_verify.results import Verdict
 
 _FLOAT_FAULTS = (OverflowError, np.linalg.LinAlgError)
 _FALSE = Constraint(square(ONE, fmpq(-1)), ">=", "0 >= 1")
+
+
+_BLAS = ThreadpoolController()
+
+
+@contextmanager
+def _in_floats() -> Iterator[None]:
+    """One thread, since more are far slower on a busy machine. No warnings, since floats only suggest."""
+    with _BLAS.limit(limits=1), np.errstate(all="ignore"):
+        yield
 
 
 class _Refuted(Exception):
@@ -58,7 +69,7 @@ class Decision:
             *(f"{x} may be undefined; narrow the domain." for x in model.undefined[:1]),
         )
 
-    @np.errstate(all="ignore")
+    @_in_floats()
     def conclusion(self) -> Conclusion:
         """With many steps, a proof from the constraints between successive points comes first: it is quicker."""
         points, is_large = simple(self.parameters, self.random), self.model.is_large
@@ -87,8 +98,10 @@ class Decision:
             point = self.parameters.coordinates(values)
             for distant in (False, True):
                 if Programme.fits(rows := self.model.rows(self.model.goals[0], distant=distant)):
-                    with suppress(*_FLOAT_FAULTS):
-                        yield from rounding.tightest(rows, point, places[0], self.budget)
+                    found: list[float] = []
+                    with suppress(*_FLOAT_FAULTS), _in_floats():
+                        found += rounding.tightest(rows, point, places[0], self.budget)
+                    yield from found
 
     def _refute(self, parameters: Parameters, points: Iterator[Values], share: float = 0.2) -> None:
         budget = self.budget.share(share)

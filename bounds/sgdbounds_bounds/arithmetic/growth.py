@@ -11,12 +11,17 @@ from typing import NamedTuple
 import sympy
 from flint import arb, fmpq
 
-from sgdbounds_bounds.arithmetic.interval import EVERYTHING, INTERVALS, Interval, around, between, hull
+from sgdbounds_bounds.arithmetic.interval import (
+    EVERYTHING,
+    INTERVALS,
+    ONE,
+    ZERO,
+    Interval,
+    around,
+    hull,
+    span,
+)
 from sgdbounds_bounds.arithmetic.program import FUNCTIONS, Arithmetic
-from sgdbounds_bounds.arithmetic.slopes import ONE, ZERO, span
-
-_ON = INTERVALS.operations
-_add, _mul, _ipow = _ON["add"], _ON["mul"], _ON["ipow"]
 
 Order = tuple[Fraction, Fraction]
 """The powers p and q. Tuples compare as the orders do."""
@@ -46,10 +51,6 @@ def _constant(number: sympy.Expr) -> Growth:
     return Growth(INTERVALS.constant(number), BOUNDED, rational)
 
 
-def _is_zero(a: Growth) -> bool:
-    return bool(a.coefficient.low.is_zero() and a.coefficient.high.is_zero())
-
-
 class Scale:
     """The arithmetic of growth for low <= x <= high, where low is at least 2 and None is infinity."""
 
@@ -57,13 +58,13 @@ class Scale:
         self.low, self.high = low, high
         self.variable = Growth(ONE, (Fraction(1), Fraction(0)))
         self._x = span(low, high)
-        self._log = _ON["log"](self._x)
+        self._log = self._x.apply("log")
         self._sizes = {BOUNDED: ONE}
         operations: dict[str, Callable[..., Growth]] = {name: partial(self._flat, name) for name in FUNCTIONS}
         operations |= {"add": self.add, "mul": self.multiply, "pow": self._power, "exp": self._exp}
         operations |= {"ipow": lambda a, n: self._raised(a, Fraction(n)), "log": self._logarithm}
         operations |= {"sqrt": lambda a: self._raised(a, Fraction(1, 2))}
-        operations |= {"Abs": lambda a: Growth(_ON["Abs"](a.coefficient), a.order)}
+        operations |= {"Abs": lambda a: Growth(abs(a.coefficient), a.order)}
         operations |= {name: partial(self._choice, name) for name in ("Min", "Max")}
         operations |= {name: partial(self._rounded, name) for name in ("floor", "ceiling")}
         self.arithmetic = Arithmetic(_constant, operations)
@@ -72,45 +73,52 @@ class Scale:
         """The range of the quantity, divided by x^p·ln(x)^q if an order is given."""
         if a.order == order:
             return a.coefficient
-        return _mul(a.coefficient, self._size((a.order[0] - order[0], a.order[1] - order[1])))
+        return a.coefficient * self._size((a.order[0] - order[0], a.order[1] - order[1]))
 
     def _size(self, order: Order) -> Interval:
         if order not in self._sizes:
             p, q = order
-            size = _mul(_ON["pow"](self._x, _interval(p)), _ON["pow"](self._log, _interval(q)))
+            size = self._x ** _interval(p) * self._log ** _interval(q)
             if q < 0 < p:
-                size = _ipow(self._size((-p, -q)), -1)
+                size = self._size((-p, -q)) ** -1
             elif p < 0 < q:
                 # It peaks where ln x = -q/p, and falls from there on.
-                peak = _ON["Max"](_interval(-q / p), between(self._log.low, self._log.low))
-                top = _mul(_ON["exp"](_mul(peak, _interval(p))), _ON["pow"](peak, _interval(q)))
+                peak = _interval(-q / p).apply("Max", around(self._log.low))
+                top = (peak * _interval(p)).apply("exp") * peak ** _interval(q)
                 size = Interval(size.low, min(size.high, top.high))
             self._sizes[order] = size
         return self._sizes[order]
 
     def add(self, a: Growth, b: Growth) -> Growth:
-        if _is_zero(a) or _is_zero(b):
-            return a if _is_zero(b) else b
+        if ZERO in (a.coefficient, b.coefficient):
+            return a if b.coefficient == ZERO else b
         order = max(a.order, b.order)
         rational = None if a.rational is None or b.rational is None else a.rational + b.rational
-        return Growth(_add(self.values(a, order), self.values(b, order)), order, rational)
+        return Growth(self.values(a, order) + self.values(b, order), order, rational)
 
     def multiply(self, a: Growth, b: Growth) -> Growth:
         order = (a.order[0] + b.order[0], a.order[1] + b.order[1])
         rational = None if a.rational is None or b.rational is None else a.rational * b.rational
-        return Growth(_mul(a.coefficient, b.coefficient), order, rational)
+        return Growth(a.coefficient * b.coefficient, order, rational)
 
-    def hull(self, a: Growth, b: Growth) -> Growth:
-        order = max(a.order, b.order)
-        return Growth(hull(self.values(a, order), self.values(b, order)), order)
+    def count(self, share: arb) -> Growth:
+        """How many whole numbers lie in this share of x: that much, give or take one."""
+        about = self.add(Growth(around(share), self.variable.order), Growth(span(-1, 1)))
+        return Growth(about.coefficient.apply("Max", ZERO), about.order)
+
+    def exceeds(self, left: Growth, right: Growth) -> bool:
+        """Whether left > right throughout the range."""
+        return any(
+            self.values(left, each.order).low > self.values(right, each.order).high for each in (left, right)
+        )
 
     def _flat(self, name: str, a: Growth) -> Growth:
-        return Growth(_ON[name](self.values(a)))
+        return Growth(self.values(a).apply(name))
 
     def _raised(self, a: Growth, power: Fraction) -> Growth:
         rational = 1 / a.rational if a.rational and power == -1 else None
         order = (a.order[0] * power, a.order[1] * power)
-        return Growth(_ON["pow"](a.coefficient, _interval(power)), order, rational)
+        return Growth(a.coefficient ** _interval(power), order, rational)
 
     def _power(self, a: Growth, b: Growth) -> Growth:
         if b.rational is not None:
@@ -120,7 +128,7 @@ class Scale:
     def _exp(self, a: Growth) -> Growth:
         if self.high is None and a.order > _LOGARITHM:
             power = _STEEP if a.coefficient.low > 0 else -_STEEP
-            rest = _ON["exp"](self.values(self.add(a, Growth(span(-power, -power), _LOGARITHM))))
+            rest = self.values(self.add(a, Growth(span(-power, -power), _LOGARITHM))).apply("exp")
             if rest.low > 0 or rest.high.is_finite():
                 return Growth(rest, (Fraction(power), Fraction(0)))
         return self._flat("exp", a)
@@ -129,19 +137,18 @@ class Scale:
         p, q = a.order
         if p == 0 or not a.coefficient.low > 0:
             return self._flat("log", a)
-        inverse = _ipow(self._log, -1)
         # ln(L)/L is at most 1/e, and falls once L passes e.
-        peak = _ON["Max"](between(self._log.low, self._log.low), around(arb.const_e()))
-        plain = _mul(_ON["log"](self._log), inverse)
-        ratio = Interval(plain.low, min(plain.high, _mul(_ON["log"](peak), _ipow(peak, -1)).high))
-        rest = _add(_mul(_ON["log"](a.coefficient), inverse), _mul(_interval(q), ratio))
-        return Growth(_add(_interval(p), rest), _LOGARITHM)
+        peak = around(self._log.low.max(arb.const_e()))
+        plain, top = (each.apply("log") * each**-1 for each in (self._log, peak))
+        ratio = Interval(plain.low, min(plain.high, top.high))
+        rest = a.coefficient.apply("log") * self._log**-1 + _interval(q) * ratio
+        return Growth(_interval(p) + rest, _LOGARITHM)
 
     def _choice(self, name: str, a: Growth, b: Growth) -> Growth:
         lesser, greater = sorted((a, b), key=lambda each: each.order)
         loses = greater.coefficient.low >= 0 if name == "Min" else greater.coefficient.high <= 0
         order = lesser.order if loses else greater.order
-        return Growth(_ON[name](self.values(a, order), self.values(b, order)), order)
+        return Growth(self.values(a, order).apply(name, self.values(b, order)), order)
 
     def _rounded(self, name: str, a: Growth) -> Growth:
         if a.order <= BOUNDED:
@@ -152,7 +159,7 @@ class Scale:
         """The sum of the term over the whole numbers x of the range."""
         p, q = (arb(fmpq(power.numerator, power.denominator)) for power in term.order)
         if self.high is None and term.order >= HARMONIC:
-            return _mul(term.coefficient, span(0, None))
+            return term.coefficient * span(0, None)
         ends = [arb(x) for x in (self.low, self.high) if x is not None]
         if term.order[0] < -1:
             primitives = [-(-(p + 1) * x.log()).gamma_upper(q + 1) / (-p - 1) ** (q + 1) for x in ends]
@@ -164,25 +171,24 @@ class Scale:
             primitives = [x ** (p + 1) / (p + 1) for x in ends]
         integral = around(sum(primitives[1:], -primitives[0]))
         if term.order[0] > -1:
-            integral = _mul(integral, _ON["pow"](self._log, around(q)))
+            integral *= self._log ** around(q)
         # x^p·ln(x)^q turns at most once, so its sum and its integral differ by at most two of its terms.
         top = self._size(term.order).high
-        total = _ON["Max"](_add(integral, between(-2 * top, 2 * top)), ZERO)
-        return _mul(term.coefficient, total)
+        return term.coefficient * (integral + span(-2 * top, 2 * top)).apply("Max", ZERO)
 
     def running_sum(self, first: Interval, term: Growth) -> Growth:
         """first + the sum of the term from low + 1 to x, on an endless range."""
         p, q = term.order
-        if term.order <= HARMONIC or _is_zero(term):
-            return Growth(_add(first, hull(ZERO, self.block_sum(term))))
+        if term.order <= HARMONIC or term.coefficient == ZERO:
+            return Growth(first + hull(ZERO, self.block_sum(term)))
         # Stolz: for g of the sum's order, sum/g is a weighted mean of first/g(low) and the term/rise ratios.
         if p == -1:
             order, rise = (Fraction(0), q + 1), _interval(q + 1)
         else:
-            order, rise = (p + 1, q), _add(_interval(p + 1), _mul(_interval(q), _ipow(self._log, -1)))
+            order, rise = (p + 1, q), _interval(p + 1) + _interval(q) * self._log**-1
         if not rise.low > 0:
             return Growth(EVERYTHING)
         # The rise is g' somewhere in [k - 1, k], which is within this factor of g'(k).
-        drift = _mul(_interval((abs(p) + 2 * abs(q)) / self.low), span(-1, 1))
-        later = _mul(_mul(term.coefficient, _ON["exp"](drift)), _ipow(rise, -1))
+        drift = _interval((abs(p) + 2 * abs(q)) / self.low) * span(-1, 1)
+        later = term.coefficient * drift.apply("exp") * rise**-1
         return Growth(hull(Scale(self.low, self.low).values(Growth(first), order), later), order)

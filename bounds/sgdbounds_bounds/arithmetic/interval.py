@@ -16,7 +16,7 @@ _ZERO, _ONE, _INF = arb(0), arb(1), arb.pos_inf()
 
 
 class Interval(NamedTuple):
-    """Both ends are exact Arb numbers, possibly infinite."""
+    """Both ends are exact Arb numbers, possibly infinite. Its operators are those of `INTERVALS`."""
 
     low: arb
     high: arb
@@ -25,9 +25,43 @@ class Interval(NamedTuple):
     def defined(self) -> bool:
         return bool(self.low <= self.high)
 
+    @property
+    def finite(self) -> bool:
+        return bool(self.low.is_finite() and self.high.is_finite())
+
+    @property
+    def ball(self) -> arb:
+        return self.low.union(self.high) if self.defined else arb.nan()
+
+    def __add__(self, other: "Interval") -> "Interval":  # type: ignore[override]
+        if not (self.defined and other.defined):
+            return UNDEFINED
+        return between(self.low + other.low, self.high + other.high)
+
+    def __mul__(self, other: "Interval") -> "Interval":  # type: ignore[override]
+        if self.low >= 0 and other.low >= 0:
+            return between(_times(self.low, other.low), _times(self.high, other.high))
+        if not (self.defined and other.defined):
+            return UNDEFINED
+        return hull(*(around(_times(x, y)) for x in self for y in other))
+
+    def __neg__(self) -> "Interval":
+        return Interval(self.high.neg(exact=True), self.low.neg(exact=True))
+
+    def __abs__(self) -> "Interval":
+        return self if self.low >= 0 else self.apply("Max", -self).apply("Max", ZERO)
+
+    def __pow__(self, exponent: "int | Interval") -> "Interval":
+        return self.apply("ipow" if isinstance(exponent, int) else "pow", exponent)
+
+    def apply(self, name: str, *others: "int | Interval") -> "Interval":
+        """Any other operation, such as "log" or "Max"."""
+        return INTERVALS.operations[name](self, *others)
+
 
 UNDEFINED = Interval(arb.nan(), arb.nan())
 EVERYTHING = Interval(-_INF, _INF)
+ZERO, ONE = Interval(_ZERO, _ZERO), Interval(_ONE, _ONE)
 
 
 def between(low: arb, high: arb) -> Interval:
@@ -36,6 +70,11 @@ def between(low: arb, high: arb) -> Interval:
         low if low.is_exact() else low.lower() if low.is_finite() else -_INF,
         high if high.is_exact() else high.upper() if high.is_finite() else _INF,
     )
+
+
+def span(low: int | arb, high: int | arb | None) -> Interval:
+    """The interval between two numbers. None is infinity."""
+    return between(arb(low), _INF if high is None else arb(high))
 
 
 def around(ball: arb) -> Interval:
@@ -48,33 +87,12 @@ def hull(*parts: Interval) -> Interval:
     return Interval(min(part.low for part in parts), max(part.high for part in parts))
 
 
-def _finite(a: Interval) -> bool:
-    return bool(a.low.is_finite() and a.high.is_finite())
-
-
-def _add(a: Interval, b: Interval) -> Interval:
-    return between(a.low + b.low, a.high + b.high)
-
-
 def _times(a: arb, b: arb) -> arb:
     return _ZERO if a.is_zero() or b.is_zero() else a * b
 
 
-def _mul(a: Interval, b: Interval) -> Interval:
-    if a.low >= 0 and b.low >= 0:
-        return between(_times(a.low, b.low), _times(a.high, b.high))
-    return hull(*(around(_times(x, y)) for x in a for y in b))
-
-
-def _abs(a: Interval) -> Interval:
-    if a.low >= 0:
-        return a
-    low, high = a.high.neg(exact=True), a.low.neg(exact=True)
-    return Interval(max(low, _ZERO), max(high, a.high))
-
-
 def _reciprocal(a: Interval) -> Interval:
-    if (a.low < 0 and a.high > 0) or (a.low.is_zero() and a.high.is_zero()):
+    if (a.low < 0 and a.high > 0) or a == ZERO:
         return UNDEFINED
     low = -_INF if a.high.is_zero() else 1 / a.high if a.high.is_finite() else _ZERO
     high = _INF if a.low.is_zero() else 1 / a.low if a.low.is_finite() else _ZERO
@@ -82,12 +100,9 @@ def _reciprocal(a: Interval) -> Interval:
 
 
 def _ipow(a: Interval, n: int) -> Interval:
-    if n == 0:
-        return Interval(_ONE, _ONE)
-    if n < 0:
-        inverse = _reciprocal(a)
-        return _ipow(inverse, -n) if inverse.defined else UNDEFINED
-    return between(*(end**n if end.is_finite() else end for end in (a if n % 2 else _abs(a))))
+    if n <= 0:
+        return _reciprocal(a) ** -n if n else ONE
+    return between(*(end**n if end.is_finite() else end for end in (a if n % 2 else abs(a))))
 
 
 def _rising(function: Callable[[arb], arb], bottom: Callable[[], arb], top: Callable[[], arb]) -> Callable:
@@ -110,20 +125,17 @@ def _sqrt(a: Interval) -> Interval:
     return UNDEFINED if a.low < 0 else between(*(x.sqrt() if x.is_finite() else _INF for x in a))
 
 
-_exp = _rising(arb.exp, lambda: _ZERO, arb.pos_inf)
-
-
 def _pow(a: Interval, b: Interval) -> Interval:
     if b.low == b.high and b.low.is_integer() and abs(b.low) < 2**31:
         return _ipow(a, int(b.low.unique_fmpz()))
-    return UNDEFINED if a.low < 0 else _exp(_mul(b, _log(a)))
+    return UNDEFINED if a.low < 0 else (b * _log(a)).apply("exp")
 
 
 def _wave(function: Callable[[arb], arb], crest: float) -> Callable[[Interval], Interval]:
     """Sine or cosine, which is 1 at (crest + 2j)·pi and -1 halfway between."""
 
     def image(a: Interval) -> Interval:
-        if not _finite(a):
+        if not a.finite:
             return Interval(-_ONE, _ONE)
         low, high = hull(around(function(a.low)), around(function(a.high)))
         first, last = ((end / arb.pi() - crest) / 2 for end in a)
@@ -147,17 +159,14 @@ def _strict(operation: Callable[..., Interval]) -> Callable[..., Interval]:
 
 _cosh = _rising(arb.cosh, lambda: _ONE, arb.pos_inf)
 _OPERATIONS: dict[str, Callable[..., Interval]] = {
-    "add": _add,
-    "mul": _mul,
     "ipow": _ipow,
     "pow": _pow,
     "sqrt": _sqrt,
-    "exp": _exp,
+    "exp": _rising(arb.exp, lambda: _ZERO, arb.pos_inf),
     "log": _log,
-    "Abs": _abs,
     "sin": _wave(arb.sin, 0.5),
     "cos": _wave(arb.cos, 0),
-    "cosh": lambda a: _cosh(_abs(a)),
+    "cosh": lambda a: _cosh(abs(a)),
     "atan": _rising(arb.atan, lambda: -arb.pi() / 2, lambda: arb.pi() / 2),
     "Min": lambda a, b: Interval(min(a.low, b.low), min(a.high, b.high)),
     "Max": lambda a, b: Interval(max(a.low, b.low), max(a.high, b.high)),
@@ -169,5 +178,6 @@ for _name in ("tanh", "erf", "sign"):
 
 INTERVALS = Arithmetic(
     lambda number: around(BALLS.constant(number)),
-    {name: _strict(operation) for name, operation in _OPERATIONS.items()},
+    {name: _strict(operation) for name, operation in _OPERATIONS.items()}
+    | {"add": Interval.__add__, "mul": Interval.__mul__, "Abs": abs},
 )

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple, Protocol
 
@@ -128,29 +127,11 @@ class CountKind(Enum):
     UNDECIDED = "undecided"
 
 
-@dataclass(frozen=True)
-class Count:
+class Count(NamedTuple):
     """The result of a search for the least n."""
 
     kind: CountKind
     n: int | None = None
-
-
-@dataclass
-class _Remembering:
-    """A criterion that remembers the least n that it has proved, in case the time runs out."""
-
-    criterion: Criterion
-    best: int | None = None
-
-    def probe(self, n: int) -> Probe:
-        probe = self.criterion.probe(n)
-        if probe.holds:
-            self.best = min(n, self.best or n)
-        return probe
-
-    def fails_on(self, low: int, high: int | None) -> bool:
-        return self.criterion.fails_on(low, high)
 
 
 def least(criterion: Criterion, guess: int = 1, effort: int = 600) -> Count:
@@ -158,18 +139,24 @@ def least(criterion: Criterion, guess: int = 1, effort: int = 600) -> Count:
 
     After `effort` ranges, or at the caller's `time_limit`, the best n so far is sufficient.
     """
-    search = _Remembering(criterion)
+    held: list[int] = []
+
+    def probe(n: int) -> Probe:
+        if (found := criterion.probe(n)).holds:
+            held.append(n)
+        return found
+
     try:
-        return _least(search, guess, effort)
+        return _least(probe, criterion.fails_on, guess, effort)
     except OutOfTimeError:
-        if search.best is None:
+        if not held:
             raise
-        return Count(CountKind.SUFFICIENT, search.best)
+        return Count(CountKind.SUFFICIENT, min(held))
 
 
-def _least(criterion: Criterion, guess: int, effort: int) -> Count:
-    best = crossing(criterion.probe, guess, hopeless=lambda n: criterion.fails_on(n, None))
-    if best is not None and best > 2 * effort and not _within_proof(criterion, best, effort):
+def _least(probe: Callable[[int], Probe], fails_on: Callable[..., bool], guess: int, effort: int) -> Count:
+    best = crossing(probe, guess, hopeless=lambda n: fails_on(n, None))
+    if effort and best is not None and best > 2 * effort and not fails_on(best - effort - 3, best - effort):
         effort //= _SCOUTING
     kind = CountKind.NEVER
     ranges = _below(1, best)
@@ -177,39 +164,30 @@ def _least(criterion: Criterion, guess: int, effort: int) -> Count:
         low, high = ranges.pop()
         effort -= 1
         if low == high:
-            holds = criterion.probe(low).holds
+            holds = probe(low).holds
             if holds:
                 best, ranges = low, []
             elif holds is None:
                 kind = CountKind.UNDECIDED
-        elif criterion.fails_on(low, high):
+        elif fails_on(low, high):
             continue
         elif low > CEILING:
             kind = CountKind.BEYOND if kind is CountKind.NEVER else kind
         else:
             # An endless range is cut near the square of its start, which reaches the ceiling in a dozen cuts.
             cut = min(16 * low * low, CEILING) if high is None else _round_middle(low, high)
-            if criterion.probe(cut).holds:
-                best = crossing(criterion.probe, cut, low=low - 1, ceiling=cut)
+            if probe(cut).holds:
+                best = crossing(probe, cut, low=low - 1, ceiling=cut)
                 ranges = _below(low, best)
             else:
                 ranges += [(cut + 1, high), (low, cut)]
-                effort -= _UNDECIDED_COST if criterion.probe(cut).holds is None else 0
+                effort -= _UNDECIDED_COST if probe(cut).holds is None else 0
     proved = not ranges and kind is not CountKind.UNDECIDED
     if best is None:
         return Count(kind if proved else CountKind.UNDECIDED)
-    if not criterion.probe(best).holds:
+    if not probe(best).holds:
         raise ArithmeticError(f"the count {best} failed its own check")
     return Count(CountKind.LEAST if proved else CountKind.SUFFICIENT, best)
-
-
-def _within_proof(criterion: Criterion, n: int, effort: int) -> bool:
-    """Whether the criterion can tell n - 1 from n, and rule out ranges a little further down."""
-    holds, excess = criterion.probe(n - 1)
-    with precision():
-        if effort == 0 or holds is None or (holds and excess.rad() * n > 1e-3):
-            return False
-    return criterion.fails_on(n - effort - 3, n - effort) or bool(criterion.probe(n - effort).holds)
 
 
 def _below(low: int, n: int | None) -> list[tuple[int, int | None]]:

@@ -3,21 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from flint import arb
-
-from sgdbounds_bounds.arithmetic.interval import INTERVALS, Interval, between, hull
+from sgdbounds_bounds.arithmetic.interval import INTERVALS, ONE, ZERO, Interval, hull, span
 from sgdbounds_bounds.arithmetic.program import Arithmetic
-
-_ON = INTERVALS.operations
-_add, _mul, _ipow = _ON["add"], _ON["mul"], _ON["ipow"]
-
-
-def span(low: int | arb, high: int | arb | None) -> Interval:
-    """The interval between two numbers. None is infinity."""
-    return between(arb(low), arb.pos_inf() if high is None else arb(high))
-
-
-ZERO, ONE, MINUS_ONE = span(0, 0), span(1, 1), span(-1, -1)
 
 
 class Sloped(NamedTuple):
@@ -27,44 +14,25 @@ class Sloped(NamedTuple):
     slope: Interval = ZERO
 
 
-def _sum(a: Interval, b: Interval) -> Interval:
-    return b if a is ZERO else a if b is ZERO else _add(a, b)
+def _chained(value: Interval, *terms: tuple[Sloped, Callable[[], Interval]]) -> Sloped:
+    """The chain rule, from each argument and its partial derivative. That of a constant is never asked for."""
+    slopes = [argument.slope * derivative() for argument, derivative in terms if argument.slope is not ZERO]
+    return Sloped(value, sum(slopes[1:], slopes[0]) if slopes else ZERO)
 
 
-def _scaled(slope: Interval, factor: Interval) -> Interval:
-    return ZERO if slope is ZERO else _mul(slope, factor)
-
-
-def _chain(name: str, derivative: Callable[[Interval, Interval], Interval]) -> Callable[[Sloped], Sloped]:
-    """The chain rule, with the derivative as a function of the argument and the result."""
+def _function(name: str, derivative: Callable[[Interval, Interval], Interval]) -> Callable[[Sloped], Sloped]:
+    """A function of one argument, with its derivative in terms of that argument and the result."""
 
     def apply(a: Sloped) -> Sloped:
-        value = _ON[name](a.value)
-        return Sloped(value, ZERO if a.slope is ZERO else _mul(a.slope, derivative(a.value, value)))
+        value = a.value.apply(name)
+        return _chained(value, (a, lambda: derivative(a.value, value)))
 
     return apply
 
 
-def _jumps(_: Interval, value: Interval) -> Interval:
-    return ZERO if value.low == value.high else span(0, None)
-
-
-def _product(a: Sloped, b: Sloped) -> Sloped:
-    return Sloped(_mul(a.value, b.value), _sum(_scaled(a.slope, b.value), _scaled(b.slope, a.value)))
-
-
-def _integer_power(a: Sloped, n: int) -> Sloped:
-    slope = ZERO if a.slope is ZERO else _mul(a.slope, _mul(span(n, n), _ipow(a.value, n - 1)))
-    return Sloped(_ipow(a.value, n), slope)
-
-
 def _power(a: Sloped, b: Sloped) -> Sloped:
-    value, slope = _ON["pow"](a.value, b.value), ZERO
-    if a.slope is not ZERO:
-        slope = _mul(a.slope, _mul(b.value, _ON["pow"](a.value, _add(b.value, MINUS_ONE))))
-    if b.slope is not ZERO:
-        slope = _sum(slope, _mul(b.slope, _mul(value, _ON["log"](a.value))))
-    return Sloped(value, slope)
+    x, y, value = a.value, b.value, a.value**b.value
+    return _chained(value, (a, lambda: y * x ** (y + -ONE)), (b, lambda: value * x.apply("log")))
 
 
 def _choice(name: str) -> Callable[[Sloped, Sloped], Sloped]:
@@ -72,28 +40,30 @@ def _choice(name: str) -> Callable[[Sloped, Sloped], Sloped]:
         for lesser, greater in ((a, b), (b, a)):
             if lesser.value.high <= greater.value.low:
                 return lesser if name == "Min" else greater
-        return Sloped(_ON[name](a.value, b.value), a.slope if a.slope is b.slope else hull(a.slope, b.slope))
+        return Sloped(a.value.apply(name, b.value), a.slope if a.slope is b.slope else hull(a.slope, b.slope))
 
     return choose
 
 
 _DERIVATIVES: dict[str, Callable[[Interval, Interval], Interval]] = {
     "exp": lambda x, y: y,
-    "log": lambda x, y: _ipow(x, -1),
-    "sqrt": lambda x, y: _ipow(_add(y, y), -1),
-    "sin": lambda x, y: _ON["cos"](x),
-    "cos": lambda x, y: _mul(MINUS_ONE, _ON["sin"](x)),
-    "sinh": lambda x, y: _ON["cosh"](x),
-    "cosh": lambda x, y: _ON["sinh"](x),
-    "tanh": lambda x, y: _ipow(_ON["cosh"](x), -2),
-    "atan": lambda x, y: _ipow(_add(ONE, _ipow(x, 2)), -1),
+    "log": lambda x, y: x**-1,
+    "sqrt": lambda x, y: (y + y) ** -1,
+    "sin": lambda x, y: x.apply("cos"),
+    "cos": lambda x, y: -x.apply("sin"),
+    "sinh": lambda x, y: x.apply("cosh"),
+    "cosh": lambda x, y: x.apply("sinh"),
+    "tanh": lambda x, y: x.apply("cosh") ** -2,
+    "atan": lambda x, y: (ONE + x**2) ** -1,
     "erf": lambda x, y: span(0, 2),
-    "Abs": lambda x, y: _ON["sign"](x),
-} | dict.fromkeys(("sign", "floor", "ceiling"), _jumps)
+    "Abs": lambda x, y: x.apply("sign"),
+} | dict.fromkeys(("sign", "floor", "ceiling"), lambda x, y: ZERO if y.low == y.high else span(0, None))
 
 SLOPES = Arithmetic(
     lambda number: Sloped(INTERVALS.constant(number)),
-    {name: _chain(name, derivative) for name, derivative in _DERIVATIVES.items()}
-    | {"add": lambda a, b: Sloped(_add(a.value, b.value), _sum(a.slope, b.slope))}
-    | {"mul": _product, "ipow": _integer_power, "pow": _power, "Min": _choice("Min"), "Max": _choice("Max")},
+    {name: _function(name, derivative) for name, derivative in _DERIVATIVES.items()}
+    | {"add": lambda a, b: _chained(a.value + b.value, (a, lambda: ONE), (b, lambda: ONE))}
+    | {"mul": lambda a, b: _chained(a.value * b.value, (a, lambda: b.value), (b, lambda: a.value))}
+    | {"ipow": lambda a, n: _chained(a.value**n, (a, lambda: span(n, n) * a.value ** (n - 1)))}
+    | {"pow": _power, "Min": _choice("Min"), "Max": _choice("Max")},
 )

@@ -1,10 +1,9 @@
 """Bounds evaluated and inverted: any two of iterations, accuracy and confidence give the third."""
 
 from sgdbounds_bounds.planning.asymptotics import asymptotic_rate
-from sgdbounds_bounds.planning.evaluation import accuracy, evaluate, value_of
+from sgdbounds_bounds.planning.evaluation import Evaluation, accuracy, evaluate, value_of
 from sgdbounds_bounds.planning.own_bound import plan_bound
 from sgdbounds_bounds.planning.planner import plan
-from sgdbounds_bounds.planning.records import Evaluation
 from sgdbounds_bounds.planning.remarks import step_text
 from sgdbounds_bounds.plans import Candidate, Plan
 

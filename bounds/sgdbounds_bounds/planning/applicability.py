@@ -2,21 +2,19 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import lru_cache
 
 import sympy
 
-from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.claims.claim import Case, Form, Shape
 from sgdbounds_bounds.claims.facts import CONSTANT_STEP
 from sgdbounds_bounds.claims.setting import Setting
 from sgdbounds_bounds.errors import InputError
-from sgdbounds_bounds.planning.bound_case import BoundCase
+from sgdbounds_bounds.planning.bound_case import BoundCase, uses_step
 from sgdbounds_bounds.planning.margins import conditions
 from sgdbounds_bounds.planning.remarks import comparison, listed
 from sgdbounds_bounds.planning.requirements import Requirements
 from sgdbounds_bounds.schedules import Schedule
-from sgdbounds_bounds.schedules.binding import WINDOW_NODES, varies
+from sgdbounds_bounds.schedules.binding import varies
 
 _TYPED_AS = {"delta": "confidence"}
 
@@ -32,11 +30,6 @@ class Obstacle:
     @property
     def distance(self) -> tuple[int, int]:
         return self.failures, len(self.missing)
-
-
-@lru_cache(maxsize=1024)
-def uses_step(case: Case) -> bool:
-    return any(expression.has(s.step.func, *WINDOW_NODES) for expression in case.expressions)
 
 
 def bound_case_of(case: Case, setting: Setting) -> BoundCase:

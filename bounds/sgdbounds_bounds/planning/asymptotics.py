@@ -13,7 +13,6 @@ from sgdbounds_bounds.claims.claim import Case, Shape
 from sgdbounds_bounds.claims.setting import Setting
 from sgdbounds_bounds.planning.applicability import bound_case_of
 from sgdbounds_bounds.planning.bound_case import BoundCase
-from sgdbounds_bounds.planning.estimate import Estimate
 from sgdbounds_bounds.planning.margins import requirements
 from sgdbounds_bounds.planning.tuning import Tuner
 
@@ -46,16 +45,16 @@ def asymptotic_rate(case: Case, setting: Setting) -> Rate | None:
 
 
 def _log_level(bound_case: BoundCase, log_steps: float) -> float:
-    case, estimate = bound_case.case, Estimate(bound_case, log_steps)
+    case = bound_case.case
     if case.shape in (Shape.MEAN, Shape.ACCURACY):
-        return Tuner.lowering(bound_case).best(estimate, {}, 1e-5).excess
-    tuner = Tuner.towards(bound_case, requirements(case), unknown=s.epsilon)
+        return Tuner.lowering(bound_case).best(log_steps).excess
+    tuner = Tuner.towards(bound_case, requirements(case), s.epsilon)
 
     def log_epsilon(n: int) -> float:
         return log_steps * math.log(n / 2**64)
 
     found = crossing(
-        lambda n: tuner.best(estimate, {"epsilon": log_epsilon(n)}, 1e-5).probe, 2**64, ceiling=2**70, bits=46
+        lambda n: tuner.best(log_steps, epsilon=log_epsilon(n)).probe, 2**64, ceiling=2**70, bits=46
     )
     return math.inf if found is None else log_epsilon(found)
 

@@ -1,22 +1,22 @@
 """One case of a claim, with a schedule and values put in, and its value in each kind of arithmetic."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import sympy
-from flint import arb
+from flint import arb, ctx
 
-from sgdbounds_bounds.arithmetic.enclosure import BALLS, enclose
+from sgdbounds_bounds.arithmetic.enclosure import BALLS
 from sgdbounds_bounds.arithmetic.growth import Growth, Scale
-from sgdbounds_bounds.arithmetic.interval import EVERYTHING, INTERVALS, Interval, around, between
+from sgdbounds_bounds.arithmetic.interval import EVERYTHING, INTERVALS, ONE, Interval, around, span
 from sgdbounds_bounds.arithmetic.program import Arithmetic, compute, program
-from sgdbounds_bounds.arithmetic.slopes import ONE, SLOPES, Sloped, span
+from sgdbounds_bounds.arithmetic.slopes import SLOPES, Sloped
 from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.claims.claim import Case, Tunable
-from sgdbounds_bounds.formulas.exact import InexactError, exactly
-from sgdbounds_bounds.formulas.expressions import Remaining, WindowCount, WindowMax
+from sgdbounds_bounds.formulas.exact import EXACT, InexactError
+from sgdbounds_bounds.formulas.expressions import Remaining, WindowMax
 from sgdbounds_bounds.schedules import Schedule, windows
 from sgdbounds_bounds.schedules.binding import WINDOW_NODES, bind
 from sgdbounds_bounds.schedules.kinks import rebuilt
@@ -25,7 +25,7 @@ from sgdbounds_bounds.schedules.totals import ScheduleLeaf
 
 
 @lru_cache(maxsize=1024)
-def _parameters_in(leaf: ScheduleLeaf) -> frozenset[sympy.Symbol]:
+def _constants_in(leaf: ScheduleLeaf) -> frozenset[sympy.Symbol]:
     return frozenset(leaf.free_symbols - {s.k, s.N})
 
 
@@ -39,6 +39,7 @@ class BoundCase:
     case: Case
     schedule: Schedule
     values: Mapping[str, sympy.Expr]
+    listed_only: bool = False  # whether to leave out the windows that are too many to list
 
     def having(self, values: Mapping[str, sympy.Expr]) -> "BoundCase":
         """A copy with these values. One for `auto` goes into the step."""
@@ -77,98 +78,88 @@ class BoundCase:
 
     def is_sharp(self, steps: int, *expressions: sympy.Basic) -> bool:
         """Whether `balls` encloses the expressions. With very many unequal windows it only bounds them above."""
-        return all(self._partition(length, steps).exact for length in window_lengths(*expressions))
+        return all(self.partition(length, steps).exact for length in window_lengths(*expressions))
 
-    def _leaf_ball(self, node: sympy.Expr, steps: int, listed_only: bool = False) -> arb:
-        if node.is_Symbol:
-            return arb(steps) if node == s.N else enclose(self.values[node.name])
-        if isinstance(node, ScheduleLeaf):
-            return self.concrete(node).ball(steps)
-        return self._windowed(node, steps, listed_only)
+    def partition(self, length: sympy.Expr, steps: int) -> windows.Partition:
+        size = self.values[length.name] if length.is_Symbol else length
+        found = windows.partition(self.schedule.step, steps, int(size), ctx.prec)
+        return found.only_listed() if self.listed_only else found
 
-    def balls(self, steps: int, *expressions: sympy.Expr, listed_only: bool = False) -> list[arb]:
-        return program(*expressions)(lambda node: self._leaf_ball(node, steps, listed_only), BALLS)
+    def balls(self, steps: int, *expressions: sympy.Expr) -> list[arb]:
+        return self._walk(expressions, BALLS, arb(steps), lambda leaf: leaf.ball(steps))
 
     def ends(self, steps: int, *expressions: sympy.Expr) -> list[Interval]:
         """As `balls`, by end points. It is slower, but it stays tight where a sum is only roughly known."""
-        return program(*expressions)(lambda node: around(self._leaf_ball(node, steps)), INTERVALS)
+        return self._walk(expressions, INTERVALS, span(steps, steps), lambda leaf: around(leaf.ball(steps)))
 
-    def exact(self, steps: int, expression: sympy.Expr) -> sympy.Expr:
-        def leaf(node: sympy.Expr) -> sympy.Expr:
-            if node.is_Symbol:
-                return sympy.Integer(steps) if node == s.N else self.values[node.name]
-            if isinstance(node, ScheduleLeaf):
-                return self.concrete(node).exact(steps)
-            raise InexactError
-
-        return exactly(expression, leaf)
-
-    def leaf_range(self, node: sympy.Expr, low: int, high: int | None) -> Sloped:
-        """A leaf's range and slope for low <= N <= high."""
-        if node.is_Symbol:
-            return Sloped(span(low, high), ONE) if node == s.N else self._number(node, SLOPES)
-        if isinstance(node, ScheduleLeaf):
-            return self.concrete(node).over(low, high)
-        if self.schedule.step.has(s.N):
-            return Sloped(span(0, None), EVERYTHING)
-        # More steps only lengthen the last window, or add others.
-        top = arb.pos_inf() if high is None else self._windowed(node, high, False)
-        return Sloped(between(self._windowed(node, low, True), top), span(0, None))
+    def exact(self, steps: int, *expressions: sympy.Expr) -> list[sympy.Expr]:
+        return self._walk(expressions, EXACT, sympy.Integer(steps), lambda leaf: leaf.exact(steps))
 
     def intervals(self, low: int, high: int | None, *expressions: sympy.Expr) -> list[Interval]:
-        return program(*expressions)(lambda node: self.leaf_range(node, low, high).value, INTERVALS)
+        return self._walk(expressions, INTERVALS, span(low, high), lambda leaf: leaf.over(low, high).value)
 
     def slopes(self, low: int, high: int, *expressions: sympy.Expr) -> list[Sloped]:
-        return program(*expressions)(lambda node: self.leaf_range(node, low, high), SLOPES)
+        return self._walk(
+            expressions, SLOPES, Sloped(span(low, high), ONE), lambda leaf: leaf.over(low, high)
+        )
 
     def growths(self, scale: Scale, *expressions: sympy.Expr) -> list[Growth]:
-        def leaf(node: sympy.Expr) -> Growth:
-            if node.is_Symbol:
-                return scale.variable if node == s.N else self._number(node, scale.arithmetic)
-            if isinstance(node, ScheduleLeaf):
-                return self.concrete(node).growth(scale)
-            if self.schedule.step.free_symbols or isinstance(node, WindowMax):
-                return Growth(self.leaf_range(node, scale.low, None).value)
-            return self._equal_windows_growth(node, scale)
+        return self._walk(expressions, scale.arithmetic, scale.variable, lambda leaf: leaf.growth(scale))
 
-        return program(*expressions)(leaf, scale.arithmetic)
+    def _walk(
+        self, expressions: tuple[sympy.Expr, ...], arithmetic: Arithmetic, steps: Any, of_leaf: Callable
+    ) -> list[Any]:
+        def value(node: sympy.Expr) -> Any:
+            if isinstance(node, ScheduleLeaf):  # It may hold constants, as a user's sum(k^-p) does.
+                constants = {symbol: self.values[symbol.name] for symbol in _constants_in(node)}
+                return of_leaf(rebuilt(node, constants) if constants else node)
+            if not node.is_Symbol:
+                return of_leaf(_Windowed(self, node))
+            return steps if node == s.N else compute(self.values[node.name], {}, arithmetic)
 
-    def concrete(self, leaf: ScheduleLeaf) -> ScheduleLeaf:
-        """The leaf with values for the constants in its formula, as in a user's sum(k^-p)."""
-        symbols = _parameters_in(leaf)
-        return rebuilt(leaf, {symbol: self.values[symbol.name] for symbol in symbols}) if symbols else leaf
+        return program(*expressions)(value, arithmetic)
 
-    def _number(self, symbol: sympy.Symbol, arithmetic: Arithmetic) -> Any:
-        value = self.values[symbol.name]
-        return arithmetic.constant(value) if value.is_Rational else compute(value, {}, arithmetic)
 
-    def _partition(self, length: sympy.Expr, steps: int) -> windows.Partition:
-        size = self.values[length.name] if length.is_Symbol else length
-        return windows.partition(self.schedule, steps, int(size))
+class _Windowed(NamedTuple):
+    """A sum, a maximum or a count over the windows, with the methods of a `ScheduleLeaf`."""
 
-    def _windowed(self, node: sympy.Expr, steps: int, listed_only: bool) -> arb:
-        partition = self._partition(node.args[-1], steps)
-        partition = partition.only_listed() if listed_only else partition
-        combine = partition.largest if isinstance(node, WindowMax) else partition.total
-        return combine(window_term(node), lambda part: self.balls(steps, part, listed_only=listed_only)[0])
+    owner: BoundCase
+    node: sympy.Expr
 
-    def _equal_windows_growth(self, node: sympy.Expr, scale: Scale) -> Growth:
-        listed = self._partition(node.args[-1], scale.low).listed
+    def ball(self, steps: int) -> arb:
+        skeleton, parts = windows.hoisted(self.node)
+        values = dict(zip(parts, self.owner.balls(steps, *parts.values()), strict=True))
+        partition = self.owner.partition(self.node.args[-1], steps)
+        return (partition.largest if isinstance(self.node, WindowMax) else partition.total)(skeleton, values)
+
+    def exact(self, steps: int) -> sympy.Expr:
+        raise InexactError
+
+    def over(self, low: int, high: int | None) -> Sloped:
+        if self.owner.schedule.step.has(s.N):
+            return Sloped(span(0, None), EVERYTHING)
+        # More steps only lengthen the last window, or add others.
+        bottom = _Windowed(replace(self.owner, listed_only=True), self.node).ball(low)
+        return Sloped(span(bottom, None if high is None else self.ball(high)), span(0, None))
+
+    def growth(self, scale: Scale) -> Growth:
+        equal = not (self.owner.schedule.step.free_symbols or isinstance(self.node, WindowMax))
+        listed = self.owner.partition(self.node.args[-1], scale.low).listed if equal else ()
         if not listed or listed[0].repeats == 1:  # no window is known to be full
-            return Growth(self.leaf_range(node, scale.low, None).value)
-        full = listed[0]
-        skeleton, parts = windows.hoisted(window_term(node))
-        leaves = {symbol: self.growths(scale, part)[0] for symbol, part in parts.items()}
+            return Growth(self.over(scale.low, None).value)
+        full, (skeleton, parts) = listed[0], windows.hoisted(self.node)
+        leaves = dict(zip(parts, self.owner.growths(scale, *parts.values()), strict=True))
         leaves |= {symbol: Growth(around(value)) for symbol, value in full.statistics.items()}
-        count = scale.multiply(scale.variable, Growth(around(arb(full.repeats) / full.end)))
-        term = program(skeleton)(leaves.__getitem__, scale.arithmetic)[0]
-        return scale.multiply(scale.add(count, Growth(span(-1, 1))), term)
-
-
-def window_term(node: sympy.Expr) -> sympy.Expr:
-    return sympy.S.One if isinstance(node, WindowCount) else node.args[0]
+        return scale.multiply(
+            scale.count(arb(full.repeats) / full.end), compute(skeleton, leaves, scale.arithmetic)
+        )
 
 
 @lru_cache(maxsize=256)
 def window_lengths(*expressions: sympy.Basic) -> frozenset[sympy.Expr]:
     return frozenset(node.args[-1] for each in expressions for node in each.atoms(*WINDOW_NODES))
+
+
+@lru_cache(maxsize=1024)
+def uses_step(case: Case) -> bool:
+    return any(expression.has(s.step.func, *WINDOW_NODES) for expression in case.expressions)

@@ -13,12 +13,11 @@ from sgdbounds_bounds.arithmetic.logarithmic import LOGS, Logged, from_ball, fro
 from sgdbounds_bounds.arithmetic.program import program
 from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.formulas.expressions import WindowMax
-from sgdbounds_bounds.planning.bound_case import BoundCase, window_term
+from sgdbounds_bounds.planning.bound_case import BoundCase
 from sgdbounds_bounds.planning.margins import Margin
 from sgdbounds_bounds.schedules.closed_forms import closed_form
 from sgdbounds_bounds.schedules.remaining import RemainingTotal, log_weight
-from sgdbounds_bounds.schedules.summation import depends_on_horizon
-from sgdbounds_bounds.schedules.totals import EndlessTotal, Peak, RiseCount, ScheduleLeaf, Total
+from sgdbounds_bounds.schedules.totals import EndlessTotal, Peak, RiseCount, ScheduleLeaf, StretchedTotal
 from sgdbounds_bounds.schedules.windows import STATISTICS, hoisted
 
 FEW_WINDOWS = 300
@@ -86,55 +85,51 @@ class Estimate:
         self._fixed: dict[sympy.Expr, Logged] = {s.N: Logged(self.log_steps)}
         self._shapes: dict[sympy.Expr, tuple[np.ndarray, np.ndarray]] = {}
 
-    def __call__(self, point: Mapping[str, Any], *expressions: sympy.Expr) -> list[Logged]:
-        with np.errstate(all="ignore"):
-            return self._values(point, {}, expressions)
+    def logs(self, point: Mapping[str, Any], *expressions: sympy.Expr) -> list[Any]:
+        """The logarithms of the expressions' sizes."""
+        return [each.log for each in self._values(point, *expressions)]
 
     def excesses(self, point: Mapping[str, Any], margins: tuple[Margin, ...]) -> list[Any]:
         """For each bound margin, log(left/right) or else something with the sign of left - right."""
-        sides = self(point, *(side for margin in margins for side in (margin.left, margin.right)))
+        sides = self._values(point, *(side for margin in margins for side in (margin.left, margin.right)))
         with np.errstate(all="ignore"):
             return [_excess(*each) for each in zip(sides[::2], sides[1::2], margins, strict=True)]
 
-    def _values(
-        self, point: Mapping[str, Any], known: Mapping[Any, Logged], expressions: tuple[sympy.Expr, ...]
-    ) -> list[Logged]:
+    def _values(self, point: Mapping[str, Any], *expressions: sympy.Expr) -> list[Logged]:
         def leaf(node: sympy.Expr) -> Logged:
-            if node in known:
-                return known[node]
-            if node.is_Symbol and node.name in point:
-                return Logged(point[node.name])
+            if node.is_Symbol and (value := point.get(node.name)) is not None:
+                return value if isinstance(value, Logged) else Logged(value)
             if node in self._fixed:
                 return self._fixed[node]
             if node.is_Symbol:
                 return self._fixed.setdefault(node, from_number(self.bound_case.values[node.name]))
-            return (
-                self._scheduled(node, point)
-                if isinstance(node, ScheduleLeaf)
-                else self._windowed(node, point)
-            )
+            return (self._scheduled if isinstance(node, ScheduleLeaf) else self._windowed)(node, point)
 
-        return program(*expressions)(leaf, LOGS)
+        with np.errstate(all="ignore"):
+            return program(*expressions)(leaf, LOGS)
+
+    def _at(self, nodes: np.ndarray, shape: sympy.Expr, point: Mapping[str, Any]) -> np.ndarray:
+        """The logarithms of a formula in k, at those of some k."""
+        return self.logs({**point, "k": nodes}, shape)[0] + 0 * nodes
 
     def _scheduled(self, node: ScheduleLeaf, point: Mapping[str, Any]) -> Logged:
         if isinstance(node, RemainingTotal):
             return self._remaining(node, point)
         if isinstance(node, RiseCount):
-            logs = self._values(point, {s.k: Logged(_quadrature(self.log_steps)[0])}, (node.shape,))[0].log
+            logs = self._at(_quadrature(self.log_steps)[0], node.shape, point)
             rises = np.diff(np.exp(logs - np.max(logs, axis=-1, keepdims=True))) > 1e-6
             return Logged(np.log(rises.sum(axis=-1, keepdims=True)))
         moves = any(symbol.name in point for symbol in node.shape.free_symbols)
         # A sum whose terms hold N starts afresh at each N, which is too slow to steer by.
-        slow = isinstance(node, Total) and depends_on_horizon(node.shape) and not closed_form(node.shape)
+        slow = isinstance(node, StretchedTotal) and not closed_form(node.shape)
         if not moves and ((self.steps and not slow) or isinstance(node, EndlessTotal)):
             with precision():
-                value = from_ball(self.bound_case.concrete(node).ball(self.steps or 1))
+                value = from_ball(self.bound_case.balls(self.steps or 1, node)[0])
         else:
             nodes, weights = _quadrature(self.log_steps)
-            terms = self._values(point, {s.k: Logged(nodes)}, (node.shape,))[0].log
-            value = Logged(
-                terms.max(axis=-1, keepdims=True) if isinstance(node, Peak) else log_sum(terms + weights)
-            )
+            terms = self._at(nodes, node.shape, point)
+            top = terms.max(axis=-1, keepdims=True)
+            value = Logged(top if isinstance(node, Peak) else log_sum(terms + weights))
         return value if moves else self._fixed.setdefault(node, value)
 
     def _remaining(self, node: RemainingTotal, point: Mapping[str, Any]) -> Logged:
@@ -142,30 +137,30 @@ class Estimate:
             return Logged(np.nan)  # with mu, all the weight lies where k/N has been rounded to 1
         nodes, weights, _ = _from_the_end(self.log_steps)
         if node.shape not in self._shapes or node.shape.has(s.auto):
-            shape = self._values(point, {s.k: Logged(nodes)}, (node.shape,))[0].log + 0 * nodes
+            shape = self._at(nodes, node.shape, point)
             # Near the end of a long decay, rounding leaves 0 for steps that are only small.
             shape = np.where(shape > -np.inf, shape, shape.max() - 37)
             self._shapes[node.shape] = shape, _log_remaining(shape, self.log_steps)
         shape, rest = self._shapes[node.shape]
-        factor, mu, beta = (each.log for each in self._values(point, {}, node.args[2:5]))
+        factor, mu, beta = self.logs(point, *node.args[2:5])
         own, power = map(int, node.args[5:])
         return Logged(log_sum(weights + power * log_weight(factor + shape, factor + rest, mu, beta, own)))
 
     def _windowed(self, node: sympy.Expr, point: Mapping[str, Any]) -> Logged:
-        skeleton, parts = hoisted(window_term(node))
-        known = dict(zip(parts, self._values(point, {}, tuple(parts.values())), strict=True))
+        skeleton, parts = hoisted(node)
+        names, constants = [each.name for each in (*parts, *STATISTICS)], self._values(point, *parts.values())
         total, top = -np.inf, -np.inf
         kinds = self._whole_windows(point) if self.bound_case.is_jagged else self._shared_windows(node, point)
         for count, *statistics in kinds:
-            values = known | dict(zip(STATISTICS, map(Logged, statistics), strict=True))
-            term = np.where(count > -np.inf, self._values(point, values, (skeleton,))[0].log, -np.inf)
+            values = dict(zip(names, (*constants, *statistics), strict=True))
+            term = np.where(count > -np.inf, self.logs(values, skeleton)[0], -np.inf)
             total = np.logaddexp(total, log_sum(count + term))
             top = np.maximum(top, term.max(axis=-1, keepdims=True))
         return Logged(top if isinstance(node, WindowMax) else total)
 
     def _whole_windows(self, point: Mapping[str, Any]) -> list[_Windows]:
         """The paper's windows at a constant step: the full ones, and the last."""
-        step = np.atleast_1d(self._values(point, {}, (self.bound_case.schedule.step,))[0].log)
+        step = np.atleast_1d(self.logs(point, self.bound_case.schedule.step)[0])
         length = np.where(step > -20, np.log(np.maximum(np.floor(np.exp(-step) + 1e-9), 1)), -step)
         count = self.log_steps - length
         few, full = count < math.log(10 * FEW_WINDOWS), np.floor(np.exp(count) + 1e-9)
@@ -179,11 +174,9 @@ class Estimate:
     def _shared_windows(self, node: sympy.Expr, point: Mapping[str, Any]) -> list[_Windows]:
         """The first window as it is, and each later step's share of a window of steps like itself."""
         step, length = self.bound_case.schedule.step, node.args[-1]
-        nodes, weights = (
-            _quadrature(self.log_steps) if step.has(s.k) else (np.zeros(1), np.full(1, self.log_steps))
-        )
-        steps = self._values(point, {s.k: Logged(nodes)}, (step,))[0].log + 0 * nodes
-        density = steps if length == 0 else -self._values(point, {}, (length,))[0].log + 0 * steps
+        nodes, weights = _quadrature(self.log_steps) if step.has(s.k) else np.array([[0], [self.log_steps]])
+        steps = self._at(nodes, step, point)
+        density = steps if length == 0 else -self.logs(point, length)[0] + 0 * steps
         # How much of each node's weight falls into the first window.
         taken = np.exp(np.minimum(weights + density, 500))
         room = np.maximum(1 - (np.cumsum(taken, axis=-1) - taken), 0)

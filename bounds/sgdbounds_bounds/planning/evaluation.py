@@ -1,48 +1,64 @@
 """A claim's value at a given number of steps: a mean, an accuracy, or a failure probability."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from functools import partial
+from typing import Literal, NamedTuple
 
 import sympy
 
 from sgdbounds_bounds.arithmetic.decimals import round_up
-from sgdbounds_bounds.arithmetic.inverter import CEILING, Probe, crossing
+from sgdbounds_bounds.arithmetic.inverter import CEILING, crossing
 from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.claims.claim import Case, Claim, Shape
 from sgdbounds_bounds.claims.facts import UNSPOKEN
 from sgdbounds_bounds.claims.setting import Origin, Setting
 from sgdbounds_bounds.planning import remarks
-from sgdbounds_bounds.planning.applicability import (
-    Obstacle,
-    bound_case_of,
-    missing_input,
-    sort_out,
-    uses_step,
-)
+from sgdbounds_bounds.planning.applicability import Obstacle, bound_case_of, missing_input, sort_out
 from sgdbounds_bounds.planning.bound_case import BoundCase
-from sgdbounds_bounds.planning.estimate import Estimate
 from sgdbounds_bounds.planning.margins import Margin, conditions, requirements
-from sgdbounds_bounds.planning.records import Evaluation, Quantity, Status
 from sgdbounds_bounds.planning.requirements import Requirements
-from sgdbounds_bounds.planning.tuning import SAFETIES, Tuner
+from sgdbounds_bounds.planning.tuning import SAFETIES, Choice, Tuner
+from sgdbounds_bounds.plans import Status
 from sgdbounds_bounds.schedules.binding import varies
 
 _TOLERANCE = 1e-7
 """How far above its least value a tuned bound may lie, as a share."""
 
 
+# An unknown epsilon or delta is sought as a whole number of units of 1/CEILING: the first guess, and the most.
+_SEARCHES = {s.epsilon: (CEILING, CEILING**2), s.delta: (CEILING // 20, CEILING - CEILING // 10**12)}
+
+Quantity = Literal["constant", "mean", "accuracy", "probability"]
+
+
 @dataclass(frozen=True)
-class _Result:
-    """One case's value. It is None where a condition is not proved, and `refuted` if that is proved to fail."""
+class Evaluation:
+    """A claim's value, as a decimal rounded up. It is certified at `step` and `parameters`."""
+
+    claim: str
+    form: str
+    status: Status
+    value: str | None = None
+    quantity: Quantity | None = None
+    radius: str | None = None
+    reason: str | None = None
+    case: Case | None = None
+    step: str | None = None
+    parameters: dict[str, str] = field(default_factory=dict)
+    origin: Origin | None = None
+    guarantee: bool = False
+    vacuous: bool = False
+    notes: tuple[str, ...] = ()
+
+
+class _Result(NamedTuple):
+    """One case's value, or why it has none."""
 
     bound_case: BoundCase
-    quantity: Quantity
-    value: str | None
-    reason: str = ""
-    refuted: bool = True
+    status: Status
+    value: str | None = None
+    reason: str | None = None
 
 
 def evaluate(claim: Claim, setting: Setting, as_printed: bool = False) -> Evaluation:
@@ -95,137 +111,87 @@ def _evaluate(claim: Claim, setting: Setting, as_printed: bool, *, level: bool) 
     steps = int(setting.value("N") or 1)
     if not found[0].schedule.step.has(s.auto):
         found[0].schedule.require_valid(steps)
-    results = [_solve(bound_case, steps, _quantity(bound_case.case, setting)) for bound_case in found]
-    result = min(results, key=lambda each: Decimal(each.value or "inf"))
-    bound_case, case = result.bound_case, result.bound_case.case
-    if result.value is None:
-        status: Status = "inapplicable" if result.refuted else "undecided"
-        return Evaluation(claim.id, form.name, status, reason=result.reason, case=case)
+    results = (_solve(bound_case, steps, _quantity(bound_case.case, setting)) for bound_case in found)
+    bound_case, status, value, reason = min(results, key=lambda each: Decimal(each.value or "inf"))
+    case, quantity = bound_case.case, _quantity(bound_case.case, setting)
+    answer = Evaluation(claim.id, form.name, status, value, reason=reason, case=case)
+    if value is None:
+        return answer
     bound_case.schedule.require_valid(steps)
-    origin, radius = setting.origin(case), remarks.radius(bound_case, steps)
-    vacuous = _vacuity(result, result.value, radius)
-    assumed = [
-        f"it assumes that {f.words}" for f in case.facts if f in UNSPOKEN and setting.facts[f] is Origin.GIVEN
+    vacuous = remarks.vacuity(bound_case, steps, None if quantity == "probability" else value)
+    if quantity == "probability" and Decimal(value) >= 1:
+        vacuous = "vacuous: no probability is above 1"
+    origin = setting.origin(case)
+    unspoken = (f for f in case.facts if f in UNSPOKEN and setting.facts[f] is Origin.GIVEN)
+    notes = [
+        *remarks.notes(form, bound_case, steps, origin),
+        *(f"it assumes that {f.words}" for f in unspoken),
     ]
-    return Evaluation(
-        claim.id,
-        form.name,
-        "ok",
-        result.value,
-        result.quantity,
-        radius,
-        case=case,
-        step=remarks.step_text(bound_case.schedule.step) if uses_step(case) else None,
-        parameters=remarks.parameters(bound_case),
-        origin=origin,
-        guarantee=form.standing == "proved" and origin.trusted,
-        vacuous=bool(vacuous),
-        notes=(*remarks.notes(form, bound_case, steps, origin), *assumed, *filter(None, [vacuous])),
+    answer = replace(answer, **remarks.particulars(form, bound_case, steps, origin))
+    return replace(
+        answer, quantity=quantity, vacuous=bool(vacuous), notes=tuple(filter(None, [*notes, vacuous]))
     )
 
 
-def _vacuity(result: _Result, value: str, radius: str | None) -> str:
-    if result.quantity != "probability":
-        return remarks.vacuity(result.bound_case, value, radius)
-    if Decimal(value) >= 1:
-        return "vacuous: no probability is above 1"
-    return remarks.vacuity(result.bound_case, remarks.rounded_up(result.bound_case, 1, s.epsilon), radius)
-
-
 def _solve(bound_case: BoundCase, steps: int, quantity: Quantity) -> _Result:
-    case = bound_case.case
-    if quantity in ("constant", "mean") or case.shape.value == quantity:
-        attempts = (_directly(each, steps, quantity) for each in _tuned_directly(bound_case, steps))
-    else:
-        unknown = s.epsilon if quantity == "accuracy" else s.delta
-        attempts = (_inverted(each, steps, unknown) for each in _tuned_inversely(bound_case, steps, unknown))
-    for result in attempts:
-        if result.value is not None:
-            return result
-    if bound_case.is_open:
-        return replace(result, reason=f"at the nearest choice found, {result.reason}")
-    return result
-
-
-def _directly(bound_case: BoundCase, steps: int, quantity: Quantity) -> _Result:
-    if unmet := Requirements(bound_case, conditions(bound_case.case)).unmet_at(steps):
-        return _Result(
-            bound_case, quantity, None, remarks.comparison(bound_case, steps, unmet[0]), unmet[1] is False
-        )
-    value = remarks.rounded_up(bound_case, steps, bound_case.case.bound)
-    if value == "inf":
-        return _Result(
-            bound_case, quantity, None, "the bound has no finite value that can be certified", False
-        )
-    return _Result(bound_case, quantity, value)
-
-
-def _tuned_directly(bound_case: BoundCase, steps: int) -> Iterator[BoundCase]:
-    if not bound_case.is_open:
-        yield bound_case
-        return
-    estimate = Estimate(bound_case, steps)
+    unknowns = (
+        {} if bound_case.case.shape.value == quantity else {"accuracy": s.epsilon, "probability": s.delta}
+    )
+    unknown = unknowns.get(quantity)
     for safety in SAFETIES:
-        tuner = Tuner.lowering(bound_case, safety)
-        choice = tuner.best(estimate, {}, _TOLERANCE)
-        yield bound_case.having(tuner.rounded(estimate, {}, choice, choice.excess + _TOLERANCE))
+        chosen = _tuned(bound_case, steps, unknown, safety) if bound_case.is_open else bound_case
+        result = _directly(chosen, steps) if unknown is None else _inverted(chosen, steps, unknown)
+        if result.value is not None or not bound_case.is_open:
+            return result
+    return result._replace(reason=f"at the nearest choice found, {result.reason}")
 
 
-# An unknown epsilon or delta is sought as a whole number of units of 1/CEILING.
+def _tuned(bound_case: BoundCase, steps: int, unknown: sympy.Symbol | None, safety: float) -> BoundCase:
+    """The case with the step and the free parameters that make the bound, or else the unknown, least."""
+    if unknown is None:
+        tuner = Tuner.lowering(bound_case, safety=safety, resolution=_TOLERANCE)
+        choice = tuner.best(steps)
+    else:
+        tuner = Tuner.towards(
+            bound_case, requirements(bound_case.case), unknown, safety=safety, resolution=_TOLERANCE
+        )
+        guess, ceiling = _SEARCHES[unknown]
+
+        def best(units: int) -> Choice:
+            return tuner.best(steps, **{unknown.name: math.log(units) - math.log(CEILING)})
+
+        choice = best(crossing(lambda units: best(units).probe, guess, ceiling=ceiling, bits=20) or ceiling)
+    return tuner.rounded(choice, choice.excess + _TOLERANCE)
 
 
-def _search_range(unknown: sympy.Symbol) -> tuple[int, int]:
-    """The first guess and the ceiling."""
-    return (CEILING, CEILING**2) if unknown == s.epsilon else (CEILING // 20, CEILING - CEILING // 10**12)
+def _failure(bound_case: BoundCase, steps: int, margin: Margin, holds: bool | None) -> _Result:
+    status: Status = "undecided" if holds is None else "inapplicable"
+    return _Result(bound_case, status, reason=remarks.comparison(bound_case, steps, margin))
+
+
+def _directly(bound_case: BoundCase, steps: int) -> _Result:
+    if unmet := Requirements(bound_case, conditions(bound_case.case)).unmet_at(steps):
+        return _failure(bound_case, steps, *unmet)
+    if (value := remarks.rounded_up(bound_case, steps, bound_case.case.bound)) == "inf":
+        return _Result(bound_case, "undecided", reason="the bound has no finite value that can be certified")
+    return _Result(bound_case, "ok", value)
 
 
 def _inverted(bound_case: BoundCase, steps: int, unknown: sympy.Symbol) -> _Result:
     """The least epsilon, or the least delta, at which the case gives the other."""
-    quantity: Quantity = "accuracy" if unknown == s.epsilon else "probability"
-    margins = requirements(bound_case.case)
-    moving = tuple(margin for margin in margins if margin.has(unknown))
+    moving, fixed = sympy.sift(requirements(bound_case.case), lambda margin: margin.has(unknown), binary=True)
+    if unmet := Requirements(bound_case, fixed).unmet_at(steps):
+        return _failure(bound_case, steps, *unmet)
 
-    def at(value: sympy.Expr, chosen: tuple[Margin, ...]) -> Requirements:
-        return Requirements(bound_case.having({unknown.name: value}), chosen)
+    def at(value: sympy.Expr) -> Requirements:
+        return Requirements(bound_case.having({unknown.name: value}), moving)
 
-    def failed(checked: Requirements, margin: Margin, holds: bool | None) -> _Result:
-        return _Result(
-            bound_case, quantity, None, remarks.comparison(checked.bound_case, steps, margin), holds is False
-        )
-
-    def probe(units: int) -> Probe:
-        return at(sympy.Rational(units, CEILING), moving).weigh(steps)
-
-    fixed = Requirements(bound_case, tuple(margin for margin in margins if margin not in moving))
-    if unmet := fixed.unmet_at(steps):
-        return failed(fixed, *unmet)
-    guess, ceiling = _search_range(unknown)
-    units = crossing(probe, guess, ceiling=ceiling, bits=44)
+    guess, ceiling = _SEARCHES[unknown]
+    units = crossing(lambda n: at(sympy.Rational(n, CEILING)).weigh(steps), guess, ceiling=ceiling, bits=44)
     value = round_up(sympy.Rational(units or ceiling, CEILING))
-    checked = at(sympy.Rational(*Decimal(value).as_integer_ratio()), moving)
+    checked = at(sympy.Rational(*Decimal(value).as_integer_ratio()))
     if unmet := checked.unmet_at(steps):
-        if unknown == s.delta and unmet[0].on_target:
-            return _Result(checked.bound_case, quantity, round_up(sympy.S.One))
-        return failed(checked, *unmet)
-    return _Result(checked.bound_case, quantity, value)
-
-
-def _tuned_inversely(bound_case: BoundCase, steps: int, unknown: sympy.Symbol) -> Iterator[BoundCase]:
-    if not bound_case.is_open:
-        yield bound_case
-        return
-    estimate, margins = Estimate(bound_case, steps), requirements(bound_case.case)
-    guess, ceiling = _search_range(unknown)
-
-    def fixed(units: int) -> dict[str, float]:
-        return {unknown.name: math.log(units) - math.log(CEILING)}
-
-    def probe(tuner: Tuner, units: int) -> Probe:
-        return tuner.best(estimate, fixed(units), _TOLERANCE).probe
-
-    for safety in SAFETIES:
-        tuner = Tuner.towards(bound_case, margins, safety, unknown)
-        units = crossing(partial(probe, tuner), guess, ceiling=ceiling, bits=20)
-        point = fixed(units or ceiling)
-        choice = tuner.best(estimate, point, _TOLERANCE)
-        yield bound_case.having(tuner.rounded(estimate, point, choice, choice.excess + _TOLERANCE))
+        if not (unknown == s.delta and unmet[0].on_target):
+            return _failure(checked.bound_case, steps, *unmet)
+        value = round_up(sympy.S.One)
+    return _Result(checked.bound_case, "ok", value)

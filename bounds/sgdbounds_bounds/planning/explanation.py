@@ -13,7 +13,6 @@ from sgdbounds_bounds.arithmetic.time_limit import OutOfTimeError, time_limit
 from sgdbounds_bounds.claims.symbols import N
 from sgdbounds_bounds.formulas.printing import text
 from sgdbounds_bounds.planning.counting import Attempt
-from sgdbounds_bounds.planning.estimate import Estimate
 from sgdbounds_bounds.planning.margins import terms
 from sgdbounds_bounds.planning.requirements import Requirements
 from sgdbounds_bounds.planning.tuning import Tuner
@@ -45,12 +44,9 @@ def _dominant(attempt: Attempt, required: Requirements, steps: int) -> str:
     parts = terms(margin.left)
     with precision():
         whole, *values = bound_case.balls(steps, *map(bound_case.bind, (margin.left, *parts)))
-        shares = [
-            (float(value / whole), part) for value, part in zip(values, parts, strict=True) if value > 0
-        ]
-    listed = [
-        f"{text(part)} ({share:.0%})" for share, part in sorted(shares, key=lambda x: -x[0]) if share >= 0.005
-    ]
+        shares = {part: float(value / whole) for value, part in zip(values, parts, strict=True)}
+    largest = sorted(shares.items(), key=lambda each: -each[1])
+    listed = [f"{text(part)} ({share:.0%})" for part, share in largest if share >= 0.005]
     if len(parts) == 1 or not listed or any(value < 0 for value in values):
         return start.strip()
     others = f", then {' and '.join(listed[1:3])}" if listed[1:] else ""
@@ -62,22 +58,16 @@ def _scaling(attempt: Attempt, steps: int, constants: list[str]) -> list[str]:
     if steps < _FEWEST_TO_SCALE:
         return []
     bound_case = attempt.asked
-    tuner, estimate = Tuner.towards(bound_case, attempt.margins), Estimate(bound_case, steps)
-
-    def excess(at: Estimate, fixed: dict[str, float]) -> float:
-        return tuner.best(at, fixed, 1e-5).excess
+    tuner = Tuner.towards(bound_case, attempt.margins)
 
     def slope(name: str) -> float:
+        nudge = _NUDGE / 10 if name == "delta" else _NUDGE  # Near 1, a probability has little room.
         logarithm = from_number(bound_case.values[name]).log
-        up, down = (excess(estimate, {name: logarithm + move}) for move in (nudge(name), -nudge(name)))
-        return (up - down) / (2 * nudge(name))
-
-    def nudge(name: str) -> float:
-        # Near 1, a probability has little room.
-        return _NUDGE / 10 if name == "delta" else _NUDGE
+        up, down = (tuner.best(steps, **{name: logarithm + move}).excess for move in (nudge, -nudge))
+        return (up - down) / (2 * nudge)
 
     counts = [steps + -(-steps // 50) * move for move in (-1, 0, 1)]
-    points = [(math.log(count), excess(Estimate(bound_case, count), {})) for count in counts]
+    points = [(math.log(count), tuner.best(count).excess) for count in counts]
     before, after = ((high - low) / (end - start) for (start, high), (end, low) in pairwise(points))
     gain = (before + after) / 2
     if not (1e-9 < gain < math.inf and abs(before - after) < gain):  # no slope describes the bound here
@@ -86,9 +76,7 @@ def _scaling(attempt: Attempt, steps: int, constants: list[str]) -> list[str]:
     powers = {name: power for name, power in powers.items() if 0.005 <= abs(power) < math.inf}
     if not powers:
         return []
-    factors = " * ".join(
-        f"{name}^{round(power, 2 if abs(power) < 10 else 0):g}" for name, power in powers.items()
-    )
+    factors = " * ".join(f"{name}^{round(p, 2 if abs(p) < 10 else 0):g}" for name, p in powers.items())
     retuned = ", tuned afresh," if bound_case.is_open else ""
     return [f"Near these values the count{retuned} scales as {factors}."]
 
@@ -101,19 +89,13 @@ def _relapse(required: Requirements, steps: int) -> str:
         return Probe(holds is False, -excess if excess.is_finite() else arb.nan())
 
     # A step that holds N must be summed afresh for each run, which is slow for a vast one.
-    longer = (
-        steps + 1,
-        2 * steps,
-        steps << 10,
-        *[steps << 64] * (not required.bound_case.schedule.step.has(N)),
-    )
-    later = next((n for n in longer if failure(n).holds), None)
+    vast = [] if required.bound_case.schedule.step.has(N) else [steps << 64]
+    later = next((n for n in (steps + 1, 2 * steps, steps << 10, *vast) if failure(n).holds), None)
     if later is None:
         return ""
     lost = crossing(failure, later, low=steps, ceiling=later) or later
     again = crossing(
         required.probe, lost + 1, low=lost, ceiling=lost << 48, hopeless=lambda n: required.fails_on(n, None)
     )
-    return f"More steps can lose it: the target is missed at N = {lost}" + (
-        f", and met again at {again}." if again else "."
-    )
+    regained = f", and met again at {again}" if again else ""
+    return f"More steps can lose it: the target is missed at N = {lost}{regained}."

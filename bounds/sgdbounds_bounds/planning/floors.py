@@ -9,23 +9,22 @@ from flint import arb
 
 from sgdbounds_bounds.arithmetic.enclosure import precision
 from sgdbounds_bounds.arithmetic.growth import BOUNDED, Growth, Scale
-from sgdbounds_bounds.arithmetic.interval import INTERVALS, Interval
+from sgdbounds_bounds.arithmetic.interval import INTERVALS, Interval, span
 from sgdbounds_bounds.arithmetic.inverter import CEILING, CEILING_EXPONENT, middle
 from sgdbounds_bounds.arithmetic.program import Arithmetic, program
-from sgdbounds_bounds.arithmetic.slopes import span
 from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.formulas.expressions import Remaining, WindowSum
 from sgdbounds_bounds.formulas.printing import text
 from sgdbounds_bounds.planning.bound_case import BoundCase
-from sgdbounds_bounds.planning.estimate import Estimate
 from sgdbounds_bounds.planning.margins import Margin, terms, written_out
 from sgdbounds_bounds.planning.remarks import about, listed
-from sgdbounds_bounds.planning.requirements import Requirements, exceeds
+from sgdbounds_bounds.planning.requirements import Requirements
 from sgdbounds_bounds.planning.tuning import Tuner
 from sgdbounds_bounds.schedules.binding import WINDOW_NODES
+from sgdbounds_bounds.schedules.closed_forms import separate
 from sgdbounds_bounds.schedules.kinks import rebuilt
-from sgdbounds_bounds.schedules.schedule import converges, separate
-from sgdbounds_bounds.schedules.totals import Total
+from sgdbounds_bounds.schedules.schedule import converges
+from sgdbounds_bounds.schedules.totals import total_of
 from sgdbounds_bounds.schedules.windows import at_even_steps
 
 _FAR = 2**128  # the long run starts here
@@ -39,7 +38,7 @@ Counts = tuple[int, int | None]
 def _integer_power(base: Interval, power: int) -> Interval:
     if power < 0 and base.low < 0 < base.high:
         base = Interval(arb(0), base.high)
-    return INTERVALS.operations["ipow"](base, power)
+    return base**power
 
 
 # The conditions on a free parameter keep the bound's divisors positive. So where a box reaches past a pole,
@@ -68,16 +67,9 @@ def _floor(bound_case: BoundCase, goal: Margin) -> str:
         whole, *each = bound_case.growths(scale, *map(bound_case.bind, (goal.left, *parts)))
         low, high = scale.values(whole)
         target = about(bound_case.balls(1, goal.right)[0], 12)
-        size = (
-            f"tends to a floor of {about(low)}"
-            if high < 1.001 * low
-            else f"stays above a floor of {about(low)}"
-        )
-    lasting = [
-        part
-        for part, growth in zip(parts, each, strict=True)
-        if growth.order >= BOUNDED and growth.coefficient.high > 0
-    ]
+        size = f"{'tends to' if high < 1.001 * low else 'stays above'} a floor of {about(low)}"
+    sizes = zip(parts, each, strict=True)
+    lasting = [part for part, size in sizes if size.order >= BOUNDED and size.coefficient.high > 0]
     culprit = sympy.Add(*lasting) if lasting else goal.left
     course = "grows without limit" if whole.order > BOUNDED else size
     lasts = "" if culprit.is_number else f": {text(culprit)} does not vanish{_cause(bound_case, culprit)}"
@@ -114,20 +106,18 @@ def for_every_choice(bound_case: BoundCase, margins: tuple[Margin, ...]) -> tupl
     """Whether the margins are proved to fail for every N, step and free parameter; and what to say."""
     names = listed("step" if name == "auto" else name for name in Tuner.towards(bound_case, margins).names)
     proved = _ruled_out(bound_case, margins)
-    verdict = (
-        "gives the target"
-        if proved
-        else f"was found that gives the target within 1e{CEILING_EXPONENT} iterations"
+    verdict = f"was found that gives the target within 1e{CEILING_EXPONENT} iterations"
+    return (
+        proved,
+        f"no choice of {names} {'gives the target' if proved else verdict}: {estimated(bound_case, margins)}",
     )
-    return proved, f"no choice of {names} {verdict}: {estimated(bound_case, margins)}"
 
 
 def estimated(bound_case: BoundCase, margins: tuple[Margin, ...]) -> str:
     """How near a very long run comes, by floats."""
     tuner = Tuner.towards(bound_case, margins)
     finite = converges(separate(bound_case.schedule.step)[1])
-    estimate = Estimate(bound_case, _FAR if finite else math.log(CEILING))
-    point = tuner.best(estimate, {}, 1e-5).point
+    _, point, estimate = tuner.best(_FAR if finite else math.log(CEILING))
     pairs = zip(margins, estimate.excesses(point, tuple(map(tuner.bound.__getitem__, margins))), strict=True)
     worst = max(pairs, key=lambda pair: (not pair[0].on_target and pair[1] > 1e-9, pair[1]))[0]
     cause = _cause(bound_case, worst.left + worst.right)
@@ -135,7 +125,7 @@ def estimated(bound_case: BoundCase, margins: tuple[Margin, ...]) -> str:
         return f"{worst.words}, and that fails{cause if worst.on_target else ''}"
     if worst.left.has(Remaining(0)) and not bound_case.schedule.step.free_symbols:
         return f"{worst.words} rises again before it gets there{cause}"
-    logarithm = float(np.max(estimate(point, bound_case.bind(worst.left))[0].log))
+    logarithm = float(np.max(estimate.logs(point, bound_case.bind(worst.left))[0]))
     if not abs(logarithm) < 1000:
         return f"{worst.words} does not settle{cause}"
     with precision():
@@ -146,7 +136,7 @@ def estimated(bound_case: BoundCase, margins: tuple[Margin, ...]) -> str:
 def _ruled_out(bound_case: BoundCase, margins: tuple[Margin, ...]) -> bool:
     """Branch and bound over the free parameters and the sum of the steps, and over N if that sum is finite."""
     step, changes = bound_case.schedule.step, {}
-    total = Total(separate(step)[1], s.N)
+    total = total_of(separate(step)[1])
     finite = not step.has(s.N) and converges(total.shape)
     variables = [each.symbol for each in bound_case.tunables]
     if step.has(s.auto):
@@ -190,22 +180,18 @@ def _fails_in(
     def leaf(node: sympy.Expr) -> Interval:
         if isinstance(node, WINDOW_NODES) or (node.args and node.has(*box)):
             return span(0, None)
-        return box[node] if node in box else bound_case.leaf_range(node, *counts).value
+        return box[node] if node in box else bound_case.intervals(*counts, node)[0]
 
     sides = program(left, right)
     low, high = sides(leaf, _POSITIVE_DIVISORS if bound_case.case.tunables else INTERVALS)
     if low.low > high.high or (strict and low.low >= high.high):
         return True
-    endless = next(
-        (symbol for symbol, (start, end) in box.items() if start >= 2 and not end.is_finite()), None
-    )
+    endless = next((symbol for symbol, side in box.items() if side.low >= 2 and not side.finite), None)
     if endless is None:
         return False
     scale = Scale(int(box[endless].low.floor().mid().unique_fmpz()))
-    return exceeds(
-        scale,
-        *sides(lambda node: scale.variable if node == endless else Growth(leaf(node)), scale.arithmetic),
-    )
+    growths = sides(lambda node: scale.variable if node == endless else Growth(leaf(node)), scale.arithmetic)
+    return scale.exceeds(*growths)
 
 
 def _width(side: Interval) -> arb:

@@ -11,10 +11,9 @@ from sgdbounds_bounds.claims.facts import CONSTANT_STEP, FREE_RADIUS
 from sgdbounds_bounds.claims.setting import Origin, Setting
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.planning import remarks
-from sgdbounds_bounds.planning.applicability import Obstacle, missing_input, sort_out, uses_step
-from sgdbounds_bounds.planning.counting import Attempt, best_attempt
+from sgdbounds_bounds.planning.applicability import Obstacle, missing_input, sort_out
+from sgdbounds_bounds.planning.counting import RANKING, Attempt, best_attempt
 from sgdbounds_bounds.planning.explanation import explain
-from sgdbounds_bounds.planning.records import RANKING
 from sgdbounds_bounds.planning.remarks import decimal
 from sgdbounds_bounds.plans import Candidate, Plan
 from sgdbounds_bounds.schedules import Schedule
@@ -38,28 +37,27 @@ def plan(claims: Iterable[Claim], setting: Setting, as_printed: bool = False) ->
     if "epsilon" not in setting.given:
         raise InputError("a plan needs a target; give epsilon=... (the accuracy wanted)")
     require_valid_start(Schedule(setting.step, setting.bias))
-    forms = [(claim, claim.form(as_printed)) for claim in claims]
-    found = [_without_markov(form, setting) or sort_out(form, setting, _targets) for _, form in forms]
-    lacking = {
-        c.id: each
-        for (c, _), each in zip(forms, found, strict=True)
-        if isinstance(each, Obstacle) and each.missing
+    forms = {claim: claim.form(as_printed) for claim in claims}
+    found = {
+        claim: _without_markov(form, setting) or sort_out(form, setting, _targets)
+        for claim, form in forms.items()
     }
-    if lacking and all(isinstance(each, Obstacle) for each in found):
+    lacking = {claim.id: each for claim, each in found.items() if isinstance(each, Obstacle) and each.missing}
+    if lacking and all(isinstance(each, Obstacle) for each in found.values()):
         raise missing_input(lacking, setting)
 
     candidates, attempts = [], {}
-    for (claim, form), each in zip(forms, found, strict=True):
+    for claim, each in found.items():
+        blank = Candidate(claim.id, forms[claim].name, "inapplicable", label=claim.label)
         if isinstance(each, Obstacle):
-            candidates.append(Candidate(claim.id, form.name, "inapplicable", reason=each.reason))
+            candidates.append(replace(blank, reason=each.reason))
         else:
             attempts[claim.id] = best_attempt(each, markov="delta" in setting.given)
-            candidates.append(_candidate(claim, form, attempts[claim.id], setting))
-    candidates = [
-        replace(each, label=claim.label) for each, (claim, _) in zip(candidates, forms, strict=True)
-    ]
+            candidates.append(_filled(blank, forms[claim], attempts[claim.id], setting))
     candidates.sort(key=lambda each: (RANKING.index(each.status), not each.guarantee, each.iterations or 0))
-    on_target = {claim.id: form for claim, form in forms if claim.measure == setting.algorithm.measure}
+    on_target = {
+        claim.id: form for claim, form in forms.items() if claim.measure == setting.algorithm.measure
+    }
     eligible = {name for name, form in on_target.items() if form.standing == "proved"} or set(on_target)
     best = next((each for each in candidates if each.status == "ok" and each.claim in eligible), None)
     epsilon, delta = setting.given["epsilon"].value, setting.value("delta")
@@ -100,34 +98,26 @@ def _targets(case: Case) -> list[str]:
     return [] if case.shape is Shape.MEAN and "delta" not in case.names else ["delta"]
 
 
-def _candidate(claim: Claim, form: Form, attempt: Attempt, setting: Setting) -> Candidate:
-    bound_case, steps = attempt.bound_case, attempt.iterations
+def _filled(blank: Candidate, form: Form, attempt: Attempt, setting: Setting) -> Candidate:
+    bound_case, steps, target = attempt.bound_case, attempt.iterations, setting.algorithm.measure
     if steps is None:
-        return Candidate(claim.id, form.name, attempt.status, reason=attempt.reason)
-    origin, radius = setting.origin(bound_case.case), remarks.radius(bound_case, steps)
-    notes = remarks.notes(form, bound_case, steps, origin)
-    if bound_case.case.shape is Shape.MEAN and "delta" in setting.given:
+        return replace(blank, status=attempt.status, reason=attempt.reason)
+    case, origin = bound_case.case, setting.origin(bound_case.case)
+    notes, vacuity = remarks.notes(form, bound_case, steps, origin), remarks.vacuity(bound_case, steps)
+    if case.shape is Shape.MEAN and "delta" in setting.given:
         notes.append("a bound on the mean, turned into one on the tail by Markov's inequality")
-    if claim.measure and claim.measure != setting.algorithm.measure:
-        notes.append(
-            f"this count is for the {claim.measure.label}, and not the {setting.algorithm.measure.label}"
-        )
-    vacuity = remarks.vacuity(bound_case, remarks.rounded_up(bound_case, 1, s.epsilon), radius)
-    return Candidate(
-        claim.id,
-        form.name,
-        "ok",
-        steps,
-        attempt.least,
-        remarks.step_text(bound_case.schedule.step) if uses_step(bound_case.case) else None,
-        guarantee=form.standing == "proved" and origin.trusted,
-        origin=origin,
-        parameters=remarks.parameters(bound_case),
-        radius=radius,
+    if case.measure and case.measure != target:
+        notes.append(f"this count is for the {case.measure.label}, and not the {target.label}")
+    return replace(
+        blank,
+        status="ok",
+        iterations=steps,
+        least=attempt.least,
         notes=tuple(filter(None, [*notes, vacuity])),
         credit=remarks.credit(form),
         doubts=remarks.doubts(form, origin),
         vacuity=vacuity,
+        **remarks.particulars(form, bound_case, steps, origin),
     )
 
 

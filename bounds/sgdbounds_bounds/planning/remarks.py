@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from functools import lru_cache
+from typing import Any
 
 import sympy
 from flint import arb
@@ -11,12 +12,12 @@ from sgdbounds_bounds.arithmetic.decimals import MAX_EXPONENT, round_down, round
 from sgdbounds_bounds.arithmetic.display import brief, nearest, terminating
 from sgdbounds_bounds.arithmetic.enclosure import enclose, precision
 from sgdbounds_bounds.claims import symbols as s
-from sgdbounds_bounds.claims.claim import Case, Form
+from sgdbounds_bounds.claims.claim import Form
 from sgdbounds_bounds.claims.setting import Origin, Setting
 from sgdbounds_bounds.formulas.exact import InexactError
 from sgdbounds_bounds.formulas.letters import Observable
 from sgdbounds_bounds.formulas.printing import text
-from sgdbounds_bounds.planning.bound_case import BoundCase
+from sgdbounds_bounds.planning.bound_case import BoundCase, uses_step
 from sgdbounds_bounds.planning.margins import Margin
 from sgdbounds_bounds.schedules.binding import sums_forever
 
@@ -37,7 +38,7 @@ def rounded_up(bound_case: BoundCase, steps: int, expression: sympy.Expr) -> str
         if not ball.is_finite() or round_up(ball - abs(ball) / 2**60) == top:
             return top
         try:
-            value = bound_case.exact(steps, bound)
+            (value,) = bound_case.exact(steps, bound)
         except InexactError:
             return top
         return round_up(value) if value.is_Rational else top
@@ -97,36 +98,37 @@ def step_text(step: sympy.Expr) -> str:
     return number + (rest[1:] if rest.startswith("1/") else f"*{rest}")
 
 
-def parameters(bound_case: BoundCase) -> dict[str, str]:
-    return {
-        each.symbol.name: decimal(bound_case.values[each.symbol.name]) for each in bound_case.case.tunables
-    }
-
-
 def radius(bound_case: BoundCase, steps: int) -> str | None:
     return None if bound_case.case.radius is None else rounded_up(bound_case, steps, bound_case.case.radius)
 
 
-def vacuity(bound_case: BoundCase, level: str, own_radius: str | None) -> str:
-    """Why this level and radius say nothing that was not plain beforehand, or "" if they do say something."""
-    measure = bound_case.case.measure
-    if measure is None:
+def vacuity(bound_case: BoundCase, steps: int, level: str | None = None) -> str:
+    """Why a level, or else epsilon, says nothing that was not plain beforehand; "" if it does say something."""
+    if (measure := bound_case.case.measure) is None:
         return ""
-    reasons = [
-        _reaches(bound_case, level, ceiling, f"vacuous: the {measure.label} is never above")
-        for ceiling in measure.ceilings
-    ]
+    level = level or rounded_up(bound_case, 1, s.epsilon)
+    limits = [(level, ceiling, f"the {measure.label} is never above") for ceiling in measure.ceilings]
     if measure.has_radius:
-        words = "vacuous: its radius covers the whole set, whose diameter is"
-        reasons.append(_reaches(bound_case, own_radius or "0", s.D, words))
-    return next(filter(None, reasons), "")
+        limits.append(
+            (radius(bound_case, steps) or "0", s.D, "its radius covers the whole set, whose diameter is")
+        )
+    for value, trivial, words in limits:
+        known = all(symbol.name in bound_case.values for symbol in trivial.free_symbols)
+        if known and Decimal(value) >= Decimal(limit := rounded_up(bound_case, 1, trivial)):
+            return f"vacuous: {words} {text(trivial)} = {brief(limit, 4)}"
+    return ""
 
 
-def _reaches(bound_case: BoundCase, value: str, trivial: sympy.Expr, words: str) -> str:
-    if any(symbol.name not in bound_case.values for symbol in trivial.free_symbols):
-        return ""
-    limit = rounded_up(bound_case, 1, trivial)
-    return f"{words} {text(trivial)} = {brief(limit, 4)}" if Decimal(value) >= Decimal(limit) else ""
+def particulars(form: Form, bound_case: BoundCase, steps: int, origin: Origin) -> dict[str, Any]:
+    """The fields that a count and a value share: what the number holds for, and how far it can be trusted."""
+    free = (each.symbol.name for each in bound_case.case.tunables)
+    return {
+        "step": step_text(bound_case.schedule.step) if uses_step(bound_case.case) else None,
+        "parameters": {name: decimal(bound_case.values[name]) for name in free},
+        "radius": radius(bound_case, steps),
+        "origin": origin,
+        "guarantee": form.standing == "proved" and origin.trusted,
+    }
 
 
 def by_markov(mean: str, setting: Setting) -> Iterator[str]:
@@ -143,11 +145,6 @@ def by_markov(mean: str, setting: Setting) -> Iterator[str]:
         yield f"by Markov's inequality, the measure reaches {decimal(epsilon)} with probability at most {chance}"
 
 
-@lru_cache(maxsize=256)
-def _has_endless_sum(case: Case) -> bool:
-    return any(total.limits[0][2] is sympy.oo for each in case.expressions for total in each.atoms(sympy.Sum))
-
-
 def credit(form: Form) -> str:
     """Whose result the form is, unless it is a paper's."""
     return {
@@ -161,10 +158,8 @@ def doubts(form: Form, origin: Origin) -> tuple[str, ...]:
     """What is wrong with the form or with its constants."""
     unsound = form.standing != "proved" and form.name != "user"  # `credit` says it of a study's own claim
     standing = [f"no guarantee: this form is {form.standing}"] if unsound else []
-    return (
-        *standing,
-        *([] if origin.trusted else [f"no guarantee: it rests on a constant that is {origin}"]),
-    )
+    constants = [] if origin.trusted else [f"no guarantee: it rests on a constant that is {origin}"]
+    return (*standing, *constants)
 
 
 def notes(form: Form, bound_case: BoundCase, steps: int, origin: Origin) -> list[str]:
@@ -174,7 +169,8 @@ def notes(form: Form, bound_case: BoundCase, steps: int, origin: Origin) -> list
         found.append(
             "the radius is random, and the one given bounds its mean; give radius=... for a fixed one"
         )
-    if _has_endless_sum(case) and not sums_forever(bound_case.schedule):
+    limits = (total.limits[0][2] for each in case.expressions for total in each.atoms(sympy.Sum))
+    if sympy.oo in limits and not sums_forever(bound_case.schedule):
         found.append(
             "the schedule is not shown to meet the conditions for convergence, so it is taken as the start of "
             "one that does, and each endless sum stops at N"

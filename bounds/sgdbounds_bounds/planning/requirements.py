@@ -6,10 +6,9 @@ import sympy
 from flint import arb
 
 from sgdbounds_bounds.arithmetic.enclosure import precision
-from sgdbounds_bounds.arithmetic.growth import Growth, Scale
-from sgdbounds_bounds.arithmetic.interval import INTERVALS, Interval, around
+from sgdbounds_bounds.arithmetic.growth import Scale
+from sgdbounds_bounds.arithmetic.interval import around, span
 from sgdbounds_bounds.arithmetic.inverter import Probe
-from sgdbounds_bounds.arithmetic.slopes import MINUS_ONE, span
 from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.formulas.exact import InexactError, is_defined, sign
 from sgdbounds_bounds.planning.bound_case import BoundCase, window_lengths
@@ -17,7 +16,6 @@ from sgdbounds_bounds.planning.margins import Margin, terms, written_out
 from sgdbounds_bounds.schedules.binding import varies
 from sgdbounds_bounds.schedules.kinks import rebuilt
 
-_ON = INTERVALS.operations
 _SMALL = 2**64
 """Up to this N, exact arithmetic is asked why a ball is wide. Past it, that takes seconds."""
 
@@ -30,16 +28,6 @@ _WIDE_BLUR = 2.0**-12
 def _bits(number: int) -> int:
     """Enough to tell a number from its neighbour. Few distinct precisions keep the caches useful."""
     return 128 + 64 * (number.bit_length() // 64 + (number.bit_length() % 64 > 48))
-
-
-def _minus(a: Interval, b: Interval) -> Interval:
-    return _ON["add"](a, _ON["mul"](MINUS_ONE, b))
-
-
-def exceeds(scale: Scale, left: Growth, right: Growth) -> bool:
-    """Whether left > right throughout the scale's range."""
-    orders = {left.order, right.order}
-    return any(scale.values(left, order).low > scale.values(right, order).high for order in orders)
 
 
 def _log_ratio(left: arb, right: arb) -> arb:
@@ -76,7 +64,7 @@ class Requirements:
             if varies(room) or self.bound_case.balls(1, room)[0].rel_accuracy_bits() > 100:
                 return room
             try:
-                value = self.bound_case.exact(1, room)
+                (value,) = self.bound_case.exact(1, room)
                 return sympy.S.Zero if sign(value) == 0 else value
             except InexactError:
                 return room
@@ -128,7 +116,7 @@ class Requirements:
         """A near tie, settled exactly or at twice the precision."""
         with precision(_bits(steps)):
             try:
-                sides = [self.bound_case.exact(steps, side) for side in (margin.left, margin.right)]
+                sides = self.bound_case.exact(steps, margin.left, margin.right)
                 if not all(map(is_defined, sides)):
                     return False
                 return sign(sides[0] - sides[1]) < (0 if margin.strict else 1)
@@ -169,12 +157,8 @@ class Requirements:
         return fault is not None and fault.proved
 
     def _is_positive(self, expression: sympy.Expr) -> bool:
-        symbols = expression.free_symbols - {s.N, s.k}
-        signs = {
-            each: sympy.Dummy(positive=True)
-            for each in symbols
-            if self.bound_case.values[each.name].is_positive
-        }
+        constants = {each: self.bound_case.values[each.name] for each in expression.free_symbols - {s.N, s.k}}
+        signs = {each: sympy.Dummy(positive=True) for each, value in constants.items() if value.is_positive}
         return bool(rebuilt(expression, signs).is_positive)
 
     def margin_fails_on(self, margin: Margin, low: int, high: int | None) -> bool:
@@ -182,19 +166,20 @@ class Requirements:
         if margin.right == 0 and self._is_positive(margin.left):
             return True  # the target is the floor itself, and the rest may fall below every ball
         with precision(_bits(high // (high - low + 1)) if high else 128):
-            left, right = self.bound_case.intervals(low, high, *sides)
-            if left.low > right.high:
+            below, above = self.bound_case.intervals(low, high, *sides)
+            if below.low > above.high:
                 return True
             if high is None:
                 scale = Scale(max(low, 2))
-                return low > 1 and exceeds(scale, *self.bound_case.growths(scale, *sides))
+                return low > 1 and scale.exceeds(*self.bound_case.growths(scale, *sides))
             if high > 16 * low or window_lengths(*sides):
                 return False
-            slope = _minus(*(side.slope for side in self.bound_case.slopes(low, high, *sides)))
+            left, right = self.bound_case.slopes(low, high, *sides)
+            slope = left.slope + -right.slope
         end = low if slope.low >= 0 else high
         with precision(_bits(high)):
             left, right = self.bound_case.balls(end, *sides)
             if slope.high <= 0 or slope.low >= 0:
                 # Failing at a pole says nothing about the way there.
                 return (left - right).is_finite() and self.judge(margin, end).holds is False
-            return bool(_ON["add"](around(left - right), _ON["mul"](slope, span(low - high, 0))).low > 0)
+            return bool((around(left - right) + slope * span(low - high, 0)).low > 0)

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cache, reduce
+from functools import cache, lru_cache, partial, reduce
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -28,10 +28,11 @@ _TIE = 1e-12
 
 
 class Choice(NamedTuple):
-    """The logarithms of the tuned values, and log(bound/target) there: infinite if a condition fails."""
+    """The logarithms of the values at one N, and log(bound/target) there: infinite if a condition fails."""
 
     excess: float
     point: dict[str, float]
+    estimate: Estimate
 
     @property
     def probe(self) -> Probe:
@@ -46,6 +47,7 @@ class Tuner:
     aims: tuple[Margin, ...]
     limits: tuple[Margin, ...]
     safety: float = 0.0
+    resolution: float = 1e-5  # of the logarithms that are chosen
     enough: float = -math.inf
 
     def __post_init__(self) -> None:
@@ -56,68 +58,56 @@ class Tuner:
         }
         self.names = ["auto"] * self.bound_case.schedule.step.has(s.auto) + list(self._ranges)
         self._counts = {each.symbol.name for each in self.bound_case.tunables if each.symbol.range == "count"}
+        self._estimate = lru_cache(maxsize=4, typed=True)(partial(Estimate, self.bound_case))
         self._last: tuple[np.ndarray, float] | None = None
 
     @classmethod
     def towards(
-        cls,
-        bound_case: BoundCase,
-        margins: tuple[Margin, ...],
-        safety: float = 0.0,
-        unknown: sympy.Symbol | None = None,
+        cls, bound_case: BoundCase, margins: tuple[Margin, ...], unknown: Any = None, **options: float
     ) -> "Tuner":
-        """Aims at the margins that hold the target, or at those of them that hold the unknown."""
+        """Aims at the margins that hold the target, or at those of them that hold the unknown symbol."""
         aims = tuple(m for m in margins if m.on_target and (unknown is None or m.has(unknown)))
-        return cls(bound_case, aims, tuple(m for m in margins if m not in aims), safety)
+        return cls(bound_case, aims, tuple(m for m in margins if m not in aims), **options)
 
     @classmethod
-    def lowering(cls, bound_case: BoundCase, safety: float = 0.0) -> "Tuner":
+    def lowering(cls, bound_case: BoundCase, **options: float) -> "Tuner":
         """Aims at the bound itself, so that the excess is its logarithm."""
-        return cls(
-            bound_case, (Margin(bound_case.case.bound, sympy.S.One, ""),), conditions(bound_case.case), safety
-        )
+        aim = Margin(bound_case.case.bound, sympy.S.One, "")
+        return cls(bound_case, (aim,), conditions(bound_case.case), **options)
 
-    def best(self, estimate: Estimate, fixed: dict[str, float], resolution: float) -> Choice:
-        """Zoom a grid in on the best logarithms. It widens again wherever the best point lies on its edge."""
+    def best(self, steps: int | float, /, **fixed: float) -> Choice:
+        """The best choice at an N, as `Estimate` takes it. `fixed` holds logarithms that override constants."""
+        estimate = self._estimate(steps)
         place = estimate.log_steps + sum(fixed.values())
         if self._last is None:
             centre = np.array([-estimate.log_steps / 2 if name == "auto" else 0.0 for name in self.names])
-            widths = np.full(len(self.names), 20 + estimate.log_steps)
+            width = 20 + estimate.log_steps
         else:
-            centre = self._last[0]
-            widths = np.full(len(self.names), 0.05 + abs(place - self._last[1]))
-        grid = _GRIDS[len(self.names)]
-        if self.bound_case.tunables and self.bound_case.case.bound.has(Remaining):
-            # Each point costs a sum here. No condition binds, so an error in it counts only when squared.
-            grid, resolution = _SPARSE, math.sqrt(resolution)
-        choice, centre = self._zoom(estimate, fixed, centre, widths, resolution, grid)
-        if self.bound_case.is_jagged and self._windows(estimate, choice) < math.log(FEW_WINDOWS):
-            choice, centre = self._zoom(estimate, fixed, centre, np.ones(1), resolution, _DENSE)
+            centre, width = self._last[0], 0.05 + abs(place - self._last[1])
+        # Where each point costs a sum, the grid is sparse. No condition binds there, so errors count squared.
+        costly = self.bound_case.tunables and self.bound_case.case.bound.has(Remaining)
+        grid = _SPARSE if costly else _GRIDS[len(self.names)]
+        choice, centre = self._zoom(estimate, fixed, centre, width, grid)
+        time = self.bound_case.bind(s.A)  # about the number of windows
+        if self.bound_case.is_jagged and estimate.logs(choice.point, time)[0] < math.log(FEW_WINDOWS):
+            choice, centre = self._zoom(estimate, fixed, centre, 1.0, _DENSE)
         self._last = (centre, place) if math.isfinite(choice.excess) else None
         return choice
 
-    def _windows(self, estimate: Estimate, choice: Choice) -> float:
-        """About the logarithm of their number."""
-        return float(estimate(choice.point, self.bound_case.bind(s.A))[0].log)
-
     def _zoom(
-        self,
-        estimate: Estimate,
-        fixed: dict[str, float],
-        centre: np.ndarray,
-        widths: np.ndarray,
-        resolution: float,
-        grid: tuple[int, float],
+        self, estimate: Estimate, fixed: dict[str, float], centre: np.ndarray, widths: Any, grid: tuple
     ) -> tuple[Choice, np.ndarray]:
+        """Zoom a grid in on the best logarithms. It widens again wherever the best point lies on its edge."""
         offsets, shrink = _grid(len(self.names), *grid)
         for _ in range(_MAX_ROUNDS):
             point, coordinates = self._placed(estimate, fixed, centre + offsets * widths)
             index, excess = self._pick(estimate, point, len(offsets))
             on_edge = (np.abs(offsets[index]) == 1) & (coordinates[index] == centre + offsets[index] * widths)
             centre, widths = coordinates[index], widths * np.where(on_edge, 2, shrink)
-            if not (widths > resolution).any():
+            if not (widths > self.resolution ** (0.5 if grid is _SPARSE else 1)).any():
                 break
-        return Choice(excess, {name: float(point[name][index, 0]) for name in self.names}), centre
+        chosen = {name: float(point[name][index, 0]) for name in self.names}
+        return Choice(excess, fixed | chosen, estimate), centre
 
     def _placed(
         self, estimate: Estimate, fixed: dict[str, float], grid: np.ndarray
@@ -127,17 +117,14 @@ class Tuner:
         for axis, name in enumerate(self.names):
             point[name] = wanted = grid[:, axis, None]
             if name in self._ranges:
-                low, high, step = (
-                    x.log for x in estimate(point, *self._ranges[name], self.bound_case.bind(s.alpha_max))
-                )
+                low, high, step = estimate.logs(point, *self._ranges[name], self.bound_case.bind(s.alpha_max))
                 # A number of steps is sought as a length of time, which stays put as the step changes.
                 wanted = wanted - step if name in self._counts else wanted
                 point[name] = np.fmax(np.fmin(wanted, high), low)
                 grid[:, axis] += (point[name] - wanted)[:, 0]
             if name in self._counts:
-                point[name] = np.where(
-                    point[name] < 3, np.log(np.rint(np.exp(np.minimum(point[name], 3)))), point[name]
-                )
+                whole = np.log(np.rint(np.exp(np.minimum(point[name], 3))))
+                point[name] = np.where(point[name] < 3, whole, point[name])
         return point, grid
 
     def _pick(self, estimate: Estimate, point: dict[str, Any], size: int) -> tuple[int, float]:
@@ -154,21 +141,18 @@ class Tuner:
         index = allowed[np.argmax(aim[allowed] <= aim[allowed].min() + _TIE)]
         return int(index), float(aim[index])
 
-    def rounded(
-        self, estimate: Estimate, fixed: dict[str, float], choice: Choice, allowed: float
-    ) -> dict[str, sympy.Expr]:
-        """The shortest decimals near the choice whose excess is at most `allowed`."""
+    def rounded(self, choice: Choice, allowed: float) -> BoundCase:
+        """The case with the shortest decimals near the choice whose excess is at most `allowed`."""
         for digits in range(2, 13):
             near = (_neighbours(choice.point[name], digits, name in self._counts) for name in self.names)
             options = list(product(*near))
             logs = np.array([[math.log(m) + e * math.log(10) for m, e in option] for option in options])
-            point = fixed | {name: logs[:, axis, None] for axis, name in enumerate(self.names)}
-            index, excess = self._pick(estimate, point, len(options))
+            point = choice.point | {name: logs[:, axis, None] for axis, name in enumerate(self.names)}
+            index, excess = self._pick(choice.estimate, point, len(options))
             if excess <= allowed:
                 break
-        return {
-            name: m * sympy.Integer(10) ** e for name, (m, e) in zip(self.names, options[index], strict=True)
-        }
+        values = (m * sympy.Integer(10) ** e for m, e in options[index])
+        return self.bound_case.having(dict(zip(self.names, values, strict=True)))
 
 
 @cache

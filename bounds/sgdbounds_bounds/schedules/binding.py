@@ -5,18 +5,17 @@ from functools import lru_cache
 import sympy
 
 from sgdbounds_bounds.arithmetic.enclosure import precision
-from sgdbounds_bounds.arithmetic.interval import INTERVALS
+from sgdbounds_bounds.arithmetic.interval import INTERVALS, span
 from sgdbounds_bounds.arithmetic.program import compute
-from sgdbounds_bounds.arithmetic.slopes import span
 from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.formulas.expressions import Largest, Remaining, Rises, WindowCount, WindowMax, WindowSum
-from sgdbounds_bounds.schedules.closed_forms import multiplied_out
+from sgdbounds_bounds.schedules.closed_forms import multiplied_out, separate
 from sgdbounds_bounds.schedules.kinks import rebuilt
 from sgdbounds_bounds.schedules.monotone import ball_at, endless_stretches
 from sgdbounds_bounds.schedules.remaining import RemainingTotal
-from sgdbounds_bounds.schedules.schedule import Schedule, separate
-from sgdbounds_bounds.schedules.totals import EndlessTotal, Peak, RiseCount, Total
+from sgdbounds_bounds.schedules.schedule import Schedule
+from sgdbounds_bounds.schedules.totals import EndlessTotal, RiseCount, peak_of, total_of
 
 WINDOW_NODES = (WindowCount, WindowMax, WindowSum)
 
@@ -56,7 +55,7 @@ def bind(expression: sympy.Expr, schedule: Schedule) -> sympy.Expr:
         if expression.args[0].is_nonnegative:
             return _largest(term)
         first = rebuilt(term, {s.k: sympy.S.One})  # A term of either sign: its first value and its rise.
-        return first + Peak(sympy.Max(term - first, 0, evaluate=False), s.N) if term.has(s.k) else term
+        return first + peak_of(sympy.Max(term - first, 0, evaluate=False)) if term.has(s.k) else term
     if expression.func in (s.step.func, s.bias.func):
         formula = schedule.step if expression.func == s.step.func else schedule.bias
         return rebuilt(formula, {s.k: expression.args[0]})
@@ -98,7 +97,7 @@ def _total(term: sympy.Expr, schedule: Schedule, endless: bool) -> sympy.Expr:
         return factor
     if endless:
         return factor * EndlessTotal(shape, sympy.oo)
-    return factor * (s.N if shape == 1 else Total(shape, s.N))
+    return factor * (s.N if shape == 1 else total_of(shape))
 
 
 def _remaining_total(term: sympy.Expr, schedule: Schedule) -> sympy.Expr:
@@ -116,7 +115,7 @@ def _remaining_total(term: sympy.Expr, schedule: Schedule) -> sympy.Expr:
     factor, shape = separate(schedule.step)
     if shape == 1 and mu == 0:  # Counted from the end, the terms are those of a zeta function.
         start = (offset + own * factor) / (scale * factor)
-        return (factor / scale) ** power * Total((s.k - 1 + start) ** -power, s.N)
+        return (factor / scale) ** power * total_of((s.k - 1 + start) ** -power)
     return RemainingTotal(shape, s.N, factor, mu, offset / scale, own / scale, power) / scale**power
 
 
@@ -138,4 +137,4 @@ def _largest(term: sympy.Expr) -> sympy.Expr:
     found = None if shape.free_symbols - {s.k} else endless_stretches(shape)
     if found and len(found) == 1 and found[0].never_rises and factor.is_positive:
         return factor * rebuilt(shape, {s.k: sympy.S.One})
-    return abs(factor) * Peak(shape, s.N)
+    return abs(factor) * peak_of(shape)

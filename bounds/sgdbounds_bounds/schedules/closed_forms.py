@@ -17,16 +17,22 @@ ClosedForm = Callable[[Values, int, int | None], arb]
 _MAX_EXPANDED_POWER = 8
 
 
+@lru_cache(maxsize=1024)
+def separate(formula: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
+    """A factor that is free of k, and the shape that it multiplies, which rises and falls as the formula does."""
+    if not formula.has(k):
+        return formula, sympy.S.One
+    parts = sympy.Mul.make_args(sympy.factor_terms(formula) if formula.is_Add else formula)
+    outer, inner = sympy.sift(parts, lambda part: bool(not part.has(k) and part.is_nonnegative), binary=True)
+    return sympy.Mul(*outer), sympy.Mul(*inner)
+
+
 def linear(expression: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr] | None:
     """The slope and the offset of an expression that is linear in k."""
     factor, rest = expression.as_independent(k, as_Add=False)
     offset, moving = rest.as_independent(k, as_Add=True)
     slope, variable = moving.as_independent(k, as_Add=False)
     return (factor * slope, factor * offset) if variable == k else None
-
-
-def _constant(_: Values, first: int, last: int | None) -> arb:
-    return arb.nan() if last is None else arb(last - first + 1)
 
 
 def _from_here_on(power: sympy.Expr, shift: sympy.Expr, index: int, values: Values) -> arb:
@@ -71,7 +77,7 @@ def _geometric(rate: sympy.Expr, offset: sympy.Expr, values: Values, first: int,
 
 def _basic(shape: sympy.Expr) -> ClosedForm | None:
     if shape == 1:
-        return _constant
+        return lambda values, first, last: arb.nan() if last is None else arb(last - first + 1)
     base, power = shape.as_base_exp()
     if not power.has(k) and (line := linear(base)):
         return partial(_power, line[0], line[1] / line[0], power)

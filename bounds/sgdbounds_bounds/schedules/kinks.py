@@ -9,10 +9,9 @@ import sympy
 from flint import arb
 
 from sgdbounds_bounds.arithmetic.enclosure import BALLS
-from sgdbounds_bounds.arithmetic.interval import INTERVALS, Interval, around
+from sgdbounds_bounds.arithmetic.interval import INTERVALS, Interval, around, span
 from sgdbounds_bounds.arithmetic.inverter import middle
 from sgdbounds_bounds.arithmetic.program import compute, program
-from sgdbounds_bounds.arithmetic.slopes import span
 from sgdbounds_bounds.claims.symbols import k
 from sgdbounds_bounds.formulas.expressions import unfold
 from sgdbounds_bounds.schedules.closed_forms import linear
@@ -34,6 +33,11 @@ def rebuilt(expression: sympy.Basic, changes: Mapping[Any, Any]) -> Any:
 
 
 @lru_cache(maxsize=1024)
+def replaced(term: sympy.Expr, part: sympy.Expr, new: sympy.Expr) -> sympy.Expr:
+    return rebuilt(term, {part: new})
+
+
+@lru_cache(maxsize=1024)
 def _innermost_kink(term: sympy.Expr) -> sympy.Expr | None:
     nodes = sympy.postorder_traversal(term)
     return next((node for node in nodes if isinstance(node, _KINKS) and node.has(k)), None)
@@ -46,11 +50,6 @@ def has_kinks(term: sympy.Expr) -> bool:
 @lru_cache(maxsize=1024)
 def has_jumps(term: sympy.Expr) -> bool:
     return bool(term.has(*_JUMPS))
-
-
-@lru_cache(maxsize=1024)
-def _replaced(term: sympy.Expr, kink: sympy.Expr, branch: sympy.Expr) -> sympy.Expr:
-    return rebuilt(term, {kink: branch})
 
 
 def _branch(kink: sympy.Expr, ranges: Mapping[Any, Interval]) -> sympy.Expr | None:
@@ -80,7 +79,7 @@ def smooth_piece(
             values[branch] = level.low
         elif (branch := _branch(kink, ranges)) is None:
             return None
-        term = _replaced(term, kink, branch)
+        term = replaced(term, kink, branch)
     return term, values
 
 

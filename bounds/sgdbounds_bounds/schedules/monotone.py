@@ -9,14 +9,15 @@ from flint import arb
 
 from sgdbounds_bounds.arithmetic.enclosure import precision
 from sgdbounds_bounds.arithmetic.growth import Growth, Scale
-from sgdbounds_bounds.arithmetic.interval import INTERVALS, Interval
+from sgdbounds_bounds.arithmetic.interval import INTERVALS, ONE, Interval, span
 from sgdbounds_bounds.arithmetic.inverter import Probe, crossing, middle
 from sgdbounds_bounds.arithmetic.program import compute
-from sgdbounds_bounds.arithmetic.slopes import ONE, SLOPES, Sloped, span
+from sgdbounds_bounds.arithmetic.slopes import SLOPES, Sloped
 from sgdbounds_bounds.claims.symbols import N, k
 from sgdbounds_bounds.formulas.exact import EXACT, InexactError, exactly, is_defined, sign
+from sgdbounds_bounds.schedules.closed_forms import separate
 from sgdbounds_bounds.schedules.kinks import has_kinks, period, smooth_piece, switch
-from sgdbounds_bounds.schedules.summation import depends_on_horizon, point_value, to_ball
+from sgdbounds_bounds.schedules.summation import depends_on_horizon, point_value
 
 _MAX_RANGES = 400
 _MAX_EXACT_TERMS = 600
@@ -139,39 +140,32 @@ def stretches(term: sympy.Expr, first: int, last: int, steps: int) -> list[Monot
     ]
 
 
-def _ends(found: list[MonotoneStretch]) -> set[int]:
-    return {end for stretch in found for end in stretch[:2] if end is not None}
-
-
 def _values(term: sympy.Expr, stretch: MonotoneStretch, steps: int) -> Interval:
     return compute(term, {k: span(stretch.first, stretch.last), N: span(steps, steps)}, INTERVALS)
 
 
-def _cycle(term: sympy.Expr) -> int | None:
-    """The period of a term that is free of N. One cycle of it shows all its values."""
-    return None if depends_on_horizon(term) else period(term)
+def _one_cycle(term: sympy.Expr, steps: int) -> int:
+    """How many steps show all the values of a run: fewer, if the term repeats and is free of N."""
+    return steps if depends_on_horizon(term) else min(steps, period(term) or steps)
 
 
 def peak(term: sympy.Expr, first: int, last: int, steps: int) -> arb:
     """The largest absolute value of the term over k = first..last."""
-    if (cycle := _cycle(term)) and last - first >= cycle:
+    if (cycle := _one_cycle(term, steps)) <= last - first:
         first, last, steps = 1, cycle, cycle
-    found, top = stretches(term, first, last, steps), arb(0)
-    for end in _ends(found):
-        top = top.max(abs(ball_at(term, end, steps)))
-    for stretch in found:
-        if not stretch.known:
-            top = top.union(top.max(abs(to_ball(_values(term, stretch, steps))).upper()))
-    return top
+    found = stretches(term, first, last, steps)
+    top = reduce(arb.max, (abs(ball_at(term, end, steps)) for end in {*(each.first for each in found), last}))
+    unknown = (abs(_values(term, each, steps).ball).upper() for each in found if not each.known)
+    return top.union(reduce(arb.max, unknown, top))
 
 
 def exact_peak(term: sympy.Expr, steps: int) -> sympy.Expr:
-    steps = min(steps, _cycle(term) or steps)
+    steps = _one_cycle(term, steps)
     found = stretches(term, 1, steps, steps)
     if not all(stretch.known for stretch in found):
         raise InexactError
-    sizes = (EXACT.operations["Abs"](exact_at(term, end, steps)) for end in _ends(found))
-    return reduce(EXACT.operations["Max"], sizes)
+    ends = (exact_at(term, end, steps) for end in {*(each.first for each in found), steps})
+    return reduce(EXACT.operations["Max"], map(EXACT.operations["Abs"], ends))
 
 
 def exact_sum(term: sympy.Expr, first: int, last: int, steps: int) -> sympy.Expr:
@@ -207,24 +201,20 @@ def _is_size_at(term: sympy.Expr, index: int, steps: int) -> bool:
         return False
 
 
-@lru_cache(maxsize=1024)
-def _factored(term: sympy.Expr) -> sympy.Expr:
-    """With the common factor outside, rounding cannot push 0.1 + 0.1·cos(k) below 0."""
-    return sympy.factor_terms(term) if term.is_Add else term
-
-
 def doubtful_index(term: sympy.Expr, steps: int) -> int | None:
     """A k <= steps from which on the term is not proved finite and at least 0, if there is one."""
 
     def plainly_valid(stretch: MonotoneStretch) -> bool:
-        values = _values(_factored(term), stretch, steps)
+        # With the common factor outside, rounding cannot push 0.1 + 0.1·cos(k) below 0.
+        factor, shape = (_values(part, stretch, steps) for part in separate(term))
+        values = factor * shape
         pole = _ends_on_pole(term, stretch.first, stretch.last, steps)
         return bool(values.low >= 0 and values.high.is_finite()) and not pole
 
     def wrong(index: int) -> Probe:
         return Probe(not _is_size_at(term, index, steps), arb.nan())
 
-    steps = min(steps, _cycle(term) or steps)
+    steps = _one_cycle(term, steps)
     if plainly_valid(MonotoneStretch(1, steps, False, False)):
         return None
     for stretch in stretches(term, 1, steps, steps):

@@ -16,11 +16,11 @@ import sympy
 from flint import arb
 
 from sgdbounds_bounds.arithmetic.enclosure import BALLS, precision
-from sgdbounds_bounds.arithmetic.interval import INTERVALS, Interval, around, between
+from sgdbounds_bounds.arithmetic.interval import INTERVALS, Interval, around, between, span
 from sgdbounds_bounds.arithmetic.logarithmic import log_sum
 from sgdbounds_bounds.arithmetic.program import compute, program
-from sgdbounds_bounds.arithmetic.slopes import Sloped, span
-from sgdbounds_bounds.arithmetic.spans import SPANS, Span, meet, widened
+from sgdbounds_bounds.arithmetic.slopes import Sloped
+from sgdbounds_bounds.arithmetic.spans import SPANS, TINY, Span, meet, widened
 from sgdbounds_bounds.claims.symbols import N, k
 from sgdbounds_bounds.schedules.closed_forms import closed_form
 from sgdbounds_bounds.schedules.kinks import has_jumps, period
@@ -149,7 +149,7 @@ def _blocks(shape: sympy.Expr, steps: int, anchored: bool) -> _Blocks:
 
 
 def _as_span(size: Interval) -> Span:
-    return widened(max(float(size.low), 0.0), float(size.high))
+    return widened(max(float(size.low), 0.0), max(float(size.high), TINY * (size.high > 0)))
 
 
 def _edges(shape: sympy.Expr, steps: int) -> tuple[np.ndarray, np.ndarray]:

@@ -14,6 +14,7 @@ from sgdbounds_bounds.arithmetic.program import Arithmetic, compute
 from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_bounds.formulas.printing import text
+from sgdbounds_bounds.schedules.closed_forms import separate
 from sgdbounds_bounds.schedules.kinks import from_step
 from sgdbounds_bounds.schedules.monotone import ball_at, doubtful_index, peak
 
@@ -35,21 +36,11 @@ def converges(term: sympy.Expr) -> bool | None:
             scale = Scale(start)
             tail = from_step(term, start)
             coefficient, order, _ = compute(tail, {s.k: scale.variable}, scale.arithmetic)
-            finite = coefficient.low.is_finite() and coefficient.high.is_finite()
-            if tail == 0 or (order < HARMONIC and finite):
+            if tail == 0 or (order < HARMONIC and coefficient.finite):
                 return True
             if order >= HARMONIC and (coefficient.low > 0 or coefficient.high < 0):
                 return False
     return None
-
-
-@lru_cache(maxsize=1024)
-def separate(formula: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
-    """A factor that is free of k, and the shape that it multiplies."""
-    if not formula.has(s.k):
-        return formula, sympy.S.One
-    gathered = sympy.factor_terms(formula) if formula.is_Add else formula
-    return gathered.as_independent(s.k, as_Add=False)
 
 
 class Fault(NamedTuple):

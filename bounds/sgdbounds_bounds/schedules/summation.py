@@ -15,14 +15,13 @@ from flint import arb, ctx
 
 from sgdbounds_bounds.arithmetic.enclosure import enclose, precision
 from sgdbounds_bounds.arithmetic.growth import Growth, Scale
-from sgdbounds_bounds.arithmetic.interval import INTERVALS, Interval, around
+from sgdbounds_bounds.arithmetic.interval import INTERVALS, around, span
 from sgdbounds_bounds.arithmetic.inverter import CEILING, roundest
 from sgdbounds_bounds.arithmetic.program import compute
-from sgdbounds_bounds.arithmetic.slopes import span
 from sgdbounds_bounds.claims.symbols import N, k
 from sgdbounds_bounds.formulas.exact import InexactError, exactly, is_defined
 from sgdbounds_bounds.schedules.closed_forms import closed_form
-from sgdbounds_bounds.schedules.kinks import has_jumps, period, smooth_piece, staircase, switch
+from sgdbounds_bounds.schedules.kinks import Staircase, has_jumps, period, smooth_piece, staircase, switch
 from sgdbounds_bounds.schedules.taylor import taylor_sum
 
 _ADDED_DIRECTLY = 32
@@ -38,10 +37,6 @@ class _Piece(NamedTuple):
     final: bool  # whether cutting it would gain nothing
 
 
-def to_ball(interval: Interval) -> arb:
-    return interval.low.union(interval.high) if interval.defined else arb.nan()
-
-
 def point_value(term: sympy.Expr, values: Mapping[Any, arb]) -> arb:
     """As `enclose`, but exact where a ball is not enough: at the jump of a floor, or at the root of 0."""
     ball = enclose(term, values)
@@ -53,7 +48,7 @@ def point_value(term: sympy.Expr, values: Mapping[Any, arb]) -> arb:
             return enclose(number) if is_defined(number) else ball
     if ball.is_finite():
         return ball
-    return to_ball(compute(term, {symbol: around(value) for symbol, value in values.items()}, INTERVALS))
+    return compute(term, {symbol: around(value) for symbol, value in values.items()}, INTERVALS).ball
 
 
 def _cut(first: int, last: int | None) -> int:
@@ -72,9 +67,9 @@ class Summand:
 
     def __init__(self, term: sympy.Expr, values: Mapping[Any, arb], bits: int = 64) -> None:
         self.term, self.values, self.bits = term, values, bits
-        self._pieces: dict[tuple[int, int | None], _Piece] = {}
+        self._piece = lru_cache(maxsize=20 * _MAX_CUTS)(self._best_piece)
         self._stairs = staircase(term)
-        self._treads = Summand(self._stairs.tread, values, bits) if self._stairs else None
+        self._treads = Summand(self._stairs.tread, values, bits) if self._stairs else self
 
     def at(self, index: int) -> arb:
         return point_value(self.term, {**self.values, k: arb(index)})
@@ -117,17 +112,10 @@ class Summand:
             ranges = [(low, cut), (cut + 1, high)]
         return sum((part for *_, part in uncertain), total)
 
-    def _piece(self, first: int, last: int | None) -> _Piece:
-        if (first, last) not in self._pieces:
-            if len(self._pieces) > 20 * _MAX_CUTS:
-                self._pieces.clear()
-            self._pieces[first, last] = self._best_piece(first, last)
-        return self._pieces[first, last]
-
     def _best_piece(self, first: int, last: int | None) -> _Piece:
         length = None if last is None else last - first + 1
         if length != 1 and self._stairs:
-            return _Piece(self._climb(first, last), True)
+            return _Piece(self._climb(self._stairs, first, last), True)
         smooth = smooth_piece(self.term, self.values, first, last) if length != 1 else None
         form = closed_form(smooth[0]) if smooth else None
         if smooth and form and (total := form(smooth[1], first, last)).is_finite():
@@ -143,29 +131,28 @@ class Summand:
         remote = last is None and first > CEILING
         return _Piece(total, remote or (total.is_finite() and total.rel_accuracy_bits() >= self.bits))
 
-    def _climb(self, first: int, last: int | None) -> arb:
+    def _climb(self, stairs: Staircase, first: int, last: int | None) -> arb:
         """The sum of a staircase: its partial treads at both ends, and the whole ones between."""
-        assert self._stairs and self._treads
-        _, width, shift = self._stairs
+        (_, width, shift), treads = stairs, self._treads
         bottom, skipped = divmod(first + shift, width)
         if last is None:
-            return (width - skipped) * self._treads.at(bottom) + width * self._treads.total(bottom + 1, None)
+            return width * treads.total(bottom + 1, None) + (width - skipped) * treads.at(bottom)
         top, reached = divmod(last + shift, width)
         if top == bottom:
-            return (last - first + 1) * self._treads.at(top)
-        ends = (width - skipped) * self._treads.at(bottom) + (reached + 1) * self._treads.at(top)
-        return ends + width * self._treads.total(bottom + 1, top - 1)
+            return (last - first + 1) * treads.at(top)
+        ends = (width - skipped) * treads.at(bottom) + (reached + 1) * treads.at(top)
+        return ends + width * treads.total(bottom + 1, top - 1)
 
     def _roughly(self, first: int, last: int | None) -> arb:
         ranges = {symbol: around(value) for symbol, value in self.values.items()}
         if last is not None and (first == 1 or last <= 2 * first):
             terms = compute(self.term, ranges | {k: span(first, last)}, INTERVALS)
-            return to_ball(terms) * (last - first + 1)
+            return terms.ball * (last - first + 1)
         if first == 1:
             return arb.nan()
         scale = Scale(first, last)
         leaves = {symbol: Growth(value) for symbol, value in ranges.items()} | {k: scale.variable}
-        return to_ball(scale.block_sum(compute(self.term, leaves, scale.arithmetic)))
+        return scale.block_sum(compute(self.term, leaves, scale.arithmetic)).ball
 
 
 @lru_cache(maxsize=256)

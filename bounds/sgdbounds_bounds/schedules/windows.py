@@ -4,9 +4,9 @@ Windows are listed exactly while they are few. The rest are bounded from above, 
 that needs terms that do not fall as `window_time`, `window_squares`, `window_step` or the count grows.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import Any, NamedTuple
 
 import sympy
@@ -17,10 +17,10 @@ from sgdbounds_bounds.arithmetic.inverter import Probe, crossing
 from sgdbounds_bounds.claims.symbols import N, k, window_squares, window_step, window_time
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.formulas.exact import InexactError, sign
-from sgdbounds_bounds.formulas.expressions import Named
+from sgdbounds_bounds.formulas.expressions import Named, WindowCount
 from sgdbounds_bounds.schedules import Schedule, monotone
+from sgdbounds_bounds.schedules.closed_forms import separate
 from sgdbounds_bounds.schedules.kinks import rebuilt
-from sgdbounds_bounds.schedules.schedule import separate
 from sgdbounds_bounds.schedules.summation import Summand, certified_sum, depends_on_horizon
 
 _SETTLED = 0.99
@@ -120,8 +120,8 @@ def _equal_windows(step: sympy.Expr, steps: int, length: int) -> tuple[Window, .
 
 
 @lru_cache(maxsize=256)
-def hoisted(term: sympy.Expr) -> tuple[sympy.Expr, dict[sympy.Symbol, sympy.Expr]]:
-    """The term with a symbol for each part that is the same in all windows, and those parts."""
+def hoisted(windowed: sympy.Expr) -> tuple[sympy.Expr, dict[sympy.Symbol, sympy.Expr]]:
+    """A window node's term with a symbol for each part that is the same in all windows, and those parts."""
     parts: dict[sympy.Expr, sympy.Symbol] = {}
 
     def hoist(node: sympy.Expr) -> sympy.Expr:
@@ -131,6 +131,7 @@ def hoisted(term: sympy.Expr) -> tuple[sympy.Expr, dict[sympy.Symbol, sympy.Expr
             return hoist(node.definition)
         return node.func(*map(hoist, node.args)) if node.args else node
 
+    term = sympy.S.One if isinstance(windowed, WindowCount) else windowed.args[0]
     return hoist(term), {symbol: part for part, symbol in parts.items()}
 
 
@@ -171,15 +172,14 @@ class Partition:
         """The listed windows alone, which give lower bounds."""
         return Partition(self.step, self.covered, self.length, self.listed)
 
-    def total(self, term: sympy.Expr, value: Callable[[sympy.Expr], arb]) -> arb:
-        """The sum of the term over the windows. `value` values its parts that are the same in all of them.
+    def total(self, skeleton: sympy.Expr, values: dict[Any, arb]) -> arb:
+        """The sum over the windows of a `hoisted` term, given the values of its parts.
 
         Where the steps fall, no step of a window is above any step of the one before it. So its term is at
         most the step-weighted mean, over that earlier window, of the term at even steps; and the earlier
         window's steps sum to more than 1 less any one of them. Where the steps rise, the window after it
         serves. Up to three windows of each monotone stretch have no such neighbour.
         """
-        skeleton, values = self._prepared(term, value)
         total = sum(
             (each.repeats * enclose(skeleton, values | each.statistics) for each in self.listed), arb(0)
         )
@@ -188,7 +188,7 @@ class Partition:
         stretches = monotone.stretches(self.step, self.covered + 1, self.steps, self.steps)
         falling = len(stretches) == 1 and stretches[0].never_rises
         share, most = _shares(skeleton, separate(self.step)[1], self.length > 0, falling)
-        values |= self._remainder()
+        values = values | self._remainder()
         if all(stretch.known for stretch in stretches):
             # The last step, which may be 0, is in no window's neighbour.
             shared = Summand(share, values, bits=16).total(self.covered + 1, self.steps - 1)
@@ -197,22 +197,13 @@ class Partition:
         count = arb(self.steps - self.covered) / self.length if self.length else time / (1 - values[_TOP])
         return (total + (count + 1) * enclose(most, values)).upper()
 
-    def largest(self, term: sympy.Expr, value: Callable[[sympy.Expr], arb]) -> arb:
-        """The largest value over the windows of a term that is never negative."""
-        skeleton, values = self._prepared(term, value)
-        top = arb(0)
-        for each in self.listed:
-            top = top.max(enclose(skeleton, values | each.statistics))
+    def largest(self, skeleton: sympy.Expr, values: dict[Any, arb]) -> arb:
+        """The largest value over the windows of a `hoisted` term that is never negative."""
+        top = reduce(arb.max, (enclose(skeleton, values | each.statistics) for each in self.listed), arb(0))
         if self.exact:
             return top
         most = _shares(skeleton, separate(self.step)[1], self.length > 0, True)[1]
         return top.max(enclose(most, values | self._remainder())).upper()
-
-    def _prepared(
-        self, term: sympy.Expr, value: Callable[[sympy.Expr], arb]
-    ) -> tuple[sympy.Expr, dict[Any, arb]]:
-        skeleton, parts = hoisted(term)
-        return skeleton, {symbol: value(part) for symbol, part in parts.items()}
 
     def _remainder(self) -> dict[Any, arb]:
         top = monotone.peak(self.step, self.covered + 1, self.steps, self.steps).upper()
@@ -224,17 +215,15 @@ class Partition:
         }
 
 
-def _most_listed(step: sympy.Expr, steps: int) -> int:
-    """A run with more windows has only its first ones listed. Long windows are bounded closely anyway."""
-    return 1200 if steps <= 10**7 else 64 if depends_on_horizon(step) else 256
-
-
 @lru_cache(maxsize=256)
-def _partition(step: sympy.Expr, steps: int, length: int, bits: int) -> Partition:
+def partition(step: sympy.Expr, steps: int, length: int, bits: int) -> Partition:
+    """The windows of a run. `bits` is the current precision, which the cache must tell apart."""
     if not step.has(k):
         return Partition(step, steps, length, _equal_windows(step, steps, length))
     about = arb(steps) / length if length else _power_sum(step, 1, 1, steps, steps)
-    few = about < (limit := _most_listed(step, steps))
+    # A run with more windows has only its first ones listed. Long windows are bounded closely anyway.
+    limit = 1200 if steps <= 10**7 else 64 if depends_on_horizon(step) else 256
+    few = about < limit
     listed: list[Window] = []
     for window in _walk(step, steps, length):
         settled = len(listed) > 0 and not window.step < _SETTLED * listed[-1].step
@@ -242,10 +231,6 @@ def _partition(step: sympy.Expr, steps: int, length: int, bits: int) -> Partitio
         if len(listed) >= 2 * limit or (not few and (settled or len(listed) >= limit // 10)):
             break
     return Partition(step, steps, length, tuple(listed))
-
-
-def partition(schedule: Schedule, steps: int, length: int = 0) -> Partition:
-    return _partition(schedule.step, steps, length, ctx.prec)
 
 
 def break_points(schedule: Schedule, N: int, length: int = 0) -> list[int]:

@@ -10,12 +10,11 @@ from mpmath import cos, exp, floor, log, mpf, pi, sin, sqrt
 
 from sgdbounds_bounds.arithmetic.enclosure import precision
 from sgdbounds_bounds.arithmetic.growth import Scale
-from sgdbounds_bounds.claims.symbols import N
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.schedules import Schedule, parse_bias, parse_step
 from sgdbounds_bounds.schedules.schedule import converges
 from sgdbounds_bounds.schedules.summation import certified_sum
-from sgdbounds_bounds.schedules.totals import Peak, Total
+from sgdbounds_bounds.schedules.totals import peak_of, total_of
 
 TERMS = {
     "3/(2*k+7)^0.6": lambda k, n: 3 / mpf(2 * k + 7) ** mpf("0.6"),
@@ -60,15 +59,15 @@ def inside(value, interval):
 @pytest.mark.parametrize("formula", TERMS)
 def test_sums_and_peaks_are_right_and_tight(formula):
     for n in (2, 33, 900):
-        for leaf, expected in zip((Total, Peak), by_hand(formula, n), strict=True):
-            ball = leaf(parse_step(formula), N).ball(n)
+        for leaf, expected in zip((total_of, peak_of), by_hand(formula, n), strict=True):
+            ball = leaf(parse_step(formula)).ball(n)
             assert ball.overlaps(expected) and ball.rel_accuracy_bits() > 50
 
 
 @pytest.mark.parametrize("formula", TERMS)
 def test_ranges_slopes_and_orders_hold_every_value(formula):
-    for index, kind in enumerate((Total, Peak)):
-        leaf = kind(parse_step(formula), N)
+    for index, kind in enumerate((total_of, peak_of)):
+        leaf = kind(parse_step(formula))
         value = {n: by_hand(formula, n)[index] for n in (2, 33, 90, 99, 100, 130, 900)}
         for low, high in ((2, 900), (90, 130), (99, 100), (33, None)):
             found = leaf.over(low, high)

@@ -11,8 +11,9 @@ import pytest
 import reference_bounds as ref
 from reference_bounds import PROJECTED, evaluated
 from sgdbounds_bounds.arithmetic.enclosure import precision
+from sgdbounds_bounds.arithmetic.interval import ONE, span
 from sgdbounds_bounds.arithmetic.program import program
-from sgdbounds_bounds.arithmetic.slopes import ONE, SLOPES, Sloped, span
+from sgdbounds_bounds.arithmetic.slopes import SLOPES, Sloped
 from sgdbounds_bounds.claims.symbols import delta
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.formulas.expressions import WindowCount, WindowMax, WindowSum

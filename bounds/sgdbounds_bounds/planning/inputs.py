@@ -68,6 +68,11 @@ def typed_setting(algorithm: Algorithm, values: Mapping[str, object], as_printed
     bias = sympy.S.Zero if typed.bias is None else typed.bias
     facts = dict.fromkeys((*algorithm.facts, L1_NORM if typed.norm == "l1" else L2_NORM), Origin.GIVEN)
     given = dict(typed.constants)
+    value = {name: constant.value for name, constant in given.items()}
+    if algorithm.method.euclidean and value.get("sigma_R", 1) > 1:
+        raise InputError("Euclidean steps have sigma_R = 1; leave it out, or give algorithm=mirror-descent")
+    if {"mu", "L"} <= value.keys() and value["mu"] > value["L"] and value.get("kink", 0) == 0:
+        raise InputError("no smooth objective has mu above L; check mu and L")
     euclidean = algorithm.method.euclidean or (EUCLIDEAN in facts and L2_NORM in facts)
     if euclidean and "D" in given and "R_sup" in algorithm.parameters:
         given.setdefault("R_sup", Constant(given["D"].value ** 2 / 2, how="taken as D^2/2"))

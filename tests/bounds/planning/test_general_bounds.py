@@ -70,6 +70,7 @@ SCHEDULES = {
     ),
     "0.001*0.5^floor(3*k/N)": lambda k, N: 0.001 * 0.5 ** (3 * k // N),
     "0.01*(1+cos(pi*(k/50-floor(k/50))))": lambda k, N: 0.01 * (1 + np.cos(np.pi * (k % 50) / 50)),
+    "0.01*(1/k-2)/(-sqrt(N))": lambda k, N: 0.01 * (2 - 1 / k) / np.sqrt(N),
     "0.01*0.9999^k": lambda k, N: 0.01 * 0.9999**k,
 }
 
@@ -97,6 +98,25 @@ def test_the_sums_over_remaining_steps_are_safe_and_close(step, N, slack):
 def test_a_run_of_1e100_steps_meets_its_limit(step, W):
     found = float(evaluated("smd.last.mean", N="1e100", step=step, R_y=0, L=0, sigma="sqrt(2)").value)
     assert W * (1 - 1e-9) <= found <= 1.01 * W
+
+
+def test_a_shape_too_small_for_a_double_leaves_the_sum_safe():
+    found = evaluated("smd.last.tail", N=60, step="1e398*exp(-920-k/10)", **SMOOTH)
+    assert found.value is None or float(found.value) >= last_tail(
+        np.exp(398 * np.log(10) - 920 - np.arange(1, 61) / 10)
+    )
+
+
+@pytest.mark.parametrize(
+    ("values", "words"),
+    [
+        ({"nu": 1, "sigma_R": 4, "iterate": "average"}, "sigma_R = 1"),
+        ({"L": 1, "mu": 2, "sigma": 1}, "mu above L"),
+    ],
+)
+def test_typed_constants_that_no_problem_has_are_refused(values, words):
+    with pytest.raises(sb.InputError, match=words):
+        sb.plan(algorithm="sgd", R_y=1, epsilon=0.1, **values)
 
 
 def test_a_vast_beta_leaves_the_sum_safe():
@@ -155,6 +175,7 @@ def test_mu_is_lowered_where_the_steps_are_too_long_for_it():
         ("smd.last.mean", {"step": 1}, "sigma_R/L"),
         ("smd.average.mean", {"step": "0.01*min(k/100, 1)"}, "never grow"),
         ("smd.average.mean", {"step": "0.01 + 0.001*floor(k/N)"}, "never grow"),
+        ("smd.average.mean", {"step": "-0.01*log(1/(k+1))"}, "never grow"),
     ],
 )
 def test_a_failed_hypothesis_keeps_a_claim_out(claim, change, words):

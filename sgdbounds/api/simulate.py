@@ -79,7 +79,13 @@ def simulate(
     run = question.run(step_to_run(question, plan_if_asked(question) if tuned else None))
     names = arguments.names("a measure", measures) or _default_measures(question)
     chosen = [question.algorithm.measure_named(name) for name in names]
-    done = runner.simulate(run, chosen, None if checkpoints is None else _checkpoints(checkpoints, run.N))
+    marks = None if checkpoints is None else _checkpoints(checkpoints, run.N)
+    done = replace(runner, keeps_part=True).simulate(run, chosen, marks)
+    if not done.trials:
+        raise InputError(
+            f"{run.method.title} diverged: every trial reached a value that is not finite; "
+            "try a smaller step, and look for a division by 0"
+        )
     return Simulation(
         done.checkpoints,
         {name: MeasureValues(rows) for name, rows in done.values.items()},

@@ -99,8 +99,11 @@ def verify(
             **values,
         )
     destination.deliver(results, as_json)
-    verdicts = {finding.verdict for finding in results.findings}
-    return int("refuted" in verdicts or verdicts <= {"inapplicable"})
+    found = results.findings
+    is_broken = any(
+        each.verdict == "refuted" or (each.verdict == "exceeded" and each.approximate) for each in found
+    )
+    return int(is_broken or all(each.verdict == "inapplicable" for each in found))
 
 
 def compare(

@@ -124,7 +124,7 @@ def test_a_plan_keeps_observed_counts_apart_and_rounds_each_to_its_safe_side():
     counts = table(records.swept_plan(), "iterations")
     assert [row[1] for row in counts["Guaranteed"]] == ["1,312,345", "about 1.24e157"]
     observed = counts["Observed"]
-    assert [row[1] for row in observed] == ["12,842", "more than 1.99e21"]
+    assert [row[1] for row in observed] == ["12,842", "not reached in 1.99e21"]
 
 
 def test_a_note_that_claims_share_is_given_once():

@@ -123,7 +123,7 @@ def _levels(findings: Sequence[Finding]) -> Table:
         for heading, members in wording.grouped(findings, where).items()
     }
     key = "Upper limit: one-sided 95% confidence limit of the observed value. Tightness: observed over bound."
-    rough = ["Approximate: the mean has no proved range, so the verdict rests on a bootstrap interval."]
+    rough = ["Approximate: the mean has no proved range, so the verdict can miss rare large values."]
     notes = (*(rough if any(each.approximate for each in findings) else []), *footnotes(findings))
     caption, key = "Each bound against what was observed.", f"{key} {wording.verdict_key(findings)}"
     return Table.of("verdicts", caption, groups, notes, key).without_empty_columns()

@@ -32,7 +32,10 @@ def kind(record: Candidate | ObservedCount) -> str:
 def count(record: Candidate | ObservedCount, digits: int = display.FULL_DIGITS) -> Text:
     if isinstance(record, ObservedCount) and not record.reached:
         is_estimate = record.interval is not None and int(record.iterations) > int(record.interval[0])
-        return ("about " if is_estimate else "more than ", Number(display.count(record.iterations, up=False)))
+        return (
+            "about " if is_estimate else "not reached in ",
+            Number(display.count(record.iterations, up=False)),
+        )
     lead = "about " if display.is_rounded(record.iterations, digits) else ""
     return (lead, Number(display.count(record.iterations, digits=digits)))
 

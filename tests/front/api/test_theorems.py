@@ -106,10 +106,22 @@ def test_any_quantity_of_the_output_or_of_the_steps():
 
 
 def test_a_mean_of_either_sign_is_not_taken_for_a_positive_one():
-    expected = {"E[sum(x - x_star)] <= 0.6/sqrt(N)": "consistent", "E[sum(x)] <= 2.5": "refuted"}
+    expected = {"E[sum(x - x_star)] <= 0.6/sqrt(N)": "consistent", "E[sum(x)] <= 2.5": "exceeded"}
     assert all(each.approximate for each in verdicts(expected))
     answer = sb.plan(study("E[sum(x - x_star)] <= 1/N"), claim="own", epsilon=0.1, confidence=0.9)
     assert answer.candidates[0].status == "inapplicable"
+
+
+def test_a_true_mean_that_rests_on_a_rare_negative_value_is_not_refuted():
+    # The noise has mean 0, and so has x; but a run without the spike ends above 0.
+    noise = sb.TableNoise([-1, 10**9 - 1], [1 - 1e-9, 1e-9])
+    problem = sb.Problem.from_formula("x1^2/2", dimension=1, noise=noise)
+    verdicts({"E[sum(x)] <= 0.001": "exceeded"}, problem=problem, step=0.1, N=20)
+
+
+def test_a_false_descent_lemma_is_refuted_from_the_optimum_up():
+    (found,) = verdicts({"E[f_next] <= f - step*norm(gradient)^2/2": "refuted"}, step=0.1)
+    assert not found.approximate
 
 
 def test_the_states_and_values_of_a_method():

@@ -100,10 +100,10 @@ def test_an_error_in_the_optimum_counts_against_the_target():
 
 
 def test_a_target_out_of_reach_continues_the_trend():
-    question = {"step": "1/k", "epsilon": 1e-12, "confidence": 0.95}
+    question = {"step": "1/k", "epsilon": 1e-8, "confidence": 0.95}
     count = sb.verify(BOWL, N=10, trials=8, **question).plan.observed[0]
     assert (count.certified, count.reached, count.interval[1]) == (False, False, None)
-    assert 1e10 < int(count.iterations) < 1e15  # The iterate is a mean of N normals, so 1.92e12 is right.
+    assert 4e7 < int(count.iterations) < 1e9  # The iterate is a mean of N normals, so 1.92e8 is right.
 
 
 def test_any_method_and_sampling_gives_one_result_on_any_number_of_threads():
@@ -125,13 +125,17 @@ def test_verify_takes_the_trials_that_its_verdicts_need():
     assert chosen.plan.observed[0].certified
 
 
-def test_a_distance_to_the_minimiser_is_certified_only_where_the_minimiser_is_pinned_down(tmp_path):
+def test_a_distance_to_the_minimiser_is_only_observed(tmp_path):
     claim = '[[claims]]\nid = "near"\nstatement = "E[norm(x - x_star)^2] <= 10*(1 + mu)/sqrt(N)"\n'
     (tmp_path / "s.toml").write_text(f'[problem]\nobjective = "x1^2/2"\ndimension = 1\nstart = [3]\n{claim}')
     keys = {"claim": "near", "noise": sb.Gaussian(1), "step": 0.02, "epsilon": 0.4, "confidence": 0.95}
-    curved, flat = (
-        sb.plan(tmp_path / "s.toml", objective=objective, set=sb.Box(-4, 4), observe=True, **keys).observed[0]
-        for objective in ("x1^2/2", "abs(x1)")
-    )
-    assert (curved.certified, flat.certified, flat.reached) == (True, False, True)
-    assert miss("0.02", int(curved.iterations), 0.2) <= 0.05
+    count = sb.plan(tmp_path / "s.toml", set=sb.Box(-4, 4), observe=True, **keys).observed[0]
+    assert (count.certified, count.reached, count.risk) == (False, True, None)
+    assert int(count.interval[0]) <= least_count("0.02", 0.2, 0.05) <= int(count.interval[1])
+
+
+def test_no_count_is_forecast_below_the_floor_of_a_constant_step():
+    # The mean gap falls all through the runs, but only to 2.5e-7.
+    count = sb.verify(BOWL, N=10, trials=8, step=1e-6, epsilon=1e-9).plan.observed[0]
+    assert not count.reached
+    assert int(count.iterations) < int(count.interval[0])

@@ -19,8 +19,8 @@ from sgdbounds_verify.experiments.framework import AuditContext, Experiment, tri
 from sgdbounds_verify.judging.checks import GuaranteeCheck
 from sgdbounds_verify.judging.evidence import Sample, Trials
 from sgdbounds_verify.judging.judgement import Check
-from sgdbounds_verify.judging.observables import with_delta
-from sgdbounds_verify.judging.runs import Runner, finished
+from sgdbounds_verify.judging.measures import with_delta
+from sgdbounds_verify.judging.runs import Runner
 from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.noise import Noise, NoNoise
 
@@ -114,8 +114,8 @@ class Scenario:
     def simulated(self, context: AuditContext, trials: Trials, *measures: Measure) -> dict[str, Sample]:
         runner = Runner(self.problem, self.setting, context.execution)
         run = Run(self.algorithm.method, self.schedule.step, self.N, trials.count, trials.seed, trials.first)
-        simulation = finished(runner.simulate(run, measures, [*self.earlier, self.N]))
-        return {measure.name: runner.sample(simulation, measure) for measure in measures}
+        samples, _ = runner.samples(run, measures, [*self.earlier, self.N])
+        return {measure.name: sample for measure, sample in zip(measures, samples, strict=True)}
 
     def sample(
         self, context: AuditContext, bounded: sympy.Expr, radius: str | None, trials: Trials

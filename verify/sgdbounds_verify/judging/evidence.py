@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -42,6 +43,7 @@ class Sample:
     `top` is a proved limit on the true values, and so is 0 unless they are `signed`.
     `exact` says that the run has no randomness. `origin`
     is that of what the values themselves rest on, such as f*, and `source` names the runs in a finding.
+    Runs that `diverged` are left out, so the rest are no fair sample unless there are none.
     """
 
     values: Floats
@@ -51,7 +53,8 @@ class Sample:
     origin: Origin = Origin.PROVED
     source: str = "Monte Carlo"
     signed: bool = False
-    _summaries: dict[object, tuple[Floats, Floats]] = field(default_factory=dict, init=False, repr=False)
+    diverged: int = 0
+    _cache: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def trials(self) -> int:
@@ -68,7 +71,7 @@ class Sample:
 
     def summary(self, delta: float | None, risk: float = 0.05) -> tuple[Floats, Floats]:
         """At each point the mean, or the 1 − delta quantile, and its one-sided confidence bound."""
-        if (delta, risk) not in self._summaries:
+        if (delta, risk) not in self._cache:
             observed = statistic(self.values, delta)
             if self.exact:
                 upper = observed
@@ -76,8 +79,8 @@ class Sample:
                 upper = np.maximum(statistics.mean_upper(self.values, self.top, risk), observed)
             else:
                 upper = statistics.quantile_upper(self.values, delta, risk)
-            self._summaries[delta, risk] = (observed, upper)
-        return self._summaries[delta, risk]
+            self._cache[delta, risk] = (observed, upper)
+        return self._cache[delta, risk]
 
     def estimate(self, delta: float | None) -> tuple[Floats, Floats]:
         """As `summary`, with an approximate bound for a mean that has no range."""
@@ -85,6 +88,12 @@ class Sample:
         if delta is None and np.isinf(upper).any():
             upper = np.where(np.isinf(upper), statistics.bootstrap_upper(self.values), upper)
         return observed, upper
+
+    def resampled(self, delta: float | None) -> Floats:
+        """The mean or quantile of bootstrap resamples, as [resample, point]."""
+        if delta not in self._cache:
+            self._cache[delta] = statistics.resampled(self.values, delta)
+        return self._cache[delta]
 
     def passes(self, levels: Floats, delta: float | None, risk: float) -> np.ndarray:
         """At each point, whether the true mean or quantile lies above the level, at this risk."""
@@ -137,9 +146,12 @@ def weigh(
     if delta is not None:
         above = (sample.values[point] > level).sum()
         witness |= {"claimed probability": f"{delta:.4g}", "runs above": f"{above} of {sample.trials}"}
+    witness = witness if verdict is Verdict.REFUTED else {}
     test = "a betting bound on the mean" if delta is None else "a Clopper–Pearson bound"
     rough = {Verdict.CONSISTENT: np.isinf(sample.top).any(), Verdict.REFUTED: sample.signed}
     if approximate := delta is None and not sample.exact and bool(rough.get(verdict)):
+        # Student's t can miss a rare large negative value, and so cannot keep the risk of a refutation.
+        verdict = Verdict.EXCEEDED if verdict is Verdict.REFUTED else verdict
         test = "a bootstrap interval" if verdict is Verdict.CONSISTENT else "Student's t"
         reason += "; this is approximate, since the quantity has no proved range"
     return Judgement(
@@ -150,7 +162,7 @@ def weigh(
         observed=finite(seen),
         bound=f"{level:.12g}",
         trials=sample.trials,
-        witness=witness if verdict is Verdict.REFUTED else None,
+        witness=witness or None,
         approximate=approximate,
         point=point,
     )

@@ -10,6 +10,7 @@ from sgdbounds_bounds import planning
 from sgdbounds_bounds.arithmetic.display import brief
 from sgdbounds_bounds.arithmetic.program import program
 from sgdbounds_bounds.claims.claim import Case, Claim, Form, Shape
+from sgdbounds_bounds.claims.measure import Measure
 from sgdbounds_bounds.claims.parameter import Parameter
 from sgdbounds_bounds.claims.setting import Setting, weakest
 from sgdbounds_bounds.claims.symbols import N, auto, step
@@ -17,11 +18,11 @@ from sgdbounds_bounds.formulas.expressions import Named, named
 from sgdbounds_bounds.formulas.printing import latex, number_latex
 from sgdbounds_bounds.formulas.values import number
 from sgdbounds_bounds.planning.remarks import to_decimal
-from sgdbounds_verify.engine.run import Measurements, Run
+from sgdbounds_verify.engine.run import Run
 from sgdbounds_verify.judging import rates, statements, tails
 from sgdbounds_verify.judging.evidence import FALSE_ALARM, Redraw, Sample, weigh
-from sgdbounds_verify.judging.judgement import Assertion
-from sgdbounds_verify.judging.observables import failure_probability, for_levels, observed_for
+from sgdbounds_verify.judging.judgement import BROKEN, Assertion, Judgement
+from sgdbounds_verify.judging.measures import failure_probability, for_levels, observed_for
 from sgdbounds_verify.judging.quantities import words_in
 from sgdbounds_verify.judging.runs import Runner
 from sgdbounds_verify.judging.statistics import Floats, finite
@@ -56,6 +57,16 @@ class BoundCurve:
         return next(valued, last if self.own and last and last.shape is not Shape.MEAN else None)
 
     @property
+    def measure(self) -> Measure | None:
+        """What is simulated for it, if it applies."""
+        return self.case and observed_for(self.case)
+
+    @property
+    def from_above(self) -> bool:
+        """Whether what is simulated only bounds the claim's measure, and so refutes nothing."""
+        return self.case is not None and self.measure != self.case.measure
+
+    @property
     def form(self) -> Form:
         return self.claim.form(self.as_printed)
 
@@ -75,10 +86,10 @@ class BoundCurve:
         is_mean = self.case is None or self.case.shape is Shape.MEAN
         return None if is_mean else failure_probability(self.setting)
 
-    def rate(self, over: Literal["steps", "horizon"], values: Floats) -> Rate | None:
-        """The bound's rate beside that of values[point, trial]."""
+    def rate(self, over: Literal["steps", "horizon"], sample: Sample) -> Rate | None:
+        """The bound's rate beside the sample's."""
         predicted = planning.asymptotic_rate(self.case, self.setting) if self.case else None
-        return rates.fit(over, self.steps, values, self.levels, self.delta, predicted)
+        return rates.fit(over, self.steps, sample, self.levels, self.delta, predicted)
 
 
 def curve(claim: Claim, setting: Setting, steps: Floats, as_printed: bool = False) -> BoundCurve:
@@ -120,16 +131,11 @@ def inapplicable(bound: BoundCurve) -> Finding:
     return statements.finding(bound.claim, bound.form, None, Verdict.INAPPLICABLE, reason=reason)
 
 
-def judge_run(bound: BoundCurve, runner: Runner, run: Run, simulation: Measurements) -> Finding:
-    """The finding on a bound from a simulation of its measure, with those that `Runner.shifted` adds."""
-    if bound.case is None:
-        return inapplicable(bound)
-    if simulation.diverged:
-        reason = f"the method diverged in {simulation.diverged:,} of {run.trials:,} runs"
-        return statements.finding(bound.claim, bound.form, bound.case, Verdict.INCONCLUSIVE, reason=reason)
-    measure = observed_for(bound.case).measure
-    redraw = None if simulation.interrupted else runner.redraw(run, measure, bound.steps)
-    return judge(bound, runner.sample(simulation, measure), redraw)
+def judge_run(bound: BoundCurve, runner: Runner, run: Run) -> tuple[Finding, Sample]:
+    """The finding on a bound from a simulation of its own, and the sample that it rests on."""
+    measure = observed_for(bound.case or bound.form.cases[0])
+    sample = runner.sample(run, measure, bound.steps)
+    return judge(bound, sample, runner.redraw(run, measure, bound.steps)), sample
 
 
 def judge(
@@ -143,31 +149,34 @@ def judge(
     case, delta = bound.case, bound.delta
     if case is None:
         return inapplicable(bound)
-    assertion, seen = Assertion(bound.claim, bound.form, case), observed_for(case)
-    sample = replace(sample, error=np.inf) if seen.from_above else sample
+    assertion, label = Assertion(bound.claim, bound.form, case), observed_for(case).label
+    if sample.diverged:
+        reason = f"the method diverged in {sample.diverged:,} of {sample.diverged + sample.trials:,} runs"
+        return assertion.finding(Judgement(Verdict.INCONCLUSIVE, reason))
+    sample = replace(sample, error=np.inf) if bound.from_above else sample
     found = weigh(sample, bound.levels, delta, redraw, strict=bound.own and _is_strict(case))
-    refuted, unsettled = found.verdict is Verdict.REFUTED, found.verdict is Verdict.INCONCLUSIVE
+    broken, unsettled = found.verdict in BROKEN, found.verdict is Verdict.INCONCLUSIVE
     last, end = bound.evaluations[-1], bound.setting.having({"N": int(bound.steps[-1])})
-    if bound.own and not refuted and last.value is None and not (last.case and tails.meets(case, end)):
+    if bound.own and not broken and last.value is None and not (last.case and tails.meets(case, end)):
         return inapplicable(bound)  # Its hypotheses hold for the first steps alone.
     trivial = all(each.vacuous for each in bound.evaluations if each.value)
-    if trivial and not refuted and not (bound.own and unsettled):
+    if trivial and not broken and not (bound.own and unsettled):
         at = f", at {100 * (1 - delta):.10g}% confidence" if delta and bound.own else ""
         reason = f"the bound says no more than the trivial one at any checkpoint{at}"
         found = replace(found, verdict=Verdict.VACUOUS, reason=reason)
-    elif unsettled and seen.from_above:
+    elif unsettled and bound.from_above:
         reason = "its own radius is not simulated, and radius 0 does not confirm it; give a radius"
         found = replace(found, reason=reason)
-    if not refuted and (worst := bound.worst_tail(sample.least)):
+    if not broken and (worst := bound.worst_tail(sample.least)):
         found = worst.judged(found, sample, redraw, risk)
         details = {
-            "quantity": f"chance that the {seen.words} passes {worst.level:.4g}",
+            "quantity": f"chance that the {label} passes {worst.level:.4g}",
             "steps": int(bound.steps[worst.checkpoint]),
         }
     else:
-        details = _at_checkpoint(bound, case, sample, found.point if refuted else _last_stated(bound))
+        details = _at_checkpoint(bound, case, sample, found.point if broken else _last_stated(bound))
     origin = weakest([bound.setting.origin(case), sample.origin])
-    rate = bound.rate("steps", sample.values)
+    rate = bound.rate("steps", sample)
     found = assertion.blamed(found, origin, repeatable=redraw is not None)
     return assertion.finding(found, origin=origin, rates=[rate] if rate else [], witness=None, **details)
 
@@ -177,7 +186,7 @@ def _at_checkpoint(bound: BoundCurve, case: Case, sample: Sample, point: int) ->
     observed, upper = sample.estimate(bound.delta)
     return {
         "statement": statements.statement(case, _with_numbers(bound, point)),
-        "quantity": f"{statistic_words(bound.delta)} of the {observed_for(case).words}",
+        "quantity": f"{statistic_words(bound.delta)} of the {observed_for(case).label}",
         "steps": int(bound.steps[point]),
         "bound": bound.evaluations[point].value,
         "observed": finite(observed[point]),

@@ -9,14 +9,14 @@ import sympy
 
 from sgdbounds_bounds.claims.claim import Claim
 from sgdbounds_bounds.claims.measure import Measure
-from sgdbounds_bounds.claims.setting import Setting
 from sgdbounds_bounds.schedules import parse_step
 from sgdbounds_verify.engine.run import Run
 from sgdbounds_verify.judging import rates
 from sgdbounds_verify.judging.charts import bound_series, series
+from sgdbounds_verify.judging.evidence import Sample
 from sgdbounds_verify.judging.guarantees import BoundCurve, curve, statistic_words
-from sgdbounds_verify.judging.observables import for_levels, main_measure, observed_for
-from sgdbounds_verify.judging.runs import Runner, finished
+from sgdbounds_verify.judging.measures import for_levels, main_measure
+from sgdbounds_verify.judging.runs import Runner
 from sgdbounds_verify.judging.statistics import Floats, statistic
 from sgdbounds_verify.results import Chart, Rate
 
@@ -24,36 +24,33 @@ _HORIZONS = 5
 _MOST_TRIALS = 200
 
 
-def over_horizons(
-    runner: Runner, setting: Setting, run: Run, claims: Sequence[Claim]
-) -> tuple[dict[str, Rate], list[Chart]]:
-    """Each claim's rate when `setting.step`, written with N or auto, is chosen anew for each horizon."""
+def over_horizons(runner: Runner, run: Run, claims: Sequence[Claim]) -> tuple[dict[str, Rate], list[Chart]]:
+    """Each claim's rate when the step, written with N or auto, is chosen anew for each horizon."""
     horizons = np.unique(np.geomspace(max(run.N / 10**rates.DECADES, 1), run.N, _HORIZONS).round())
-    setting = for_levels(setting)
+    setting = for_levels(runner.setting)
 
     @cache
     def final(step: sympy.Expr, horizon: int, measure: Measure) -> Floats | None:
         short = replace(run, step=step, N=horizon, trials=min(run.trials, _MOST_TRIALS))
-        simulation = finished(runner.simulate(short, [measure], [horizon]))
+        simulation = runner.simulate(short, [measure], [horizon])
         return None if simulation.diverged else simulation.values[measure.name][-1]
 
     found: dict[str, Rate] = {}
     shown: list[tuple[BoundCurve, Floats]] = []
     for claim in claims:
         bound = curve(claim, setting, horizons)
-        if bound.case is None or any(each.value is None for each in bound.evaluations):
+        if bound.measure is None or any(each.value is None for each in bound.evaluations):
             continue
-        measure = observed_for(bound.case).measure
         # A user's bound may not mention the step, and then chooses none.
         steps = [run.step if each.step is None else parse_step(each.step) for each in bound.evaluations]
-        rows = [final(step, int(count), measure) for step, count in zip(steps, horizons, strict=True)]
+        rows = [final(step, int(count), bound.measure) for step, count in zip(steps, horizons, strict=True)]
         if any(row is None for row in rows):
             continue
         values = np.array(rows)
-        if rate := bound.rate("horizon", values):
+        if rate := bound.rate("horizon", Sample(values)):
             found[claim.id] = rate
             shown.append((bound, values))
-    return found, [_chart(shown, main_measure(setting).words)] if shown else []
+    return found, [_chart(shown, main_measure(setting).label)] if shown else []
 
 
 def _chart(shown: Sequence[tuple[BoundCurve, Floats]], words: str) -> Chart:

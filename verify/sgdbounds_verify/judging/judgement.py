@@ -11,6 +11,9 @@ from sgdbounds_bounds.formulas.expressions import Probability
 from sgdbounds_verify.judging import statements
 from sgdbounds_verify.results import Finding, Verdict
 
+BROKEN = (Verdict.EXCEEDED, Verdict.REFUTED)
+"""The verdicts that say that the runs lie above the bound."""
+
 
 @dataclass(frozen=True)
 class Judgement:

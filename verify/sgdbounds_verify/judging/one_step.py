@@ -9,7 +9,7 @@ import numpy as np
 import sympy
 
 from sgdbounds_bounds.claims.claim import Case, Claim, Kind
-from sgdbounds_bounds.claims.setting import weakest
+from sgdbounds_bounds.claims.setting import Origin, weakest
 from sgdbounds_bounds.schedules import Schedule
 from sgdbounds_verify.engine.dynamics import Watch
 from sgdbounds_verify.engine.run import Run
@@ -18,7 +18,7 @@ from sgdbounds_verify.engine.stepper import Stepper
 from sgdbounds_verify.judging.checks import PathCheck
 from sgdbounds_verify.judging.evidence import Sample, weigh
 from sgdbounds_verify.judging.judgement import Assertion, Judgement
-from sgdbounds_verify.judging.quantities import RunValue, never_negative, words_in
+from sgdbounds_verify.judging.quantities import F_NEXT, F_STAR, RunValue, never_negative, words_in
 from sgdbounds_verify.judging.rounding import UNIT, rounding_error
 from sgdbounds_verify.judging.runs import Runner
 from sgdbounds_verify.judging.user_claims import gathered
@@ -79,6 +79,11 @@ class _Steps:
     def asks_at_x(self) -> bool:
         return "g" in words_in(self.run.method.update) or bool(self.names & {"g", "noise"})
 
+    @cached_property
+    def has_floor(self) -> bool:
+        problem = self.runner.problem
+        return "f_next" in self.names and problem.has_optimum and problem.optimum.origin is Origin.PROVED
+
     def start(self, trials: int) -> Stepper:
         watch = Watch(("x", "gradient", *("oracle", "noise") * self.asks_at_x))
         options: Values = {"method": self.run.method, "constants": self.runner.setting.floats, "watch": watch}
@@ -109,7 +114,7 @@ class _Steps:
         for name, point in (("f", "x"), ("f_next", "x_next")):
             if name in self.names:
                 values[name] = problem.objective.value(values[point])
-        if self.names & {"f_star", "x_star"}:
+        if self.names & {"f_star", "x_star"} or self.has_floor:
             values |= {"f_star": problem.optimum.low, "x_star": problem.optimum.point[:, None]}
         return values
 
@@ -174,7 +179,7 @@ class _Steps:
             self.runner.problem.dimension + self.runner.problem.objective.cost // 100,
             self.runner.noiseless,
         )
-        states, (quantity, level) = self._states(size), gathered(self.case.statement)
+        states, (quantity, level) = self._states(size), self._above_the_floor(*gathered(self.case.statement))
         sample = partial(Sample, exact=exact, signed=not never_negative(quantity))
         relation, unused = (
             sympy.Le(quantity, level, evaluate=False),
@@ -214,6 +219,13 @@ class _Steps:
             found = sharper if sharper.verdict is Verdict.CONSISTENT else found
         k, method = states[found.point].taken + 1, f"one step from {len(states)} states, by {found.method}"
         return replace(found, method=method, witness=found.witness and {"k": str(k)} | found.witness)
+
+    def _above_the_floor(self, quantity: sympy.Expr, level: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
+        """Both sides with f_next measured from a proved f*, since only a mean with a floor can be refuted."""
+        if never_negative(quantity) or not self.has_floor:
+            return quantity, level
+        floor = quantity.coeff(F_NEXT) * F_STAR
+        return (quantity - floor, level - floor) if never_negative(quantity - floor) else (quantity, level)
 
     def _steadied(self, seen: np.ndarray, noise: np.ndarray) -> np.ndarray:
         """The values less their part that is linear in the noise, where that part is known to have mean 0."""

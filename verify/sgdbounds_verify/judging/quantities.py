@@ -45,7 +45,8 @@ _MEASURES = {
 }
 _NAMES = {name: RunVector(name, shown) for name, shown in _VECTORS.items()} | _MEASURES
 _NAMES |= {name: RunValue(name, shown) for name, shown in _NUMBERS.items()}
-F_STAR, _GAP = _NAMES["f_star"], _NAMES["f"] - _NAMES["f_star"]
+F_STAR, F_NEXT = _NAMES["f_star"], _NAMES["f_next"]
+_GAP = _NAMES["f"] - F_STAR
 
 _LABELS = {
     "gap": "gap",
@@ -151,7 +152,7 @@ def never_negative(quantity: sympy.Expr) -> bool:
         if isinstance(node, Reduction):
             plus = isinstance(node, VectorNorm) or never_negative(node.args[0])
             return sympy.Dummy(real=True, nonnegative=plus or None)
-        if node in (_NAMES["f"], _NAMES["f_next"]):
+        if node in (_NAMES["f"], F_NEXT):
             return F_STAR + sympy.Dummy(nonnegative=True)
         if isinstance(node, Parameter) or node in _MEASURES.values():
             return sympy.Dummy(positive=True)

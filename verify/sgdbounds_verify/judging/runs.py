@@ -6,6 +6,7 @@ import time
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.engine.run import Execution, Measurements, Run
 from sgdbounds_verify.engine.simulation import simulate
 from sgdbounds_verify.judging.evidence import Redraw, Sample
-from sgdbounds_verify.judging.observables import trivial_bound
+from sgdbounds_verify.judging.measures import trivial_bound
 from sgdbounds_verify.judging.quantities import words_in
 from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.noise import NoNoise
@@ -30,13 +31,6 @@ def _with(formula: str, changes: Mapping[str, str]) -> str:
     return re.sub(r"\w+", lambda word: changes.get(word[0], word[0]), formula)
 
 
-def finished(simulation: Measurements) -> Measurements:
-    """For callers that have no use for the part of a run that Ctrl-C leaves."""
-    if simulation.interrupted:
-        raise KeyboardInterrupt
-    return simulation
-
-
 class OutOfTime(Exception):
     """A simulator's deadline has passed."""
 
@@ -45,13 +39,15 @@ class OutOfTime(Exception):
 class Runner:
     """A problem with the setting that gives its radius and ranges, ready to be run.
 
-    A simulation that is under way at the `deadline`, by `time.monotonic`, ends in `OutOfTime`.
+    A simulation that is under way at the `deadline`, by `time.monotonic`, ends in `OutOfTime`. Ctrl-C
+    ends it too, and only a runner that `keeps_part` then returns the trials that have finished.
     """
 
     problem: Problem
     setting: Setting
     execution: Execution
     deadline: float = math.inf
+    keeps_part: bool = False
 
     @property
     def noiseless(self) -> bool:
@@ -63,9 +59,23 @@ class Runner:
         moreau = "moreau" in words_in(*(each.quantity for each in measures))
         constants = self.setting.floats | ({"lambda": self._envelope()} if moreau else {})
         execution = replace(self.execution, progress=self._progress)
-        return simulate(
+        done = simulate(
             self.problem, run, measures, checkpoints=checkpoints, constants=constants, execution=execution
         )
+        if done.interrupted and not (self.keeps_part and done.trials):
+            raise KeyboardInterrupt
+        return done
+
+    def samples(
+        self, run: Run, measures: Sequence[Measure], checkpoints: Checkpoints
+    ) -> tuple[list[Sample], Measurements]:
+        """A sample of each measure, with what is known of its range and error; and the simulation behind them."""
+        moved = [self._shifted(each) for each in measures]
+        done = self.simulate(run, [*measures, *chain(*moved)], checkpoints)
+        return [self._sample(done, *pair) for pair in zip(measures, moved, strict=True)], done
+
+    def sample(self, run: Run, measure: Measure, checkpoints: Checkpoints) -> Sample:
+        return self.samples(run, [measure], checkpoints)[0][0]
 
     def check_time(self) -> None:
         if time.monotonic() > self.deadline:
@@ -121,8 +131,8 @@ class Runner:
         mu = self.setting.value("mu")
         return max(reach, math.sqrt(2 * width / float(mu))) if mu else reach
 
-    def shifted(self, measure: Measure) -> list[Measure]:
-        """A formula's measure with f* and x* moved by their errors. Simulate these beside it for `sample`."""
+    def _shifted(self, measure: Measure) -> list[Measure]:
+        """A formula's measure with f* and x* moved by their errors."""
         names, changes = words_in(measure.quantity), []
         if measure.quantity != "gap" and names & {"f_star", "gap"}:
             width = f"{2 * (self.problem.optimum.high - self.problem.optimum.low):.1e}"
@@ -137,32 +147,27 @@ class Runner:
             for i, each in enumerate(formulas)
         ]
 
-    def sample(self, simulation: Measurements, measure: Measure) -> Sample:
-        values, is_gap = simulation.values[measure.name], measure.quantity == "gap"
+    def _sample(self, done: Measurements, measure: Measure, moved: Sequence[Measure]) -> Sample:
+        values, is_gap = done.values[measure.name], measure.quantity == "gap"
         error: Any = self.problem.optimum.high - self.problem.optimum.low if is_gap else 0.0
         top = trivial_bound(measure, self.setting) + error
         if not measure.ceilings and values.size:  # A formula's rounding errors scale with its first values.
-            moved = (simulation.values.get(each.name, values) for each in self.shifted(measure))
-            error = sum(
-                (np.abs(each - values).max(axis=1) for each in moved), 1e-13 * np.abs(values[0]).max()
-            )
+            shifts = (np.abs(done.values[each.name] - values).max(axis=1) for each in moved)
+            error = sum(shifts, 1e-13 * np.abs(values[0]).max())
         if values.size and values.max() > top * (1 + 1e-9):  # a given constant is too small to give the range
             top = np.inf
         # A Python gradient may draw random numbers of its own.
         exact = self.noiseless and np.allclose(values, values[:, :1], rtol=1e-6, atol=0)
         origin = self.origin(words_in(measure.quantity))
-        return Sample(values, top, error, exact, origin, signed=measure.signed)
+        return Sample(values, top, error, exact, origin, signed=measure.signed, diverged=done.diverged)
 
     def redraw(self, run: Run, measure: Measure, checkpoints: Checkpoints) -> Redraw:
         """Fresh trials: those that follow the run's own."""
 
         def fresh(point: int, trials: int) -> Sample:
             later = replace(run, trials=trials, first_trial=run.first_trial + run.trials)
-            simulation = finished(
-                self.simulate(later, [measure, *self.shifted(measure)], [int(checkpoints[point])])
-            )
-            if simulation.diverged:  # The rest are no fair sample, so they confirm nothing.
-                return Sample(np.zeros((1, trials)), error=np.inf)
-            return self.sample(simulation, measure).at(0)
+            sample = self.sample(later, measure, [int(checkpoints[point])])
+            # If some diverged, the rest are no fair sample, so they confirm nothing.
+            return Sample(np.zeros((1, trials)), error=np.inf) if sample.diverged else sample
 
         return fresh

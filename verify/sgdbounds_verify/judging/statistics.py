@@ -14,6 +14,7 @@ _STAKES = np.array([1.0, *(1 - 0.5 ** np.arange(2, 8, 2)), *(0.5 ** np.arange(1,
 _LOG_WEIGHTS = np.log([0.5, *np.full(_STAKES.size - 1, 0.5 / (_STAKES.size - 1))])
 _GROUPS = 2048
 _RESAMPLES = 400
+_MOST_RESAMPLED = 2000  # more trials would cost more time than they gain in precision
 
 FEWEST_FOR_BOOTSTRAP = 20
 
@@ -102,6 +103,13 @@ def bootstrap_upper(samples: Floats) -> Floats:
     return (
         mean - np.quantile(means / spreads, 0.05, axis=-1) * sums.std(-1) * scale[:, 0] * len(starts) / trials
     )
+
+
+def resampled(samples: Floats, delta: float | None) -> Floats:
+    """The mean or quantile of each row in bootstrap resamples of the trials, as [resample, row]."""
+    trials = min(samples.shape[1], _MOST_RESAMPLED)
+    picks = np.random.default_rng(0).integers(trials, size=(_RESAMPLES // 2, trials))
+    return np.stack([statistic(row[picks], delta) for row in samples], axis=-1)
 
 
 def student_lower(samples: Floats, risk: float) -> Floats:

@@ -17,7 +17,7 @@ from sgdbounds_verify.files.logs import LoggedRun, LogOptions, Logs
 from sgdbounds_verify.judging import charts, guarantees, statements
 from sgdbounds_verify.judging.evidence import Sample
 from sgdbounds_verify.judging.guarantees import BoundCurve
-from sgdbounds_verify.judging.observables import failure_probability, trivial_bound
+from sgdbounds_verify.judging.measures import failure_probability, trivial_bound
 from sgdbounds_verify.judging.statistics import Floats
 from sgdbounds_verify.judging.user_claims import read_claims
 from sgdbounds_verify.results import Chart, Finding, Verdict

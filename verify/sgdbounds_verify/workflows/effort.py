@@ -8,7 +8,7 @@ from sgdbounds_bounds.claims.measure import Measure
 from sgdbounds_verify.engine.run import Run
 from sgdbounds_verify.engine.simulation import CHECKPOINTS
 from sgdbounds_verify.judging.guarantees import BoundCurve
-from sgdbounds_verify.judging.observables import observed_for, trivial_bound
+from sgdbounds_verify.judging.measures import trivial_bound
 from sgdbounds_verify.judging.runs import Runner
 from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.noise import MiniBatch
@@ -39,8 +39,8 @@ def trials_needed(runner: Runner, run: Run, curves: Sequence[BoundCurve]) -> int
     """
     needs, cost = [200.0], work(runner.problem, runner.setting.algorithm.measure, run.N, CHECKPOINTS)
     for each in curves:
-        if each.case is not None and not runner.noiseless and (each.levels > 0).any():
-            top = trivial_bound(observed_for(each.case).measure, runner.setting)
+        if each.measure and not runner.noiseless and (each.levels > 0).any():
+            top = trivial_bound(each.measure, runner.setting)
             rarest = each.delta or each.levels[each.levels > 0].min() / max(top, 1e-300)
             needs.append(12 / rarest if rarest else 1000)
     wanted = max(*needs, min(1000, SECOND / 4 / cost))  # a bound that is nearly tight needs more

@@ -21,7 +21,9 @@ from sgdbounds_bounds.planning import step_text
 from sgdbounds_bounds.plans import ObservedCount
 from sgdbounds_verify.engine.run import MAX_TRIALS, Run
 from sgdbounds_verify.judging.evidence import ROUNDING
-from sgdbounds_verify.judging.observables import main_measure
+from sgdbounds_verify.judging.measures import main_measure
+from sgdbounds_verify.judging.quantities import words_in
+from sgdbounds_verify.judging.rates import slope
 from sgdbounds_verify.judging.runs import OutOfTime, Runner
 from sgdbounds_verify.judging.statistics import Floats
 from sgdbounds_verify.problem import Problem
@@ -42,7 +44,7 @@ def observe(
 
     Where `run.step` holds `auto`, that is varied in place of a factor.
     """
-    sampler, risk = Sampler(runner, run, main_measure(runner.setting).measure), risk / (1 + bool(own))
+    sampler, risk = Sampler(runner, run, main_measure(runner.setting)), risk / (1 + bool(own))
     pilots = sampler.for_pilots()
     ladder = _ladder(run.step, pilots.runner.problem)
     target = _target(pilots, ladder(0), risk)
@@ -65,12 +67,11 @@ def observe(
 
 def at_the_runs_step(runner: Runner, run: Run) -> list[ObservedCount]:
     """The count at a study's step, for about the work of the study's own run; none without a target."""
-    seen = main_measure(runner.setting)
-    unknown = seen.measure.quantity == "gap" and not runner.problem.has_optimum
-    if "epsilon" not in runner.setting.given or unknown:
+    measure = main_measure(runner.setting)
+    if "epsilon" not in runner.setting.given or runner.lacks(words_in(measure.quantity)):
         return []
-    budget = max(3 * SECOND, run.trials * work(runner.problem, seen.measure, run.N, 1))
-    sampler = Sampler(runner, run, seen.measure, budget)
+    budget = max(3 * SECOND, run.trials * work(runner.problem, measure, run.N, 1))
+    sampler = Sampler(runner, run, measure, budget)
     pilots = replace(sampler.for_pilots(), work_left=budget / 3)
     with suppress(KeyboardInterrupt):  # The verdicts are kept.
         return [_count("at this step", sampler, pilots, _target(pilots, run.step, RISK), lambda _: run.step)]
@@ -112,6 +113,8 @@ def _count(label: str, sampler: Sampler, pilots: Sampler, target: Target, ladder
     found: ObservedCount | str = "a mean with no proved range cannot be certified; add confidence=0.95"
     if not pilot.sample.origin.trusted:
         found = f"it rests on an optimum that is {pilot.sample.origin}"
+    elif "x_star" in words_in(sampler.measure.quantity):
+        found = "it cannot be certified, since the error in x_star is only estimated"
     elif trials < math.inf:
         if sampler.runner.execution.scheduler is None:
             sampler.seconds_an_operation = pilots.seconds_an_operation
@@ -188,18 +191,33 @@ def _estimate(label: str, pilot: Pilot, count: float, note: str) -> ObservedCoun
 
 
 def _unreached(label: str, pilot: Pilot) -> ObservedCount:
-    """Where the longest runs stand, and where their trend would meet the target, if it is a clear one."""
+    """Where the longest runs stand, and where their trend would meet the target, if it is a steady one."""
     steps, level, epsilon = pilot.checkpoints, pilot.levels[-1], pilot.target.epsilon
-    count, half, means = float(steps[-1]), len(steps) // 2, pilot.sample.values.mean(1)
+    count, means = float(steps[-1]), pilot.sample.values.mean(1)
     note = f"after {steps[-1]:,} steps the runs are at {display.measured(level)}"
     if math.isinf(level):
         note = "the runs diverge; try a smaller step"
     elif (error := float(np.max(pilot.sample.error))) >= epsilon:
         note += f", but f* is known only to within {display.measured(error)}; add ridge, a set or optimum"
-    elif 0 < means[-1] < 0.7 * means[half] and np.isfinite(means).all():
-        slope = max(-np.polyfit(np.log(steps[half // 2 :]), np.log(means[half // 2 :]), 1)[0], 0.1)
-        count = float(f"{min(count * (level / epsilon) ** (1 / slope), 1e300):.1e}")
+    elif not 0 < means[-1] < 0.7 * means[len(steps) // 2]:
+        note += " and hardly fall; try another step or a decaying schedule"
+    elif trend := _trend(pilot):
+        count = trend
         note += ", and the estimate continues their trend; --observe with more --seconds would test it"
     else:
-        note += " and hardly fall; try another step or a decaying schedule"
+        note += " and still fall, but their trend is no guide so far ahead; try --observe with more --seconds"
     return _estimate(label, pilot, count, note)
+
+
+def _trend(pilot: Pilot) -> float | None:
+    """The count at which the runs' power law meets the target, if their early and late parts agree on it.
+
+    With noise, a constant step ends on a floor that the runs may not show yet.
+    """
+    steps, means = pilot.checkpoints, pilot.sample.values.mean(1)
+    if not (pilot.step.has(k, N) or pilot.sample.exact):
+        return None
+    falls = np.array([-slope(steps[first:], means[first:]) for first in (0, len(steps) // 3)])
+    decades = np.log10(pilot.levels[-1] / pilot.target.epsilon) / falls
+    is_steady = falls.min() > 0.1 and np.ptp(decades) < 1
+    return float(f"{steps[-1] * 10 ** decades.mean():.0e}") if is_steady else None

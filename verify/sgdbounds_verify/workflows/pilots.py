@@ -13,12 +13,11 @@ import sympy
 from scipy.special import gammaincinv
 
 from sgdbounds_bounds.claims.measure import Measure
-from sgdbounds_bounds.claims.setting import Origin
 from sgdbounds_bounds.claims.symbols import N
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.engine.run import Run
 from sgdbounds_verify.judging.evidence import Sample
-from sgdbounds_verify.judging.runs import OutOfTime, Runner, finished
+from sgdbounds_verify.judging.runs import OutOfTime, Runner
 from sgdbounds_verify.judging.statistics import Floats, statistic, tolerated_hits
 from sgdbounds_verify.problems.objectives.data import DataObjective
 from sgdbounds_verify.workflows.effort import work
@@ -117,18 +116,17 @@ class Sampler:
         cost, seconds, rows = self.cost(step, checkpoints) * trials, 0.0, []
         if cost > self.work_left:
             raise OutOfTime
-        self.work_left, shifted = self.work_left - cost, self.runner.shifted(self.measure)
+        self.work_left -= cost
         for marks in checkpoints[:, None] if self.needs_own_runs(step) else [checkpoints]:
             self.runner.check_time()
             run = replace(self.run, step=step, N=int(marks[-1]), trials=trials, first_trial=first_trial)
-            simulation = finished(self.runner.simulate(run, [self.measure, *shifted], marks))
-            sample, seconds = self.runner.sample(simulation, self.measure), seconds + simulation.run_seconds
+            (sample,), done = self.runner.samples(run, [self.measure], marks)
             # The gap is measured from above, while the optimum's error can move a formula either way.
-            values = sample.values + np.reshape(sample.error, (-1, 1)) * bool(shifted)
-            rows.append(np.pad(values, ((0, 0), (0, simulation.diverged)), constant_values=np.inf))
+            values = sample.values + np.reshape(sample.error, (-1, 1)) * (self.measure.quantity != "gap")
+            rows.append(np.pad(values, ((0, 0), (0, sample.diverged)), constant_values=np.inf))
+            seconds += done.run_seconds
         self.seconds_an_operation = seconds / cost
-        is_loose = "x_star" in self.measure.quantity and not self.runner.setting.value("mu")
-        return replace(sample, values=np.vstack(rows), origin=Origin.ESTIMATED if is_loose else sample.origin)
+        return replace(sample, values=np.vstack(rows), diverged=0)
 
     def for_pilots(self) -> "Sampler":
         """A copy that runs on this machine, and on a sample of a long data set, where the gap is cheap."""

@@ -8,18 +8,18 @@ import numpy as np
 from sgdbounds_bounds.claims.claim import Case, Claim, Kind
 from sgdbounds_bounds.claims.measure import Measure, objective
 from sgdbounds_bounds.claims.symbols import N, auto
-from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.planning import Evaluation
 from sgdbounds_bounds.plans import ObservedCount
 from sgdbounds_verify.engine.run import Measurements, Run
 from sgdbounds_verify.engine.simulation import default_checkpoints
 from sgdbounds_verify.judging import charts, guarantees
+from sgdbounds_verify.judging.guarantees import BoundCurve
 from sgdbounds_verify.judging.horizons import over_horizons
-from sgdbounds_verify.judging.observables import failure_probability, main_measure, observed_for
+from sgdbounds_verify.judging.measures import failure_probability, main_measure
 from sgdbounds_verify.judging.one_step import judge_steps
 from sgdbounds_verify.judging.quantities import words_in
-from sgdbounds_verify.judging.runs import Runner, finished
-from sgdbounds_verify.results import Chart, Finding, Verdict
+from sgdbounds_verify.judging.runs import Runner
+from sgdbounds_verify.results import Chart, Finding, Rate, Verdict
 from sgdbounds_verify.workflows.effort import SECOND, trials_needed, work
 from sgdbounds_verify.workflows.observe import at_the_runs_step
 
@@ -44,57 +44,57 @@ def verify_claims(
     runner: Runner, run: Run, claims: Sequence[Claim], choose_trials: bool = False
 ) -> Verification:
     """Simulate, and judge each claim. `run.step` is the step of `runner.setting`, with `auto` filled in."""
-    setting = runner.setting
-    checkpoints = default_checkpoints(run.N)
+    setting, steps = runner.setting, default_checkpoints(run.N)
     bounds = [claim for claim in claims if claim.kind is Kind.GUARANTEE]
-    curves = [guarantees.along_run(claim, setting, run.step, checkpoints, run.N) for claim in bounds]
-    curves = [_observable(each, runner) for each in curves]
-    measured = {each.claim.id: observed_for(each.case).measure for each in curves if each.case is not None}
-    measures = list(dict.fromkeys(measured.values())) or [_fallback_measure(runner)]
+    curves = [
+        _observable(guarantees.along_run(each, setting, run.step, steps, run.N), runner) for each in bounds
+    ]
+    measures = list(dict.fromkeys(each.measure for each in curves if each.measure)) or [_fallback(runner)]
     run = replace(run, trials=trials_needed(runner, run, curves)) if choose_trials else run
-    moved = [other for each in measures for other in runner.shifted(each)]
-    simulation = runner.simulate(run, [*measures, *moved], checkpoints)
+    samples, done = replace(runner, keeps_part=True).samples(run, measures, steps)
     result = Verification(
-        notes=shortfalls(simulation, run, report=True), cases=[c.case for c in curves if c.case]
+        notes=shortfalls(done, run), cases=[c.case for c in curves if c.case], trials=run.trials
     )
-    result.trials = run.trials
-    result.findings = [guarantees.judge_run(each, runner, run, simulation) for each in curves]
-    for claim in () if simulation.interrupted else (each for each in claims if each not in bounds):
+    for each in curves:
+        measure = each.measure or measures[0]
+        redraw = None if done.interrupted else runner.redraw(run, measure, steps)
+        result.findings.append(guarantees.judge(each, samples[measures.index(measure)], redraw))
+    for measure, sample in () if done.diverged else zip(measures, samples, strict=True):
+        drawn = [each for each in curves if each.measure == measure]
+        result.charts += charts.of_run(measure, steps, sample, drawn, failure_probability(setting))
+    if done.interrupted:
+        return result
+    if not done.diverged:
+        result.observed = at_the_runs_step(runner, run)
+        _add_rates(result, runner, run, curves)
+    for claim in (each for each in claims if each.kind is not Kind.GUARANTEE):
         result.findings.append(judge_steps(claim, runner, run))
         result.cases += claim.form().cases
-    if simulation.diverged:
-        return result
-    for measure in measures:
-        drawn, sample = (
-            [each for each in curves if measured.get(each.claim.id) == measure],
-            runner.sample(simulation, measure),
-        )
-        result.charts += charts.of_run(measure, checkpoints, sample, drawn, failure_probability(setting))
-    result.observed = [] if simulation.interrupted else at_the_runs_step(runner, run)
-    if setting.step is not None and setting.step.has(N, auto) and not simulation.interrupted:
-        _add_horizons(result, runner, run, [each.claim for each in curves if each.case is not None])
-    for index, bound in enumerate(() if simulation.interrupted else curves):
-        result.findings[index] = _followed(result.findings[index], bound.claim, runner, run, result.charts)
     return result
 
 
-def _observable(bound: guarantees.BoundCurve, runner: Runner) -> guarantees.BoundCurve:
+def _observable(bound: BoundCurve, runner: Runner) -> BoundCurve:
     """The bound, or none if its measure needs an optimum that is not known."""
-    if bound.case is None or not (
-        reason := runner.lacks(words_in(observed_for(bound.case).measure.quantity))
-    ):
-        return bound
-    return replace(
-        bound, evaluations=[Evaluation(bound.claim.id, bound.form.name, "inapplicable", reason=reason)]
-    )
+    reason = bound.measure and runner.lacks(words_in(bound.measure.quantity))
+    unknown = Evaluation(bound.claim.id, bound.form.name, "inapplicable", reason=reason)
+    return replace(bound, evaluations=[unknown]) if reason else bound
 
 
-def _fallback_measure(runner: Runner) -> Measure:
+def _fallback(runner: Runner) -> Measure:
     """What to show when no claim applies. The optimum may then be unknown, as for a non-convex objective."""
-    measure = main_measure(runner.setting).measure
-    return (
-        objective(runner.setting.algorithm.iterate) if runner.lacks(words_in(measure.quantity)) else measure
-    )
+    measure, iterate = main_measure(runner.setting), runner.setting.algorithm.iterate
+    return objective(iterate) if runner.lacks(words_in(measure.quantity)) else measure
+
+
+def _add_rates(result: Verification, runner: Runner, run: Run, curves: Sequence[BoundCurve]) -> None:
+    """What runs of other lengths show: rates where the step is chosen for the horizon, and crossings."""
+    rates: dict[str, Rate] = {}
+    if runner.setting.step is not None and runner.setting.step.has(N, auto):
+        rates, drawn = over_horizons(runner, run, [each.claim for each in curves if each.case])
+        result.charts += drawn
+    for index, (found, bound) in enumerate(zip(result.findings, curves, strict=True)):
+        found = found.model_copy(update={"rates": [*found.rates, *filter(None, [rates.get(found.claim)])]})
+        result.findings[index] = _followed(found, bound.claim, runner, run, result.charts)
 
 
 def _followed(found: Finding, claim: Claim, runner: Runner, run: Run, drawn: list[Chart]) -> Finding:
@@ -109,56 +109,31 @@ def _followed(found: Finding, claim: Claim, runner: Runner, run: Run, drawn: lis
         return found
     longer = replace(run, N=int(4 * crossing), trials=trials)
     bound = guarantees.along_run(claim, runner.setting, run.step, default_checkpoints(longer.N), longer.N)
-    simulation = finished(runner.simulate(longer, [measure, *runner.shifted(measure)], bound.steps))
-    further = guarantees.judge_run(bound, runner, longer, simulation)
+    further, sample = guarantees.judge_run(bound, runner, longer)
     if further.verdict.gravity <= Verdict.INCONCLUSIVE.gravity:
         crossing = further.rates[-1].crossing if further.rates else None
         reason = (
             f"{found.reason}; run on to {longer.N:,} steps, where the slopes pointed, it is {further.verdict}"
         )
         return found.model_copy(update={"reason": reason, "crossing": crossing and f"{crossing:.0f}"})
-    chart = charts.over_steps(
-        measure, bound.steps, runner.sample(simulation, measure), [bound], failure_probability(runner.setting)
-    )
+    chart = charts.over_steps(measure, bound.steps, sample, [bound], failure_probability(runner.setting))
     drawn.append(chart.model_copy(update={"name": f"{chart.name}-longer-{len(drawn)}"}))
     reason = f"it was heading for the bound, so the runs went on to {longer.N:,} steps; {further.reason}"
     return further.model_copy(update={"reason": reason, "crossing": found.crossing})
 
 
-def shortfalls(simulation: Measurements, run: Run, *, report: bool = False) -> list[str]:
-    """What a reader must know about trials that are missing, or that are diverging.
-
-    With no trial left there is nothing to return, but a `report` can still say so.
-    """
-    if simulation.interrupted and not simulation.trials:
-        raise KeyboardInterrupt
-    if not (simulation.trials or report):
-        raise InputError(
-            f"{run.method.title} diverged: every trial reached a value that is not finite; "
-            "try a smaller step, and look for a division by 0"
-        )
+def shortfalls(done: Measurements, run: Run) -> list[str]:
+    """What a reader must know about trials that are missing, or that are diverging."""
     notes = []
-    if simulation.interrupted:
-        notes.append(f"The run was interrupted: {simulation.trials:,} of {run.trials:,} trials finished.")
-    if simulation.diverged:
-        notes.append(
-            f"{simulation.diverged:,} of {run.trials:,} trials diverged to a value that is not finite."
-        )
-    for name, values in simulation.values.items() if simulation.trials else ():
-        early, last = (
-            np.abs(values[simulation.checkpoints <= run.N / 4]).max(initial=0),
-            np.abs(values[-1]).max(),
-        )
+    if done.interrupted:
+        notes.append(f"The run was interrupted: {done.trials:,} of {run.trials:,} trials finished.")
+    if done.diverged:
+        notes.append(f"{done.diverged:,} of {run.trials:,} trials diverged to a value that is not finite.")
+    for name, values in done.values.items():
+        early, last = (np.abs(values[at]).max(initial=0) for at in (done.checkpoints <= run.N / 4, -1))
         if last > _DIVERGING * early > 0:
-            notes.append(f"The method is diverging: the {name} grew from {early:.3g} to {last:.3g} in size.")
-            break
+            return [
+                *notes,
+                f"The method is diverging: the {name} grew from {early:.3g} to {last:.3g} in size.",
+            ]
     return notes
-
-
-def _add_horizons(result: Verification, runner: Runner, run: Run, claims: Sequence[Claim]) -> None:
-    found, drawn = over_horizons(runner, runner.setting, run, claims)
-    result.charts += drawn
-    result.findings = [
-        each.model_copy(update={"rates": [*each.rates, found[each.claim]]}) if each.claim in found else each
-        for each in result.findings
-    ]

@@ -18,7 +18,7 @@ from sgdbounds_verify.experiments.mirror_descent.observations import excess
 from sgdbounds_verify.experiments.mirror_descent.scenarios import MirrorScenario, formula, slope
 from sgdbounds_verify.experiments.scenario import NamedProblem, Scenario, guarantee, on_each
 from sgdbounds_verify.judging.evidence import Sample, Trials
-from sgdbounds_verify.judging.observables import trivial_bound
+from sgdbounds_verify.judging.measures import trivial_bound
 from sgdbounds_verify.problems.noise import Gaussian
 from sgdbounds_verify.problems.sets import Ball
 

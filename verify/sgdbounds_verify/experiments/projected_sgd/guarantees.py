@@ -20,7 +20,7 @@ from sgdbounds_verify.experiments.projected_sgd.window_check import shifted, tab
 from sgdbounds_verify.experiments.scenario import guarantee, on_each
 from sgdbounds_verify.judging.checks import GuaranteeCheck, PathCheck, SampleCheck
 from sgdbounds_verify.judging.evidence import Sample, Trials
-from sgdbounds_verify.judging.observables import trivial_bound
+from sgdbounds_verify.judging.measures import trivial_bound
 
 _ALGORITHM = s.WindowedScenario.algorithm
 

@@ -12,6 +12,7 @@ from sgdbounds_bounds.claims.algorithm import Algorithm
 from sgdbounds_bounds.claims.claim import Claim, Kind
 from sgdbounds_verify.engine.run import Execution
 from sgdbounds_verify.judging import statements
+from sgdbounds_verify.judging.judgement import BROKEN
 from sgdbounds_verify.judging.runs import OutOfTime
 from sgdbounds_verify.results import Finding, Verdict
 from sgdbounds_verify.workflows.audit import AuditOutcome
@@ -40,7 +41,7 @@ def _climb(target: Target, report: Callable[[], None]) -> Finding:
                 reserve = float(np.clip(10 * (time.monotonic() - began), seconds / 10, seconds / 2))
             if strain > confirmed_up_to * 1.02 or strain == np.inf:
                 confirmed_up_to, finding = strain, target.confirm(point)
-                if finding.verdict is Verdict.REFUTED:
+                if finding.verdict in BROKEN:
                     return _after(finding, tries)
         if not leaders:
             reason = f"none of the {tries:,} problems tried meets its hypotheses"
@@ -58,7 +59,7 @@ def _next(target: Target, leaders: _Leaders, tries: int, generator: np.random.Ge
 
 def _after(finding: Finding, tries: int) -> Finding:
     # A search may miss a counterexample that exists, so only a refutation can be a surprise.
-    surprise = finding.verdict is Verdict.REFUTED and finding.standing != "refuted"
+    surprise = finding.verdict in BROKEN and finding.standing != "refuted"
     reason = f"on the hardest of {tries:,} problems tried, {finding.reason}"
     return finding.model_copy(update={"reason": reason, "unexpected": surprise, "rates": []})
 

@@ -77,7 +77,8 @@ def problem_space(case: Case, algorithm: Algorithm, study: Problem | None) -> Sp
     if study and not free and not algorithm.method.euclidean:  # Its runs on the simplex have the entropy map.
         sets = ("simplex",) if study.mirror.name == "entropy" else ("ball", "box")
     elif not (free or algorithm.method.is_mirror_step):
-        sets = ("box",)  # Elsewhere a step that scales each coordinate would need a projection of its own.
+        # Off a box, a step that scales each coordinate needs its own projection, unless the study does without.
+        sets = ("box", *{study.set.kind if study else None} & {"ball", "simplex"})
     correlated = (
         not study.noise.independent if study else MIXING in case.facts and INDEPENDENT not in case.facts
     )

@@ -21,10 +21,9 @@ from sgdbounds_verify.engine.run import Execution, Run
 from sgdbounds_verify.experiments.framework import AuditContext
 from sgdbounds_verify.experiments.scenario import Scenario
 from sgdbounds_verify.judging import guarantees
-from sgdbounds_verify.judging.judgement import OUTSIDE, Assertion
-from sgdbounds_verify.judging.observables import observed_for
+from sgdbounds_verify.judging.judgement import BROKEN, OUTSIDE, Assertion
 from sgdbounds_verify.judging.one_step import judge_steps
-from sgdbounds_verify.judging.runs import Runner, finished
+from sgdbounds_verify.judging.runs import Runner
 from sgdbounds_verify.judging.statistics import statistic
 from sgdbounds_verify.judging.user_claims import read_claims
 from sgdbounds_verify.problem import Problem
@@ -77,7 +76,7 @@ class Target(ABC):
 
 
 def _strain(finding: Finding) -> float:
-    ends = {Verdict.REFUTED: math.inf, Verdict.INAPPLICABLE: -1.0}
+    ends = dict.fromkeys(BROKEN, math.inf) | {Verdict.INAPPLICABLE: -1.0}
     return ends.get(finding.verdict, min(finding.tightness or 0.0, 1))
 
 
@@ -118,13 +117,13 @@ class RunTarget(Target):
         if claim.kind is not Kind.GUARANTEE:
             return _strain(judge_steps(claim, runner, replace(run, N=min(run.N, 300))))
         bound = self._curve(claim, runner, run)
-        if bound.case is None or (seen := observed_for(bound.case)).from_above:
+        if bound.measure is None or bound.from_above:
             return -1.0
         # Certifying each try's own optimum would cost more than its simulation.
-        measure, least = seen.measure, 0.0
+        measure, least = bound.measure, 0.0
         if measure.quantity == "gap":
             measure, least = replace(measure, quantity="objective"), design.least_value
-        simulation = finished(runner.simulate(run, [measure], bound.steps))
+        simulation = runner.simulate(run, [measure], bound.steps)
         if simulation.diverged:
             return -1.0
         # With so few trials the quantile is their maximum, which would reward luck.
@@ -144,17 +143,14 @@ class RunTarget(Target):
         if claim.kind is not Kind.GUARANTEE:
             finding = judge_steps(claim, runner, run)
         else:
-            bound = self._curve(claim, runner, run)
-            measure = observed_for(bound.case or self.form.cases[0]).measure
-            simulation = finished(runner.simulate(run, [measure, *runner.shifted(measure)], bound.steps))
-            finding = guarantees.judge_run(bound, runner, run, simulation)
+            finding, _ = guarantees.judge_run(self._curve(claim, runner, run), runner, run)
         keys = design.section(self.algorithm) | design.method_values | {"step": step_text(run.step)}
         keys["N"] = finding.steps if finding.steps and not run.step.free_symbols - {k} else run.N
         keys |= {"radius": float(radius)} if (radius := runner.setting.value("radius")) else {}
         words = {name: _LONG_LISTS.get(name) or _toml(value) for name, value in keys.items()}
         instance = "; ".join(f"{name}: {value}" for name, value in words.items())
         changes: Point = {"instance": instance, "witness": None}
-        if finding.verdict is Verdict.REFUTED:
+        if finding.verdict in BROKEN:
             changes["witness"] = words | (finding.witness or {})
             if self.study and self.study.command:
                 every = dict.fromkeys(("start", "bias_direction", "optimum", "convex")) | keys

@@ -1,7 +1,6 @@
 """Which simulated measure stands for a claim's left side, and what is known about it beforehand."""
 
 import math
-from dataclasses import dataclass
 
 import sympy
 
@@ -11,34 +10,19 @@ from sgdbounds_bounds.claims.measure import Measure
 from sgdbounds_bounds.claims.setting import Setting
 
 
-@dataclass(frozen=True)
-class Observed:
-    """The measure that is simulated for a claim. One taken `from_above` only bounds it, and refutes nothing."""
+def observed_for(case: Case) -> Measure:
+    """What is simulated for a case that bounds a measure.
 
-    measure: Measure
-    from_above: bool = False
-
-    @property
-    def words(self) -> str:
-        return self.measure.label
-
-
-def _observed(measure: Measure, *, at_given_radius: bool) -> Observed:
-    # Where the proof chooses the radius, radius 0 stands in: the measure only falls as the radius grows.
-    if measure.at_radius_0 is None or at_given_radius:
-        return Observed(measure)
-    return Observed(measure.at_radius_0, from_above=True)
-
-
-def observed_for(case: Case) -> Observed:
-    """What is simulated for a case that bounds a measure."""
+    Where the proof chooses the radius, radius 0 stands in, since the measure only falls as the radius grows.
+    """
     assert case.measure is not None
-    return _observed(case.measure, at_given_radius=case.quantity == case.measure.symbol)
+    return case.measure if case.quantity == case.measure.symbol else case.measure.at_radius_0 or case.measure
 
 
-def main_measure(setting: Setting) -> Observed:
+def main_measure(setting: Setting) -> Measure:
     """What is simulated for the question's target."""
-    return _observed(setting.algorithm.measure, at_given_radius="radius" in setting.given)
+    measure = setting.algorithm.measure
+    return measure if "radius" in setting.given else measure.at_radius_0 or measure
 
 
 def trivial_bound(measure: Measure, setting: Setting) -> float:

@@ -38,6 +38,7 @@ SGD = "f L-smooth; E[g_k] = grad f(x_k); x_{k+1} = x_k - a*g_k"
             r"\log n \ln^2 m < \sqrt[3]{n} + 1e-3 @ n>1 \quad m>1",
             "log(n)*ln(m)^2 < n^(1/3) + 1e-3 @ n > 1; m > 1",
         ),
+        (r"\log n! \le \sum_{k=1}^n k!^2 @", "log(n!) <= sum(k!^2, k=1..n) @"),
         (r"\phi \le \varphi + \bar{x} + x' + L_{\max} @", "phi <= phi_var + x_bar + x_prime + L_max @"),
         (
             r"\mathbb{P}(|z| \ge t) \le \mathbb{E}\exp\{tz\}"
@@ -77,6 +78,12 @@ def test_latex_is_read_as_its_plain_form(latex, plain):
         (r"1/2\eta \le 1", "", "ambiguous"),
         (r"\max_{1 \le k \le n} a_k b \le 1", "", r"how far \\max"),
         (r"\sum_{k=1}^n a_k + b_k \le 1", "", "both an index"),
+        (r"\max_{1 \le j \le n} a_j \sqrt{1 + b} \le 1", "", r"how far \\max"),
+        (r"a^\top b \le 1", "", "only a vector"),
+        (r"\|\mathbf{1}\| \le 1", "", "vector of ones"),
+        (r"a^+ \ge 0", "", "positive part"),
+        (r"\frac{1}{3e-2} \le 1", "", "ambiguous"),
+        (r"\frac{d}{dx} x^2 = 2x", "", "derivatives"),
         (r"\sum_k a_k \le 1", "", "range of its index"),
         (r"\|x^{k+1} - x^k\| \le 1", "", "declare 'k in R|declare 'x in R"),
         (r"\|x^{k+1} - x^k\| \le 1", r"x \in \mathbb{R}^n", "superscript"),

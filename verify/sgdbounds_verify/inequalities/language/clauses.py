@@ -74,6 +74,12 @@ def _subject(tree: Any) -> str:
     return plain_name(tree.children[0]) if tree.data == "name" else ""
 
 
+def _mentions(tree: Any, letters: list[str]) -> bool:
+    """Whether one of the letters stands in it, alone or as a subscript."""
+    words = [plain_name(token) for token in tree.scan_values(bool)]
+    return any(word in letters or word.rpartition("_")[2] in letters for word in words if word[-1] != "_")
+
+
 def _is_function(phrase: Tree) -> bool:
     words = [word for word in phrase.children if isinstance(word, Token)]
     first_is_constant = isinstance(phrase.children[0], Tree) and words[0].startswith("-")
@@ -99,16 +105,7 @@ class DomainBuilder:
 
     def _clause(self, tree: Any) -> list[list[DomainEntry]]:
         if tree.data == "opened":
-            items = items_of(tree.children[0])
-            count = next((i for i, item in enumerate(items) if item.data != "name"), len(items))
-            if count == len(items):
-                return [[]]  # `for all x` is what the claim says anyway.
-            first = items[count].children[0] if items[count].data in _FACTS else items[count]
-            name = _subject(first) if isinstance(first, Tree) else ""
-            # `for all x, y > 0` bounds both, but `for all k, a_k > 0` only the elements.
-            if not count or (name and name.partition("_")[2] not in map(_subject, items[:count])):
-                return self._clause(tree.children[0])
-            tree = Tree("led", [Tree("listing", items[:count]), Tree("listing", items[count:])])
+            return self._opened(tree.children[0])
         if tree.data in ("ranged", "led"):
             body, scope = tree.children if tree.data == "ranged" else tree.children[::-1]
             return [[self._scoped(typed, scope) for typed in case] for case in self._clause(body)]
@@ -124,6 +121,21 @@ class DomainBuilder:
         items = tree.children if tree.data == "listing" else [tree]
         return [[DomainEntry(clause, self._typed) for clause in self._listing(_words_last(items))]]
 
+    def _opened(self, tree: Any) -> list[list[DomainEntry]]:
+        """`for all x, y > 0` bounds two variables, but `for all y > 0, a <= y` says one thing of every y."""
+        parts = tree.children if tree.data == "both" else [tree]
+        items = [item for part in parts for item in items_of(part)]
+        letters = [_subject(item) for item in takewhile(lambda item: item.data == "name", items)]
+        if len(letters) == len(items):
+            return [[]]  # `for all x` is what the claim says anyway.
+        scope, first = len(letters), items[len(letters)]
+        if not _mentions(first, letters):
+            letters += [_subject(x) for x in first.children if isinstance(x, Tree)]
+            scope += 1
+        if not any(_mentions(item, letters) for item in items[scope:]):
+            return self._clause(tree)
+        return self._clause(Tree("led", [Tree("listing", items[:scope]), Tree("listing", items[scope:])]))
+
     def _scoped(self, typed: DomainEntry, scope: Any) -> DomainEntry:
         items = [
             item for part in (scope.children if scope.data == "both" else [scope]) for item in items_of(part)
@@ -133,7 +145,9 @@ class DomainBuilder:
         said = list(self._listing([item for item in items if item.data != "name"] if bare else items))
         indices += [clause.subject.name for clause in said if isinstance(clause, Declaration)]
         if not all(isinstance(x, Comparison) or (isinstance(x, Declaration) and x.integer) for x in said):
-            raise InputError("'for' after a condition gives the range of an index, as in 'for k >= 3'")
+            raise InputError(
+                "only an index can follow 'for', as in 'for k >= 3'; name the points that you use"
+            )
         limits = tuple(clause for clause in said if isinstance(clause, Comparison))
         return replace(typed, indices=tuple(indices), limits=limits)
 
@@ -263,7 +277,7 @@ class DomainBuilder:
                 yield Comparison(subject, bound[0], number(bound[1]))
         elif items and items[-1].data == "range" and ends in ("", "{}"):
             *lead, first, last = map(self.term, [*items[:-1], *items[-1].children])
-            if lead and not (len(lead) == 1 and _follows(first, lead[0])):
+            if "." in first.name + last.name or (lead and not (len(lead) == 1 and _follows(first, lead[0]))):
                 raise InputError("a range goes up in steps of 1, as in {1, ..., n}")
             yield replace(kind, integer=True)
             yield from _bounded(subject, ">=", lead[0] if lead else first) + _bounded(subject, "<=", last)
@@ -290,9 +304,9 @@ class DomainBuilder:
         if (law := "Normal" if typed == "N" else _LAW_NAMES.get(typed.lower())) is None:
             raise InputError(f"unknown distribution; {suggest(typed, LAWS)}")
         wanted = signature(LAWS[law]).parameters
-        if law == "Table":
-            if not items or any(item.data != "pair" for item in items):
-                raise InputError("write Table(value: probability, ...)")
+        if law == "Table" or (items and base.children[1].children[0] == "{"):
+            if law != "Table" or {item.data for item in items} != {"pair"}:
+                raise InputError("for finitely many values, write Table(value: probability, ...)")
             items = [part for item in items for part in item.children]
         elif len(items) != len(wanted):
             raise InputError(f"write {law}({', '.join(wanted)}), and ^n after it for n independent copies")
@@ -313,6 +327,8 @@ def _words_last(items: list[Any]) -> list[Any]:
         if item.data == "phrase" and isinstance(item.children[0], Token) and after.data != "phrase":
             *words, subject = item.children
             if isinstance(subject, Tree) and subject.data == "name":
+                if after.data in _FACTS and not words[-1].endswith("s"):
+                    raise InputError("it can be read in two ways; separate conditions with ';'")
                 items[i : i + 2] = subject, Tree("phrase", [*words, after])
     return items
 

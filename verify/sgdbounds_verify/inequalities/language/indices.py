@@ -70,14 +70,16 @@ def with_indices(
     letter, a clause may instead mean that one value, or the claim's range for it. `narrow` takes it so.
     """
     own, clauses = names(claim), [typed.clause for typed in domain]
-    fixed = fixed | {name for name in own if name.isupper()}
+    fixed = fixed | {name for name in names(claim, clauses) if name.isupper()}
     fixed = fixed.union(*(limit_names(x.clause) - position_names(x.clause) - set(x.indices) for x in domain))
     doubtful = own if position_names(clauses) - fixed - own else limit_names(claim)
+    doubtful = doubtful | ({"n"} if position_names(clauses) - fixed > {"n"} else set())  # It may be the last.
     found = []
     for typed in domain:
         letters = position_names(typed.clause) - fixed
         if narrow and not (typed.limits or typed.indices):
             letters -= own if len(letters) > 1 else {x for x in doubtful if not _is_rule(typed.clause, x)}
+            letters -= own if _may_be_induction_hypothesis(typed.clause, claim) else set()
         found.append(
             replace(typed, indices=tuple(sorted(letters | set(typed.indices) & names(typed.clause))))
         )
@@ -141,6 +143,14 @@ def _is_rule(clause: Clause, name: str) -> bool:
     return len({x.name for x in elements}) < len(elements) or as_position < sum(
         x.name == name for x in nodes(clause)
     )
+
+
+def _may_be_induction_hypothesis(clause: Clause, claim: Comparison) -> bool:
+    """Whether it is an inequality at one position, as `r[k] <= 1/k` is, and the claim names the next one."""
+    said = set(positions(clause))
+    if not isinstance(clause, Comparison) or clause.sign == "=" or len({at for _, at in said}) != 1:
+        return False
+    return any((name, at + 1) in set(positions(claim)) for name, at in said)
 
 
 def _bounds(gap: sympy.Expr, sign: str, index: str) -> Iterator[tuple[int, sympy.Expr]]:

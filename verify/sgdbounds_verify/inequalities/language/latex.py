@@ -52,6 +52,12 @@ _SPELLINGS = {
 _GIVEN = re.compile(
     r"(\\mid|\\vert|\|)[\s{]*(x|w|\\theta|\\mathcal[\s{]*F)[\s}]*_[\s{]*(?P<step>[a-z])[\s}]*(?=\])"
 )
+_MISLEADING = {
+    r"(?s)^(?=.*\\epsilon)(?=.*\\varepsilon)": r"\epsilon and \varepsilon have one name here; use one of them",
+    r"(?<![\d.])[2-9]e-\d": r"2e-1 is ambiguous in LaTeX; write 2 \cdot 10^{-1}, or 2 \cdot e - 1",
+    r"frac\s*\{(d|\\mathrm\{d\})[^{}]*\}\s*\{\1[\s\\]*\w": "derivatives are not supported; write them out",
+}
+"""What would be read as something other than what it shows."""
 _KEYWORDS = re.compile(r"in|or|is|and|for|all|convex|smooth|strongly|Lipschitz|set|positive|integer|real")
 
 
@@ -63,8 +69,9 @@ def from_latex(text: str, known: str = "") -> str:
     """The text in plain notation. Letters written together are a product, unless they are a word in `known`."""
     if len(text) > MAX_LENGTH:
         raise InputError(f"it is longer than the limit of {MAX_LENGTH} characters")
-    if r"\epsilon" in text and r"\varepsilon" in text:
-        raise InputError(r"\epsilon and \varepsilon have one name here; use one of them, or another letter")
+    for pattern, cause in _MISLEADING.items():
+        if re.search(pattern, text):
+            raise InputError(cause)
     text = re.sub(r"\$\$|(?<!\\)\\[][()]", "$", expanded(text))
     text = re.sub(r"\\(begin|end)\{(align(ed)?|equation|split|gather|multline)\*?\}|~|\\ |:(?==)", " ", text)
     text = re.sub(r"\\text\w*\{(?=(Var|prox|proj|argmin)\})", r"\\operatorname{", text)
@@ -133,7 +140,7 @@ class _Reader(Tokens):
                 parts.append(
                     token + self._matching("[a-zA-Z]*") if token.isalpha() else _SIGNS.get(token, token)
                 )
-            after_factor = token == "!"
+            after_factor = False
         return re.sub(r"([<>!]) =", r"\1=", " ".join(parts)).replace(". . .", "...")
 
     def _matching(self, pattern: str) -> str:
@@ -142,7 +149,13 @@ class _Reader(Tokens):
         return "".join(self.rest.pop() for _ in (found[0] if found else ""))
 
     def _factor(self) -> str:
-        """One factor of a product, with its subscript and its superscript."""
+        """One factor of a product, with its subscript, its superscript and its factorial sign."""
+        text = self._scripted()
+        if self._next() != "!" or self.rest[-2:-1] == ["="]:
+            return text
+        return _raised(f"({text}){self.take()}", self._exponent(self._scripts()[1]))
+
+    def _scripted(self) -> str:
         if len(self.open) > MAX_DEPTH:
             raise InputError(f"it is nested deeper than the limit of {MAX_DEPTH} levels")
         token = self.take()
@@ -287,14 +300,10 @@ class _Reader(Tokens):
             return f"argmin({body}{f', {where}' * bool(where and not where.startswith('R^'))})"
         if name in ("sum", "prod") or (name in ("max", "min") and low):
             limits, factors = self.read(low) + f"..{self.read(high)}" * bool(high), self._product()
-            index = re.search(r"(\w+) (=|in|<= \w+ <=)|<= (\w+) <=", limits)
+            index = re.search(r"\w+(?= (=|in) )|(?<=<= )\w+(?= <=)", limits)
             if not index:
                 raise InputError(f"\\{name} needs the range of its index, as in \\{name}_{{k=1}}^n")
-            if (
-                name != "sum"
-                and factors[1:]
-                and not re.search(rf"(\b|_){index[1] or index[3]}\b", factors[-1])
-            ):
+            if name != "sum" and factors[1:] and not re.search(rf"(\b|_){index[0]}\b", factors[-1]):
                 raise InputError(f"it is ambiguous how far \\{name} reaches; add brackets")
             return f"{name}({' '.join(factors)}, {limits})"
         if name == "log" and low in ("2", "10"):

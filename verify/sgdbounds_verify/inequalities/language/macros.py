@@ -72,6 +72,8 @@ def expanded(text: str, macros: Macros | None = None) -> str:
             if macros[token][0]:
                 tokens.take("*")
             arguments = [tokens.argument() for _ in range(macros[token][0])]
+            if token in (r"\mathbf", r"\boldsymbol", r"\bm") and arguments[0].strip() == "1":
+                raise InputError("a vector of ones needs a name; declare one, as in 'u in R^n; u = 1'")
             body = _TOKEN.findall(macros[token][1])
             if (count := count + 1) > MAX_EXPANSIONS or len(tokens.rest) > 10**6:
                 raise InputError(f"the macro {token} does not stop expanding")

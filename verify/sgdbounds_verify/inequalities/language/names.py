@@ -21,6 +21,7 @@ from sgdbounds_verify.inequalities.language.syntax import (
 from sgdbounds_verify.inequalities.language.terms import number
 
 _INDEX_LETTERS = "kijlmnts"
+_SPELT = {"e": "exp(1)", "pi": "the number on the right"}
 
 
 def subjects(clause: Clause) -> list[Term]:
@@ -41,12 +42,14 @@ def resolved(
     declared = {
         x.name for c in clauses if not isinstance(c, Comparison) for x in subjects(c) if x.op == "name"
     }
-    constants = _constants(clauses, declared)
+    constants = _constants(claims, clauses, declared)
     elements = _elements(claims, domain, set(indices), declared)
     known = declared | {x.name for clause in clauses for x in subjects(clause)}
     elements |= _least_values(claims, clauses, known)
     for word in sorted(factors - known - elements.keys()):
         raise InputError(f"{quote(word)} is not understood here; write products with *")
+    for name in sorted(x for x in names(claims) - names(clauses) if x.endswith("_plus")):
+        raise InputError(f"{name} is not defined; define it, or write max(..., 0) for a positive part")
     _refuse_run_on_names(claims, clauses, known | elements.keys())
     called = {
         x.name if x.op == "call" else x.op for x in nodes(claims, clauses) if x.op in ("call", "E", "P")
@@ -68,22 +71,29 @@ def resolved(
     return claims, _with_whole_sequences(claims, domain)
 
 
-def _constants(clauses: list[Clause], declared: set[str]) -> set[str]:
+def _constants(claims: list[Comparison], clauses: list[Clause], declared: set[str]) -> set[str]:
     """e and pi, unless a clause would be pointless were they numbers, as `e > 0` or `abs(e) <= d` would."""
     constants = {"e", "pi"} - declared
     comparisons = [clause for clause in clauses if isinstance(clause, Comparison)]
     for clause in comparisons:
         if names(clause) <= {"e", "pi"} and not any(x.op == "element" for x in nodes(clause)):
             constants -= names(clause)
-        constants -= {
-            x.args[0].name for x in nodes(clause) if x.op == "call" and x.name in ("abs", "bars", "norm")
-        }
+        sizes = (x for x in nodes(clause) if x.op == "call" and x.name in ("abs", "bars", "norm"))
+        constants -= {x.args[0].name for x in sizes}
     for clause in comparisons:
-        if (name := clause.left.name) in constants and (clause.sign == "=" or clause.right.op != "name"):
-            raise InputError(
-                f"a clause starts with {name}; declare '{name} real', or put the number on the right"
-            )
+        # `0 < x <= e` bounds x, but `x = y + e` and `-d <= e <= d` may well speak of an error e.
+        left, right = map(_besides_exponentials, (clause.left, clause.right))
+        as_error = ("e" in left and (len(left) > 1 or "e" in _besides_exponentials(*claims))) or {"e"} < right
+        leads = clause.sign == "=" or clause.right.op != "name"
+        for name in constants & {clause.left.name * leads, "e" * as_error}:
+            raise InputError(f"{name} may be a variable here; declare '{name} real', or write {_SPELT[name]}")
     return constants
+
+
+def _besides_exponentials(*roots: Term | Comparison) -> set[str]:
+    """The names in these terms, apart from the e and the x of e^x."""
+    is_exponential = lambda x: x.op == "pow" and x.args[0].name == "e" and names(x.args[1])  # noqa: E731
+    return names(rewritten(roots, lambda x: number(1) if is_exponential(x) else None))
 
 
 def _elements(
@@ -102,6 +112,7 @@ def _elements(
     split = {name: (match[1], match[2]) for name in every if (match := re.fullmatch(r"(.+)_(\w+)", name))}
     # With `a_k > 0` in the domain and a_1 in the claim, k is an index too.
     claimed = [split[name] for name in names(claims) & split.keys()]
+    claimed = [(stem, x) for stem, x in claimed if x.isdigit() or x.lower() in set(_INDEX_LETTERS)]
     indices |= {
         letter
         for stem, letter in split.values()
@@ -112,9 +123,11 @@ def _elements(
         stems |= {stem for stem, subscript in split.values() if subscript in indices}
         plain = (pair for name, pair in split.items() if name not in declared)
         indices |= {x for stem, x in plain if stem in stems | vectors and len(x) == 1 and x.isalpha()}
-    found = {}
+    found, bounded = {}, {x.name for clause in clauses for x in subjects(clause)}
     for name in every:
         stem, subscript = split.get(name, ("", ""))
+        if subscript in set(_INDEX_LETTERS) & set(every) - indices - bounded and name in bounded:
+            raise InputError(f"{subscript} may be an index; declare '{subscript} in N' or '{subscript} real'")
         if subscript in indices:
             found[name] = Term("element", (Term("name", name=subscript),), stem)
         elif (at := numbered(name)) and at.name in stems - vectors:

@@ -154,6 +154,8 @@ class Shapes:
     def _shaped(self, term: Term) -> Term:
         if term == INFINITY:
             raise InputError("infinity is not a number here; leave that bound out")
+        if term.name == "⊤":
+            raise InputError("only a vector has a transpose; declare it, as in 'x in R^n', and write x^T y")
         if term.op in ("number", "constant"):
             return term
         if term.op in ("name", "element"):
@@ -197,16 +199,16 @@ class Shapes:
             variable = self.variables.get(term.name, Variable())
             return replace(term, kind=variable.kind, dimension=variable.dimension)
         position = self._number(term.args[0])
-        whole = self.variables.get(term.name, Variable())
+        at, whole = count(position), self.variables.get(term.name, Variable())
+        if at.as_coeff_Add()[1].is_Atom and not at.as_coeff_Add()[0].is_Integer:
+            raise InputError(
+                f"the position of {text(term)} is no integer; give that element a name of its own"
+            )
         if term.name not in self.sequences and whole.kind != "number":
-            if whole.dimension is None:
+            if (last := whole.dimension) is None:
                 raise InputError(f"{term.name} has no coordinates; declare '{term.name} in R^n'")
-            if ((at := count(position)).is_number and not (at.is_Integer and at > 0)) or (
-                at - whole.dimension
-            ).is_positive:
-                raise InputError(
-                    f"{text(term)} lies outside {term.name}, which runs from 1 to {whole.dimension}"
-                )
+            if at.is_nonpositive or (at - last).is_positive:
+                raise InputError(f"{text(term)} lies outside {term.name}, which runs from 1 to {last}")
         element = self.sequences.get(term.name, Variable())
         return Term("element", (position,), term.name, element.kind, element.dimension)
 

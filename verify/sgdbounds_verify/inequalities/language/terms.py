@@ -10,7 +10,7 @@ from lark import Tree
 from sgdbounds_bounds.errors import InputError, quote, suggest
 from sgdbounds_bounds.formulas.grammar import GREEK, MAX_DEPTH, plain_name, refuse_ambiguity
 from sgdbounds_verify.inequalities.language.grammar import FUNCTIONS
-from sgdbounds_verify.inequalities.language.syntax import Term
+from sgdbounds_verify.inequalities.language.syntax import Term, names, nodes
 
 TYPESET = "typeset"
 """Marks a product or a power that on paper would not act on a vector by element, as in x·y or x^{k}."""
@@ -49,6 +49,12 @@ def links(tree: Any) -> list[tuple[Any, str, Any]]:
     """The comparisons of a chain."""
     signs = ("=" if sign == "==" else str(sign) for sign in tree.children[1::2])
     return [(a, sign, b) for (a, b), sign in zip(pairwise(tree.children[::2]), signs, strict=True)]
+
+
+def _is_index(letter: str, body: Term) -> bool:
+    """Whether it is a subscript or a position in the body, or a letter that always stands for an integer."""
+    positions = [x.args for x in nodes(body) if x.op == "element"]
+    return letter in {*"ijkmn", *names(positions), *(name.partition("_")[2] for name in names(body))}
 
 
 class TermBuilder:
@@ -160,7 +166,12 @@ class TermBuilder:
                 f"unknown function {quote(name)}; {way_out if factor else suggest(name, FUNCTIONS)}"
             )
         if name in ("sum", "prod", "max", "min") and len(items) == 2 and items[1].data in ("chain", "member"):
-            return Term("fold", (self(items[0]), *self._limits(items[1])), name)
+            body, (index, *limits) = self(items[0]), self._limits(items[1])
+            if name in ("max", "min") and items[1].children[1] == "<=" and not _is_index(index.name, body):
+                raise InputError(
+                    f"{name} runs over integers only; if {index.name} is one, write its range with .."
+                )
+            return Term("fold", (body, index, *limits), name)
         if len(items) not in _ARGUMENTS.get(name, (1,)) and not (items and name in ("max", "min")):
             raise InputError(f"{name} does not take {len(items)} arguments")
         arguments = tuple(map(self, items))

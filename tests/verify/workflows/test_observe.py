@@ -100,10 +100,14 @@ def test_an_error_in_the_optimum_counts_against_the_target():
 
 
 def test_a_target_out_of_reach_continues_the_trend():
-    question = {"step": "1/k", "epsilon": 1e-8, "confidence": 0.95}
-    count = sb.verify(BOWL, N=10, trials=8, **question).plan.observed[0]
+    question = {"step": "1/k", "epsilon": 1e-7, "confidence": 0.95, "N": 10, "trials": 8}
+    wide = sb.Problem.from_formula("sum(x^2)/2", dimension=20, start=[1] * 20, noise=sb.Rademacher(1))
+    count = sb.verify(wide, **question).plan.observed[0]
     assert (count.certified, count.reached, count.interval[1]) == (False, False, None)
-    assert 4e7 < int(count.iterations) < 1e9  # The iterate is a mean of N normals, so 1.92e8 is right.
+    # The iterate is the mean of the noise, so the gap is about chi-squared(20)/(2N), and 1.57e8 is right.
+    assert 5e7 < int(count.iterations) < 5e8
+    far = sb.verify(BOWL, **question | {"epsilon": 1e-14}).plan.observed[0]
+    assert int(far.iterations) < int(far.interval[0])  # One coordinate's slope is too rough to go so far.
 
 
 def test_any_method_and_sampling_gives_one_result_on_any_number_of_threads():

@@ -210,14 +210,14 @@ def _unreached(label: str, pilot: Pilot) -> ObservedCount:
 
 
 def _trend(pilot: Pilot) -> float | None:
-    """The count at which the runs' power law meets the target, if their early and late parts agree on it.
+    """The count at which the runs' power law meets the target, if it is known to within a factor of 10 or so.
 
     With noise, a constant step ends on a floor that the runs may not show yet.
     """
-    steps, means = pilot.checkpoints, pilot.sample.values.mean(1)
-    if not (pilot.step.has(k, N) or pilot.sample.exact):
-        return None
-    falls = np.array([-slope(steps[first:], means[first:]) for first in (0, len(steps) // 3)])
-    decades = np.log10(pilot.levels[-1] / pilot.target.epsilon) / falls
-    is_steady = falls.min() > 0.1 and np.ptp(decades) < 1
-    return float(f"{steps[-1] * 10 ** decades.mean():.0e}") if is_steady else None
+    steps, means = pilot.checkpoints, pilot.sample.resampled(None)
+    falls = np.concatenate([-slope(steps[first:], means[:, first:]) for first in (0, len(steps) // 3)])
+    low, middle, high = np.log10(pilot.levels[-1] / pilot.target.epsilon) / np.quantile(
+        falls, [0.9, 0.5, 0.1]
+    )
+    is_steady = 0 < high < low + 1 and (pilot.step.has(k, N) or pilot.sample.exact)
+    return float(f"{steps[-1] * 10**middle:.0e}") if is_steady else None

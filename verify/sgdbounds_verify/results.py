@@ -5,12 +5,12 @@ with None where there is no finite value. Fields named `latex` hold mathematics 
 every other string is plain text, which whoever shows it must escape.
 """
 
-from enum import StrEnum
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_serializer, model_validator
 
 from sgdbounds_bounds.plans import Plan, as_json
+from sgdbounds_verify.verdicts import Verdict
 
 FORMAT = 2
 """A release may add optional keys to a format. Any other change takes a new number and a step in `migration`."""
@@ -21,23 +21,6 @@ class Record(BaseModel):
 
     # A later release of the same format may add keys, and they survive being read and written here.
     model_config = ConfigDict(frozen=True, extra="allow")
-
-
-class Verdict(StrEnum):
-    """What a check says of a claim, from the best to the gravest."""
-
-    PROVED = "proved"
-    CONSISTENT = "consistent"
-    VACUOUS = "vacuous"
-    INAPPLICABLE = "inapplicable"
-    INCONCLUSIVE = "inconclusive"
-    EXCEEDED = "exceeded"
-    REFUTED = "refuted"
-
-    @property
-    def gravity(self) -> int:
-        """Its place in that order. Statements that must all hold get the gravest of their verdicts."""
-        return list(Verdict).index(self)
 
 
 class ConstantRecord(Record):

@@ -12,7 +12,7 @@ from sgdbounds_verify.inequalities.judge import EmptyDomain
 from sgdbounds_verify.inequalities.language.syntax import Reading, Term, Variable, rewritten
 from sgdbounds_verify.inequalities.language.terms import number
 from sgdbounds_verify.inequalities.records import Link
-from sgdbounds_verify.results import Verdict
+from sgdbounds_verify.verdicts import Verdict
 
 WIDTH = Decimal("0.001")
 _SIZES = [

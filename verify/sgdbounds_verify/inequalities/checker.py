@@ -22,7 +22,7 @@ from sgdbounds_verify.inequalities.language.reader import MAX_LINKS, Context, In
 from sgdbounds_verify.inequalities.language.syntax import ForEach, Reading, Term
 from sgdbounds_verify.inequalities.language.typesetting import latex
 from sgdbounds_verify.inequalities.records import Best, CheckResult, Link, Step
-from sgdbounds_verify.results import Verdict
+from sgdbounds_verify.verdicts import Verdict
 
 SCALAR_SECONDS = 2.5
 VECTOR_SECONDS = 6.0

@@ -15,7 +15,7 @@ from sgdbounds_verify.inequalities.language.syntax import Reading, nodes
 from sgdbounds_verify.inequalities.records import Conclusion
 from sgdbounds_verify.inequalities.sequences.induction import Induction
 from sgdbounds_verify.inequalities.sequences.unrolling import counts, one_step, unrolled, with_closed_forms
-from sgdbounds_verify.results import Verdict
+from sgdbounds_verify.verdicts import Verdict
 
 _LENGTHS_TRIED = 4
 _DECIDED = (Verdict.PROVED, Verdict.REFUTED)

@@ -19,7 +19,7 @@ from sgdbounds_verify.inequalities.proof.witness import UNKNOWN, holds, place, p
 from sgdbounds_verify.inequalities.records import Conclusion
 from sgdbounds_verify.inequalities.sequences.forwards import run_forwards
 from sgdbounds_verify.inequalities.sequences.induction import Induction
-from sgdbounds_verify.results import Verdict
+from sgdbounds_verify.verdicts import Verdict
 
 
 class EmptyDomain(InputError):

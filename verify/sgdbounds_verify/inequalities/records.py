@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sgdbounds_verify.results import Verdict
+from sgdbounds_verify.verdicts import Verdict
 
 
 @dataclass(frozen=True)

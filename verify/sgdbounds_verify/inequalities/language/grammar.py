@@ -92,8 +92,8 @@ def _parser() -> lark.Lark:
 def parse(text: str, functions: frozenset[str] = frozenset()) -> lark.Tree:
     """The tree of a `plain` text. After the name of one of the `functions`, a bracket is a call."""
     try:
-        parser = _parser().parse_interactive()
-        for token in _sorted_out(_with_angles(list(_parser().lex(text))), FUNCTIONS | functions):
+        parser = _parser().parse_interactive(text)
+        for token in _sorted_out(_with_angles(list(parser.lexer_thread.lex(None))), FUNCTIONS | functions):
             parser.feed_token(token)
         return parser.feed_token(Token("$END", ""))
     except lark.UnexpectedInput as error:

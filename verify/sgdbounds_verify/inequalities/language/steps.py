@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from sgdbounds_bounds.errors import InputError, quote
-from sgdbounds_verify.files.text import read_text
 from sgdbounds_verify.inequalities.language.clauses import blamed
 from sgdbounds_verify.inequalities.language.latex import is_latex
 from sgdbounds_verify.inequalities.language.macros import Macros, definitions, expanded
@@ -30,6 +29,8 @@ _Line = tuple[int, str, str, str]
 
 def read_steps(path: str | Path) -> list[Step]:
     """The steps of a text file or of a .tex file. One that starts with a comparison continues the one before."""
+    from sgdbounds_verify.files.text import read_text  # Slow to import, and most checks read no file.
+
     text, source = read_text(path, "steps file", 1), quote(path)
     with blamed("the file", str(path)):
         is_manuscript = Path(path).suffix.lower() == ".tex" or _DISPLAY.search(text)

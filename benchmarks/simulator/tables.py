@@ -58,10 +58,20 @@ def _measured(word: str, index: int) -> Row:
     return compare(list(table.cases())[index], *table.peers)
 
 
+def _summary(gains: dict[tuple[str, float], list[float]]) -> None:
+    """One line for the rows of each table that share a target."""
+    _heading("Summary", "Work", "Gain", "Range", "Target", "Rows that meet it")
+    for (title, target), each in gains.items():
+        met = f"{sum(gain >= target for gain in each)} of {len(each)}"
+        span = f"{min(each):.2f}–{max(each):.2f}"
+        _line(title, f"{geometric_mean(each):.1f}×", span, f"{target:g}×", met)
+
+
 def _comparisons(wanted: Callable[..., bool], cores: set[int]) -> None:
     """Each row is measured on one core, and two rows at a time where there are two cores."""
     context, used = multiprocessing.get_context("spawn"), sorted(cores)[-2:]
     free = context.SimpleQueue()
+    by_target: dict[tuple[str, float], list[float]] = {}
     for core in used:
         free.put(core)
     with ProcessPoolExecutor(len(used), context, _pin, (free,)) as pool:
@@ -82,6 +92,8 @@ def _comparisons(wanted: Callable[..., bool], cores: set[int]) -> None:
             for case, future in rows:
                 row = future.result()
                 gains.append(gain := row.against(*table.peers))
+                if case.target:
+                    by_target.setdefault((table.title, case.target), []).append(gain)
                 times = (f"{1000 * row.seconds[engine]:,.0f}" for engine in engines)
                 target = f"{case.target:g}×{' missed' * (gain < case.target)}" if case.target else ""
                 _line(
@@ -94,6 +106,8 @@ def _comparisons(wanted: Callable[..., bool], cores: set[int]) -> None:
                 )
             if len(rows) > 1 and all(case.target for case, _ in rows):
                 _line("Geometric mean", *[""] * (2 + len(engines)), f"{geometric_mean(gains):.2f}×", "")
+    if by_target:
+        _summary(by_target)
 
 
 def _threads() -> None:

@@ -23,14 +23,14 @@ from sgdbounds_bounds.arithmetic.interval import (
 )
 from sgdbounds_bounds.arithmetic.program import FUNCTIONS, Arithmetic
 
-Order = tuple[Fraction, Fraction]
+Order = tuple[Fraction | int, Fraction | int]
 """The powers p and q. Tuples compare as the orders do."""
 
-BOUNDED: Order = (Fraction(0), Fraction(0))
-HARMONIC: Order = (Fraction(-1), Fraction(-1))
+BOUNDED: Order = (0, 0)
+HARMONIC: Order = (-1, -1)
 """A series converges when the order of its terms is below this."""
 
-_LOGARITHM: Order = (Fraction(0), Fraction(1))
+_LOGARITHM: Order = (0, 1)
 _STEEP = 8  # an exponential is compared with this power of x
 
 
@@ -42,7 +42,7 @@ class Growth(NamedTuple):
     rational: Fraction | None = None
 
 
-def _interval(number: Fraction) -> Interval:
+def _interval(number: Fraction | int) -> Interval:
     return around(arb(fmpq(number.numerator, number.denominator)))
 
 
@@ -56,13 +56,13 @@ class Scale:
 
     def __init__(self, low: int, high: int | None = None) -> None:
         self.low, self.high = low, high
-        self.variable = Growth(ONE, (Fraction(1), Fraction(0)))
+        self.variable = Growth(ONE, (1, 0))
         self._x = span(low, high)
         self._log = self._x.apply("log")
         self._sizes = {BOUNDED: ONE}
         operations: dict[str, Callable[..., Growth]] = {name: partial(self._flat, name) for name in FUNCTIONS}
         operations |= {"add": self.add, "mul": self.multiply, "pow": self._power, "exp": self._exp}
-        operations |= {"ipow": lambda a, n: self._raised(a, Fraction(n)), "log": self._logarithm}
+        operations |= {"ipow": self._raised, "log": self._logarithm}
         operations |= {"sqrt": lambda a: self._raised(a, Fraction(1, 2))}
         operations |= {"Abs": lambda a: Growth(abs(a.coefficient), a.order)}
         operations |= {name: partial(self._choice, name) for name in ("Min", "Max")}
@@ -83,7 +83,7 @@ class Scale:
                 size = self._size((-p, -q)) ** -1
             elif p < 0 < q:
                 # It peaks where ln x = -q/p, and falls from there on.
-                peak = _interval(-q / p).apply("Max", around(self._log.low))
+                peak = _interval(Fraction(-q, p)).apply("Max", around(self._log.low))
                 top = (peak * _interval(p)).apply("exp") * peak ** _interval(q)
                 size = Interval(size.low, min(size.high, top.high))
             self._sizes[order] = size
@@ -115,7 +115,7 @@ class Scale:
     def _flat(self, name: str, a: Growth) -> Growth:
         return Growth(self.values(a).apply(name))
 
-    def _raised(self, a: Growth, power: Fraction) -> Growth:
+    def _raised(self, a: Growth, power: Fraction | int) -> Growth:
         rational = 1 / a.rational if a.rational and power == -1 else None
         order = (a.order[0] * power, a.order[1] * power)
         return Growth(a.coefficient ** _interval(power), order, rational)
@@ -130,7 +130,7 @@ class Scale:
             power = _STEEP if a.coefficient.low > 0 else -_STEEP
             rest = self.values(self.add(a, Growth(span(-power, -power), _LOGARITHM))).apply("exp")
             if rest.low > 0 or rest.high.is_finite():
-                return Growth(rest, (Fraction(power), Fraction(0)))
+                return Growth(rest, (power, 0))
         return self._flat("exp", a)
 
     def _logarithm(self, a: Growth) -> Growth:
@@ -163,10 +163,10 @@ class Scale:
         ends = [arb(x) for x in (self.low, self.high) if x is not None]
         if term.order[0] < -1:
             primitives = [-(-(p + 1) * x.log()).gamma_upper(q + 1) / (-p - 1) ** (q + 1) for x in ends]
+        elif term.order == HARMONIC:
+            primitives = [x.log().log() for x in ends]
         elif term.order[0] == -1:
-            primitives = [
-                x.log().log() if term.order == HARMONIC else x.log() ** (q + 1) / (q + 1) for x in ends
-            ]
+            primitives = [x.log() ** (q + 1) / (q + 1) for x in ends]
         else:
             primitives = [x ** (p + 1) / (p + 1) for x in ends]
         integral = around(sum(primitives[1:], -primitives[0]))
@@ -182,13 +182,14 @@ class Scale:
         if term.order <= HARMONIC or term.coefficient == ZERO:
             return Growth(first + hull(ZERO, self.block_sum(term)))
         # Stolz: for g of the sum's order, sum/g is a weighted mean of first/g(low) and the term/rise ratios.
+        order: Order
         if p == -1:
-            order, rise = (Fraction(0), q + 1), _interval(q + 1)
+            order, rise = (0, q + 1), _interval(q + 1)
         else:
             order, rise = (p + 1, q), _interval(p + 1) + _interval(q) * self._log**-1
         if not rise.low > 0:
             return Growth(EVERYTHING)
         # The rise is g' somewhere in [k - 1, k], which is within this factor of g'(k).
-        drift = _interval((abs(p) + 2 * abs(q)) / self.low) * span(-1, 1)
+        drift = _interval(Fraction(abs(p) + 2 * abs(q), self.low)) * span(-1, 1)
         later = term.coefficient * drift.apply("exp") * rise**-1
         return Growth(hull(Scale(self.low, self.low).values(Growth(first), order), later), order)

@@ -43,7 +43,8 @@ class Interval(NamedTuple):
             return between(_times(self.low, other.low), _times(self.high, other.high))
         if not (self.defined and other.defined):
             return UNDEFINED
-        return hull(*(around(_times(x, y)) for x in self for y in other))
+        lows, highs = zip(*(around(_times(x, y)) for x in self for y in other), strict=True)
+        return Interval(min(lows), max(highs))
 
     def __neg__(self) -> "Interval":
         return Interval(self.high.neg(exact=True), self.low.neg(exact=True))

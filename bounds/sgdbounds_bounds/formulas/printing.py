@@ -13,7 +13,13 @@ from sgdbounds_bounds.arithmetic.display import number_latex, terminating
 from sgdbounds_bounds.formulas.expressions import Largest, Named, WindowMax, WindowSum, is_vector
 from sgdbounds_bounds.formulas.letters import Letter
 
-_OPERATORS = (Largest, WindowSum, WindowMax)
+_OPERATORS = {Largest: r"\max_{k \le N}", WindowSum: r"\sum_{i}", WindowMax: r"\max_{i}"}
+_BRACKETED = {
+    "Expectation": (r"\mathbb{E}", "[", "]"),
+    "Probability": (r"\mathbb{P}", "(", ")"),
+    "VectorNorm": ("", r"\|", r"\|"),
+    "VectorMax": (r"\max", "(", ")"),
+}
 _SCHEDULES = {"step": r"\alpha", "bias": "B"}
 
 
@@ -62,13 +68,13 @@ class _Latex(_PositiveFirst, LatexPrinter):
         return f"{shown}^{{{options['exp']}}}" if "exp" in options else shown
 
     def _needs_mul_brackets(self, expr: sympy.Expr, first: bool = False, last: bool = False) -> bool:
-        if isinstance(expr, _OPERATORS):
+        if type(expr) in _OPERATORS:
             return not last
         # SymPy would look for sums inside the abbreviations.
         return bool(super()._needs_mul_brackets(_opaque(expr), first, last))
 
     def _print_Pow(self, expr: sympy.Pow) -> str:
-        if isinstance(expr.base, _OPERATORS) and expr.base not in self.values and expr.exp != sympy.S.Half:
+        if type(expr.base) in _OPERATORS and expr.base not in self.values and expr.exp != sympy.S.Half:
             return rf"\left({self._print(expr.base)}\right)^{{{self._print(expr.exp)}}}"
         return str(super()._print_Pow(expr))
 
@@ -95,22 +101,18 @@ class _Latex(_PositiveFirst, LatexPrinter):
     def _print_ExpBase(self, expr: sympy.exp, exp: str | None = None) -> str:
         if sympy.count_ops(_opaque(expr.args[0])) < 3:
             return str(super()._print_ExpBase(expr, exp))
-        return str(self._do_exponent(self._call(r"\exp", expr), exp))
+        return str(self._do_exponent(self._call(expr, r"\exp"), exp))
 
-    def _call(self, name: str, node: sympy.Basic, left: str = "(", right: str = ")") -> str:
+    def _call(self, node: sympy.Basic, name: str, left: str = "(", right: str = ")") -> str:
         return rf"{name}\left{left}{self._print(node.args[0])}\right{right}"
 
-    def _print_Expectation(self, node: sympy.Basic) -> str:
-        return self._call(r"\mathbb{E}", node, "[", "]")
-
-    def _print_Probability(self, node: sympy.Basic) -> str:
-        return self._call(r"\mathbb{P}", node)
-
-    def _print_VectorNorm(self, node: sympy.Basic) -> str:
-        return self._call("", node, r"\|", r"\|")
-
-    def _over(self, operator: str, node: sympy.Basic) -> str:
-        return f"{operator} {self.parenthesize(node.args[0], PRECEDENCE['Mul'], strict=True)}"
+    def _print_Node(self, node: sympy.Basic) -> str:
+        if type(node) in _OPERATORS:
+            return (
+                f"{_OPERATORS[type(node)]} {self.parenthesize(node.args[0], PRECEDENCE['Mul'], strict=True)}"
+            )
+        brackets = _BRACKETED.get(type(node).__name__)
+        return self._call(node, *brackets) if brackets else str(self._print_Basic(node))
 
     def _print_VectorSum(self, node: sympy.Basic) -> str:
         """An inner product is held as the sum of a product of two vectors."""
@@ -119,21 +121,9 @@ class _Latex(_PositiveFirst, LatexPrinter):
         if len(vectors) == 1 and vectors[0].is_Pow and vectors[0].exp == 2:
             vectors = [vectors[0].base] * 2
         if len(vectors) != 2:
-            return self._call(r"\mathrm{sum}", node)
+            return self._call(node, r"\mathrm{sum}")
         left = sympy.Mul(*(each for each in factors if not is_vector(each)), vectors[0])
         return rf"\left\langle {self._print(left)}, {self._print(vectors[1])}\right\rangle"
-
-    def _print_VectorMax(self, node: sympy.Basic) -> str:
-        return self._call(r"\max", node)
-
-    def _print_Largest(self, node: sympy.Basic) -> str:
-        return self._over(r"\max_{k \le N}", node)
-
-    def _print_WindowSum(self, node: sympy.Basic) -> str:
-        return self._over(r"\sum_{i}", node)
-
-    def _print_WindowMax(self, node: sympy.Basic) -> str:
-        return self._over(r"\max_{i}", node)
 
     def _print_WindowCount(self, node: sympy.Basic) -> str:
         return r"\left(\chi + 1\right)"

@@ -74,11 +74,11 @@ def sort_out(
     form: Form, setting: Setting, targets: Callable[[Case], Iterable[str]]
 ) -> list[BoundCase] | Obstacle:
     """The cases that apply, or else the obstacle of the one that came closest."""
-    obstacles = [
-        (case, _failure(case, setting) or _lack(case, setting, targets(case))) for case in form.cases
+    obstacles = [_failure(case, setting) or _lack(case, setting, targets(case)) for case in form.cases]
+    bound_cases = [
+        bound_case_of(case, setting) for case, out in zip(form.cases, obstacles, strict=True) if not out
     ]
-    bound_cases = [bound_case_of(case, setting) for case, obstacle in obstacles if obstacle is None]
-    return bound_cases or min((each for _, each in obstacles if each), key=lambda each: each.distance)
+    return bound_cases or min(filter(None, obstacles), key=lambda each: each.distance)
 
 
 class MissingInput(InputError):
@@ -91,9 +91,6 @@ def missing_input(obstacles: dict[str, Obstacle], setting: Setting) -> MissingIn
     meanings = {"step": "a number, a formula in k, or auto", "confidence": "such as 0.95"}
     meanings |= {name: parameter.meaning for name, parameter in setting.algorithm.parameters.items()}
     wanted = listed([f"{name}=... ({meanings[name]})" for name in obstacle.missing])
-    start = (
-        f"{claim} cannot be computed"
-        if len(obstacles) == 1
-        else f"no claim can be computed; the nearest is {claim}"
-    )
+    start = f"no claim can be computed; the nearest is {claim}"
+    start = start if len(obstacles) > 1 else f"{claim} cannot be computed"
     return MissingInput(f"{start}: {obstacle.reason}; give {wanted}")

@@ -114,6 +114,7 @@ def _evaluate(claim: Claim, setting: Setting, as_printed: bool, *, level: bool) 
     results = (_solve(bound_case, steps, _quantity(bound_case.case, setting)) for bound_case in found)
     bound_case, status, value, reason = min(results, key=lambda each: Decimal(each.value or "inf"))
     case, quantity = bound_case.case, _quantity(bound_case.case, setting)
+    form = form.part_with(case)
     answer = Evaluation(claim.id, form.name, status, value, reason=reason, case=case)
     if value is None:
         return answer

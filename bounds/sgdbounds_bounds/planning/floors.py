@@ -11,7 +11,7 @@ from sgdbounds_bounds.arithmetic.enclosure import precision
 from sgdbounds_bounds.arithmetic.growth import BOUNDED, Growth, Scale
 from sgdbounds_bounds.arithmetic.interval import INTERVALS, Interval, span
 from sgdbounds_bounds.arithmetic.inverter import CEILING, CEILING_EXPONENT, middle
-from sgdbounds_bounds.arithmetic.program import Arithmetic, program
+from sgdbounds_bounds.arithmetic.program import program
 from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.formulas.expressions import Remaining, WindowSum
 from sgdbounds_bounds.formulas.printing import text
@@ -33,17 +33,6 @@ _TIME = sympy.Symbol("time", positive=True)
 
 Box = dict[sympy.Symbol, Interval]
 Counts = tuple[int, int | None]
-
-
-def _integer_power(base: Interval, power: int) -> Interval:
-    if power < 0 and base.low < 0 < base.high:
-        base = Interval(arb(0), base.high)
-    return base**power
-
-
-# The conditions on a free parameter keep the bound's divisors positive. So where a box reaches past a pole,
-# the far side fails those conditions, and only the near side is left to rule out.
-_POSITIVE_DIVISORS = Arithmetic(INTERVALS.constant, {**INTERVALS.operations, "ipow": _integer_power})
 
 
 def in_the_long_run(required: Requirements) -> str:
@@ -148,13 +137,12 @@ def _ruled_out(bound_case: BoundCase, margins: tuple[Margin, ...]) -> bool:
     elif s.window in variables and not step.free_symbols:
         # The bound is a weighted mean over the windows, so it is no lower than if all were like the best one.
         sums = (node for margin in margins for node in margin.left.atoms(WindowSum))
-        changes = {
-            bound_case.bind(node): s.N / s.window * at_even_steps(node.args[0], step, s.window)
-            for node in sums
-        }
+        for node in sums:
+            changes[bound_case.bind(node)] = s.N / s.window * at_even_steps(node.args[0], step, s.window)
 
     def opened(side: sympy.Expr) -> sympy.Expr:
-        return sympy.Add(*(rebuilt(written_out(bound_case.bind(term)), changes) for term in terms(side)))
+        parts = (_near_side(part, margins) for part in terms(side))
+        return sympy.Add(*(rebuilt(written_out(bound_case.bind(part)), changes) for part in parts))
 
     sides = [(margin.strict, opened(margin.left), opened(margin.right)) for margin in margins]
     boxes: deque[tuple[Box, Counts]] = deque([(dict.fromkeys(variables, span(0, None)), (1, None))])
@@ -174,6 +162,15 @@ def _ruled_out(bound_case: BoundCase, margins: tuple[Margin, ...]) -> bool:
     return False
 
 
+def _near_side(term: sympy.Expr, margins: tuple[Margin, ...]) -> sympy.Expr:
+    """The term without the far side of each pole that a margin excludes, as step·L < 1 does in 1/(1 - step·L)."""
+    rooms = {each.right - each.left for each in margins}
+    for base in dict.fromkeys(node.base for node in sympy.preorder_traversal(term) if node.is_Pow):
+        if base.primitive()[1] in rooms:
+            term = rebuilt(term, {base: sympy.Max(base, 0, evaluate=False)})
+    return term
+
+
 def _fails_in(
     bound_case: BoundCase, box: Box, counts: Counts, strict: bool, left: sympy.Expr, right: sympy.Expr
 ) -> bool:
@@ -183,7 +180,7 @@ def _fails_in(
         return box[node] if node in box else bound_case.intervals(*counts, node)[0]
 
     sides = program(left, right)
-    low, high = sides(leaf, _POSITIVE_DIVISORS if bound_case.case.tunables else INTERVALS)
+    low, high = sides(leaf, INTERVALS)
     if low.low > high.high or (strict and low.low >= high.high):
         return True
     endless = next((symbol for symbol, side in box.items() if side.low >= 2 and not side.finite), None)
@@ -196,9 +193,7 @@ def _fails_in(
 
 def _width(side: Interval) -> arb:
     """On a log scale on which 0 and infinity are near."""
-    low, high = (
-        arb(-12) if end.is_zero() else end.log().asinh() if end.is_finite() else arb(12) for end in side
-    )
+    low, high = (arb(-12) if x.is_zero() else x.log().asinh() if x.is_finite() else arb(12) for x in side)
     return ((high - low) / (1 + min(abs(low), abs(high)) ** 3)).mid()
 
 

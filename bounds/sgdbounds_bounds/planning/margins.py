@@ -57,12 +57,10 @@ def requirements(case: Case, *, markov: bool = False) -> tuple[Margin, ...]:
     if case.shape is Shape.CONDITIONS:
         return conditions(case)
     if case.shape is Shape.PROBABILITY:
-        return (
-            Margin(case.bound, s.delta, "the bound on the failure probability", goal=True),
-            *conditions(case),
-        )
-    target = s.epsilon * s.delta if markov and case.shape is Shape.MEAN else s.epsilon
-    return (Margin(case.bound, target, "the bound", goal=True), *conditions(case))
+        target, words = s.delta, "the bound on the failure probability"
+    else:
+        target, words = s.epsilon * s.delta if markov and case.shape is Shape.MEAN else s.epsilon, "the bound"
+    return (Margin(case.bound, target, words, goal=True), *conditions(case))
 
 
 @lru_cache(maxsize=1024)

@@ -1,6 +1,7 @@
 """The inverse of a user's own formula in N."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import sympy
 
@@ -21,7 +22,7 @@ from sgdbounds_bounds.planning.remarks import decimal, step_text
 from sgdbounds_bounds.plans import Candidate, Plan
 from sgdbounds_bounds.schedules import Schedule, parse_bias, parse_step
 
-_CLAIM = "bound"
+_NOTE = "the count is certified for the formula; that the formula bounds anything is your word"
 _RESERVED = {"N": s.N, "k": s.k, "step": s.step, "bias": s.bias, "epsilon": s.epsilon}
 
 
@@ -44,25 +45,17 @@ def plan_bound(text: str, values: Mapping[str, object], step: object = None, bia
     numbers = _numbers(text, sympy.Tuple(bound, *(each.relation for each in conditions)), typed)
     case = Case(mean_bound(sympy.Symbol("measure", real=True), bound), conditions=conditions)
     bound_case = BoundCase(case, schedule, numbers)
-    leaves = program(bound_case.bind(bound)).leaves
-    if s.k in leaves:
+    if s.k in program(bound_case.bind(bound)).leaves:
         raise InputError(
             f"bound {quote(text)} changes with k outside any sum; write N for the number of steps"
         )
     attempt = best_attempt([bound_case], markov=False)
     question = f"{printed(bound)} <= {decimal(numbers['epsilon'])}"
+    blank = Candidate("bound", "user", attempt.status, attempt.iterations, reason=attempt.reason)
     if attempt.iterations is None:
-        return Plan(question, None, (Candidate(_CLAIM, "user", attempt.status, reason=attempt.reason),))
-    best = Candidate(
-        _CLAIM,
-        "user",
-        "ok",
-        attempt.iterations,
-        attempt.least,
-        None if step is None else step_text(attempt.bound_case.schedule.step),
-        origin=Origin.GIVEN,
-        notes=("the count is certified for the formula; that the formula bounds anything is your word",),
-    )
+        return Plan(question, None, (blank,))
+    chosen = None if step is None else step_text(attempt.bound_case.schedule.step)
+    best = replace(blank, least=attempt.least, step=chosen, origin=Origin.GIVEN, notes=(_NOTE,))
     return Plan(question, best, (best,), explanation=tuple(explain(attempt, list(numbers))))
 
 

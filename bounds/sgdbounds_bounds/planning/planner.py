@@ -103,6 +103,7 @@ def _filled(blank: Candidate, form: Form, attempt: Attempt, setting: Setting) ->
     if steps is None:
         return replace(blank, status=attempt.status, reason=attempt.reason)
     case, origin = bound_case.case, setting.origin(bound_case.case)
+    form = form.part_with(case)
     notes, vacuity = remarks.notes(form, bound_case, steps, origin), remarks.vacuity(bound_case, steps)
     if case.shape is Shape.MEAN and "delta" in setting.given:
         notes.append("a bound on the mean, turned into one on the tail by Markov's inequality")
@@ -110,6 +111,7 @@ def _filled(blank: Candidate, form: Form, attempt: Attempt, setting: Setting) ->
         notes.append(f"this count is for the {case.measure.label}, and not the {target.label}")
     return replace(
         blank,
+        form=form.name,
         status="ok",
         iterations=steps,
         least=attempt.least,
@@ -126,8 +128,8 @@ def _question(setting: Setting) -> str:
     measure = setting.algorithm.measure
     words = measure.label[0].upper() + measure.label[1:]
     if measure.has_radius:
-        words += (
-            f" at radius {decimal(values['radius'])}" if "radius" in values else " at each claim's own radius"
+        words += " at " + (
+            f"radius {decimal(values['radius'])}" if "radius" in values else "each claim's own radius"
         )
     sense = f"with {decimal(100 * (1 - values['delta']))}% confidence" if "delta" in values else "in the mean"
     return f"{words}{_TAKEN_AT[measure.at]} <= {decimal(values['epsilon'])}, {sense}"

@@ -51,7 +51,11 @@ class Requirements:
         bind, schedule = self.bound_case.bind, self.bound_case.schedule
         left, right = bind(margin.left), bind(margin.right)
         decays = schedule.step.has(s.k) and (schedule.bias == 0 or schedule.bias.has(s.k))
-        if margin.goal and not (decays and all(map(varies, terms(margin.left)))):
+        if (
+            margin.goal
+            and not self.bound_case.has_blocks
+            and not (decays and all(map(varies, terms(margin.left))))
+        ):
             parts = [written_out(bind(term)) for term in terms(margin.left)]
             floor = sympy.Add(*(part for part in parts if not varies(part)))
             if floor != 0 and any(map(varies, parts)):
@@ -74,9 +78,7 @@ class Requirements:
 
         Without an N, only the margins that are free of N are tried.
         """
-        tried = (
-            (margin, bound) for margin, bound in self.bound.items() if steps or bound not in self._moving
-        )
+        tried = (pair for pair in self.bound.items() if steps or pair[1] not in self._moving)
         verdicts = ((margin, self.judge(bound, steps or 1).holds) for margin, bound in tried)
         return next(((margin, holds) for margin, holds in verdicts if not holds), None)
 
@@ -108,9 +110,8 @@ class Requirements:
         below = left.high.is_finite() and right.low.is_finite() and left.high < right.low
         holds = True if below else False if left.low > right.high else None
         width = _log_ratio(left.high, left.low) + _log_ratio(right.high, right.low)
-        return Probe(
-            holds, _log_ratio(left.high, right.low) + arb(0, width if width < _WIDE_BLUR else _WIDE_BLUR)
-        )
+        blur = arb(0, width if width < _WIDE_BLUR else _WIDE_BLUR)
+        return Probe(holds, _log_ratio(left.high, right.low) + blur)
 
     def _closely(self, margin: Margin, steps: int) -> bool | None:
         """A near tie, settled exactly or at twice the precision."""
@@ -134,10 +135,8 @@ class Requirements:
         holds = False if False in verdicts else None if None in verdicts else True
         # A hypothesis that is met says nothing about where the crossing lies.
         pairs = zip(margins, probes, strict=True)
-        steering = [
-            probe.excess for margin, probe in pairs if not probe.holds or (holds and margin.on_target)
-        ]
-        return Probe(holds, max((e for e in steering if e.is_finite()), key=arb.mid, default=arb.nan()))
+        steering = (each.excess for margin, each in pairs if not each.holds or (holds and margin.on_target))
+        return Probe(holds, max(filter(arb.is_finite, steering), key=arb.mid, default=arb.nan()))
 
     def probe(self, n: int) -> Probe:
         """The margins that depend on N. The others are for `unmet_at`."""

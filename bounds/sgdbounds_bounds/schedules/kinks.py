@@ -38,13 +38,9 @@ def replaced(term: sympy.Expr, part: sympy.Expr, new: sympy.Expr) -> sympy.Expr:
 
 
 @lru_cache(maxsize=1024)
-def _innermost_kink(term: sympy.Expr) -> sympy.Expr | None:
-    nodes = sympy.postorder_traversal(term)
-    return next((node for node in nodes if isinstance(node, _KINKS) and node.has(k)), None)
-
-
-def has_kinks(term: sympy.Expr) -> bool:
-    return _innermost_kink(term) is not None
+def kinks_of(term: sympy.Expr) -> list[sympy.Expr]:
+    """The innermost come first."""
+    return [node for node in sympy.postorder_traversal(term) if isinstance(node, _KINKS) and node.has(k)]
 
 
 @lru_cache(maxsize=1024)
@@ -52,8 +48,11 @@ def has_jumps(term: sympy.Expr) -> bool:
     return bool(term.has(*_JUMPS))
 
 
-def _branch(kink: sympy.Expr, ranges: Mapping[Any, Interval]) -> sympy.Expr | None:
-    """The smooth expression that a min, max or abs equals throughout the ranges."""
+def _branch(kink: sympy.Expr, ranges: Mapping[Any, Interval]) -> sympy.Expr | arb | None:
+    """What a kink equals throughout the ranges: the level of a jump, or one side of a min, max or abs."""
+    if isinstance(kink, _JUMPS):
+        low, high = compute(kink, ranges, INTERVALS)
+        return low if low == high else None
     options = (kink.args[0], -kink.args[0]) if isinstance(kink, sympy.Abs) else kink.args
     sizes = {option: compute(option, ranges, INTERVALS) for option in options}
     for option, size in sizes.items():
@@ -63,24 +62,22 @@ def _branch(kink: sympy.Expr, ranges: Mapping[Any, Interval]) -> sympy.Expr | No
     return None
 
 
-def smooth_piece(
+def piece_of(
     term: sympy.Expr, values: Mapping[Any, arb], first: int, last: int | None
-) -> tuple[sympy.Expr, dict[Any, arb]] | None:
-    """A term without kinks that equals this one for first <= k <= last, with the values of its symbols."""
-    values = dict(values)
-    while (kink := _innermost_kink(term)) is not None:
+) -> tuple[sympy.Expr, dict[Any, arb]]:
+    """The term less the kinks that lie outside first <= k <= last, and the values of its symbols.
+
+    On an endless range no symbol is added, so that a step that ends becomes exactly 0.
+    """
+    for kink in kinks_of(term):
         ranges = {symbol: around(value) for symbol, value in values.items()} | {k: span(first, last)}
-        if isinstance(kink, _JUMPS):
-            level = compute(kink, ranges, INTERVALS)
-            if level.low != level.high:
-                return None
+        if isinstance(branch := _branch(kink, ranges), arb):
             # A symbol in place of the level lets all the pieces share one expression.
-            branch = sympy.Symbol(f"level {len(values)}", real=True)
-            values[branch] = level.low
-        elif (branch := _branch(kink, ranges)) is None:
-            return None
-        term = replaced(term, kink, branch)
-    return term, values
+            level = sympy.Symbol(f"level {len(values)}", real=True) if last else int(branch.unique_fmpz())
+            values, branch = {**values, level: branch} if last else values, sympy.S(level)
+        if branch is not None:
+            return piece_of(replaced(term, kink, branch), values, first, last)
+    return term, dict(values)
 
 
 def switch(term: sympy.Expr, values: Mapping[Any, arb], first: int, last: int | None) -> int | None:
@@ -88,7 +85,7 @@ def switch(term: sympy.Expr, values: Mapping[Any, arb], first: int, last: int | 
 
     It is only a good place to cut the range, and proves nothing.
     """
-    kink = _innermost_kink(term)
+    kink = next(iter(kinks_of(term)), None)
     if last is None or not isinstance(kink, sympy.Min | sympy.Max) or len(kink.args) != 2:
         return None
 
@@ -105,20 +102,6 @@ def switch(term: sympy.Expr, values: Mapping[Any, arb], first: int, last: int | 
     return first
 
 
-@lru_cache(maxsize=1024)
-def from_step(term: sympy.Expr, first: int) -> sympy.Expr:
-    """A term in k alone, less the kinks that lie before k = first. A step that ends becomes exactly 0."""
-    if not has_kinks(term):
-        return term
-    term = rebuilt(term, {part: from_step(part, first) for part in term.args})
-    later = {k: span(first, None)}
-    if isinstance(term, _JUMPS):
-        level = compute(term, later, INTERVALS)
-        return sympy.Integer(int(level.low.unique_fmpz())) if level.low == level.high else term
-    branch = _branch(term, later) if isinstance(term, _KINKS) else None
-    return term if branch is None else branch
-
-
 class Staircase(NamedTuple):
     """A term that equals `tread`, taken at floor((k + shift) / width) in place of k."""
 
@@ -130,7 +113,7 @@ class Staircase(NamedTuple):
 @lru_cache(maxsize=1024)
 def staircase(term: sympy.Expr) -> Staircase | None:
     """The term as a staircase with even treads, such as 0.5^floor(k/100), if it is one."""
-    kink = _innermost_kink(term)
+    kink = next(iter(kinks_of(term)), None)
     if not isinstance(kink, sympy.floor | sympy.ceiling) or not (line := linear(kink.args[0])):
         return None
     width, offset, level = 1 / line[0], line[1] / line[0], sympy.Dummy(real=True)

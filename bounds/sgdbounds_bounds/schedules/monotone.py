@@ -16,10 +16,11 @@ from sgdbounds_bounds.arithmetic.slopes import SLOPES, Sloped
 from sgdbounds_bounds.claims.symbols import N, k
 from sgdbounds_bounds.formulas.exact import EXACT, InexactError, exactly, is_defined, sign
 from sgdbounds_bounds.schedules.closed_forms import separate
-from sgdbounds_bounds.schedules.kinks import has_kinks, period, smooth_piece, switch
+from sgdbounds_bounds.schedules.kinks import kinks_of, period, piece_of, switch
 from sgdbounds_bounds.schedules.summation import depends_on_horizon, point_value
 
 _MAX_RANGES = 400
+_MAX_CYCLES = 32  # a term that repeats more often than this would take more ranges
 _MAX_EXACT_TERMS = 600
 _MAX_IRRATIONAL_TERMS = 12
 
@@ -59,9 +60,8 @@ def _divisors(term: sympy.Expr) -> tuple[sympy.Expr, ...]:
 
 def _ends_on_pole(term: sympy.Expr, first: int, last: int | None, steps: int) -> bool:
     """Whether it divides by 0 at an end, which an interval takes for a limit, although k really gets there."""
-    return any(
-        ball_at(base, end, steps).is_zero() for base in _divisors(term) for end in {first, last or first}
-    )
+    ends = {first, last or first}
+    return any(ball_at(base, end, steps).is_zero() for base in _divisors(term) for end in ends)
 
 
 def _stretch(term: sympy.Expr, first: int, last: int | None, steps: int) -> MonotoneStretch:
@@ -75,28 +75,28 @@ def _stretch(term: sympy.Expr, first: int, last: int | None, steps: int) -> Mono
         return MonotoneStretch(first, last, False, False)
     if not (slope.high <= 0 or slope.low >= 0) and first > 1 and (last is None or last > 4 * first):
         # Over a wide range, intervals cannot weigh a power against a logarithm.
-        smooth = smooth_piece(term, {N: arb(steps)}, first, last)
-        if smooth and len(smooth[1]) == 1 and not _derivative(smooth[0]).has(sympy.Derivative, sympy.I):
+        piece, values = piece_of(term, {N: arb(steps)}, first, last)
+        if not kinks_of(piece) and len(values) == 1 and not _derivative(piece).has(sympy.Derivative, sympy.I):
             scale = Scale(first, last)
             leaves = {k: scale.variable, N: Growth(horizon)}
-            slope = compute(_derivative(smooth[0]), leaves, scale.arithmetic).coefficient
+            slope = compute(_derivative(piece), leaves, scale.arithmetic).coefficient
     return MonotoneStretch(first, last, bool(slope.high <= 0), bool(slope.low >= 0))
 
 
 @lru_cache(maxsize=1024)
 def _stretches(term: sympy.Expr, last: int | None) -> tuple[MonotoneStretch, ...]:
+    if (cycle := period(term)) and (last is None or last > _MAX_RANGES + _MAX_CYCLES * cycle):
+        return (MonotoneStretch(1, last, False, False),)
     found: list[MonotoneStretch] = []
     waiting = deque([(1, last)])
     with precision(128 + (last or 0).bit_length()):
         while waiting:
             low, high = waiting.popleft()
             stretch = _stretch(term, low, high, last or 1)
-            if (
-                stretch.known
-                or low == high
-                or 2 * len(found) + 2 * len(waiting) > _MAX_RANGES
-                or (high is None and low.bit_length() > 2**12)
-            ):
+            spent = 2 * (len(found) + len(waiting)) > _MAX_RANGES or (
+                high is None and low.bit_length() > 2**12
+            )
+            if stretch.known or low == high or spent:
                 found.append(stretch)
             else:
                 # A cosine is flat at both ends of the run, and a warm-up turns where its min changes sides.
@@ -118,10 +118,8 @@ def _stretches(term: sympy.Expr, last: int | None) -> tuple[MonotoneStretch, ...
 
 def endless_stretches(term: sympy.Expr) -> tuple[MonotoneStretch, ...] | None:
     """The stretches over all k, if the term is free of N and they are all proved."""
-    if depends_on_horizon(term):
-        return None
-    found = _stretches(term, None)
-    return found if all(stretch.known for stretch in found) else None
+    found = () if depends_on_horizon(term) else _stretches(term, None)
+    return found if found and all(stretch.known for stretch in found) else None
 
 
 def stretches(term: sympy.Expr, first: int, last: int, steps: int) -> list[MonotoneStretch]:
@@ -131,11 +129,9 @@ def stretches(term: sympy.Expr, first: int, last: int, steps: int) -> list[Monot
     if bits > 16 and term.has(sympy.sin, sympy.cos):  # these may turn too often to follow anyway
         bits = 1 << (bits - 1).bit_length()
     end = steps if depends_on_horizon(term) else 1 << bits
-    clipped = [
-        stretch._replace(first=max(stretch.first, first), last=min(stretch.last or last, last))
-        for stretch in endless_stretches(term) or _stretches(term, end)
-    ]
-    return [stretch for stretch in clipped if stretch.first < (stretch.last or last)] or [
+    found = endless_stretches(term) or _stretches(term, end)
+    cut = (each._replace(first=max(each.first, first), last=min(each.last or last, last)) for each in found)
+    return [each for each in cut if each.first < (each.last or 0)] or [
         MonotoneStretch(first, first, True, True)
     ]
 
@@ -170,7 +166,7 @@ def exact_peak(term: sympy.Expr, steps: int) -> sympy.Expr:
 
 def exact_sum(term: sympy.Expr, first: int, last: int, steps: int) -> sympy.Expr:
     """The sum over k = first..last, if it is short but for stretches on which the term is constant."""
-    if last - first > _MAX_EXACT_TERMS and term.has(k) and not has_kinks(term):
+    if last - first > _MAX_EXACT_TERMS and term.has(k) and not kinks_of(term):
         raise InexactError
     parts: list[tuple[int, int]] = []
     waiting = [(first, last)]

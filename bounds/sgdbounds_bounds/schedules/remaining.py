@@ -129,16 +129,16 @@ def _blocks(shape: sympy.Expr, steps: int, anchored: bool) -> _Blocks:
         return steps - int(late[block]) if block < len(late) else int(early[len(counts) - block])
 
     # Doubles cannot place the jump of a floor, or the end of a cosine, so Arb takes those steps again.
-    doubtful = np.flatnonzero((counts == 1) & ~(values.high - values.low <= _ROUNDING * values.high))
+    allowed = values.high * (_ROUNDING if steps <= SHORT else _VARIATION)
+    doubtful = np.flatnonzero((counts == 1) & ~(values.high - values.low <= allowed))
     for block in doubtful[: SHORT if steps <= SHORT or has_jumps(shape) else 1].tolist():
         values.low[block], values.high[block] = _as_span(around(ball_at(shape, last_step(block), steps)))
     if (near := slice(1, int(np.searchsorted(late, _END * steps)) - 1)).stop > 1:
         ranges = {k: span(last_step(near.stop), steps - 1), N: span(steps, steps)}
         known = _as_span(compute(shape, ranges, INTERVALS))
         values.low[near], values.high[near] = meet(Span(values.low[near], values.high[near]), known)
-    for first, last in pairwise(
-        [*range(0, len(counts), 1 + len(counts) // (_ANCHORS if anchored else 1)), len(counts)]
-    ):
+    anchors = range(0, len(counts), 1 + len(counts) // (_ANCHORS if anchored else 1))
+    for first, last in pairwise([*anchors, len(counts)]):
         known = _as_span(around(certified_sum(shape, last_step(first) + 1, steps, steps)))
         for side, ends, start, scale in zip(rest, values, known, (1 - slack, 1 + slack), strict=True):
             side[first:last] = scale * np.cumsum(np.append(start, (counts * ends)[first : last - 1]))

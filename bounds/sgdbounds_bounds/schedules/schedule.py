@@ -10,12 +10,12 @@ import sympy
 from sgdbounds_bounds.arithmetic.enclosure import precision
 from sgdbounds_bounds.arithmetic.floats import FLOATS
 from sgdbounds_bounds.arithmetic.growth import HARMONIC, Scale
-from sgdbounds_bounds.arithmetic.program import Arithmetic, compute
+from sgdbounds_bounds.arithmetic.program import Arithmetic, compute, program
 from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_bounds.formulas.printing import text
 from sgdbounds_bounds.schedules.closed_forms import separate
-from sgdbounds_bounds.schedules.kinks import from_step
+from sgdbounds_bounds.schedules.kinks import piece_of
 from sgdbounds_bounds.schedules.monotone import ball_at, doubtful_index, peak
 
 # 49 * (1/49) falls just short of 1 in floats, which would move a jump by one step.
@@ -34,7 +34,7 @@ def converges(term: sympy.Expr) -> bool | None:
     with precision():
         for start in (2**16, 2**256):
             scale = Scale(start)
-            tail = from_step(term, start)
+            tail, _ = piece_of(term, {}, start, None)
             coefficient, order, _ = compute(tail, {s.k: scale.variable}, scale.arithmetic)
             if tail == 0 or (order < HARMONIC and coefficient.finite):
                 return True
@@ -61,10 +61,8 @@ class Schedule:
         """The steps and the biases for k = first, ..., first + count - 1, in a run of N steps."""
         values = {s.k: first + np.arange(count, dtype=float), s.N: np.float64(N)}
         with np.errstate(all="ignore"):
-            steps, biases = (
-                np.full(count, compute(each, values, STEP_FLOATS)) for each in (self.step, self.bias)
-            )
-        return steps, biases
+            steps, biases = program(self.step, self.bias)(values.__getitem__, STEP_FLOATS)
+        return np.full(count, steps), np.full(count, biases)
 
     def bad_value(self, N: int) -> Fault | None:
         """The first step or bias of the run that is not proved finite and at least 0."""

@@ -21,7 +21,15 @@ from sgdbounds_bounds.arithmetic.program import compute
 from sgdbounds_bounds.claims.symbols import N, k
 from sgdbounds_bounds.formulas.exact import InexactError, exactly, is_defined
 from sgdbounds_bounds.schedules.closed_forms import closed_form
-from sgdbounds_bounds.schedules.kinks import Staircase, has_jumps, period, smooth_piece, staircase, switch
+from sgdbounds_bounds.schedules.kinks import (
+    Staircase,
+    has_jumps,
+    kinks_of,
+    period,
+    piece_of,
+    staircase,
+    switch,
+)
 from sgdbounds_bounds.schedules.taylor import taylor_sum
 
 _ADDED_DIRECTLY = 32
@@ -114,17 +122,19 @@ class Summand:
 
     def _best_piece(self, first: int, last: int | None) -> _Piece:
         length = None if last is None else last - first + 1
-        if length != 1 and self._stairs:
+        if length == 1:
+            return _Piece(self.at(first), True)
+        if self._stairs:
             return _Piece(self._climb(self._stairs, first, last), True)
-        smooth = smooth_piece(self.term, self.values, first, last) if length != 1 else None
-        form = closed_form(smooth[0]) if smooth else None
-        if smooth and form and (total := form(smooth[1], first, last)).is_finite():
+        piece, values = piece_of(self.term, self.values, first, last)
+        form = None if kinks_of(piece) else closed_form(piece)
+        if form and (total := form(values, first, last)).is_finite():
             return _Piece(total, True)
         if length is not None and length <= _ADDED_DIRECTLY:
             return _Piece(sum((self.at(first + j) for j in range(length)), arb(0)), True)
         with precision(128):
-            if smooth and last is not None:
-                total = taylor_sum(*smooth, first, last, self.bits // 2)
+            if last is not None and not kinks_of(piece):
+                total = taylor_sum(piece, values, first, last, self.bits // 2)
                 if total.is_finite() and total.rel_accuracy_bits() >= 8:
                     return _Piece(total, total.rel_accuracy_bits() >= self.bits)
             total = self._roughly(first, last)

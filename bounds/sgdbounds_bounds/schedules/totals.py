@@ -27,7 +27,7 @@ from sgdbounds_bounds.claims.symbols import N, k
 from sgdbounds_bounds.formulas.exact import InexactError
 from sgdbounds_bounds.formulas.expressions import Node
 from sgdbounds_bounds.schedules import monotone
-from sgdbounds_bounds.schedules.kinks import from_step, period, replaced
+from sgdbounds_bounds.schedules.kinks import period, piece_of, replaced
 from sgdbounds_bounds.schedules.schedule import converges
 from sgdbounds_bounds.schedules.summation import certified_sum
 
@@ -82,7 +82,7 @@ class Total(ScheduleLeaf):
 
     def _from(self, first: int, last: int | None) -> sympy.Expr:
         """The term, simplified for an endless range, over which no rounding may be left in a 0."""
-        return from_step(self.shape, first) if last is None else self.shape
+        return piece_of(self.shape, {}, first, None)[0] if last is None else self.shape
 
     def over(self, low: int, high: int | None) -> Sloped:
         first = around(self.ball(low))

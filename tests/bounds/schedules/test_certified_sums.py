@@ -151,22 +151,6 @@ def test_convergence(formula, verdict):
 
 
 @pytest.mark.parametrize(
-    ("steps", "bias", "verdicts"),
-    [
-        ("0.5/k^0.6", "0.2/k", (True, True)),
-        ("0.5/k^0.6", "k^-0.4", (True, False)),
-        ("1/sqrt(k)", 0, (False, True)),
-        (0.1, 0.1, (False, False)),
-        ("0.9^k", 1, (False, True)),
-        ("1/(k*N)", "1/N", (None, None)),
-    ],
-)
-def test_assumptions_2_and_3(steps, bias, verdicts):
-    schedule = Schedule(parse_step(steps), parse_bias(bias))
-    assert (schedule.robbins_monro, schedule.summable_bias) == verdicts
-
-
-@pytest.mark.parametrize(
     "formula", ["0.1*(1+cos(pi*k/N))/2", "0.1*(1-k/N)", "0.1*(1+cos(k))", "1-k/1e15", "(k-1)/k"]
 )
 def test_steps_may_touch_zero(formula):

@@ -8,13 +8,14 @@ from sgdbounds_bounds.claims.claim import Case, Condition, accuracy_bound, at_mo
 from sgdbounds_bounds.claims.measure import AVERAGE_GAP
 from sgdbounds_bounds.claims.symbols import A, S, alpha_max, k, step, total
 from sgdbounds_bounds.formulas.expressions import Rises, named
-from sgdbounds_bounds.papers.general.convex import FACTS, LIPSCHITZ, SMOOTH, Objective, deviation, guarantee
+from sgdbounds_bounds.papers.general.convex import FACTS, LIPSCHITZ, SMOOTH, ObjectiveKind, deviation
+from sgdbounds_bounds.papers.recording import below, ours
 
 _NEVER_GROW = Condition(at_most(Rises(step), 0), "the steps must never grow")
 _FIRST_GAP = step.subs(k, 1) * s.osc
 
 
-def _cases(objective: Objective, added: sympy.Expr, *conditions: Condition) -> tuple[Case, Case]:
+def _cases(objective: ObjectiveKind, added: sympy.Expr, *conditions: Condition) -> tuple[Case, Case]:
     """The mean and the tail."""
     B = named("B", s.excess + (s.R_y + objective.kappa * objective.V * S / 2) / A)
     spread = deviation(objective, B, S / A, named("Q", total(step**4)) / A**2)
@@ -33,9 +34,7 @@ def _growing_noise() -> Case:
     conditions = (
         Condition(at_most(s.kink, 0), "the gradient must have no jumps"),
         *SMOOTH.conditions,
-        Condition(
-            sympy.Lt(kappa * s.L_noise * alpha_max, 1, evaluate=False), "the steps must leave h positive"
-        ),
+        Condition(below(kappa * s.L_noise * alpha_max, 1), "the steps must leave h positive"),
         _NEVER_GROW,
     )
     bound = (b + sqrt(b**2 + 4 * h * C)) ** 2 / (4 * h**2 * A)
@@ -47,14 +46,10 @@ _MEANS, _TAILS = zip(
 )
 
 CLAIMS = (
-    guarantee(
-        "smd.average.mean",
-        "Mean of the gap at the average, on any set",
-        "Average mean bound",
-        *_MEANS,
-        _growing_noise(),
+    ours("smd.average.mean", "Mean of the gap at the average, on any set").states(
+        *_MEANS, _growing_noise(), short="Average mean bound"
     ),
-    guarantee(
-        "smd.average.tail", "Tail of the gap at the average, on any set", "Average tail bound", *_TAILS
+    ours("smd.average.tail", "Tail of the gap at the average, on any set").states(
+        *_TAILS, short="Average tail bound"
     ),
 )

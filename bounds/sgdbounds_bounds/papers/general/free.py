@@ -9,36 +9,29 @@ from sgdbounds_bounds.claims.facts import INDEPENDENT, SMOOTH, UNBIASED, UNCONST
 from sgdbounds_bounds.claims.measure import Goldstein
 from sgdbounds_bounds.claims.symbols import A, S, alpha_max, step, total
 from sgdbounds_bounds.formulas.expressions import named
-from sgdbounds_bounds.papers.general.convex import CANTELLI, guarantee
+from sgdbounds_bounds.papers.general.convex import CANTELLI
+from sgdbounds_bounds.papers.recording import below, ours
 
 theta = named("theta", 1 - s.ell_mean * alpha_max / 2, r"\theta")
 C = named("C", s.osc + s.ell_mean * s.sigma**2 * S / 2)
-_DEVIATION = (
-    s.sigma_max * sqrt(alpha_max * C / theta)
-    + s.ell_mean * s.sigma4**2 * sqrt(named("Q", total(step**4))) / 2
-)
+Q = named("Q", total(step**4))
+_DEVIATION = s.sigma_max * sqrt(alpha_max * C / theta) + s.ell_mean * s.sigma4**2 * sqrt(Q) / 2
 
 _HYPOTHESES = (
     (UNCONSTRAINED, SMOOTH, UNBIASED, INDEPENDENT),
-    (Condition(sympy.Lt(s.ell_mean * alpha_max, 2, evaluate=False), "the steps must be below 2/ell_mean"),),
+    (Condition(below(s.ell_mean * alpha_max, 2), "the steps must be below 2/ell_mean"),),
     "",
     sympy.S.Zero,  # the radius
 )
 _NOTE = "With no constraint, the Goldstein measure is the squared gradient at every radius."
+_MEAN = Case(mean_bound(Goldstein(0), C / (theta * A)), *_HYPOTHESES)
+_TAIL = Case(accuracy_bound(Goldstein(0), (C + CANTELLI * _DEVIATION) / (theta * A)), *_HYPOTHESES)
 
 CLAIMS = (
-    guarantee(
-        "psgd.free.mean",
-        "Mean of the squared gradient, with no constraint",
-        "Unconstrained mean bound",
-        Case(mean_bound(Goldstein(0), C / (theta * A)), *_HYPOTHESES),
-        note=_NOTE,
+    ours("psgd.free.mean", "Mean of the squared gradient, with no constraint").states(
+        _MEAN, note=_NOTE, short="Unconstrained mean bound"
     ),
-    guarantee(
-        "psgd.free.tail",
-        "Tail of the squared gradient, with no constraint",
-        "Unconstrained tail bound",
-        Case(accuracy_bound(Goldstein(0), (C + CANTELLI * _DEVIATION) / (theta * A)), *_HYPOTHESES),
-        note=_NOTE,
+    ours("psgd.free.tail", "Tail of the squared gradient, with no constraint").states(
+        _TAIL, note=_NOTE, short="Unconstrained tail bound"
     ),
 )

@@ -9,15 +9,16 @@ from sgdbounds_bounds.claims.measure import LAST_GAP
 from sgdbounds_bounds.claims.symbols import A, N, R_y, alpha_max, excess, mu, nu, sigma_R, step, total
 from sgdbounds_bounds.formulas.expressions import Remaining, named
 from sgdbounds_bounds.papers.general import beta
-from sgdbounds_bounds.papers.general.convex import FACTS, LIPSCHITZ, SMOOTH, Objective, deviation, guarantee
+from sgdbounds_bounds.papers.general.convex import FACTS, LIPSCHITZ, SMOOTH, ObjectiveKind, deviation
+from sgdbounds_bounds.papers.recording import below, ours
 
 _EUCLIDEAN = Condition(equal(sigma_R, 1), "the steps must be Euclidean")
-_STRONGLY_CONVEX = Condition(sympy.Lt(0, mu, evaluate=False), "the objective must be strongly convex")
+_STRONGLY_CONVEX = Condition(below(0, mu), "the objective must be strongly convex")
 # The best beta is about the size of the last steps. Past either end of this range it hardly matters.
 _BETA = Tunable(beta, A / (10**9 * N), 1000 * (A + 1))
 
 
-def _case(objective: Objective, strongly: bool, tail: bool) -> Case:
+def _case(objective: ObjectiveKind, strongly: bool, tail: bool) -> Case:
     # Any smaller mu is valid. The mean needs mu·alpha_max <= 1, and the tail divides by what is left.
     most = sympy.Rational(9, 10) if tail else 1
     m = named("m", sympy.Min(mu, most / alpha_max, evaluate=False)) if strongly else sympy.S.Zero
@@ -42,16 +43,10 @@ def _case(objective: Objective, strongly: bool, tail: bool) -> Case:
 _KINDS = [(objective, strongly) for objective in (SMOOTH, LIPSCHITZ) for strongly in (True, False)]
 
 CLAIMS = (
-    guarantee(
-        "smd.last.mean",
-        "Mean of the gap at the last iterate",
-        "Last-iterate mean bound",
-        *(_case(*kind, tail=False) for kind in _KINDS),
+    ours("smd.last.mean", "Mean of the gap at the last iterate").states(
+        *(_case(*kind, tail=False) for kind in _KINDS), short="Last-iterate mean bound"
     ),
-    guarantee(
-        "smd.last.tail",
-        "Tail of the gap at the last iterate",
-        "Last-iterate tail bound",
-        *(_case(*kind, tail=True) for kind in _KINDS),
+    ours("smd.last.tail", "Tail of the gap at the last iterate").states(
+        *(_case(*kind, tail=True) for kind in _KINDS), short="Last-iterate tail bound"
     ),
 )

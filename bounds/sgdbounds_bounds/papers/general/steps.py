@@ -1,11 +1,10 @@
 """The inequalities for one step from which the bounds are summed. They hold for every point z of the set."""
 
-import sympy
-
 from sgdbounds_bounds.claims import symbols as s
-from sgdbounds_bounds.claims.claim import OURS, Case, Claim, Condition, Kind, at_most, only
+from sgdbounds_bounds.claims.claim import Case, Condition, at_most
 from sgdbounds_bounds.claims.facts import CONVEX, SMOOTH, UNCONSTRAINED
 from sgdbounds_bounds.formulas.letters import Letter, Observable
+from sgdbounds_bounds.papers.recording import below, ours
 
 alpha = Letter("alpha", r"\alpha_k", positive=True)
 _NOW = Observable("excess_now", r"\left(f(x_k) - f(z)\right)")
@@ -22,17 +21,14 @@ _LIPSCHITZ = Case(at_most(alpha * _NOW, _TELESCOPING + alpha**2 * _ORACLE**2 / (
 _SMOOTH = Case(
     at_most(alpha * _NEXT, _TELESCOPING + alpha**2 * (_NOISE + s.kink) ** 2 / (2 * _ROOM)),
     (CONVEX,),
-    (Condition(sympy.Lt(0, _ROOM, evaluate=False), "the step must be below sigma_R/L"),),
+    (Condition(below(0, _ROOM), "the step must be below sigma_R/L"),),
 )
 _SIZE = alpha * s.ell_mean
 _FALL = (1 - _SIZE / 2) * _GRADIENT**2 + (1 - _SIZE) * _ALONG - _SIZE * _NOISE**2 / 2
 _DESCENT = Case(at_most(alpha * _FALL, _NOW - _NEXT), (UNCONSTRAINED, SMOOTH))
 
-CLAIMS = tuple(
-    Claim(id, title, OURS, Kind.PATHWISE, only("sharper", case))
-    for id, title, case in (
-        ("smd.step.lipschitz", "One step on a convex objective", _LIPSCHITZ),
-        ("smd.step.smooth", "One step on a smooth convex objective, which may have kinks", _SMOOTH),
-        ("psgd.free.step", "One step on a smooth objective, with no constraint", _DESCENT),
-    )
+CLAIMS = (
+    ours("smd.step.lipschitz", "One step on a convex objective").states(_LIPSCHITZ),
+    ours("smd.step.smooth", "One step on a smooth convex objective, which may have kinks").states(_SMOOTH),
+    ours("psgd.free.step", "One step on a smooth objective, with no constraint").states(_DESCENT),
 )

@@ -113,7 +113,8 @@ def _width(problem: Problem, run: Run, measures: tuple[Measure, ...], workers: i
     if has_matrix(problem.objective) or (batch and any(each.over_steps for each in measures)):
         widest = 2 * USUAL  # Each tile reads the whole matrix, or all the rows, at every step.
     elif batch:
-        widest = max(NARROW, min(64, 3200 // n) // min(batch, LINE))
+        together = min(batch, LINE)
+        widest = max(NARROW, min(64 // together, 5200 // (n * (together + 1))))
     else:
         widest = WIDE if n <= _WIDE_UP_TO else USUAL
     widths = [width for width in (NARROW, USUAL, 2 * USUAL, WIDE) if width <= widest]

@@ -5,13 +5,13 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from sgdbounds.api import methods
+from sgdbounds.api.question import Question
 from sgdbounds_bounds.arithmetic.decimals import rational, round_down, round_up
 from sgdbounds_bounds.arithmetic.display import brief
 from sgdbounds_bounds.claims.symbols import auto, k
 from sgdbounds_bounds.plans import Candidate, ObservedCount, Plan
 
 if TYPE_CHECKING:
-    from sgdbounds.api.question import Question
     from sgdbounds_verify.problem import Problem
     from sgdbounds_verify.results import OptimumRecord
 
@@ -40,7 +40,16 @@ def _starting_gap(problem: "Problem") -> float:
     return float(problem.starting_gap + problem.optimum.high - problem.optimum.low)
 
 
-def start_note(question: "Question", problem: "Problem") -> list[str]:
+def notes(question: Question) -> list[str]:
+    """Whether the start will do, what was left out of the data, and which typed values the problem belies."""
+    if (problem := question.problem) is None:
+        return []
+    study, given = question.study, question.setting.given
+    typed = {name: given[name] for name in {**study.values, **question.overrides} if name in given}
+    return [*_start_note(question, problem), *study.notes, *problem.notes, *problem.contradictions(typed)]
+
+
+def _start_note(question: Question, problem: "Problem") -> list[str]:
     epsilon, measure = question.setting.value("epsilon"), question.algorithm.measure
     level = _starting_gap(problem) if measure.quantity == "gap" and problem.has_optimum else math.inf
     if measure.has_radius:
@@ -49,12 +58,13 @@ def start_note(question: "Question", problem: "Problem") -> list[str]:
     return ["The start already meets the target; to ask for more, lower epsilon."] * is_met
 
 
-def added(plan: AnyPlan, question: "Question") -> AnyPlan:
+def added(plan: AnyPlan, question: Question) -> AnyPlan:
     """The plan with its costs, and with cures if it needs any."""
-    return replace(_with_costs(plan, question), explanation=(*_cures(plan, question), *plan.explanation))
+    cures, said = _cures(plan, question), plan.explanation
+    return replace(_with_costs(plan, question), explanation=cures + said if plan.best else said + cures)
 
 
-def _with_costs(plan: AnyPlan, question: "Question") -> AnyPlan:
+def _with_costs(plan: AnyPlan, question: Question) -> AnyPlan:
     """Each count with the rows that it draws from a data set, as gradient evaluations and as epochs."""
     problem = question.problem
     sizes = problem and methods.rows_and_batch(problem)
@@ -73,21 +83,27 @@ def _with_costs(plan: AnyPlan, question: "Question") -> AnyPlan:
     return replace(plan, best=plan.best and costed(plan.best), candidates=candidates, observed=observed)
 
 
-def _cures(plan: Plan, question: "Question") -> tuple[str, ...]:
+def _cures(plan: Plan, question: Question) -> tuple[str, ...]:
     """The changes that are likely to help where there is no count, or one that nobody could run."""
-    if not question.claims or (plan.best and int(plan.best.iterations or 0) < _ABSURD):
+    if plan.best and int(plan.best.iterations or 0) < _ABSURD:
         return ()
     step, measure, problem = question.setting.step, question.algorithm.measure, question.problem
     is_last = measure.quantity == "gap" and measure.at == "last"
     applies = any(each.status != "inapplicable" for each in plan.candidates)
-    likely = {
-        **({} if problem is None else _cures_of_the_problem(problem, measure.has_radius, applies)),
-        "step=auto, which tunes the step": applies and step is not None and not step.has(auto),
-        "the decaying schedule 'step=auto*(1-(k-1)/N)'": applies and is_last and not (step and step.has(k)),
-        "iterate=average": is_last,
-        "a larger epsilon": applies and problem is None,
-        "--observe, which certifies a count for this problem": problem and not plan.observed,
-    }
+    likely: dict[str, object] = (
+        {
+            **({} if problem is None else _cures_of_the_problem(problem, measure.has_radius, applies)),
+            "step=auto, which tunes the step": applies and step is not None and not step.has(auto),
+            "the decaying schedule 'step=auto*(1-(k-1)/N)'": applies
+            and is_last
+            and not (step and step.has(k)),
+            "iterate=average": is_last,
+            "a larger epsilon": applies and problem is None,
+        }
+        if question.claims
+        else {}
+    )
+    likely["--observe, which certifies a count for this problem"] = problem and not plan.observed
     found = "; ".join(cure for cure, helps in likely.items() if helps)
     return (f"For a {'smaller ' * bool(plan.best)}count, try: {found}.",) * bool(found)
 

@@ -1,5 +1,6 @@
-"""Arguments of the public functions, checked before they travel deeper."""
+"""Arguments of the public functions: checked, stored, and written as a command line."""
 
+import shlex
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from os import PathLike
@@ -18,8 +19,13 @@ def text(name: str, value: object) -> str:
 
 
 def claim_id(value: object) -> str:
-    """An id or a prefix. A claim stands for its id."""
+    """A claim stands for its id."""
     return text("the claim's id", getattr(value, "id", value))
+
+
+def prefix(value: object) -> str | None:
+    """An id, the start of some, or None for all claims."""
+    return None if value is None else claim_id(value)
 
 
 def path(name: str, value: object) -> Path:
@@ -38,6 +44,15 @@ def listed(value: object) -> list[Any]:
 def names(what: str, value: object) -> list[str]:
     """Names given as a list, or as text with commas between them."""
     return [name.strip().lower() for each in listed(value) for name in text(what, each).split(",")]
+
+
+def command(*words: object, **options: object) -> str:
+    """A command line. An option of True is a flag, and one of None or False is left out."""
+    given = {
+        f"--{name}".replace("_", "-"): x for name, x in options.items() if x is not None and x is not False
+    }
+    flags = (word for flag, value in given.items() for word in (flag, value) if word is not True)
+    return shlex.join(str(word) for word in ("sgdbounds", *words, *flags) if word is not None)
 
 
 def storable(value: Any, depth: int = 0) -> Any:

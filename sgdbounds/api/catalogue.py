@@ -36,5 +36,4 @@ def claim(id: str) -> Claim:
 
 def claims(prefix: str | None = None) -> list[Claim]:
     """The catalogue, or the part of it under a prefix such as 'smd.sharp'."""
-    prefix = None if prefix is None else arguments.claim_id(prefix)
-    return [Claim(**vars(each)) for each in catalog.select(prefix, catalog.everything())]
+    return [Claim(**vars(each)) for each in catalog.select(arguments.prefix(prefix), catalog.everything())]

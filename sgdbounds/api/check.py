@@ -1,6 +1,5 @@
 """`check`, with a result that can be written as a report."""
 
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike, fspath
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import sympy
 
+from sgdbounds.api import arguments
 from sgdbounds_verify import inequalities, results
 from sgdbounds_verify.inequalities.budget import Progress
 from sgdbounds_verify.inequalities.checker import Where
@@ -26,13 +26,12 @@ class CheckResult(inequalities.CheckResult):
 
     @property
     def results(self) -> "Results":
-        from sgdbounds.api.question import versions
         from sgdbounds.api.results import Results
 
         best = results.BestConstant(**vars(self.best)) if self.best else None
         record = results.CheckRecord(verdict=self.verdict, links=list(map(_record, self.links)), best=best)
         title = f"The best {best.name}" if best else "A chain of steps" if self.links[1:] else "An inequality"
-        return Results(kind="check", title=title, check=record, versions=versions(), command=self.command)
+        return Results(kind="check", title=title, check=record, command=self.command)
 
     def write(self, out: str | PathLike[str], *formats: Any, **options: Any) -> list[Path]:
         """Write each step with its reading and its proof or counterexample, as `Results.write` does."""
@@ -61,14 +60,10 @@ def check(
     domains = where if isinstance(where, list | tuple) else [where] * (where is not None)
     command = None
     if isinstance(inequality, str | PathLike) and all(isinstance(domain, str) for domain in domains):
-        options = [
-            *(("--where", x) for x in domains),
-            ("--seconds", seconds),
-            ("--best", best),
-            ("--seed", seed),
-        ]
-        words = (word for flag, value in options if value for word in (flag, str(value)))
-        command = shlex.join(["sgdbounds", "check", fspath(inequality), *words])
+        words = (word for domain in domains if domain for word in ("--where", domain))
+        command = arguments.command(
+            "check", fspath(inequality), *words, seconds=seconds, best=best, seed=seed or None
+        )
     return CheckResult(**vars(found), command=command)
 
 

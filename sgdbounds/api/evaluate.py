@@ -3,15 +3,14 @@
 from typing import TYPE_CHECKING, Any
 
 from sgdbounds.api import arguments
-from sgdbounds.api.question import as_study, ask
+from sgdbounds.api.question import ask
 from sgdbounds_bounds import planning
 from sgdbounds_bounds.claims.claim import Kind
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.formulas.values import canonical
-from sgdbounds_bounds.papers import catalog
 
 if TYPE_CHECKING:
-    from sgdbounds.api.question import Source
+    from sgdbounds.api.study import Source
 
 
 class Evaluation(planning.Evaluation):
@@ -22,22 +21,16 @@ class Evaluation(planning.Evaluation):
 
 
 def evaluate(
-    id: str,
-    study: "Source | None" = None,
-    *,
-    as_printed: bool = False,
-    **values: Any,
+    id: str, study: "Source | None" = None, *, as_printed: bool = False, **values: Any
 ) -> Evaluation:
     """A constant, a bound at N, or whether an assumption holds."""
     id = arguments.claim_id(id)
-    if study is None:
-        catalog.find(id)
     # A typed accuracy asks for the confidence, and the other way round, whatever the study's target is.
     typed = {canonical(name) for name in values}
     if ("epsilon" in typed) != bool(typed & {"confidence", "delta"}):
         values = {"confidence" if "epsilon" in typed else "epsilon": None, **values}
-    question = ask(as_study(study, id, values), values, as_printed)
-    chosen = next((each for each in question.own if each.id == id), None) or catalog.find(id)
+    question = ask(study, values, id, as_printed)
+    chosen = question.claim(id)
     if chosen.kind is Kind.ASSUMPTION:
         from sgdbounds_bounds.papers.assumptions import DECIDERS, decide
 

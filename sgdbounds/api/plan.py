@@ -8,9 +8,9 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sgdbounds.api import advice, arguments, problem_keys
-from sgdbounds.api.question import Question, as_study, ask, command_line, versions
-from sgdbounds.api.study import Study
+from sgdbounds.api import advice, arguments, problem_keys, provenance
+from sgdbounds.api.question import Question, put_to
+from sgdbounds.api.study import Study, as_study
 from sgdbounds_bounds import planning, plans
 from sgdbounds_bounds.arithmetic.display import brief
 from sgdbounds_bounds.claims.claim import Kind
@@ -22,13 +22,12 @@ from sgdbounds_bounds.papers import catalog
 from sgdbounds_bounds.planning.applicability import MissingInput
 from sgdbounds_bounds.plans import Sweep, SweepRow
 from sgdbounds_bounds.schedules import parse_step
-from sgdbounds_reports import DEFAULT_FORMATS
 
 if TYPE_CHECKING:
     import pandas
 
-    from sgdbounds.api.question import Source
     from sgdbounds.api.results import Results
+    from sgdbounds.api.study import Source
 
 MAX_SWEEP = 200
 
@@ -48,34 +47,20 @@ class Plan(plans.Plan):
     @property
     def results(self) -> "Results":
         from sgdbounds.api.results import Results
-        from sgdbounds_verify.judging.statements import constant_records
+        from sgdbounds_verify.workflows.outcome import Outcome
 
+        stored: dict[str, Any] = {"kind": "plan", "plan": self.record, "command": self.command}
         if self.asked is None:
-            return Results(
-                kind="plan", title=self.question, plan=self.record, versions=versions(), command=self.command
-            )
+            return Results(title=self.question, **stored)
         answered = {candidate.claim for candidate in self.candidates if candidate.status == "ok"}
         setting, claims = self.asked.setting, [each for each in self.asked.claims if each.id in answered]
         cases = [case for each in claims for case in each.form().cases if not setting.failed_facts(case)]
-        provenance = self.asked.provenance("plan")
-        provenance["command"] = self.command
-        return Results(
-            kind="plan",
-            title=self.asked.study.title or self.question,
-            constants=constant_records(setting, cases),
-            plan=self.record,
-            notes=self.asked.notes,
-            **provenance,
-        )
+        title = self.asked.study.title or self.question
+        return provenance.results(self.asked, Outcome(cases=cases), {}, title=title, **stored)
 
-    def write(
-        self,
-        out: str | PathLike[str],
-        formats: Sequence[str] = DEFAULT_FORMATS,
-        templates: str | PathLike[str] | None = None,
-    ) -> list[Path]:
-        """Write the plan as a report."""
-        return self.results.write(out, formats, templates)
+    def write(self, out: str | PathLike[str], *formats: Any, **options: Any) -> list[Path]:
+        """Write the plan as a report, as `Results.write` does."""
+        return self.results.write(out, *formats, **options)
 
     def to_frame(self) -> "pandas.DataFrame":
         """A row for each claim and each simulated count. A sweep gives those of each of its values instead."""
@@ -115,28 +100,28 @@ def plan(
     `bound` inverts a formula of your own instead. `sweep` maps one name to its values. `observe` adds counts
     that are certified by simulation, and spends about `seconds` on them.
     """
-    claim = None if claim is None else arguments.claim_id(claim)
+    claim = arguments.prefix(claim)
     name, points = ("", []) if sweep is None else _swept(sweep)
     budget, first = float(number("seconds", seconds, "positive")), {name: points[0]} if points else {}
     if bound is not None and (claim is not None or observe):
         raise InputError("--bound inverts your own formula, so it goes with neither --claim nor --observe")
-    if study is None and claim is not None:
-        catalog.algorithm_of(claim)
     read = None if bound is not None and study is None else as_study(study, claim, first | values)
     values = values if read and name in read.values else first | values
 
     def answer(typed: Mapping[str, Any], read: Study | None = read) -> Plan:
         if bound is not None or read is None:
             return _plan_bound(arguments.text("bound", bound), read, typed)
-        return plan_for(ask(read, typed, as_printed), claim, as_printed)
+        return plan_for(put_to(read, typed, as_printed))
 
-    flags = {"--claim": claim, "--bound": bound, "--seconds": observe and f"{budget:g}"}
-    flags["--sweep"] = name and f"{name}={','.join(map(str, points))}"
-    options = [word for flag, value in flags.items() if value for word in (flag, value)]
-    options += [flag for flag, given in (("--as-printed", as_printed), ("--observe", observe)) if given]
-    answers = [replace(answer(values), command=command_line("plan", read, options, values))]
+    swept, timed = (
+        f"{name}={','.join(map(str, points))}" if name else None,
+        f"{budget:g}" if observe else None,
+    )
+    options = {"claim": claim, "bound": bound, "seconds": timed, "sweep": swept}
+    command = provenance.command("plan", read, values, **options, as_printed=as_printed, observe=observe)
+    answers = [replace(answer(values), command=command)]
     for typed in (values | {name: point} for point in points):
-        is_new = read and name in problem_keys.KEYS
+        is_new = read and name in (*problem_keys.KEYS, "algorithm")
         answers.append(answer(typed, as_study(study, claim, typed) if is_new else read))
     if observe:  # in a sweep, for its rows alone
         answers[bool(points) :] = _observed(answers[bool(points) :], budget, workers, scheduler, progress)
@@ -145,33 +130,36 @@ def plan(
     return replace(result, sweep=Sweep(name, tuple(rows)) if rows else None)
 
 
-def plan_for(question: Question, prefix: str | None = None, as_printed: bool = False) -> Plan:
+def plan_for(question: Question) -> Plan:
     if "N" in question.overrides and "epsilon" not in question.setting.given:
         raise InputError(
             "plan finds N from epsilon; for the accuracy at a given N, use sgdbounds eval ID N=..."
         )
-    bounds = [each for each in question.claims if each.kind is Kind.GUARANTEE]
+    prefix, every = question.study.prefix, (*question.algorithm.guarantees, *question.own)
+    bounds = [each for each in every if each.kind is Kind.GUARANTEE]
     if prefix is not None and not any(catalog.is_under(prefix, each) for each in bounds):
         catalog.select(prefix, [*catalog.everything(), *question.own])
         raise InputError(
             f"{quote(prefix)} is no bound at N, so it gives no count; see sgdbounds eval or show"
         )
     try:
-        answer = planning.plan(catalog.select(prefix, bounds) if bounds else [], question.setting, as_printed)
+        answer = planning.plan(
+            bounds and catalog.select(prefix, bounds), question.setting, question.as_printed
+        )
         answer = answer if bounds else replace(answer, explanation=(question.uncovered,))
     except MissingInput as lack:
-        if question.problem is None or prefix or question.prefix:
+        if question.problem is None or prefix:
             raise
         # A problem that lacks a constant is no mistake of the user's, and can still be simulated.
         answer = replace(planning.plan([], question.setting), explanation=(f"{lack}.",))
-    return Plan(**vars(answer), asked=replace(question, prefix=prefix or question.prefix))
+    return Plan(**vars(answer), asked=question)
 
 
 def _plan_bound(bound: str, study: Study | None, values: Mapping[str, Any]) -> Plan:
     """A study lends its value to each name that the formula uses."""
     lent: dict[str, Any] = {}
     if study is not None:
-        setting = ask(study, {}).setting
+        setting = put_to(study, {}).setting
         known = {name: constant.value for name, constant in setting.constants.items()}
         known |= {"step": study.values.get("step"), "bias": text(setting.bias)}
         used = {"epsilon", *map(canonical, re.findall(r"\w+", bound))}
@@ -211,8 +199,7 @@ def _points(name: str, typed: str) -> list[str]:
 
 def _observed(answers: Sequence[Plan], seconds: float, *execution: Any) -> list[Plan]:
     """The plans with their simulated counts, which share the time and the risk."""
-    from sgdbounds_verify.engine.run import Execution, Run
-    from sgdbounds_verify.judging.runs import Runner
+    from sgdbounds_verify.engine.run import Run
     from sgdbounds_verify.workflows.observe import RISK, observe
 
     done: list[Plan] = []
@@ -224,7 +211,7 @@ def _observed(answers: Sequence[Plan], seconds: float, *execution: Any) -> list[
             own = ("at the given step", step)
         elif each.best is not None and each.best.step is not None:
             own = ("at the guaranteed step", parse_step(each.best.step))
-        runner = Runner(question.require_problem(), question.setting, Execution(*execution))
+        runner = question.runner(*execution)
         run = Run(question.algorithm.method, step, 1, 1, question.seed)
         share = seconds / (len(answers) - len(done))
         counts = observe(runner, run, own if len(answers) == 1 else None, share, RISK / len(answers))

@@ -84,11 +84,13 @@ def build(section: "ProblemSection", folder: Path) -> "tuple[Problem, tuple[str,
     return problem, tuple(data.notes)
 
 
-def changed(problem: "Problem", changes: Mapping[str, Any]) -> "Problem":
+def changed(problem: "Problem | None", changes: Mapping[str, Any]) -> "Problem":
     """A problem that was built in Python, with other values for keys that leave its formula or rows alone."""
     from sgdbounds_verify.problems.noise import MiniBatch
     from sgdbounds_verify.problems.objectives.data import DataObjective
 
+    if problem is None:
+        raise InputError(f"{next(iter(changes))} is part of a problem, and this study has none")
     objective, centre = problem.objective, problem.set.centre_point(problem.dimension)
     options = {name: getattr(problem, name) for name in ("set", "noise", "bias", "bias_direction", "convex")}
     options |= {"mirror": problem.mirror.name, "optimum": problem.given_optimum}

@@ -1,11 +1,16 @@
 """A result that can be written as a report and shown in a notebook."""
 
 from collections.abc import Sequence
+from importlib.metadata import version
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
+from platform import python_version
 from typing import TYPE_CHECKING
 
+from pydantic import Field
+
+from sgdbounds import __version__
 from sgdbounds.api import arguments, frames
 from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_reports import DEFAULT_BOUNDS, DEFAULT_FORMATS
@@ -14,9 +19,17 @@ from sgdbounds_verify import results
 if TYPE_CHECKING:
     import pandas
 
+_LIBRARIES = ("sympy", "python-flint", "numpy", "llvmlite", "scipy")
+
+
+def _versions() -> dict[str, str]:
+    return {"sgdbounds": __version__, "python": python_version(), **{x: version(x) for x in _LIBRARIES}}
+
 
 class Results(results.Results):
     """What `verify`, `audit` and `compare` return. `results.json` holds the same fields."""
+
+    versions: dict[str, str] = Field(default_factory=_versions)
 
     def write(
         self,

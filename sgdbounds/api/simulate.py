@@ -1,15 +1,14 @@
 """`simulate`: many runs of a study's method on its problem, measured at checkpoints."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import sympy
 
-from sgdbounds.api import arguments, problem_keys
+from sgdbounds.api import arguments
 from sgdbounds.api.plan import Plan, plan_for
-from sgdbounds.api.question import Question, as_study, ask
+from sgdbounds.api.question import Question, ask
 from sgdbounds_bounds import planning
 from sgdbounds_bounds.claims.claim import Kind, Shape
 from sgdbounds_bounds.claims.symbols import auto
@@ -17,10 +16,10 @@ from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.formulas.values import number
 from sgdbounds_bounds.planning.applicability import MissingInput
 from sgdbounds_bounds.schedules import parse_step
-from sgdbounds_verify.engine.run import Execution
+from sgdbounds_verify.engine.run import Run
 
 if TYPE_CHECKING:
-    from sgdbounds.api.question import Source
+    from sgdbounds.api.study import Source
 
 
 @dataclass(frozen=True)
@@ -68,16 +67,15 @@ def simulate(
     **values: Any,
 ) -> Simulation:
     """The Monte Carlo run alone."""
-    question = ask_for_a_run(study, values)
-    from sgdbounds_verify.judging.runs import Runner
     from sgdbounds_verify.workflows.verify import shortfalls
 
-    runner = Runner(
-        question.require_problem(), question.setting, Execution(workers, scheduler, progress, allow_long)
+    question = ask(study, values)
+    runner, run = (
+        question.runner(workers, scheduler, progress, allow_long),
+        question.run(question.setting.step),
     )
-    tuned = question.setting.step is not None and question.setting.step.has(auto)
-    run = question.run(step_to_run(question, plan_if_asked(question) if tuned else None))
-    names = arguments.names("a measure", measures) or _default_measures(question)
+    run = with_step(run, question, plan_if_asked(question) if run.step.has(auto) else None)
+    names = arguments.names("a measure", measures) or _default_measures(question, runner.problem.has_optimum)
     chosen = [question.algorithm.measure_named(name) for name in names]
     marks = None if checkpoints is None else _checkpoints(checkpoints, run.N)
     done = replace(runner, keeps_part=True).simulate(run, chosen, marks)
@@ -98,20 +96,6 @@ def simulate(
     )
 
 
-def ask_for_a_run(source: "Source | None", values: Mapping[str, Any], prefix: str | None = None) -> Question:
-    """The question of a simulation. A run past the limits is refused here, before any planning."""
-    if source is None and not problem_keys.among(values):
-        raise InputError(
-            "the study is missing; give a study, a data file or a Problem; see sgdbounds example"
-        )
-    question = replace(ask(as_study(source, prefix, values), values), prefix=prefix)
-    question.require_problem()
-    if question.setting.step is None:
-        raise InputError("step is missing; give one, such as step=0.5/sqrt(k) or step=auto")
-    question.run(question.setting.step)
-    return question
-
-
 def _checkpoints(given: object, steps: int) -> list[int]:
     marks = [int(number("a checkpoint", each, "count")) for each in arguments.listed(given)]
     if max(marks, default=0) > steps:
@@ -119,20 +103,16 @@ def _checkpoints(given: object, steps: int) -> list[int]:
     return marks
 
 
-def _default_measures(question: Question) -> list[str]:
-    problem, names = question.require_problem(), ["objective"]
-    if problem.has_optimum:
-        names.append("gap")
+def _default_measures(question: Question, has_optimum: bool) -> list[str]:
     target = question.algorithm.measure
-    if target.quantity != "gap" and ("radius" in question.setting.given or not target.has_radius):
-        names.append(target.name)
-    return names
+    shows_target = target.quantity != "gap" and ("radius" in question.setting.given or not target.has_radius)
+    return ["objective", *["gap"] * has_optimum, *[target.name] * shows_target]
 
 
 def plan_if_asked(question: Question) -> Plan | None:
     """The plan, where there is a target, unless the one claim asked about gives no count."""
     is_bound = (each.kind is Kind.GUARANTEE for each in question.claims)
-    if "epsilon" not in question.setting.given or (question.prefix and not any(is_bound)):
+    if "epsilon" not in question.setting.given or (question.study.prefix and not any(is_bound)):
         return None
     try:
         return plan_for(question)
@@ -140,19 +120,22 @@ def plan_if_asked(question: Question) -> Plan | None:
         return None  # A tail bound is judged even where the target names no confidence.
 
 
-def step_to_run(question: Question, plan: Plan | None) -> sympy.Expr:
-    """The step to simulate: with `auto`, that of the plan's best claim or else of the least bound at N."""
-    setting = question.setting
-    if setting.step is not None and not setting.step.has(auto):
-        return setting.step
+def with_step(run: Run, question: Question, plan: Plan | None) -> Run:
+    """The run with `auto` filled in: as by the plan's best claim, or else by the least bound at N."""
+    if not run.step.has(auto):
+        return run
     if plan is not None and plan.best is not None and plan.best.step is not None:
-        return parse_step(plan.best.step)
-    claims = question.claims if question.prefix else question.algorithm.guarantees
-    evaluations = [planning.accuracy(each, setting) for each in claims if each.kind is Kind.GUARANTEE]
+        return replace(run, step=parse_step(plan.best.step))
+    claims = question.claims if question.study.prefix else question.algorithm.guarantees
+    evaluations = [
+        planning.accuracy(each, question.setting) for each in claims if each.kind is Kind.GUARANTEE
+    ]
     bounds = [each for each in evaluations if each.value is not None and each.step is not None]
     tails = [each for each in bounds if each.case is not None and each.case.shape is not Shape.MEAN]
     if not bounds:
         raise InputError(
             "no claim that depends on the step applies here, so there is no best step; give a step without auto"
         )
-    return parse_step(min(tails or bounds, key=lambda each: float(each.value or "inf")).step)
+    return replace(
+        run, step=parse_step(min(tails or bounds, key=lambda each: float(each.value or "inf")).step)
+    )

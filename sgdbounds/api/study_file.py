@@ -7,8 +7,13 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, StrictBool, ValidationError, model_validator
 
+from sgdbounds.api.arguments import storable
+from sgdbounds.api.methods import with_values
 from sgdbounds.api.problem_keys import DATA, FORMULA, LOSS
+from sgdbounds_bounds.claims.method import Method
+from sgdbounds_bounds.claims.named_methods import method_named
 from sgdbounds_bounds.errors import InputError, quote, suggest
+from sgdbounds_bounds.formulas.values import canonical
 from sgdbounds_bounds.papers.catalog import SGD
 
 FORMAT = 1
@@ -88,11 +93,14 @@ class MethodSection(_Section):
     state: dict[str, Typed] = {}
     values: dict[str, Typed] = {}
 
-    @model_validator(mode="after")
-    def _named_or_written(self) -> Self:
-        if self.update is None and (self.name is None or self.state):
-            raise ValueError("update is missing; give it, or a shipped method's name with no state")
-        return self
+    def read(self) -> Method:
+        """With an update, the name only titles it."""
+        state, values = storable(self.state), storable(self.values)
+        if self.update is not None:
+            return Method(self.update.strip(), state, values, title=self.name or Method.title)
+        if self.name is None or state:
+            raise InputError("method: update is missing; give it, or a shipped method's name with no state")
+        return with_values(method_named(self.name), values)
 
 
 class RunSection(_Section):
@@ -132,11 +140,15 @@ class StudyFile(_Section):
     claims: list[ClaimSection] = []
     logs: dict[str, Typed] = {}
 
-    @model_validator(mode="after")
-    def _has_a_subject(self) -> Self:
+    def values(self) -> dict[str, Any]:
+        """The constants, the method, the run and the target, by name."""
         if self.problem is None and not self.constants:
-            raise ValueError("it needs [problem], [constants] or both")
-        return self
+            raise InputError("it needs [problem], [constants] or both")
+        constants = {canonical(name): value for name, value in self.constants.items()}
+        typed = {name: x for part in (self.run, self.target) for name, x in part or () if x is not None}
+        if twice := sorted(constants.keys() & typed.keys()):
+            raise InputError(f"{twice[0]} is given in two sections; keep one")
+        return constants | typed | ({"method": self.method.read()} if self.method else {})
 
 
 def parse_study(text: str, changes: Mapping[str, Any], algorithm: str | None) -> StudyFile:

@@ -4,16 +4,17 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from sgdbounds.api import advice, arguments
+from sgdbounds.api import advice, arguments, provenance
+from sgdbounds.api.question import ask
 from sgdbounds.api.results import Results
-from sgdbounds.api.simulate import ask_for_a_run, plan_if_asked, step_to_run
+from sgdbounds.api.simulate import plan_if_asked, with_step
 from sgdbounds_bounds import planning, plans
-from sgdbounds_verify.engine.run import Execution
-from sgdbounds_verify.judging.statements import constant_records
+from sgdbounds_verify.judging.judgement import BROKEN
+from sgdbounds_verify.workflows.outcome import Outcome
+from sgdbounds_verify.workflows.verify import verify_claims
 
 if TYPE_CHECKING:
-    from sgdbounds.api.question import Source
-    from sgdbounds_verify.workflows.verify import Verification
+    from sgdbounds.api.study import Source
 
 
 def verify(
@@ -28,47 +29,35 @@ def verify(
     **values: Any,
 ) -> Results:
     """Plan, simulate, and judge every claim that applies, or only those under the id or prefix `claim`."""
-    claim = None if claim is None else arguments.claim_id(claim)
-    question = ask_for_a_run(study, values, claim)
-    from sgdbounds_verify.judging.runs import Runner
-    from sgdbounds_verify.workflows.verify import verify_claims
-
-    runner = Runner(
-        question.require_problem(), question.setting, Execution(workers, scheduler, progress, allow_long)
+    claim = arguments.prefix(claim)
+    question = ask(study, values, claim)
+    runner, run = (
+        question.runner(workers, scheduler, progress, allow_long),
+        question.run(question.setting.step),
     )
-    title = question.title(title, f"Verification of {question.study.algorithm}")
-    plan = plan_if_asked(question)
-    run = question.run(step_to_run(question, plan))
-    is_open = {**question.study.values, **values}.get("trials") is None
-    verified = verify_claims(runner, run, question.claims, choose_trials=is_open)
-    provenance = question.provenance("verify", *(["--claim", claim] if claim else []))
-    provenance["problem"] |= {
-        "Step": planning.step_text(run.step),
-        "Run": f"{verified.trials:,} trials of {run.N:,} steps",
-    }
-    findings = [
-        each.model_copy(update={"replay": provenance["command"]}) if each.verdict == "refuted" else each
+    read, plan = question.study, plan_if_asked(question)
+    title = arguments.text("title", title or read.title or f"Verification of {read.algorithm}")
+    run = with_step(run, question, plan)
+    verified = verify_claims(runner, run, question.claims, choose_trials=question.trials is None)
+    command = provenance.command("verify", read, question.overrides, claim=claim)
+    verified.findings = [
+        each.model_copy(update={"replay": command}) if each.verdict == "refuted" else each
         for each in verified.findings
     ]
-    lacks_count = plan is None and "epsilon" in question.setting.given
-    unplanned = [f"{claim} gives no count for this target."] * lacks_count
-    unplanned = unplanned if question.claims else [question.uncovered]
-    return Results(
-        kind="verify",
-        title=title,
-        seed=run.seed,
-        constants=constant_records(question.setting, verified.cases),
-        plan=None if plan is None else advice.added(_beside_the_run(plan.record, verified), question),
-        findings=findings,
-        charts=verified.charts,
-        notes=[*question.notes, *verified.notes, *unplanned],
-        **provenance,
+    if plan is None and not question.claims:
+        verified.notes.append(question.uncovered)
+    elif plan is None and "epsilon" in question.setting.given:
+        verified.notes.append(f"{claim} gives no count for this target.")
+    lines = {"Step": planning.step_text(run.step), "Run": f"{verified.trials:,} trials of {run.N:,} steps"}
+    counts = plan and advice.added(_beside_the_run(plan.record, verified), question)
+    return provenance.results(
+        question, verified, lines, kind="verify", title=title, seed=run.seed, plan=counts, command=command
     )
 
 
-def _beside_the_run(plan: plans.Plan, verified: "Verification") -> plans.Plan:
+def _beside_the_run(plan: plans.Plan, verified: Outcome) -> plans.Plan:
     """The plan with its simulated count. A run that passes a proved bound withdraws every guarantee."""
-    broken = [each for each in verified.findings if each.verdict in ("refuted", "exceeded")]
+    broken = [each for each in verified.findings if each.verdict in BROKEN]
 
     def judged(candidate: plans.Candidate) -> plans.Candidate:
         if candidate.guarantee and any(each.standing == "proved" for each in broken):

@@ -6,8 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import sgdbounds
-from sgdbounds.commands import options, terminal
-from sgdbounds.commands.options import Destination, Formats, Json, Out, Scheduler, Seed, Templates, Workers
+from sgdbounds.commands import options
 
 
 def audit(
@@ -20,27 +19,19 @@ def audit(
         Path | None, Option(metavar="FILE", help="With --search: the study that holds your claim.")
     ] = None,
     seconds: Annotated[float, Option(help="The time budget of --search.")] = 60,
-    seed: Seed = 0,
-    out: Out = options.OUT,
-    formats: Formats = options.FORMATS,
-    templates: Templates = None,
-    workers: Workers = None,
-    scheduler: Scheduler = None,
-    as_json: Json = False,
+    seed: options.Seed = 0,
+    out: options.Out = options.OUT,
+    formats: options.Formats = options.FORMATS,
+    templates: options.Templates = None,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+    as_json: options.Json = False,
 ) -> int:
     """Check the papers' own claims, printed and repaired."""
-    destination = Destination(out, formats, templates).checked()
-    with terminal.progress("Auditing") as progress:
+    destination = options.Destination(out, formats, templates).checked()
+    with options.execution("Auditing", workers, scheduler) as execution:
         results = sgdbounds.audit(
-            claim,
-            effort=effort,
-            search=search,
-            study=study,
-            seconds=seconds,
-            seed=seed,
-            workers=workers,
-            scheduler=scheduler,
-            progress=progress,
+            claim, effort=effort, search=search, study=study, seconds=seconds, seed=seed, **execution
         )
     destination.deliver(results, as_json)
     return int(bool(results.unexpected))

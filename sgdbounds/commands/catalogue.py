@@ -47,16 +47,19 @@ def show(
 ) -> None:
     """One claim: statement, hypotheses, source, standing and erratum. Or one method's formulas."""
     from sgdbounds.api.catalogue import case_latex
+    from sgdbounds.api.question import ask
     from sgdbounds_bounds.claims.claim import OURS
     from sgdbounds_bounds.claims.named_methods import METHODS
+    from sgdbounds_bounds.claims.substitution import cases_with_values
     from sgdbounds_bounds.papers.catalog import paper_of
 
     if claim_id.lower() in METHODS:
         _show_method(claim_id, words, as_latex, as_json)
         return
-    claim = sgdbounds.claim(claim_id)
+    question = ask(*options.study_and_values(words), claim_id, as_printed) if words else None
+    claim = question.claim(claim_id) if question else sgdbounds.claim(claim_id)
     form = claim.form(as_printed)
-    cases = _with_values(claim, form.cases, words, as_printed)
+    cases = cases_with_values(form.cases, question.setting) if question else list(form.cases)
     paper = paper_of(claim.id)
     erratum = f"{claim.erratum}. {paper.errata[claim.erratum]}" if paper and claim.erratum else None
     if as_json:
@@ -105,19 +108,6 @@ def _show_method(name: str, words: list[str] | None, as_latex: bool, as_json: bo
                 f"{key} = {{ {', '.join(f'{each} = {json.dumps(value)}' for each, value in table.items())} }}"
             )
     print(f'update = """\n{method.update}\n"""')
-
-
-def _with_values(
-    claim: "Claim", cases: "tuple[Case, ...]", words: list[str] | None, as_printed: bool
-) -> "list[Case]":
-    from sgdbounds.api.question import as_study, ask
-    from sgdbounds_bounds.claims.substitution import cases_with_values
-
-    if not words:
-        return list(cases)
-    study, values = options.study_and_values(words)
-    setting = ask(as_study(study, claim.id, values), values, as_printed).setting
-    return cases_with_values(cases, setting)
 
 
 def _described(case: "Case") -> dict[str, Any]:

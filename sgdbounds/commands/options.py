@@ -1,6 +1,7 @@
 """The arguments and options that commands share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -71,6 +72,13 @@ def study_and_values(words: Sequence[str] | None) -> tuple[str | None, dict[str,
             f"{quote(files[1])} is neither NAME=VALUE nor the one study; quote a formula with spaces"
         )
     return next(iter(files), None), values
+
+
+@contextmanager
+def execution(doing: str, workers: int | None, scheduler: str | None) -> Iterator[dict[str, Any]]:
+    """The keywords that say where trials run, with a progress bar."""
+    with terminal.progress(doing) as progress:
+        yield {"workers": workers, "scheduler": scheduler, "progress": progress}
 
 
 @dataclass(frozen=True)

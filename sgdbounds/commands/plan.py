@@ -7,16 +7,6 @@ from typer import Argument, Option
 
 import sgdbounds
 from sgdbounds.commands import options, terminal
-from sgdbounds.commands.options import (
-    AsPrinted,
-    Destination,
-    Formats,
-    Json,
-    Scheduler,
-    Templates,
-    Words,
-    Workers,
-)
 from sgdbounds_bounds import plans
 from sgdbounds_bounds.errors import InputError
 
@@ -30,7 +20,7 @@ _QUANTITIES = {
 
 
 def plan(
-    words: Words = None,
+    words: options.Words = None,
     claim: Annotated[str | None, Option(metavar="ID", help="One claim, or a prefix such as smd.")] = None,
     bound: Annotated[str | None, Option(metavar="FORMULA", help="Invert your own formula in N.")] = None,
     observe: Annotated[
@@ -40,13 +30,13 @@ def plan(
     sweep: Annotated[
         str | None, Option(metavar="NAME=VALUES", help="Plan for A,B,C or FIRST:LAST:COUNT, and plot it.")
     ] = None,
-    as_printed: AsPrinted = False,
+    as_printed: options.AsPrinted = False,
     out: Annotated[Path | None, Option(metavar="DIR", help="Write the plan as a report.")] = None,
-    formats: Formats = options.FORMATS,
-    templates: Templates = None,
-    workers: Workers = None,
-    scheduler: Scheduler = None,
-    as_json: Json = False,
+    formats: options.Formats = options.FORMATS,
+    templates: options.Templates = None,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+    as_json: options.Json = False,
 ) -> int:
     """The iterations that each claim needs, best first."""
     from sgdbounds.commands.summaries import print_answer
@@ -56,8 +46,8 @@ def plan(
     if sweep is not None and not sign:
         raise InputError("--sweep needs NAME=VALUES, such as epsilon=0.1,0.01 or epsilon=0.001:0.1:5")
     writes = out or sweep or templates or formats != options.FORMATS
-    destination = Destination(out or options.OUT, formats, templates).checked() if writes else None
-    with terminal.progress("Planning") as progress:
+    destination = options.Destination(out or options.OUT, formats, templates).checked() if writes else None
+    with options.execution("Planning", workers, scheduler) as execution:
         answer = sgdbounds.plan(
             study,
             claim=claim,
@@ -66,9 +56,7 @@ def plan(
             sweep={name: points} if sweep else None,
             observe=observe,
             seconds=seconds,
-            workers=workers,
-            scheduler=scheduler,
-            progress=progress,
+            **execution,
             **values,
         )
     results = answer.results
@@ -81,14 +69,15 @@ def plan(
         print_answer(results)
     if destination is not None:
         destination.write(results, quiet=as_json)
-    return int(answer.best is None and not any(each.reached for each in answer.observed))
+    rows: tuple[plans.Plan | plans.SweepRow, ...] = (answer, *(answer.sweep.rows if answer.sweep else ()))
+    return int(not any(row.best or any(each.reached for each in row.observed) for row in rows))
 
 
 def evaluate(
     claim: Annotated[str, Argument(metavar="ID", help="A constant or a bound, from sgdbounds list.")],
-    words: Words = None,
-    as_printed: AsPrinted = False,
-    as_json: Json = False,
+    words: options.Words = None,
+    as_printed: options.AsPrinted = False,
+    as_json: options.Json = False,
 ) -> int:
     """A constant, a bound at N, or whether an assumption holds."""
     study, values = options.study_and_values(words)
@@ -102,7 +91,6 @@ def evaluate(
         details = {"radius": answer.radius, "step": answer.step, **answer.parameters}
         remarks = (
             "  ".join(f"{name}={value}" for name, value in details.items() if value is not None),
-            None if answer.guarantee else "no guarantee",
             *answer.notes,
         )
         for remark in filter(None, remarks):

@@ -8,25 +8,13 @@ from typer import Argument, Option
 
 import sgdbounds
 from sgdbounds.commands import options, terminal
-from sgdbounds.commands.options import (
-    AllowLong,
-    Bounds,
-    Destination,
-    Formats,
-    Json,
-    Out,
-    Scheduler,
-    StudyWords,
-    Templates,
-    Workers,
-)
 from sgdbounds_bounds.arithmetic import display
 from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_reports import DEFAULT_BOUNDS
 
 
 def simulate(
-    words: StudyWords,
+    words: options.StudyWords,
     measure: Annotated[
         list[str] | None,
         Option(
@@ -34,23 +22,15 @@ def simulate(
             help="objective, gap, goldstein, moreau, gradient-mapping, normal-cone or tangent-cone. Repeatable.",
         ),
     ] = None,
-    workers: Workers = None,
-    scheduler: Scheduler = None,
-    allow_long: AllowLong = False,
-    as_json: Json = False,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+    allow_long: options.AllowLong = False,
+    as_json: options.Json = False,
 ) -> None:
     """The Monte Carlo run alone."""
     study, values = options.study_and_values(words)
-    with terminal.progress("Simulating") as progress:
-        run = sgdbounds.simulate(
-            study,
-            measures=measure or (),
-            workers=workers,
-            scheduler=scheduler,
-            allow_long=allow_long,
-            progress=progress,
-            **values,
-        )
+    with options.execution("Simulating", workers, scheduler) as execution:
+        run = sgdbounds.simulate(study, measures=measure or (), allow_long=allow_long, **execution, **values)
     columns = {
         name: {
             part: [value if math.isfinite(value) else None for value in getattr(each, part).tolist()]
@@ -72,32 +52,24 @@ def simulate(
 
 
 def verify(
-    words: StudyWords,
+    words: options.StudyWords,
     claim: Annotated[
         str | None, Option(metavar="ID", help="Only this claim, or those under a prefix.")
     ] = None,
-    out: Out = options.OUT,
-    formats: Formats = options.FORMATS,
-    templates: Templates = None,
-    bounds: Bounds = DEFAULT_BOUNDS,
-    workers: Workers = None,
-    scheduler: Scheduler = None,
-    allow_long: AllowLong = False,
-    as_json: Json = False,
+    out: options.Out = options.OUT,
+    formats: options.Formats = options.FORMATS,
+    templates: options.Templates = None,
+    bounds: options.Bounds = DEFAULT_BOUNDS,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+    allow_long: options.AllowLong = False,
+    as_json: options.Json = False,
 ) -> int:
     """Plan, simulate, judge every claim and write the report."""
     study, values = options.study_and_values(words)
-    destination = Destination(out, formats, templates, bounds).checked()
-    with terminal.progress("Simulating") as progress:
-        results = sgdbounds.verify(
-            study,
-            claim=claim,
-            workers=workers,
-            scheduler=scheduler,
-            allow_long=allow_long,
-            progress=progress,
-            **values,
-        )
+    destination = options.Destination(out, formats, templates, bounds).checked()
+    with options.execution("Simulating", workers, scheduler) as execution:
+        results = sgdbounds.verify(study, claim=claim, allow_long=allow_long, **execution, **values)
     destination.deliver(results, as_json)
     found = results.findings
     is_broken = any(
@@ -110,17 +82,17 @@ def compare(
     words: Annotated[
         list[str], Argument(metavar="STUDY LOG... [NAME=VALUE]...", help="A study, and CSV logs of its runs.")
     ],
-    out: Out = options.OUT,
-    formats: Formats = options.FORMATS,
-    templates: Templates = None,
-    bounds: Bounds = DEFAULT_BOUNDS,
-    as_json: Json = False,
+    out: options.Out = options.OUT,
+    formats: options.Formats = options.FORMATS,
+    templates: options.Templates = None,
+    bounds: options.Bounds = DEFAULT_BOUNDS,
+    as_json: options.Json = False,
 ) -> None:
     """Your training logs against the bounds."""
     files, values = options.split(words)
     if len(files) < 2:
         raise InputError("compare needs a study and at least one log: sgdbounds compare STUDY LOG...")
-    destination = Destination(out, formats, templates, bounds).checked()
+    destination = options.Destination(out, formats, templates, bounds).checked()
     destination.deliver(sgdbounds.compare(files[0], files[1:], **values), as_json)
 
 
@@ -129,10 +101,10 @@ def report(
     out: Annotated[
         Path | None, Option(metavar="DIR", help="The folder to write to. [default: the file's]")
     ] = None,
-    formats: Formats = options.FORMATS,
-    templates: Templates = None,
-    bounds: Bounds = DEFAULT_BOUNDS,
-    as_json: Json = False,
+    formats: options.Formats = options.FORMATS,
+    templates: options.Templates = None,
+    bounds: options.Bounds = DEFAULT_BOUNDS,
+    as_json: options.Json = False,
 ) -> None:
     """Draw a stored result again."""
     results = sgdbounds.load_results(stored)
@@ -140,6 +112,6 @@ def report(
     beside = folder / "results.json"
     if out is None and beside.exists() and sgdbounds.load_results(beside) != results:
         raise InputError(f"{quote(beside)} holds another result; choose a folder for this one with --out")
-    Destination(folder, formats, templates, bounds).write(results, quiet=as_json)
+    options.Destination(folder, formats, templates, bounds).write(results, quiet=as_json)
     if as_json:
         terminal.print_json(results.model_dump(mode="json"))

@@ -1,6 +1,9 @@
+from pathlib import Path
+
 import pytest
 
 import sgdbounds as sb
+from sgdbounds.commands import main
 from sgdbounds_bounds.papers import catalog
 from sgdbounds_verify.judging.user_claims import read_claims
 from sgdbounds_verify.workflows.search.space import problem_space
@@ -171,3 +174,23 @@ def test_the_search_breaks_a_false_claim_about_projected_sgd():
 def test_a_given_constant_is_blamed_only_if_it_is_known_to_be_false(G, verdict):
     study = own_study(bowl(), "E[gap] <= G/N^2/100", "norm(gradient) <= G/100")
     assert own_verdicts(study, G=G) == [verdict, verdict]
+
+
+def test_show_prints_a_studys_own_claim(capsys):
+    study = Path(sb.__file__).parent / "examples" / "strongly-convex.toml"
+    assert main(["show", "thm1", str(study)]) == 0
+    assert "user: unproved" in capsys.readouterr().out
+
+
+def test_a_sweep_over_the_algorithm_answers_as_each_alone(tmp_path):
+    keys = {"D": 2, "nu": 1.5, "R_1": 0.5, "epsilon": 0.1}
+    names = ["sgd", "mirror-descent"]
+    rows = sb.plan(sweep={"algorithm": names}, **keys).sweep.rows
+    assert [row.best for row in rows] == [sb.plan(algorithm=name, **keys).best for name in names]
+    assert rows[0].best != rows[1].best
+    # Only the second row has a count, and that is an answer.
+    typed = [f"{name}={value}" for name, value in keys.items()]
+    assert (
+        main(["plan", *typed, "--sweep", "method=adam,projected", "--format", "md", "--out", str(tmp_path)])
+        == 0
+    )

@@ -42,7 +42,7 @@ def small_plan():
         (lambda: sb.plan(step=lambda k: 1 / k, **TYPED), "formula in k"),
         (lambda: sb.load_study(None), "path"),
         (lambda: sb.load_results(3), "path"),
-        (lambda: sb.simulate(None, **RUN), "study is missing"),
+        (lambda: sb.simulate(None, **RUN), "give a study"),
         (lambda: sb.simulate(problem(), measures=3, **RUN), "measure"),
         (lambda: sb.simulate(problem(), checkpoints=[1.5], **RUN), "checkpoint"),
         (lambda: sb.simulate(problem(), checkpoints=[10**30], **RUN), "checkpoint"),

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import sympy
 
+import sgdbounds as sb
 from sgdbounds_bounds.claims.claim import Case, Claim, Form, Kind, at_most, mean_bound, only, repaired
 from sgdbounds_bounds.claims.facts import L1_NORM
 from sgdbounds_bounds.errors import InputError
@@ -14,7 +15,7 @@ from sgdbounds_verify.experiments.framework import AuditContext, Experiment, Ill
 from sgdbounds_verify.judging.checks import PathCheck, SampleCheck
 from sgdbounds_verify.judging.evidence import Trials
 from sgdbounds_verify.results import Chart
-from sgdbounds_verify.workflows.audit import audit, examine
+from sgdbounds_verify.workflows.audit import examine
 
 x = sympy.Symbol("x", real=True)
 
@@ -140,9 +141,9 @@ def test_effort_scales_trials_and_seeds_differ():
         ({"effort": 1e6}, "effort"),
         ({"seed": -1}, "seed"),
         ({"seed": 0.5}, "seed"),
-        ({"prefix": "smd.thm99"}, "no claim"),
+        ({"claim": "smd.thm99"}, "no claim"),
     ],
 )
 def test_bad_input_is_refused(options, words):
     with pytest.raises(InputError, match=words):
-        audit(**options)
+        sb.audit(**options)

@@ -59,7 +59,7 @@ class BoundCurve:
     @property
     def measure(self) -> Measure | None:
         """What is simulated for it, if it applies."""
-        return self.case and observed_for(self.case)
+        return None if self.case is None else observed_for(self.case)
 
     @property
     def from_above(self) -> bool:

@@ -59,7 +59,7 @@ def _crossing(steps: Floats, observed: Floats, resampled: Floats, levels: Floats
     if late.sum() < 3 or not 0 < observed[-1] < levels[-1]:
         return None
     rise, rises, fall = (slope(steps[late], each[..., late]) for each in (observed, resampled, levels))
-    if not min(rise, np.quantile(rises, 0.025)) > fall + _LEAST_CLOSING:
+    if not np.minimum(rise, np.quantile(rises, 0.025)) > fall + _LEAST_CLOSING:
         return None
     decades = np.log10(levels[-1] / observed[-1]) / (rise - fall)
     return float(f"{steps[-1] * 10**decades:.2g}") if decades < 100 else None

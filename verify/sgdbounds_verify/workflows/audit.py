@@ -2,10 +2,9 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from importlib import import_module
-from numbers import Integral, Real
 from types import ModuleType
 
 from sgdbounds_bounds.claims.claim import Claim, Kind
@@ -15,7 +14,8 @@ from sgdbounds_verify.engine.run import Execution
 from sgdbounds_verify.experiments import PACKAGES
 from sgdbounds_verify.experiments.findings import judge_form
 from sgdbounds_verify.experiments.framework import AuditContext, Experiment, Illustration
-from sgdbounds_verify.results import Chart, Finding, Verdict
+from sgdbounds_verify.results import Finding, Verdict
+from sgdbounds_verify.workflows.outcome import Outcome
 
 MAX_EFFORT = 100
 
@@ -26,39 +26,17 @@ _UNCHECKED = {
 }
 
 
-@dataclass(frozen=True)
-class AuditOutcome:
-    """What an audit or a search found."""
-
-    findings: list[Finding]
-    charts: list[Chart]
-    notes: list[str]
-
-    @property
-    def unexpected(self) -> list[str]:
-        """A line for each finding that contradicts its form's standing."""
-        return [
-            f"{each.claim} ({each.form}) is recorded as {each.standing}, but came out {each.verdict}"
-            for each in self.findings
-            if each.unexpected
-        ]
-
-
 def audit(
     prefix: str | None = None, *, effort: float = 1.0, seed: int = 0, execution: Execution | None = None
-) -> AuditOutcome:
+) -> Outcome:
     """Audit the claims under an id or a prefix. `effort` multiplies the trials, and progress counts claims."""
-    if not isinstance(effort, Real) or not 0 < effort <= MAX_EFFORT:
+    if not 0 < effort <= MAX_EFFORT:
         raise InputError(f"effort must be a number above 0 and at most {MAX_EFFORT}, not {quote(effort)}")
-    if not isinstance(seed, Integral) or seed < 0:
-        raise InputError(f"seed must be a whole number, 0 or more, not {quote(seed)}")
     claims = catalog.select(prefix, catalog.everything())
     papers = packages_of(claims)
     experiments = [each for paper in papers for each in paper.EXPERIMENTS]
     illustrations = [each for paper in papers for each in getattr(paper, "ILLUSTRATIONS", ())]
-    return examine(
-        claims, experiments, AuditContext(float(effort), int(seed), execution or Execution()), illustrations
-    )
+    return examine(claims, experiments, AuditContext(effort, seed, execution or Execution()), illustrations)
 
 
 def packages_of(claims: Sequence[Claim]) -> list[ModuleType]:
@@ -75,7 +53,7 @@ def examine(
     experiments: Sequence[Experiment],
     context: AuditContext,
     illustrations: Sequence[Illustration] = (),
-) -> AuditOutcome:
+) -> Outcome:
     """Audit these claims with those of the experiments and illustrations that name them."""
     report = context.execution.progress or (lambda done, total: None)
     context = replace(context, execution=replace(context.execution, progress=None))
@@ -98,7 +76,7 @@ def examine(
         findings += [] if claim in unchecked else findings_of(claim.id)
         charts += [each.draw(context) for each in illustrations if each.claim == claim.id]
     report(len(claims), len(claims))
-    return AuditOutcome(findings, charts, _notes(unchecked))
+    return Outcome(findings, charts, _notes(unchecked))
 
 
 def _concluded(finding: Finding, supports: dict[str, Verdict], context: AuditContext) -> Finding:

@@ -21,7 +21,7 @@ from sgdbounds_verify.judging.measures import failure_probability, trivial_bound
 from sgdbounds_verify.judging.statistics import Floats
 from sgdbounds_verify.judging.user_claims import read_claims
 from sgdbounds_verify.results import Chart, Finding, Verdict
-from sgdbounds_verify.workflows.verify import Verification
+from sgdbounds_verify.workflows.outcome import Outcome
 
 if TYPE_CHECKING:
     from sgdbounds_verify.problem import Problem
@@ -44,12 +44,10 @@ class _NoVerdict(Exception):
 
 def compare_logs(
     logs: Logs, options: LogOptions, claims: Sequence[Claim], setting: Setting, problem: "Problem | None"
-) -> Verification:
+) -> Outcome:
     """Each claim's finding, with charts and notes. Logs can exceed a bound, but never refute it."""
     hidden = len(logs.notes) - _MOST_NOTES
-    result = Verification(
-        notes=logs.notes[:_MOST_NOTES] + [f"{hidden:,} more notes like these."] * (hidden > 0)
-    )
+    result = Outcome(notes=logs.notes[:_MOST_NOTES] + [f"{hidden:,} more notes like these."] * (hidden > 0))
     try:
         measure = _logged_measure(options, setting)
         low, high, origin = _optimum(problem) if options.value == "objective" else (0.0, 0.0, Origin.PROVED)

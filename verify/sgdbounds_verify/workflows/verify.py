@@ -1,15 +1,14 @@
 """One simulation of a problem, with every claim judged against it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 
-from sgdbounds_bounds.claims.claim import Case, Claim, Kind
+from sgdbounds_bounds.claims.claim import Claim, Kind
 from sgdbounds_bounds.claims.measure import Measure, objective
 from sgdbounds_bounds.claims.symbols import N, auto
 from sgdbounds_bounds.planning import Evaluation
-from sgdbounds_bounds.plans import ObservedCount
 from sgdbounds_verify.engine.run import Measurements, Run
 from sgdbounds_verify.engine.simulation import default_checkpoints
 from sgdbounds_verify.judging import charts, guarantees
@@ -22,27 +21,14 @@ from sgdbounds_verify.judging.runs import Runner
 from sgdbounds_verify.results import Chart, Finding, Rate, Verdict
 from sgdbounds_verify.workflows.effort import SECOND, trials_needed, work
 from sgdbounds_verify.workflows.observe import at_the_runs_step
+from sgdbounds_verify.workflows.outcome import Outcome
 
 _RUNNING_ON = 4 * SECOND
 _DIVERGING = 1e6
 """A measure that grows by this factor after a run's first quarter grows faster than any usual power of k."""
 
 
-@dataclass
-class Verification:
-    """What runs or logs showed about a study's claims. `cases` are those that gave a bound."""
-
-    findings: list[Finding] = field(default_factory=list)
-    charts: list[Chart] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    cases: list[Case] = field(default_factory=list)
-    observed: list[ObservedCount] = field(default_factory=list)
-    trials: int = 0
-
-
-def verify_claims(
-    runner: Runner, run: Run, claims: Sequence[Claim], choose_trials: bool = False
-) -> Verification:
+def verify_claims(runner: Runner, run: Run, claims: Sequence[Claim], choose_trials: bool = False) -> Outcome:
     """Simulate, and judge each claim. `run.step` is the step of `runner.setting`, with `auto` filled in."""
     setting, steps = runner.setting, default_checkpoints(run.N)
     bounds = [claim for claim in claims if claim.kind is Kind.GUARANTEE]
@@ -52,9 +38,7 @@ def verify_claims(
     measures = list(dict.fromkeys(each.measure for each in curves if each.measure)) or [_fallback(runner)]
     run = replace(run, trials=trials_needed(runner, run, curves)) if choose_trials else run
     samples, done = replace(runner, keeps_part=True).samples(run, measures, steps)
-    result = Verification(
-        notes=shortfalls(done, run), cases=[c.case for c in curves if c.case], trials=run.trials
-    )
+    result = Outcome(notes=shortfalls(done, run), cases=[c.case for c in curves if c.case], trials=run.trials)
     for each in curves:
         measure = each.measure or measures[0]
         redraw = None if done.interrupted else runner.redraw(run, measure, steps)
@@ -75,7 +59,7 @@ def verify_claims(
 
 def _observable(bound: BoundCurve, runner: Runner) -> BoundCurve:
     """The bound, or none if its measure needs an optimum that is not known."""
-    reason = bound.measure and runner.lacks(words_in(bound.measure.quantity))
+    reason = runner.lacks(words_in(bound.measure.quantity)) if bound.measure else ""
     unknown = Evaluation(bound.claim.id, bound.form.name, "inapplicable", reason=reason)
     return replace(bound, evaluations=[unknown]) if reason else bound
 
@@ -86,7 +70,7 @@ def _fallback(runner: Runner) -> Measure:
     return objective(iterate) if runner.lacks(words_in(measure.quantity)) else measure
 
 
-def _add_rates(result: Verification, runner: Runner, run: Run, curves: Sequence[BoundCurve]) -> None:
+def _add_rates(result: Outcome, runner: Runner, run: Run, curves: Sequence[BoundCurve]) -> None:
     """What runs of other lengths show: rates where the step is chosen for the horizon, and crossings."""
     rates: dict[str, Rate] = {}
     if runner.setting.step is not None and runner.setting.step.has(N, auto):

@@ -15,7 +15,7 @@ from sgdbounds_verify.judging import statements
 from sgdbounds_verify.judging.judgement import BROKEN
 from sgdbounds_verify.judging.runs import OutOfTime
 from sgdbounds_verify.results import Finding, Verdict
-from sgdbounds_verify.workflows.audit import AuditOutcome
+from sgdbounds_verify.workflows.outcome import Outcome
 from sgdbounds_verify.workflows.search.targets import LemmaTarget, OwnStudy, RunTarget, Target
 
 _OPENING_TRIES = 30
@@ -67,12 +67,11 @@ def _after(finding: Finding, tries: int) -> Finding:
 def search_problems(
     claim: Claim,
     algorithm: Algorithm,
-    *,
+    study: OwnStudy | None,
     seconds: float,
     seed: int,
     execution: Execution,
-    study: OwnStudy | None = None,
-) -> AuditOutcome:
+) -> Outcome:
     """Search against each form of the claim, for `seconds` in all. A refutation ends that form's search."""
     began, total = time.monotonic(), round(10 * seconds)
 
@@ -86,4 +85,4 @@ def search_problems(
         kind(claim, form, algorithm, study, seed, quiet, began + share * turn)
         for turn, form in enumerate(claim.forms, 1)
     )
-    return AuditOutcome([_climb(each, report) for each in targets], [], [])
+    return Outcome([_climb(each, report) for each in targets])

@@ -100,6 +100,7 @@ def test_a_counterexample_has_simple_numbers_and_fits_the_dimension():
         ),
         ("f(y) <= f(x)", "a > 0; f convex; x, y in R^n; y = x - a*grad f(y)"),
         ("E[<g - E[g], x>] = 0", NOISY),
+        ("f(y) < f(x)", "f L-smooth; y = x - a*grad f(x)/L; grad f(x) != 0; 0 < a < 2"),
         ("E[<grad f(x - a*g), g - grad f(x)>] <= 0", f"a > 0; f convex; {NOISY}"),
     ],
 )
@@ -112,6 +113,8 @@ def test_less_usual_steps_are_proved(claim, where):
     [
         ("f(x)/a <= f(x)/a", "f convex; x in R^n; a >= 0"),
         ("f(x) - f(m) <= 1e400*L*norm(x - m)^2", "f L-smooth convex; m = argmin(f); x in R^n"),
+        ("0 <= sqrt(a - 1)*norm(grad f(x))^2", "f convex; x in R^n; a > 0"),
+        ("0 <= sqrt(a)*norm(x)^2", "x in R^n; norm(x) <= 1"),
         ("0 <= sqrt(f(x) - f(y))", "f convex; x, y in R^n"),
         ("f(y) >= f(x) + <grad f(x), y - x>", "0 < mu <= L; f L-smooth mu-PL; x, y in R^n"),
     ],
@@ -136,6 +139,9 @@ def test_the_conditions_that_a_class_implies_are_shown():
         ("E[norm(d - grad f(x))^2] <= 1", f"{NOISY}; d in R^n; norm(d - g) <= 1", "treats d as random"),
         ("E[f(y)] <= f(x)", f"{NOISY}; y in R^n; y - x = -g/L", "treats y as random"),
         ("E[f(y)] <= f(x)", "f, fi convex; E[fi] = f; x, y in R^n; y = x - grad fi(y)", "as random"),
+        ("E[f(y)] <= f(x)", f"{NOISY}; a*norm(g)^2 = f(x); y = x - a*g", "makes a depend on a draw"),
+        ("E[<h, h>] <= 1", f"{NOISY}; E[h] = g; E[norm(2*h - E[2*h])^2] <= 4", "mean of a vector"),
+        ("grad f(m) = 0", "f convex; m = argmin(f + f)", "twice"),
         ("E[z^2] <= 0", "E[z] = 0", "no draw"),
         ("E[z^2] <= 0", f"{NOISY}; E[z] = 0", "no distribution"),
         ("f(x)*f(y) <= 1", "f convex; x, y in R^n", "not linear"),

@@ -54,12 +54,12 @@ class Samples:
     def support(self, support: list[int], keenness: Sequence[float]) -> list[int]:
         """Rows that suffice, none of which can go. Those with the least `keenness` are dropped first."""
         weights = np.r_[0, sum(abs(solution.multipliers) for solution in self.solutions if solution)]
-        if self.allow(large := [row for row in support if weights[row] > 1e-4]):
+        strict = [row for row in support if self.rows[row].sign == self.rows[0].sign == ">"]
+        if self.allow(large := [row for row in support if weights[row] > 1e-4 or row in strict]):
             support = large
         for row in sorted(support, key=lambda row: (keenness[row], weights[row])):
-            if self.rows[row].sign != "=" and self.allow(
-                rest := [other for other in support if other != row]
-            ):
+            rest = [other for other in support if other != row]
+            if self.rows[row].sign != "=" and row not in strict and self.allow(rest):
                 support = rest
         return support
 

@@ -67,6 +67,8 @@ class Evaluator:
         """A point where the gradients add up to 0. Each call makes another, since there may be many."""
         if not all(self.parameters.positive(weight) for weight, _ in mixture):
             raise Intractable(f"the weights in what {name} minimises are not known to be positive")
+        if len({f for _, f in mixture}) < len(mixture):
+            raise Intractable(f"what {name} minimises names a function twice")
         point, rest = self.basis.vector(name), Vector()
         self.model.free.insert(0, *point.terms)
         *others, (last_weight, last) = sorted(mixture, key=lambda part: not part[1].properties.differentiable)

@@ -72,6 +72,7 @@ class Outline:
                 raise Intractable(f"the only equation between functions is a mean, as in E[{x.name}] = f")
         if any(term.op == "E" for term in self.terms):
             self._refuse_hidden_draws()
+            self._refuse_random_steps()
 
     def is_numeric(self, root: Term | Relation) -> bool:
         return not any(x.op == "E" or (x.op in _NAMING and x.name in self.abstract) for x in nodes(root))
@@ -118,13 +119,22 @@ class Outline:
                     cause = f"treats {name} as random; give it a formula, or a mean as in E[{name}] = 0"
                     raise InputError(f"where {quote(clause_text(clause))} {cause}")
 
+    def _refuse_random_steps(self) -> None:
+        """A parameter is fixed before the draws, which `a*norm(g)^2 = f(x) - f(m)` does not intend."""
+        steps = _mentioned([x.term for x in self.definitions]) - self.abstract
+        for clause in (x for x in self.hypotheses if isinstance(x, Comparison) and x.sign == "="):
+            products = (x for x in nodes(clause) if x.op == "mul" and self.level(x))
+            if self.level(clause.left) or self.level(clause.right):
+                for name in sorted(steps & _mentioned(list(products))):
+                    raise Intractable(f"{quote(clause_text(clause))} makes {name} depend on a draw")
+
     def level(self, term: Term, *, given: bool = False) -> int:
         """The last draw that the term depends on. In a hypothesis, E[...] is `given` the draws before the last."""
         if not self.draws:
             return 0
         inside = max((self.level(argument, given=given) for argument in term.args), default=0)
         if term.op == "E":
-            return max(inside - 1, 0) if given and (term.kind == "number" or term.args[0].op == "name") else 0
+            return max(inside - 1, 0) if given else 0
         return max(inside, self.levels.get(term.name, 0) if term.op in _NAMING else 0)
 
     def parameters(self, budget: Budget) -> Parameters:

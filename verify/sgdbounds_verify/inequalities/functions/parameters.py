@@ -153,7 +153,8 @@ class Parameters:
             root = self._number(sympy.sqrt(self.expression(constant)))
             root *= prod(ratio(factor) ** (power // 2) for factor, power in powers)
             return root * sign if (sign := self.direction(root)) else None
-        if sympy.sqrt(square) in self.roots.values():
+        # The equation below excludes the points where the square is negative, so there must be none.
+        if sympy.sqrt(square) in self.roots.values() or not self.nonnegative(self._number(square)):
             return None
         root, wider = sympy.Symbol(f"root {len(self.roots)}"), self.given()
         wider.roots = self.roots | {root: sympy.sqrt(square.xreplace(self.roots))}

@@ -24,6 +24,7 @@ from sgdbounds_verify.inequalities.records import Conclusion, Point
 from sgdbounds_verify.results import Verdict
 
 _STARTS_AT_LENGTH = {12: 12, 100: 6, 300: 3, 1000: 1, MAX_TERMS: 1}
+_SHORTEST = 8  # Shorter sequences are left to the search that varies every element.
 
 
 def run_forwards(statement: Proposition, random: np.random.Generator, budget: Budget) -> Conclusion | None:
@@ -31,6 +32,8 @@ def run_forwards(statement: Proposition, random: np.random.Generator, budget: Bu
     with suppress(Intractable, BudgetSpent, RecursionError), precision(256):
         for length, count in _STARTS_AT_LENGTH.items() if statement.vectors else ():
             run = _Run(statement.indexed(), length, budget)
+            if all(len(span) < _SHORTEST for span, _ in run.rules.values()):
+                continue
             if point := next(filter(None, map(run.violation, run.starts(count, random))), None):
                 return Conclusion(Verdict.REFUTED, "a witness, run forwards in ball arithmetic", point)
     return None

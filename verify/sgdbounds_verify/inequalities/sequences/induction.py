@@ -39,8 +39,10 @@ class Induction:
         statement, first = self.statement, min(self.least, S.One) if self.least.is_Integer else None
         needs = [(statement.left, nodes.ANY), (statement.right, nodes.ANY), *statement.guards]
         with suppress(Intractable, BudgetSpent):
-            if first is None or self.n == 1 or not all(self.known.derive(*c) for c in needs):
+            if first is None or not all(self.known.derive(*c) for c in needs):
                 return None
+            if self.n == 1:  # Any sums have cancelled, so there is nothing to run over.
+                return Conclusion(Verdict.PROVED, "term by term") if self.known.derive(*self.claim) else None
             # The step may fail at first, as where the factor 1 - 2/k is negative.
             for low, count in dict.fromkeys([(first, 1), (self.least, 1), (first, 2), (first, 3)]):
                 for invariant in dict.fromkeys(self._invariants(low + count - 1)):

@@ -114,6 +114,8 @@ class _Latex(_PositiveFirst, LatexPrinter):
         brackets = _BRACKETED.get(type(node).__name__)
         return self._call(node, *brackets) if brackets else str(self._print_Basic(node))
 
+    _print_Expectation = _print_Probability = _print_Node  # SymPy has its own of these names
+
     def _print_VectorSum(self, node: sympy.Basic) -> str:
         """An inner product is held as the sum of a product of two vectors."""
         factors = sympy.Mul.make_args(node.args[0])

@@ -22,7 +22,7 @@ from sgdbounds_bounds.planning.remarks import decimal, step_text
 from sgdbounds_bounds.plans import Candidate, Plan
 from sgdbounds_bounds.schedules import Schedule, parse_bias, parse_step
 
-_NOTE = "the count is certified for the formula; that the formula bounds anything is your word"
+_NOTE = "the count is proved for the formula; that the formula bounds anything is your word"
 _RESERVED = {"N": s.N, "k": s.k, "step": s.step, "bias": s.bias, "epsilon": s.epsilon}
 
 

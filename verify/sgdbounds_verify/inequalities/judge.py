@@ -90,11 +90,8 @@ class Judge:
                 share = budget.share(min(1, 3 / (len(chosen) - done)))
                 search = self._search(i, share)
                 if (values := search.run(share, thorough=thorough)) is not None:
-                    return Conclusion(
-                        Verdict.REFUTED,
-                        "a witness, certified in exact and ball arithmetic",
-                        point(search.instance, values),
-                    )
+                    method = "a witness, certified in exact and ball arithmetic"
+                    return Conclusion(Verdict.REFUTED, method, point(search.instance, values))
             except OutOfRange:
                 self.notes["A position lies outside its vector; elements are counted from 1."] = None
             except Intractable:
@@ -118,9 +115,8 @@ class Judge:
     def _note_undefined(self) -> None:
         with suppress(Intractable, BudgetSpent):
             for search in list(self.searches.values())[:3]:
-                if (
-                    values := undefined_point(search.instance, self.random, self.budget.share(0.2))
-                ) is not None:
+                values = undefined_point(search.instance, self.random, self.budget.share(0.2))
+                if values is not None:
                     at = ", ".join(f"{x} = {value}" for x, value in place(search.instance, values).items())
                     fault = "undefined or divergent" if search.instance.convergence else "undefined"
                     self.notes[f"A side is {fault} at {at or 'every point'}; narrow the domain."] = None
@@ -129,9 +125,7 @@ class Judge:
     def _nothing_found(self) -> Conclusion:
         searches = sorted(self.searches.values(), key=lambda search: search.best)
         found = ((search, search.tightest_point()) for search in searches)
-        search, values = next(
-            ((search, values) for search, values in found if values is not None), (None, {})
-        )
+        search, values = next(((x, at) for x, at in found if at is not None), (None, {}))
         tightest = point(search.instance, values) if search else None
         if search is None or tightest is None or tightest.margin == UNKNOWN:
             method = "no point of the domain was found at which both sides can be computed"

@@ -8,7 +8,6 @@ from collections.abc import Callable
 from contextlib import suppress
 
 import sympy
-from sympy import S
 
 from sgdbounds_verify.inequalities.algebra.nodes import (
     Abs,
@@ -46,9 +45,7 @@ class Normaliser:
             self._done[node] = node
             with suppress(Intractable):
                 chosen = self._branch(node)
-                self._done[node] = (
-                    self._rewrite(rebuild(node, map(self, node.args))) if chosen == node else self(chosen)
-                )
+                self._done[node] = self._rewrite(node) if chosen == node else self(chosen)
         return self._done[node]
 
     def _branch(self, node: sympy.Expr) -> sympy.Expr:
@@ -61,6 +58,7 @@ class Normaliser:
         return node.args[2] if self.direction(-test, False) > 0 else node
 
     def _rewrite(self, node: sympy.Expr) -> sympy.Expr:
+        node = rebuild(node, map(self, node.args))
         if isinstance(node, sympy.log):
             return self._log(node.args[0])
         if isinstance(node, sympy.exp):
@@ -69,12 +67,8 @@ class Normaliser:
             return self._power(*node.args)
         if isinstance(node, sympy.cosh | sympy.sinh | sympy.tanh):
             up, down = _exp(node.args[0]), _exp(-node.args[0])
-            forms = {
-                sympy.cosh: (up + down) / 2,
-                sympy.sinh: (up - down) / 2,
-                sympy.tanh: (up - down) / (up + down),
-            }
-            return forms[node.func]
+            cosh, sinh = (up + down) / 2, (up - down) / 2
+            return {sympy.cosh: cosh, sympy.sinh: sinh, sympy.tanh: (up - down) / (up + down)}[node.func]
         if isinstance(node, Abs):
             return self._abs(node.args[0])
         if isinstance(node, Max):
@@ -92,9 +86,8 @@ class Normaliser:
             return x
         low = float(self.region.bounds(x).low)
         whole = sympy.Integer(math.floor(low) if abs(low) < 1e9 else 0)
-        return (
-            whole if self.direction(x - whole, False) > 0 > self.direction(x - whole - 1, True) else floor(x)
-        )
+        constant = self.direction(x - whole, False) > 0 > self.direction(x - whole - 1, True)
+        return whole if constant else floor(x)
 
     def _gamma(self, x: sympy.Expr) -> sympy.Expr:
         shift = x.as_coeff_Add()[0]
@@ -177,9 +170,8 @@ def _exp(x: sympy.Expr) -> sympy.Expr:
 def without_cosine_squares(expression: sympy.Expr) -> sympy.Expr:
     def rule(node: sympy.Expr) -> sympy.Expr | None:
         if node.is_Pow and isinstance(node.base, sympy.cos) and node.exp.is_Integer and node.exp > 1:
-            return node.base ** (node.exp % 2) * (S.One - sympy.sin(node.base.args[0]) ** 2) ** (
-                node.exp // 2
-            )
+            square = 1 - sympy.sin(*node.base.args) ** 2
+            return node.base ** (node.exp % 2) * square ** (node.exp // 2)
         return None
 
     return transform(expression, rule)

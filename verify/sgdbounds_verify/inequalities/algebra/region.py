@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
+from itertools import compress
 from typing import Any
 
 import sympy
@@ -41,10 +42,6 @@ class Span:
     def empty(self) -> bool:
         return bool(self.low > self.high or (self.low == self.high and (self.low_open or self.high_open)))
 
-    @property
-    def interior(self) -> "Span":
-        return Span(self.low, self.high)
-
     def end(self, side: int) -> tuple[sympy.Expr, bool]:
         """The lower (-1) or upper (+1) end, and whether it is open."""
         return (self.high, self.high_open) if side > 0 else (self.low, self.low_open)
@@ -57,40 +54,29 @@ class Span:
         old, was_open = self.end(side)
         if side * end > side * old or (end == old and was_open):
             return self
-        return (
-            replace(self, high=end, high_open=is_open)
-            if side > 0
-            else replace(self, low=end, low_open=is_open)
-        )
+        if side > 0:
+            return replace(self, high=end, high_open=is_open)
+        return replace(self, low=end, low_open=is_open)
 
     def signs(self, origin: sympy.Rational = S.Zero) -> Signs:
         """The signs of x - origin."""
         inside = not self.cut(1, origin, False).cut(-1, origin, False).empty
-        return frozenset(
-            s for s, occurs in {-1: self.low < origin, 0: inside, 1: self.high > origin}.items() if occurs
-        )
+        return frozenset(compress((-1, 0, 1), (self.low < origin, inside, self.high > origin)))
 
     def conditions(self, value: sympy.Expr) -> list[SignCondition]:
         """That the value lies in the range."""
         ends = ((side, *self.end(side)) for side in (-1, 1))
-        return [
-            SignCondition(side * (end - value), POSITIVE if is_open else NONNEGATIVE)
-            for side, end, is_open in ends
-            if end.is_finite
-        ]
+        gaps = ((side * (end - value), is_open) for side, end, is_open in ends if end.is_finite)
+        return [SignCondition(gap, POSITIVE if is_open else NONNEGATIVE) for gap, is_open in gaps]
 
     def enclosure(self) -> Interval:
         return between(BALLS.constant(self.low), BALLS.constant(self.high))
 
 
 class Supported(Opaque):
-    """A random variable, which is known only to lie in its support."""
+    """A random variable, which is known only to lie in its support. It has other `signs` with probability 0."""
 
-    support = Span()
-
-    def signs(self) -> Signs:
-        """Those that it has with a probability above 0."""
-        return self.support.signs()
+    support, signs = Span(), ANY
 
     def enclose(self, values: Mapping[Any, Interval]) -> Interval:
         return self.support.enclosure()
@@ -170,7 +156,7 @@ class Region:
         if node.is_Symbol:
             return self.ranges.get(node, Span()).signs()
         if isinstance(node, Supported):
-            return node.signs()
+            return node.signs
         if node.is_Add and len(names := variables(node)) == 1:
             line = coefficients(node, names[0])
             if len(line) == 2 and all(c.is_Rational for c in line) and line[1]:

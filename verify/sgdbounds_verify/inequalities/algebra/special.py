@@ -1,5 +1,6 @@
 """Special functions that moments and tails need, each in floats and in intervals."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,6 @@ from flint import arb
 from sgdbounds_bounds.arithmetic.interval import UNDEFINED, Interval, around, between, hull
 from sgdbounds_verify.inequalities.algebra.nodes import Inert, Max
 
-_HALF = sympy.S.Half
-
 
 def scipy_special() -> Any:
     import scipy.special  # Most checks never need it, and it is slow to import.
@@ -19,13 +18,10 @@ def scipy_special() -> Any:
 
 
 class Special(Inert):
-    @staticmethod
-    def floats(*arguments: Any) -> Any:
-        raise NotImplementedError
+    """A function that gives its own values, on arrays of `floats` and over an `interval`."""
 
-    @staticmethod
-    def interval(*arguments: Interval) -> Interval:
-        raise NotImplementedError
+    floats: Callable[..., Any]
+    interval: Callable[..., Interval]
 
 
 class Gamma(Special):
@@ -36,12 +32,11 @@ class Gamma(Special):
         return sympy.gamma(x) if x.is_Rational and x.q <= 2 and 0 < x <= 200 else None
 
     @staticmethod
-    def floats(*arguments: Any) -> Any:
-        return np.where(arguments[0] > 0, scipy_special().gamma(arguments[0]), np.nan)
+    def floats(x: Any) -> Any:
+        return np.where(x > 0, scipy_special().gamma(x), np.nan)
 
     @staticmethod
-    def interval(*arguments: Interval) -> Interval:
-        (x,) = arguments
+    def interval(x: Interval) -> Interval:
         if x.low < 0:
             return UNDEFINED
         ends = hull(*(around(end.gamma() if end.is_finite() and end > 0 else arb.pos_inf()) for end in x))
@@ -52,20 +47,21 @@ class Gamma(Special):
 class Tail(Special):
     """P(X > x) for a standard distribution. The arguments are x and the degrees of freedom, if any."""
 
-    @staticmethod
-    def ball(x: arb, *freedom: arb) -> arb:
-        raise NotImplementedError
-
-    @staticmethod
-    def density(x: sympy.Expr, *freedom: sympy.Expr) -> sympy.Expr:
-        raise NotImplementedError
+    ball: Callable[..., arb]
+    density: Callable[..., sympy.Expr]
 
     @classmethod
-    def interval(cls, *arguments: Interval) -> Interval:
-        x, *rest = arguments
-        freedom = [part.low.union(part.high) for part in rest]
+    def eval(cls, x: sympy.Expr, *freedom: sympy.Expr) -> sympy.Expr | None:
+        """For a distribution that is symmetric about 0."""
+        if x == 0:
+            return sympy.S.Half
+        return 1 - cls(-x, *freedom) if x.could_extract_minus_sign() else None
+
+    @classmethod
+    def interval(cls, x: Interval, *freedom: Interval) -> Interval:
+        balls = [part.ball for part in freedom]
         low, high = between(
-            *(cls.ball(end, *freedom) if end.is_finite() else arb(int(end < 0)) for end in x[::-1])
+            *(cls.ball(end, *balls) if end.is_finite() else arb(int(end < 0)) for end in x[::-1])
         )
         return Interval(max(low, arb(0)), min(high, arb(1)))
 
@@ -74,64 +70,48 @@ class Tail(Special):
 
 
 class NormalTail(Tail):
-    @classmethod
-    def eval(cls, x: sympy.Expr) -> sympy.Expr | None:
-        if x == 0:
-            return _HALF
-        return 1 - cls(-x) if x.could_extract_minus_sign() else None
+    @staticmethod
+    def floats(x: Any) -> Any:
+        return scipy_special().ndtr(-x)
 
     @staticmethod
-    def floats(*arguments: Any) -> Any:
-        return scipy_special().ndtr(-arguments[0])
-
-    @staticmethod
-    def ball(x: arb, *freedom: arb) -> arb:
+    def ball(x: arb) -> arb:
         return (x / arb(2).sqrt()).erfc() / 2
 
     @staticmethod
-    def density(x: sympy.Expr, *freedom: sympy.Expr) -> sympy.Expr:
+    def density(x: sympy.Expr) -> sympy.Expr:
         return sympy.exp(-(x**2) / 2) / sympy.sqrt(2 * sympy.pi)
 
 
 class ChiSquareTail(Tail):
     @classmethod
-    def eval(cls, x: sympy.Expr, n: sympy.Expr) -> sympy.Expr | None:
-        if n == 2:
+    def eval(cls, x: sympy.Expr, *freedom: sympy.Expr) -> sympy.Expr | None:
+        if freedom == (2,):
             return sympy.exp(-Max(x, 0) / 2)
         return sympy.S.One if x.is_Rational and x <= 0 else None
 
     @staticmethod
-    def floats(*arguments: Any) -> Any:
-        x, n = arguments
+    def floats(x: Any, n: Any) -> Any:
         return scipy_special().gammaincc(n / 2, np.maximum(x, 0) / 2)
 
     @staticmethod
-    def ball(x: arb, *freedom: arb) -> arb:
-        if not freedom[0] < 10**6:  # Arb can take minutes beyond this.
+    def ball(x: arb, n: arb) -> arb:
+        if not n < 10**6:  # Arb can take minutes beyond this.
             return arb.nan()
-        return (x / 2).gamma_upper(freedom[0] / 2, regularized=1) if x > 0 else arb(1)
+        return (x / 2).gamma_upper(n / 2, regularized=1) if x > 0 else arb(1)
 
     @staticmethod
-    def density(x: sympy.Expr, *freedom: sympy.Expr) -> sympy.Expr:
-        half = freedom[0] / 2
-        return x ** (half - 1) * sympy.exp(-x / 2) / (2**half * Gamma(half))
+    def density(x: sympy.Expr, n: sympy.Expr) -> sympy.Expr:
+        return x ** (n / 2 - 1) * sympy.exp(-x / 2) / (2 ** (n / 2) * Gamma(n / 2))
 
 
 class StudentTail(Tail):
-    @classmethod
-    def eval(cls, x: sympy.Expr, df: sympy.Expr) -> sympy.Expr | None:
-        if x == 0:
-            return _HALF
-        return 1 - cls(-x, df) if x.could_extract_minus_sign() else None
-
     @staticmethod
-    def floats(*arguments: Any) -> Any:
-        x, df = arguments
+    def floats(x: Any, df: Any) -> Any:
         return scipy_special().stdtr(df, -x)
 
     @staticmethod
-    def ball(x: arb, *freedom: arb) -> arb:
-        (df,) = freedom
+    def ball(x: arb, df: arb) -> arb:
         if not df < 10**4:
             return arb.nan()
         if abs(x) < 1:
@@ -140,7 +120,6 @@ class StudentTail(Tail):
         return beyond if x > 0 else 1 - beyond
 
     @staticmethod
-    def density(x: sympy.Expr, *freedom: sympy.Expr) -> sympy.Expr:
-        (df,) = freedom
+    def density(x: sympy.Expr, df: sympy.Expr) -> sympy.Expr:
         scale = Gamma((df + 1) / 2) / (sympy.sqrt(df * sympy.pi) * Gamma(df / 2))
         return scale * (1 + x**2 / df) ** (-(df + 1) / 2)

@@ -143,25 +143,18 @@ def proposition(reading: Reading) -> Proposition:
     guards = tuple(dict.fromkeys(translator.guards))
     lengths = {Vector(name): last - first + 1 for name, (first, last) in translator.ends.items()}
     starts = {Vector(name): sequence.first for name, sequence in reading.sequences.items()}
-    integers = {
-        (Vector if x.kind == "vector" else sympy.Symbol)(name)
-        for name, x in reading.variables.items()
-        if x.integer
-    }
-    integers |= {Vector(name) for name, sequence in reading.sequences.items() if sequence.element.integer}
-    domain = Domain(lengths, starts, integers)
+    symbols = {name: (Vector if name in translator.ends else sympy.Symbol)(name) for name in reading.declared}
+    domain = Domain(lengths, starts, {symbols[name] for name, x in reading.declared.items() if x.integer})
     for clause in reading.clauses:
         if isinstance(clause, Distribution):
             translator.guards.clear()
-            law, z = LAWS[clause.law](*map(translator.expression, clause.parameters)), clause.variable
-            if any(e.is_Rational and sympy.sign(e) not in signs for e, signs in law.conditions):
+            z, parameters = symbols[clause.variable.name], map(translator.expression, clause.parameters)
+            domain.laws[z], needs = LAWS[clause.law](*parameters)
+            if any(e.is_Rational and sympy.sign(e) not in signs for e, signs in needs):
                 raise InputError(
-                    f"the law of {z.name}: a scale must be positive, and probabilities must add up to 1"
+                    f"the law of {z}: a scale must be positive, and probabilities must add up to 1"
                 )
-            domain.laws[sympy.Symbol(z.name) if (z.op, z.kind) == ("name", "number") else Vector(z.name)] = (
-                law.value
-            )
-            domain.conditions.extend([*translator.guards, *law.conditions])
+            domain.conditions.extend([*translator.guards, *needs])
         else:
             domain.conditions.extend(translator.conditions(clause))
     return Proposition(left, sign, right, guards, domain)

@@ -127,6 +127,11 @@ class Reading:
     sequences: dict[str, Sequence] = field(default_factory=dict)
 
     @property
+    def declared(self) -> dict[str, Variable]:
+        """The variables, and an element of each sequence."""
+        return self.variables | {name: sequence.element for name, sequence in self.sequences.items()}
+
+    @property
     def terms(self) -> list[Term]:
         """Every node of the claim and of the clauses."""
         return list(nodes(self.claim, *self.clauses))

@@ -12,12 +12,12 @@ from sympy.core.symbol import Str
 from sgdbounds_bounds.arithmetic.interval import Interval, hull
 from sgdbounds_verify.inequalities.algebra.nodes import (
     NONNEGATIVE,
+    NONZERO,
     POSITIVE,
     ZERO,
     Abs,
     Max,
     SignCondition,
-    Signs,
     When,
     indicator,
     minimum,
@@ -28,6 +28,7 @@ from sgdbounds_verify.inequalities.algebra.special import (
     Gamma,
     NormalTail,
     StudentTail,
+    Tail,
     scipy_special,
 )
 from sgdbounds_verify.inequalities.algebra.values import enclose
@@ -72,18 +73,20 @@ class Finite(Draw):
 
 
 class Continuous(Draw):
-    def signs(self) -> Signs:
-        return self.support.signs() - ZERO
+    """A draw with a density. That and its tail are those of `tail_function`, unless it gives its own."""
+
+    tail_function: type[Tail]
+    signs = NONZERO
 
     def moment(self, monomial: Monomial) -> Moment | None:
         """None where there is no closed form."""
         raise NotImplementedError
 
     def tail(self, x: sympy.Expr) -> sympy.Expr:
-        raise NotImplementedError
+        return self.tail_function(x, *self.parameters)
 
     def density(self, x: sympy.Expr) -> sympy.Expr:
-        raise NotImplementedError
+        return self.tail_function.density(x, *self.parameters)
 
     def quantile(self, u: np.ndarray, *parameters: Any) -> np.ndarray:
         raise NotImplementedError
@@ -94,28 +97,22 @@ class Continuous(Draw):
 
 
 class StandardNormal(Continuous):
+    tail_function = NormalTail
+
     def moment(self, monomial: Monomial) -> Moment | None:
         k, p, a, b = monomial
         room = 1 - 2 * b
         if room.is_Rational and room <= 0:
             return Moment(S.Zero, (room,))
         if p == 0:
-            even = range(0, k + 1, 2)
-            mean = sum(
-                comb(k, j) * sympy.factorial2(j - 1) * (a / room) ** (k - j) / room ** (j // 2) for j in even
-            )
+            central = {j: sympy.factorial2(j - 1) / room ** (j // 2) for j in range(0, k + 1, 2)}
+            mean = sum(comb(k, j) * (a / room) ** (k - j) * value for j, value in central.items())
             return Moment(mean * sympy.exp(a**2 / (2 * room)) / sympy.sqrt(room), (room,))
         if a != 0:
             return None
         q = k + p
         value = 2 ** (q / 2) * Gamma((q + 1) / 2) / sympy.sqrt(sympy.pi) * room ** (-(q + 1) / 2)
         return Moment(S.Zero if k % 2 else value, (room, q + 1))
-
-    def tail(self, x: sympy.Expr) -> sympy.Expr:
-        return NormalTail(x)
-
-    def density(self, x: sympy.Expr) -> sympy.Expr:
-        return NormalTail.density(x)
 
     def quantile(self, u: np.ndarray, *parameters: Any) -> np.ndarray:
         return scipy_special().ndtri(u)
@@ -125,7 +122,7 @@ class StandardNormal(Continuous):
 
 
 class UnitUniform(Continuous):
-    support = Span(S.Zero, S.One)
+    support, signs = Span(S.Zero, S.One), POSITIVE
 
     def moment(self, monomial: Monomial) -> Moment | None:
         k, p, a, b = monomial
@@ -153,7 +150,7 @@ class UnitUniform(Continuous):
 
 
 class CentredUniform(UnitUniform):
-    support = Span(S.NegativeOne, S.One)
+    support, signs = Span(S.NegativeOne, S.One), NONZERO
 
     def path(self, s: sympy.Expr) -> tuple[sympy.Expr, int, int]:
         return s, -1, 1
@@ -166,7 +163,8 @@ class CentredUniform(UnitUniform):
 
 
 class ChiSquare(Continuous):
-    support = Span(S.Zero)
+    tail_function = ChiSquareTail
+    support, signs = Span(S.Zero), POSITIVE
 
     def moment(self, monomial: Monomial) -> Moment | None:
         k, p, a, b = monomial
@@ -179,12 +177,6 @@ class ChiSquare(Continuous):
             return Moment(sympy.Mul(*(2 * (half + j) for j in range(q))) * room ** -(half + q), (room,))
         return Moment(2**q * Gamma(half + q) / Gamma(half) * room ** -(half + q), (room, half + q))
 
-    def tail(self, x: sympy.Expr) -> sympy.Expr:
-        return ChiSquareTail(x, *self.parameters)
-
-    def density(self, x: sympy.Expr) -> sympy.Expr:
-        return ChiSquareTail.density(x, *self.parameters)
-
     def quantile(self, u: np.ndarray, *parameters: Any) -> np.ndarray:
         return 2 * scipy_special().gammaincinv(parameters[0] / 2, u)
 
@@ -193,6 +185,8 @@ class ChiSquare(Continuous):
 
 
 class StudentDraw(Continuous):
+    tail_function = StudentTail
+
     def moment(self, monomial: Monomial) -> Moment | None:
         k, p, a, b = monomial
         q, df = k + p, self.parameters[0]
@@ -205,19 +199,9 @@ class StudentDraw(Continuous):
         elif q.is_Integer and q.is_even and 0 <= q <= 64:
             value = sympy.Mul(*(df * (j - 1) / (df - j) for j in range(2, q + 1, 2)))
         else:
-            value = (
-                df ** (q / 2)
-                * Gamma((q + 1) / 2)
-                * Gamma((df - q) / 2)
-                / (sympy.sqrt(sympy.pi) * Gamma(df / 2))
-            )
+            above = df ** (q / 2) * Gamma((q + 1) / 2) * Gamma((df - q) / 2)
+            value = above / (sympy.sqrt(sympy.pi) * Gamma(df / 2))
         return Moment(value, (df - q, q + 1))
-
-    def tail(self, x: sympy.Expr) -> sympy.Expr:
-        return StudentTail(x, *self.parameters)
-
-    def density(self, x: sympy.Expr) -> sympy.Expr:
-        return StudentTail.density(x, *self.parameters)
 
     def quantile(self, u: np.ndarray, *parameters: Any) -> np.ndarray:
         return scipy_special().stdtrit(parameters[0], u)
@@ -226,37 +210,33 @@ class StudentDraw(Continuous):
         return sympy.sinh(s), -160, 160
 
 
-class RandomVariable(NamedTuple):
-    """A declared random variable, and the conditions under which its parameters make sense."""
-
-    value: sympy.Expr
-    conditions: tuple[SignCondition, ...] = ()
-
-
 _UNNAMED = Str("")
+
+RandomVariable = tuple[sympy.Expr, list[SignCondition]]
+"""A declared random variable, and the conditions under which its parameters make sense."""
+
+
+def _given_positive(value: sympy.Expr, positive: sympy.Expr) -> RandomVariable:
+    return value, [SignCondition(positive, POSITIVE)]
 
 
 def _uniform(low: sympy.Expr, high: sympy.Expr) -> RandomVariable:
     value = high * CentredUniform(_UNNAMED) if low == -high else low + (high - low) * UnitUniform(_UNNAMED)
-    return RandomVariable(value, (SignCondition(high - low, POSITIVE),))
+    return _given_positive(value, high - low)
 
 
 def _table(*entries: sympy.Expr) -> RandomVariable:
     chances = [SignCondition(chance, NONNEGATIVE) for chance in entries[1::2]]
-    return RandomVariable(Finite(_UNNAMED, *entries), (*chances, SignCondition(sum(entries[1::2]) - 1, ZERO)))
+    return Finite(_UNNAMED, *entries), [*chances, SignCondition(sum(entries[1::2]) - 1, ZERO)]
 
 
 LAWS: dict[str, Callable[..., RandomVariable]] = {
-    "Normal": lambda mean, deviation: RandomVariable(
-        mean + deviation * StandardNormal(_UNNAMED), (SignCondition(deviation, POSITIVE),)
-    ),
+    "Normal": lambda mean, deviation: _given_positive(mean + deviation * StandardNormal(_UNNAMED), deviation),
     "Uniform": _uniform,
     "Rademacher": lambda: _table(-S.One, S.Half, S.One, S.Half),
     "Bernoulli": lambda p: _table(S.Zero, 1 - p, S.One, p),
-    "ChiSquare": lambda n: RandomVariable(ChiSquare(_UNNAMED, n), (SignCondition(n, POSITIVE),)),
-    "Exponential": lambda rate: RandomVariable(
-        ChiSquare(_UNNAMED, 2) / (2 * rate), (SignCondition(rate, POSITIVE),)
-    ),
-    "StudentT": lambda df: RandomVariable(StudentDraw(_UNNAMED, df), (SignCondition(df, POSITIVE),)),
+    "ChiSquare": lambda n: _given_positive(ChiSquare(_UNNAMED, n), n),
+    "Exponential": lambda rate: _given_positive(ChiSquare(_UNNAMED, 2) / (2 * rate), rate),
+    "StudentT": lambda df: _given_positive(StudentDraw(_UNNAMED, df), df),
     "Table": _table,
 }

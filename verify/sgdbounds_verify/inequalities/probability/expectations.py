@@ -24,17 +24,12 @@ from sgdbounds_verify.inequalities.algebra.nodes import (
     size,
     substitute,
 )
+from sgdbounds_verify.inequalities.algebra.polynomials import coefficients
 from sgdbounds_verify.inequalities.algebra.region import Region
 from sgdbounds_verify.inequalities.budget import Budget, Intractable
-from sgdbounds_verify.inequalities.probability.distributions import Continuous, Draw, Finite, StudentDraw
+from sgdbounds_verify.inequalities.probability.distributions import Continuous, Finite, StudentDraw
 from sgdbounds_verify.inequalities.probability.merging import merged
-from sgdbounds_verify.inequalities.probability.moments import (
-    Terms,
-    draws,
-    independent_factors,
-    moment,
-    separate,
-)
+from sgdbounds_verify.inequalities.probability.moments import draws, independent_factors, moment, separate
 from sgdbounds_verify.inequalities.probability.quadrature import Integral
 
 _MAX_SIZE = 20_000
@@ -70,34 +65,22 @@ class Averager:
         if len(draws(body)) == 1 and any(random != 1 and moment(random) is None for random in terms):
             return self._unexpanded(body)
         total = sympy.Add(*(coefficient * self._term(random) for random, coefficient in terms.items()))
-        return self._heavy(terms, total, *draws(body)) if len(draws(body)) == 1 else total
-
-    def _heavy(self, terms: Terms, total: sympy.Expr, w: Draw) -> sympy.Expr:
-        """In Student's t, a polynomial of even degree diverges with its leading term, whatever the others."""
-        degrees = {random: random.as_base_exp()[1] for random in terms if random != 1}
-        if (
-            isinstance(w, StudentDraw)
-            and degrees
-            and all(r == w**n and n.is_Integer and n > 0 for r, n in degrees.items())
-        ):
-            top = max(degrees.values())
-            if top.is_even and (sign := self.region.direction(terms[w**top])):
-                return When(w.parameters[0] - top, total, sign * Infinite(next(self._labels)))
+        # In Student's t, a polynomial of even degree diverges with its leading term, whatever the others.
+        w, *others = draws(body)
+        line = coefficients(body, w) if isinstance(w, StudentDraw) and not others else ()
+        if len(line) % 2 and (sign := self.region.direction(line[-1])):
+            return When(w.parameters[0] - (len(line) - 1), total, sign * Infinite(next(self._labels)))
         return total
 
     def _of_maximum(self, body: sympy.Expr, largest: Max) -> sympy.Expr:
         """E g(max) sums, over its independent terms, E[g(term) P(all the others lie below the term)]."""
         random = [piece for piece in largest.args if draws(piece)]
         fixed, level = set(largest.args) - set(random), sympy.Dummy("level")
-        if draws(substitute(body, {largest: level})) or [len(draws(x)) for x in random] != [1] * len(
-            draws(body)
-        ):
+        independent = [len(draws(x)) for x in random] == [1] * len(draws(body))
+        if draws(substitute(body, {largest: level})) or not independent:
             raise Intractable
         alike = Counter(substitute(x, {w: w.renamed("largest") for w in draws(x)}) for x in random)
-        below = {
-            x: sympy.Add(*(self._mass(draws(x)[0], *span) for span in self._below(x, level, draws(x)[0])))
-            for x in alike
-        }
+        below = {x: self._mass(draws(x)[0], self._below(x, level, draws(x)[0])) for x in alike}
         total = S.Zero
         for piece, copies in alike.items():
             weight = sympy.Mul(*(below[x] ** (n - (x == piece)) for x, n in alike.items()))
@@ -107,9 +90,8 @@ class Averager:
 
     def _enumerated(self, body: sympy.Expr) -> sympy.Expr:
         w = _finite(body)[0]
-        return sympy.Add(
-            *(p * self.expectation(substitute(body, {w: value})) for value, p in w.outcomes if p != 0)
-        )
+        given = ((p, substitute(body, {w: value})) for value, p in w.outcomes if p != 0)
+        return sympy.Add(*(p * self.expectation(rest) for p, rest in given))
 
     def _unexpanded(self, body: sympy.Expr) -> sympy.Expr:
         if parts(body, Finite):
@@ -157,11 +139,10 @@ class Averager:
         (w,), spans = draws(together), _LINE
         try:
             for e, signs in event:
-                allowed = self._above(e, S.Zero, w) * (signs != ZERO)
-                spans = [(_highest(a, c), -_highest(-b, -d)) for a, b in spans for c, d in allowed]
+                spans = _common(spans, self._above(e, S.Zero, w) * (signs != ZERO))
         except Intractable:
             return Integral(body)
-        return sympy.Add(*(self._mass(w, *span) for span in spans))
+        return self._mass(w, spans)
 
     def _independent(self, event: tuple[SignCondition, ...], otherwise: sympy.Expr) -> sympy.Expr:
         """The chance that a maximum of independent terms is below or above a level."""
@@ -177,11 +158,16 @@ class Averager:
                 return chance if slope < 0 else 1 - chance
         return otherwise
 
-    def _mass(self, w: Continuous, low: sympy.Expr, high: sympy.Expr) -> sympy.Expr:
-        if high == S.Infinity:
-            return S.One if low == -S.Infinity else w.tail(low)
-        mass = (1 if low == -S.Infinity else w.tail(low)) - w.tail(high)
-        return mass if low == -S.Infinity or self.region.signs(high - low) <= NONNEGATIVE else Max(0, mass)
+    def _mass(self, w: Continuous, spans: _Spans) -> sympy.Expr:
+        """The chance that w lies in one of these disjoint intervals, some of which may be empty."""
+        total = S.Zero
+        for low, high in spans:
+            mass = (S.One if low == -S.Infinity else w.tail(low)) - (
+                0 if high == S.Infinity else w.tail(high)
+            )
+            ordered = low == -S.Infinity or high == S.Infinity
+            total += mass if ordered or self.region.signs(high - low) <= NONNEGATIVE else Max(0, mass)
+        return total
 
     def _above(self, node: sympy.Expr, level: sympy.Expr, w: Continuous) -> _Spans:
         """Disjoint intervals of w on which node > level; node = level has probability 0."""
@@ -207,7 +193,7 @@ class Averager:
         spans = _LINE
         for low, high in self._above(node, level, w):
             gaps = [(a, b) for a, b in ((-S.Infinity, low), (_highest(low, high), S.Infinity)) if a != b]
-            spans = [(_highest(a, c), -_highest(-b, -d)) for a, b in spans for c, d in gaps]
+            spans = _common(spans, gaps)
         if len(spans) > 16:
             raise Intractable
         return spans
@@ -218,6 +204,10 @@ def _finite(body: sympy.Expr) -> tuple[Finite, ...]:
     if len(found := parts(body, Finite)) > 40:
         raise Intractable
     return found
+
+
+def _common(spans: _Spans, others: _Spans) -> _Spans:
+    return [(_highest(a, c), -_highest(-b, -d)) for a, b in spans for c, d in others]
 
 
 def _highest(a: sympy.Expr, b: sympy.Expr) -> sympy.Expr:

@@ -3,7 +3,7 @@
 import heapq
 import operator
 from collections.abc import Mapping
-from functools import lru_cache, reduce
+from functools import cache, lru_cache, reduce
 from itertools import count, pairwise
 from typing import Any
 
@@ -13,22 +13,15 @@ from flint import acb, arb
 from sympy import S
 
 from sgdbounds_bounds.arithmetic.enclosure import BALLS, precision
-from sgdbounds_bounds.arithmetic.interval import EVERYTHING, INTERVALS, Interval, around, between, hull
+from sgdbounds_bounds.arithmetic.interval import EVERYTHING, Interval, around, between, hull, span
 from sgdbounds_bounds.arithmetic.program import Arithmetic, program
 from sgdbounds_verify.inequalities.algebra.nodes import Abs, Max, When, floor, parts, substitute
 from sgdbounds_verify.inequalities.algebra.special import NormalTail
 from sgdbounds_verify.inequalities.algebra.values import Approximation, Opaque, enclose, estimate, signs_of
 from sgdbounds_verify.inequalities.budget import Intractable
-from sgdbounds_verify.inequalities.probability.distributions import (
-    Continuous,
-    Moment,
-    StandardNormal,
-    StudentDraw,
-)
+from sgdbounds_verify.inequalities.probability.distributions import Continuous, StandardNormal, StudentDraw
 from sgdbounds_verify.inequalities.probability.moments import draws, moment, separate
 
-_add, _mul = INTERVALS.operations["add"], INTERVALS.operations["mul"]
-_NOTHING = Interval(arb(0), arb(0))
 _S = sympy.Dummy("s")
 _CELLS = 1000
 _SAMPLES = 1024
@@ -53,17 +46,14 @@ class Integral(Opaque):
         sampled = estimate(body, wide)
         value, coarse = (np.average(sampled.value[..., ::n], -1, weights[::n]) for n in (1, 2))
         noise = 3 * sampled.value.std(-1) / _SAMPLES**0.5 if len(random) > 1 else 0
-        return Approximation(
-            value, abs(value - coarse) + noise + 1e-9 * np.average(abs(sampled.value), -1, weights)
-        )
+        rounding = 1e-9 * np.average(abs(sampled.value), -1, weights)
+        return Approximation(value, abs(value - coarse) + noise + rounding)
 
     def enclose(self, values: Mapping[Any, Interval]) -> Interval:
         body = self.args[0]
-        crude = enclose(body, values)
-        crude = crude if crude.defined else EVERYTHING
         given = {x: values[x] for x in parts(body, sympy.Symbol)}
         if not all(x.high - x.low <= abs(x.low) * 1e-20 < arb.pos_inf() for x in given.values()):
-            return crude
+            return _meet(EVERYTHING, enclose(body, values))
         return _at_point(body, tuple((x, *(end.man_exp() for end in value)) for x, value in given.items()))
 
 
@@ -71,9 +61,7 @@ class Integral(Opaque):
 def _at_point(body: sympy.Expr, ends: tuple[tuple[sympy.Symbol, Any, Any], ...]) -> Interval:
     """Arb's numbers cannot be hashed, so the variables' ends come as mantissas and exponents."""
     values = {x: between(arb(low), arb(high)) for x, low, high in ends}
-    found = enclose(body, values)
-    if not found.defined:
-        found = EVERYTHING
+    found = _meet(EVERYTHING, enclose(body, values))
     with precision(80):
         if len(draws(body)) == 1:
             found = _meet(found, _by_quadrature(body, values))
@@ -99,7 +87,7 @@ def _by_quadrature(body: sympy.Expr, values: Mapping[Any, Interval]) -> Interval
                 return s
             if _S not in parts(node, sympy.Symbol):
                 if node not in fixed:
-                    fixed[node] = acb(arb.union(*enclose(node, values)))
+                    fixed[node] = acb(enclose(node, values).ball)
                 return fixed[node]
             if isinstance(node, NormalTail):
                 return (program(*node.args)(leaf, _COMPLEX[analytic])[0] / arb(2).sqrt()).erfc() / 2
@@ -111,13 +99,12 @@ def _by_quadrature(body: sympy.Expr, values: Mapping[Any, Interval]) -> Interval
         return program(integrand)(leaf, _COMPLEX[analytic])[0]
 
     pieces = pairwise(sorted({first, last, *(s for s in (-30, -4, 0, 4, 30) if first < s < last)}))
-    total = around(
-        sum(acb.integral(at, a, b, rel_tol=2**-44, abs_tol=2**-70, eval_limit=2500) for a, b in pieces).real
-    )
+    integrals = (acb.integral(at, a, b, rel_tol=2**-44, abs_tol=2**-70, eval_limit=2500) for a, b in pieces)
+    total = around(sum(integrals).real)
     for side, end in ((-1, first), (1, last)):
         cut = path.xreplace({_S: sympy.Integer(end)})
         if cut != w.support.end(side)[0]:
-            total = _add(total, _beyond(body, w, cut, side, values))
+            total += _beyond(body, w, cut, side, values)
     return total
 
 
@@ -128,8 +115,8 @@ def _beyond(
     edge = enclose(cut, values)
     piece = {**values, w: hull(edge, around(BALLS.constant(w.support.end(side)[0])))}
     mass = enclose(w.tail(cut) if side > 0 else 1 - w.tail(cut), values)
-    crude = _mul(Interval(arb(0), mass.high), enclose(body, piece))
-    if crude.low.is_finite() and crude.high.is_finite():
+    crude = Interval(arb(0), mass.high) * enclose(body, piece)
+    if crude.finite:
         return crude
     # Markov: on the piece |w/cut|^r >= 1, and a majorant times |w|^r has a closed form.
     r = -S.One / 8 if w.support.end(side)[0] == 0 else S.One / 4 if isinstance(w, StudentDraw) else S(16)
@@ -137,9 +124,9 @@ def _beyond(
         terms = separate(_majorant(body, w, piece) * Abs(w) ** r)
     except Intractable:
         return crude
-    total = S.Zero
+    total = terms.pop(S.One, S.Zero)
     for random, coefficient in terms.items():
-        found = moment(random) if draws(random) else Moment(S.One)
+        found = moment(random)
         if found is None or not all(enclose(need, values).low > 0 for need in found.needs):
             return crude
         total += coefficient * found.value
@@ -185,36 +172,29 @@ def _majorant(node: sympy.Expr, w: Continuous, piece: Mapping[Any, Interval]) ->
 def _by_cells(body: sympy.Expr, values: Mapping[Any, Interval]) -> Interval:
     """The sum of probability times range over boxes, always halving the box that is least certain."""
     random, order = draws(body), count()
-    tails: dict[tuple[Continuous, float], Interval] = {}
 
-    def tail(w: Continuous, x: float) -> Interval:
-        if (w, x) not in tails:
-            tails[w, x] = enclose(w.tail(_S), {**values, _S: Interval(arb(x), arb(x))})
-        return tails[w, x]
+    @cache
+    def mass(w: Continuous, a: float, b: float) -> Interval:
+        """The chance that w lies between a and b."""
+        left, right = (enclose(w.tail(_S), {**values, _S: Interval(arb(x), arb(x))}) for x in (a, b))
+        return _meet(left + -right, span(0, 1))
 
     def cell(box: tuple[tuple[float, float], ...]) -> tuple[float, int, Any, Interval]:
         sides = list(zip(random, box, strict=True))
-        masses = (
-            between(tail(w, a).low - tail(w, b).high, tail(w, a).high - tail(w, b).low) for w, (a, b) in sides
-        )
-        mass = reduce(_mul, (Interval(max(low, arb(0)), high) for low, high in masses))
-        span = enclose(body, {**values, **{w: Interval(arb(a), arb(b)) for w, (a, b) in sides}})
-        doubt = float(mass.high) * min(
-            float(span.high - span.low), 100 * (1 + float(abs(span.low).min(abs(span.high))))
-        )
-        return -np.nan_to_num(doubt, nan=float(mass.high)), next(order), box, _mul(mass, span)
+        chance = reduce(operator.mul, (mass(w, a, b) for w, (a, b) in sides))
+        low, high = enclose(body, {**values, **{w: Interval(arb(a), arb(b)) for w, (a, b) in sides}})
+        width = np.nan_to_num(min(float(high - low), 100 * (1 + float(abs(low).min(abs(high))))), nan=1)
+        return -float(chance.high) * width, next(order), box, chance * Interval(low, high)
 
     cells = [cell(tuple((float(w.support.low), float(w.support.high)) for w in random))]
     while len(cells) < _CELLS:
         box = heapq.heappop(cells)[2]
-        i = int(
-            np.argmax([float(tail(w, a).low - tail(w, b).low) for w, (a, b) in zip(random, box, strict=True)])
-        )
+        i = max(range(len(box)), key=lambda i: float(mass(random[i], *box[i]).high))
         a, b = box[i]
         middle = (a + b) / 2 if np.isfinite(b - a) else 0.0 if a == -b else 2 * a + 1 if b > -a else 2 * b - 1
         for half in ((a, middle), (middle, b)):
             heapq.heappush(cells, cell((*box[:i], half, *box[i + 1 :])))
-    return reduce(_add, (entry[3] for entry in cells), _NOTHING)
+    return reduce(operator.add, (entry[3] for entry in cells))
 
 
 _NAN = acb(arb.nan(), arb.nan())

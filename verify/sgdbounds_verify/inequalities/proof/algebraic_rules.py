@@ -1,8 +1,7 @@
 """Steps of a proof that need no calculus. A rule yields lists of goals; each list implies the goal."""
 
 from collections.abc import Iterator
-from dataclasses import replace
-from itertools import pairwise
+from itertools import chain, pairwise
 from math import prod
 
 import sympy
@@ -64,11 +63,11 @@ def by_pieces(goal: Goal, budget: Budget) -> Steps:
             branches = [(x, POSITIVE, sympy.exp(rest[0] * sympy.log(x))), (x, ZERO, When(rest[0], 0, 1))]
         else:
             continue
-        yield [
-            case
+        cases = (
+            goal.about(substitute(e, {node: value})).where(test, signs, budget)
             for test, signs, value in branches
-            for case in goal.about(substitute(e, {node: value})).given([SignCondition(test, signs)], budget)
-        ]
+        )
+        yield list(chain(*cases))
         return
 
 
@@ -79,7 +78,7 @@ def by_reflection(goal: Goal, budget: Budget) -> Steps:
         span = region.ranges[x]
         mirrored = span.low == -span.high and span.low_open == span.high_open and span.low < 0
         if mirrored and not region.constrained(x) and substitute(e, {x: -x}) == e:
-            yield goal.given([SignCondition(x, NONNEGATIVE)], budget)
+            yield goal.where(x, NONNEGATIVE, budget)
 
 
 def by_factors(goal: Goal, budget: Budget) -> Steps:
@@ -92,17 +91,10 @@ def by_factors(goal: Goal, budget: Budget) -> Steps:
         test = min(mixed, key=size)
         n, others = dict(powers)[test], sympy.Mul(coefficient, *(f**m for f, m in powers if f != test))
         if not goal.strict or n < 0 or goal.region.signs(test) <= NONZERO:
-            yield [
-                case
-                for sign in (1, -1)
-                for case in goal.about(sign ** abs(n) * others).given(
-                    [SignCondition(sign * test, POSITIVE)], budget
-                )
-            ]
+            below = goal.about((-1) ** abs(n) * others).where(-test, POSITIVE, budget)
+            yield goal.about(others).where(test, POSITIVE, budget) + below
     elif coefficient * prod(sign ** abs(n) for sign, (_, n) in zip(signs, needed, strict=True)) > 0:
-        yield [
-            goal.about(sign * f, goal.strict and n > 0) for sign, (f, n) in zip(signs, needed, strict=True)
-        ]
+        yield [goal.about(s * f, goal.strict and n > 0) for s, (f, n) in zip(signs, needed, strict=True)]
 
 
 def by_squares(goal: Goal, budget: Budget) -> Steps:
@@ -118,14 +110,9 @@ def by_squares(goal: Goal, budget: Budget) -> Steps:
                 yield [discriminant]
             else:
                 yield [goal.about(a, False), goal.about(c, False), discriminant]
-            if (even or region.signs(x) <= NONNEGATIVE) and not leaning(
-                b, region
-            ):  # Where b >= 0 it is plain.
-                yield [
-                    goal.about(a, False),
-                    goal.about(c),
-                    *discriminant.given([SignCondition(-b, POSITIVE)], budget),
-                ]
+            if (even or region.signs(x) <= NONNEGATIVE) and not leaning(b, region):
+                # Where b >= 0 it is plain.
+                yield [goal.about(a, False), goal.about(c), *discriminant.where(-b, POSITIVE, budget)]
 
 
 def _family(x: sympy.Expr) -> sympy.Expr | None:
@@ -143,9 +130,7 @@ def _split(expression: sympy.Expr, kind: sympy.Expr) -> tuple[sympy.Expr, sympy.
 
 
 def _factors(expression: sympy.Expr) -> list[sympy.Expr]:
-    return list(
-        dict.fromkeys(x for term in sympy.Add.make_args(expression) for x in sympy.Mul.make_args(term))
-    )
+    return list(dict.fromkeys(chain(*map(sympy.Mul.make_args, sympy.Add.make_args(expression)))))
 
 
 def by_powers(goal: Goal, budget: Budget) -> Steps:
@@ -155,15 +140,11 @@ def by_powers(goal: Goal, budget: Budget) -> Steps:
         sides, q = _split(goal.expression, root), root.exp.q
         for larger, smaller in (sides, sides[::-1]):
             if leaning(larger, goal.region) > 0:
-                yield [goal.about(larger, False), goal.about(larger**q - (-smaller) ** q)]
+                needs = [goal.about(larger, False), goal.about(larger**q - (-smaller) ** q)]
+                yield needs
                 if not leaning(smaller, goal.region):
-                    yield [
-                        *goal.about(larger).given([SignCondition(smaller, NONNEGATIVE)], budget),
-                        *goal.about(larger, False).given([SignCondition(-smaller, POSITIVE)], budget),
-                        *goal.about(larger**q - (-smaller) ** q).given(
-                            [SignCondition(-smaller, POSITIVE)], budget
-                        ),
-                    ]
+                    opposed = (need.where(-smaller, POSITIVE, budget) for need in needs)
+                    yield list(chain(goal.about(larger).where(smaller, NONNEGATIVE, budget), *opposed))
 
 
 def by_logarithms(goal: Goal, budget: Budget) -> Steps:
@@ -177,12 +158,7 @@ def by_logarithms(goal: Goal, budget: Budget) -> Steps:
     simple = [positive] if not (positive.is_Add and (positive - e).is_Add) else []
     for larger in dict.fromkeys([*sides[:2], *simple, *sides[2:]]):
         smaller = larger - e
-        if (
-            larger != 0
-            and smaller != 0
-            and leaning(larger, goal.region) > 0
-            and leaning(smaller, goal.region) > 0
-        ):
+        if all(side != 0 and leaning(side, goal.region) > 0 for side in (larger, smaller)):
             difference = sympy.log(larger) - sympy.log(smaller)
             yield [goal.about(larger, True), goal.about(smaller, True), goal.about(difference)]
 
@@ -203,19 +179,15 @@ def _symmetric(e: sympy.Expr, x: sympy.Symbol, y: sympy.Symbol) -> bool:
 
 
 def by_facts(goal: Goal, budget: Budget) -> Steps:
-    """Use a side condition: subtract a multiple of it, or split the region until it becomes a range."""
+    """Use a side condition: solve it for a variable, or subtract a multiple of it."""
     e, region = goal.expression, goal.region
-    if (
-        region.facts
-        and len((solved := reparametrised(region.ranges, region.facts, budget, roots=True)).values) > 0
-    ):
+    if region.facts and (solved := reparametrised(region.ranges, region.facts, budget, roots=True)).values:
         yield [Goal(substitute(e, solved.values), goal.strict, solved.region)]
     for fact in region.facts[:6]:
         h = fact.expression
         without = Region(region.box, tuple(other for other in region.facts if other != fact))
         if fact.signs == NONZERO:
-            sides = [SignCondition(sign * h, POSITIVE) for sign in (1, -1)]
-            yield [case for side in sides for case in Goal(e, goal.strict, without).given([side], budget)]
+            yield Goal(e, goal.strict, without).cases(h, budget, POSITIVE)
             continue
         if seems_empty(region):
             yield from ([Goal(sign * h, 0 in fact.signs, without)] for sign in {-1, 1} - fact.signs)
@@ -224,12 +196,6 @@ def by_facts(goal: Goal, budget: Budget) -> Steps:
             if fact.signs == ZERO or region.signs(multiple) <= NONNEGATIVE:
                 gains = fact.signs == POSITIVE and region.signs(multiple) == POSITIVE
                 yield [Goal(e - multiple * h, goal.strict and not gains, without)]
-        for x in variables(h)[:3]:
-            line = coefficients(h, x)
-            if len(line) == 2 and (slope := region.direction(line[1])):
-                test = line[0] + line[1] * region.ranges[x].end(-slope)[0]
-                if region.ranges[x].end(-slope)[0].is_finite and not leaning(test, without):
-                    yield goal.cases(test, budget)
 
 
 def _multipliers(e: sympy.Expr, h: sympy.Expr, region: Region) -> Iterator[sympy.Expr]:
@@ -242,14 +208,8 @@ def _multipliers(e: sympy.Expr, h: sympy.Expr, region: Region) -> Iterator[sympy
 
 
 def by_integers(goal: Goal, budget: Budget) -> Steps:
-    """Take the first values of an integer one by one, or forget that it is an integer."""
-    region = goal.region
-    integers = [x for x, span in region.box if span.integer]
-    if region.facts and integers:
-        real = Region.of({x: replace(span, integer=False) for x, span in region.box}, region.facts)
-        yield Goal(goal.expression, goal.strict, real).given([], budget)
-    for x in integers:
-        span = region.ranges[x]
+    """Take the first values of an integer one by one."""
+    for x, span in ((x, span) for x, span in goal.region.box if span.integer):
         start = span.low if span.low.is_finite else span.high - 3 if span.high.is_finite else S.NegativeOne
         stop = span.high if span.high - span.low < 40 else start + 3
         tests = [SignCondition(x - k, ZERO) for k in range(start, stop + 1)]

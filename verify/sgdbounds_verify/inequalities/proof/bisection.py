@@ -7,7 +7,7 @@ from flint import arb
 from sympy import S
 
 from sgdbounds_bounds.arithmetic.enclosure import precision
-from sgdbounds_bounds.arithmetic.interval import INTERVALS, Interval, between
+from sgdbounds_bounds.arithmetic.interval import Interval, between
 from sgdbounds_verify.inequalities.algebra.nodes import NONNEGATIVE, POSITIVE, variables
 from sgdbounds_verify.inequalities.algebra.region import Span
 from sgdbounds_verify.inequalities.algebra.values import enclose, signs_of
@@ -16,7 +16,6 @@ from sgdbounds_verify.inequalities.proof.algebraic_rules import Steps
 from sgdbounds_verify.inequalities.proof.calculus_rules import smoothness
 from sgdbounds_verify.inequalities.proof.goals import Goal
 
-_add, _mul = INTERVALS.operations["add"], INTERVALS.operations["mul"]
 _MAX_HALVINGS = 22
 _Box = dict[sympy.Symbol, Interval]
 
@@ -58,11 +57,11 @@ class _Bound:
             return True
         if any(not signs_of(enclose(e, box)) & signs for e, signs in self.goal.region.facts):
             return True
-        bounded = all(box[x].low.is_finite() and box[x].high.is_finite() for x in self.slopes)
         smooth = all(
             signs_of(enclose(u, box)) in ({1}, {1 if positive else -1}) for u, positive in self.needs
         )
-        return bool(self.slopes) and bounded and smooth and signs_of(self._mean_value(box)) <= self.wanted
+        usable = bool(self.slopes) and smooth and all(box[x].finite for x in self.slopes)
+        return usable and signs_of(self._mean_value(box)) <= self.wanted
 
     def _mean_value(self, box: _Box) -> Interval:
         """Expanded about the lower end in each variable in which it is monotone, and otherwise the middle."""
@@ -71,8 +70,8 @@ class _Bound:
             slope, (low, high) = enclose(derivative, box), box[x]
             point = low if slope.low >= 0 else high if slope.high <= 0 else ((low + high) / 2).mid()
             centre[x] = Interval(point, point)
-            change = _add(change, _mul(slope, between(low - point, high - point)))
-        return _add(enclose(self.goal.expression, centre), change)
+            change += slope * between(low - point, high - point)
+        return enclose(self.goal.expression, centre) + change
 
 
 def _spread(side: Interval, whole: Interval) -> float:

@@ -7,14 +7,7 @@ import numpy as np
 import sympy
 from sympy import S
 
-from sgdbounds_verify.inequalities.algebra.nodes import (
-    ZERO,
-    SignCondition,
-    parts,
-    size,
-    substitute,
-    variables,
-)
+from sgdbounds_verify.inequalities.algebra.nodes import ZERO, parts, size, substitute, variables
 from sgdbounds_verify.inequalities.algebra.normal_form import Normaliser
 from sgdbounds_verify.inequalities.algebra.polynomials import coefficients, factorise
 from sgdbounds_verify.inequalities.algebra.region import Region, Span
@@ -23,9 +16,7 @@ from sgdbounds_verify.inequalities.algebra.values import estimate
 from sgdbounds_verify.inequalities.budget import Budget, Intractable
 from sgdbounds_verify.inequalities.proof.algebraic_rules import Steps
 from sgdbounds_verify.inequalities.proof.goals import Goal, leaning, samples
-from sgdbounds_verify.inequalities.proof.limits import Limit
-
-_ENTIRE = (sympy.exp, sympy.sin, sympy.cos, sympy.sinh, sympy.cosh, sympy.tanh, sympy.atan, sympy.erf)
+from sgdbounds_verify.inequalities.proof.limits import SMOOTH, Limit
 
 
 def smoothness(node: sympy.Expr, x: sympy.Symbol) -> list[tuple[sympy.Expr, bool]]:
@@ -35,7 +26,7 @@ def smoothness(node: sympy.Expr, x: sympy.Symbol) -> list[tuple[sympy.Expr, bool
     if node.is_Mul and len(node.args) > 24:  # Its derivative would be too long.
         raise Intractable
     inner = [need for argument in node.args for need in smoothness(argument, x)]
-    if node.is_Add or node.is_Mul or isinstance(node, _ENTIRE):
+    if node.is_Add or node.is_Mul or isinstance(node, SMOOTH):
         return inner
     if node.is_Pow and node.exp.is_Integer:
         return inner if node.exp > 0 else [*inner, (node.base, False)]
@@ -73,9 +64,8 @@ class Calculus:
         self, goal: Goal, x: sympy.Symbol, f: sympy.Expr, divisor: sympy.Expr, budget: Budget
     ) -> Steps:
         span, facts = goal.region.ranges[x], goal.region.facts
-        inside = Region.of(
-            goal.region.ranges | {x: span.interior}, (f for f in facts if x not in variables(f.expression))
-        )
+        others = (fact for fact in facts if x not in variables(fact.expression))
+        inside = Region.of(goal.region.ranges | {x: Span(span.low, span.high)}, others)
         sign = leaning(divisor, inside)
         if not sign or span.low == span.high:
             return
@@ -85,25 +75,18 @@ class Calculus:
         is_open = {side: span.end(side)[1] for side in (-1, 1)}
         if not goal.region.direction(divisor):  # Then f says nothing at the ends themselves.
             ends = [span.end(side)[0] for side in (-1, 1) if not is_open[side]]
-            common += [case for end in ends for case in goal.given([SignCondition(x - end, ZERO)], budget)]
+            common += [case for end in ends for case in goal.where(x - end, ZERO, budget)]
             is_open = dict.fromkeys(is_open, True)
         slope = f.diff(x)
-        if rising := leaning(slope, inside):
-            start = self._at_end(f, x, -rising, inside, budget)
-            yield [*common, Goal(start, goal.strict, inside), Goal(rising * slope, False, inside)]
-            if goal.strict and is_open[-rising]:
-                yield [*common, Goal(start, False, inside), Goal(rising * slope, True, inside)]
-            return
-        if leaning(curvature := slope.diff(x), inside) < 0:
-            ends = [self._at_end(f, x, side, inside, budget) for side in (-1, 1)]
-            yield [
-                *common,
-                *(Goal(end, goal.strict, inside) for end in ends),
-                Goal(-curvature, False, inside),
-            ]
-            if goal.strict and all(is_open.values()):
-                yield [*common, *(Goal(end, False, inside) for end in ends), Goal(-curvature, True, inside)]
-        for test in self._turning_points(slope, x, inside):
+        # A monotone function is least at one end, and a concave one at either.
+        rising = leaning(slope, inside)
+        shape, sides = (rising * slope, [-rising]) if rising else (-slope.diff(x), [-1, 1])
+        if rising or leaning(-shape, inside) < 0:
+            ends = [self._at_end(f, x, side, inside, budget) for side in sides]
+            yield [*common, *(Goal(end, goal.strict, inside) for end in ends), Goal(shape, False, inside)]
+            if goal.strict and all(is_open[side] for side in sides):
+                yield [*common, *(Goal(end, False, inside) for end in ends), Goal(shape, True, inside)]
+        for test in () if rising else self._turning_points(slope, x, inside):
             cases = goal.cases(test, budget)
             if all(len(case.region.facts) <= len(facts) for case in cases):
                 yield cases

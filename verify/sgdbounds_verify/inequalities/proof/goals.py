@@ -1,15 +1,20 @@
 """What the prover proves, and the floating-point look at it that tells which steps are worth trying."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 import sympy
 
-from sgdbounds_verify.inequalities.algebra.nodes import NONNEGATIVE, POSITIVE, SignCondition, substitute
-from sgdbounds_verify.inequalities.algebra.region import Region
+from sgdbounds_verify.inequalities.algebra.nodes import (
+    NONNEGATIVE,
+    POSITIVE,
+    SignCondition,
+    Signs,
+    substitute,
+)
+from sgdbounds_verify.inequalities.algebra.region import Region, Span
 from sgdbounds_verify.inequalities.algebra.reparametrisation import reparametrised
 from sgdbounds_verify.inequalities.algebra.sampling import named_rows, scatter, shortfall
 from sgdbounds_verify.inequalities.algebra.values import estimate
@@ -39,15 +44,15 @@ class Goal(NamedTuple):
     def given(self, conditions: Iterable[SignCondition], budget: Budget) -> list["Goal"]:
         """The goal on the part of its region that meets the conditions; none if that is empty."""
         part = reparametrised(self.region.ranges, [*self.region.facts, *conditions], budget)
-        return (
-            [] if part.empty else [Goal(substitute(self.expression, part.values), self.strict, part.region)]
-        )
+        expression = substitute(self.expression, part.values)
+        return [] if part.empty else [Goal(expression, self.strict, part.region)]
 
-    def cases(self, test: sympy.Expr, budget: Budget) -> list["Goal"]:
+    def where(self, test: sympy.Expr, signs: Signs, budget: Budget) -> list["Goal"]:
+        return self.given([SignCondition(test, signs)], budget)
+
+    def cases(self, test: sympy.Expr, budget: Budget, signs: Signs = NONNEGATIVE) -> list["Goal"]:
         """The goal on each side of test = 0."""
-        return [
-            goal for sign in (1, -1) for goal in self.given([SignCondition(sign * test, NONNEGATIVE)], budget)
-        ]
+        return self.where(test, signs, budget) + self.where(-test, signs, budget)
 
 
 @lru_cache(maxsize=512)
@@ -64,9 +69,7 @@ def seems_empty(region: Region) -> bool:
 def seen(expression: sympy.Expr, region: Region) -> frozenset[int]:
     """The signs, +1 and -1, that show beyond rounding error at sample points. They prove nothing."""
     value, error = estimate(expression, samples(region))
-    return frozenset(
-        sign for sign in (1, -1) if np.any(sign * value / 10 > error) and not seems_empty(region)
-    )
+    return frozenset(s for s in (1, -1) if np.any(s * value / 10 > error) and not seems_empty(region))
 
 
 @lru_cache(maxsize=4096)
@@ -74,9 +77,7 @@ def touches(expression: sympy.Expr, region: Region) -> bool:
     """Whether the expression seems to reach 0 in the closed box, where intervals cannot settle it."""
     points = scatter(region, 300, 9, np.random.default_rng(0))
     value, error = estimate(expression, named_rows(region, points))
-    closed = Region(
-        tuple((x, replace(span, low_open=False, high_open=False)) for x, span in region.box), region.facts
-    )
+    closed = Region.of({x: Span(span.low, span.high, False, False) for x, span in region.box}, region.facts)
     return bool(np.any((abs(value) <= error) & np.isfinite(value) & (shortfall(closed, points) == 0)))
 
 

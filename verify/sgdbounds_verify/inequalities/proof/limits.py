@@ -10,7 +10,9 @@ from sgdbounds_verify.inequalities.algebra.special import Tail
 from sgdbounds_verify.inequalities.budget import Budget, Intractable
 
 _INFINITE = (S.Infinity, S.NegativeInfinity)
-_CONTINUOUS = (sympy.exp, sympy.atan, sympy.erf, sympy.tanh, sympy.sinh, sympy.cosh, sympy.sin, sympy.cos)
+_WAVES = (sympy.sin, sympy.cos)
+SMOOTH = (sympy.exp, sympy.atan, sympy.erf, sympy.tanh, sympy.sinh, sympy.cosh, *_WAVES)
+"""The functions that are smooth on the whole line."""
 
 
 class _Indeterminate(Intractable):
@@ -73,9 +75,7 @@ class Limit:
             if inner == 0 or inner in _INFINITE:
                 return S.NegativeInfinity if inner == 0 else S.Infinity
             self._sign(inner)
-        elif not isinstance(node, (*_CONTINUOUS, Tail)) or (
-            inner in _INFINITE and isinstance(node, sympy.sin | sympy.cos)
-        ):
+        elif not isinstance(node, (*SMOOTH, Tail)) or (inner in _INFINITE and node.func in _WAVES):
             raise Intractable
         elif isinstance(node, Tail) and inner in _INFINITE:
             return S.Zero if inner > 0 else S.One
@@ -99,11 +99,7 @@ class Limit:
         # A power of t beats any power of its logarithm, and exp(-1/t^c) beats both.
         if bases == {sympy.log(self.t)} and any(factor.as_base_exp()[0] == self.t for factor in vanishing):
             return S.Zero
-        if bases <= {self.t, sympy.log(self.t)}:
-            for factor in vanishing:
-                if (
-                    isinstance(factor, sympy.exp)
-                    and self(factor.exp * self.t ** (S.One / 8), tries - 1) == -S.Infinity
-                ):
-                    return S.Zero
+        exponents = (x.exp * self.t ** (S.One / 8) for x in vanishing if isinstance(x, sympy.exp))
+        if bases <= {self.t, sympy.log(self.t)} and any(self(x, tries - 1) == -S.Infinity for x in exponents):
+            return S.Zero
         raise _Indeterminate

@@ -88,22 +88,15 @@ class Prover:
         if region.signs(e) <= signs:
             return frozenset({"signs and intervals"})
         if signs == NONZERO and (e.is_Mul or (e.is_Pow and e.exp.is_Rational)):
-            return joined(
-                self.prove(SignCondition(x, signs), region) for x in (e.args if e.is_Mul else [e.base])
-            )
+            factors = e.args if e.is_Mul else [e.base]
+            return joined(self.prove(SignCondition(x, signs), region) for x in factors)
         sides = (1, -1) if signs == ZERO else (leaning(e, region),) if signs == NONZERO else (1,)
-        for depth in _DEPTHS:
-            if (
-                proof := self._all([Goal(side * e, 0 not in signs, region) for side in sides], depth)
-            ) is not None:
-                return proof
-        return None
+        goals = [Goal(side * e, 0 not in signs, region) for side in sides]
+        return next(filter(None, (self._all(goals, depth) for depth in _DEPTHS)), None)
 
     def _all(self, goals: list[Goal], depth: int) -> Proof | None:
         goals = [goal.narrowed() for goal in goals]
-        if any(size(goal.expression) > _MAX_SIZE for goal in goals) or (
-            self.guided and any(-1 in seen(goal.expression, goal.region) for goal in goals)
-        ):
+        if any(size(e) > _MAX_SIZE or (self.guided and -1 in seen(e, region)) for e, _, region in goals):
             return None
         return joined(self._prove(goal, depth) for goal in goals)
 
@@ -133,10 +126,8 @@ class Prover:
             for half in algebraic_rules.by_reflection(goal, self.budget):
                 return self._with("symmetry", half, depth)
             normal = self.normaliser(goal.region)(goal.expression)
-            if cases := next(algebraic_rules.by_pieces(goal.about(normal), self.budget), None):
+            for cases in algebraic_rules.by_pieces(goal.about(normal), self.budget):
                 return self._with("cases", cases, depth) or self._bisect(goal, depth)
-            if cases is not None:
-                return frozenset({"cases"})
             if parts(normal, Improper):
                 return None
             if goal.about(normal).evident:

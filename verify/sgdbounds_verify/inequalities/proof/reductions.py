@@ -11,7 +11,7 @@ from sgdbounds_verify.inequalities.algebra.polynomials import coefficients
 from sgdbounds_verify.inequalities.algebra.region import Span
 from sgdbounds_verify.inequalities.budget import Budget, Intractable
 from sgdbounds_verify.inequalities.language.proposition import Proposition
-from sgdbounds_verify.inequalities.probability.distributions import LAWS, StandardNormal
+from sgdbounds_verify.inequalities.probability.distributions import ChiSquare, StandardNormal
 from sgdbounds_verify.inequalities.proof.sized import SizedInequality, instantiate
 
 
@@ -24,7 +24,7 @@ def without_normal_vectors(statement: Proposition) -> Proposition:
             one = sympy.Symbol(f"{z} reduced")
             options = {VectorSum(z): n * mean + deviation * sympy.sqrt(n) * w}
             if mean == 0:
-                options[VectorSum(z**2)] = deviation**2 * LAWS["ChiSquare"](n).value
+                options[VectorSum(z**2)] = deviation**2 * ChiSquare(w.args[0], n)
             for total, value in options.items():
                 reduced = statement.mapped({total: one})
                 if z not in reduced.vectors:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
 from math import prod
 
@@ -31,14 +31,7 @@ from sgdbounds_verify.inequalities.algebra.values import estimate
 from sgdbounds_verify.inequalities.budget import Budget, Intractable
 from sgdbounds_verify.inequalities.probability.quadrature import Integral
 from sgdbounds_verify.inequalities.proof.sized import SizedInequality
-from sgdbounds_verify.inequalities.proof.witness import (
-    Values,
-    in_domain,
-    is_defined,
-    signs_at,
-    simplified,
-    violates,
-)
+from sgdbounds_verify.inequalities.proof.witness import Values, is_admissible, signs_at, simplified, violates
 
 _SIMPLE = (1, 0, 2, -1, 0.5, 3, 4, -2, 0.25)
 _UNKNOWN = 2.0  # Scores of points in the domain lie in [-1, 1]; those outside it are above this.
@@ -56,12 +49,7 @@ class Search:
         if self.change.empty:
             return
         self.gap = substitute(instance.claim.expression, self.change.values)
-        terms = [
-            term
-            for side in (instance.left, instance.right)
-            for term in sympy.Add.make_args(side)
-            if term != 0
-        ]
+        terms = [x for side in (instance.left, instance.right) for x in sympy.Add.make_args(side) if x != 0]
         self.scale = substitute(sympy.Add(*map(Abs, terms), int(len(terms) < 2)), self.change.values)
         self.costly = bool(parts(self.gap, Integral, Fold))
 
@@ -78,9 +66,8 @@ class Search:
             budget.tick()
             if self._violates(candidate):
                 candidate = simplified(candidate, self._violates, Budget(0.4, budget.clock))
-                return simplified(
-                    self._original(candidate), lambda x: violates(self.instance, x), Budget(0.4, budget.clock)
-                )
+                witness = self._original(candidate)
+                return simplified(witness, partial(violates, self.instance), Budget(0.4, budget.clock))
         return None
 
     def _candidates(self, budget: Budget, thorough: bool) -> Iterator[Values]:
@@ -101,10 +88,8 @@ class Search:
                 if scores[i] < 1e-4 and 0 not in self.instance.claim.signs:  # A tie would break it.
                     yield self._exact(points[:, i], denominator=12)
         for decades in (12, 50, 300) if thorough else (40,):
-            yield from self._doubtful(
-                scatter(self.region, min(20 * few, 400), decades, self.random),
-                min(few, 60 if thorough else 15),
-            )
+            points = scatter(self.region, min(20 * few, 400), decades, self.random)
+            yield from self._doubtful(points, min(few, 60 if thorough else 15))
         if thorough and self.entered:
             yield from self._past_floats()
 
@@ -134,12 +119,8 @@ class Search:
         for name, span in self.region.box:
             ends = [float(end) for end in (span.low, span.high) if abs(end) < 1e300]
             nearby = [sum(ends) / 2] if len(ends) == 2 else [end + step for end in ends for step in (1, -1)]
-            inside = (
-                x
-                for x in (*_SIMPLE[:2], *ends, *nearby, *_SIMPLE, *self._landmarks[name])
-                if float(span.low) <= x <= float(span.high)
-            )
-            axes.append(list(dict.fromkeys(inside)) or [0.0])
+            options = dict.fromkeys((*_SIMPLE[:2], *ends, *nearby, *_SIMPLE, *self._landmarks[name]))
+            axes.append([x for x in options if float(span.low) <= x <= float(span.high)] or [0.0])
         level = [[axis[min(i, len(axis) - 1)] for axis in axes] for i in range(4)]
         if prod(map(len, axes)) <= count:
             rest = np.array(list(product(*axes)))
@@ -183,9 +164,8 @@ class Search:
 
     def _moves(self, x: np.ndarray, stride: np.ndarray) -> np.ndarray:
         random, count = self.random, x.shape[1]
-        noise = random.normal(size=x.shape) * (
-            random.random(x.shape) < random.choice([1, 0.5, 1.5 / len(x)], count)
-        )
+        noise = random.normal(size=x.shape)
+        noise *= random.random(x.shape) < random.choice([1, 0.5, 1.5 / len(x)], count)
         noise = np.where(random.random(count) < 0.15, random.normal(size=count) * (noise != 0), noise)
         noise *= 10 ** random.uniform(-3.5, 0.7, count)
         ends = np.array([[float(span.low), float(span.high), 0, 0] for _, span in self.region.box])
@@ -229,10 +209,8 @@ class Search:
         """The point of least margin, rounded, if it certainly lies in the domain."""
         for digits in (3, 6, 17) if self.entered else ():
             with suppress(Intractable):
-                values = self._original(
-                    self._exact(np.array([float(f"{x:.{digits}g}") for x in self.tightest]))
-                )
-                if in_domain(self.instance, values) and is_defined(self.instance, values):
+                rounded = np.array([float(f"{x:.{digits}g}") for x in self.tightest])
+                if is_admissible(self.instance, values := self._original(self._exact(rounded))):
                     return values
         return None
 

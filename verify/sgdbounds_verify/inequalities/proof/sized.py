@@ -45,6 +45,9 @@ _WRITTEN_OUT = 32
 Sizes = dict[sympy.Symbol, sympy.Integer]
 """Values of the integers that fix a dimension, a limit of a sum or a position."""
 
+Elements = dict[Vector, list[sympy.Expr]]
+_Known = Mapping[sympy.Expr, sympy.Expr]
+
 
 class OutOfRange(Intractable):
     """A position lies outside its vector."""
@@ -62,7 +65,7 @@ class SizedInequality:
     ranges: dict[sympy.Symbol, Span]
     conditions: tuple[SignCondition, ...]
     sizes: Sizes
-    elements: dict[Vector, list[sympy.Expr]]
+    elements: Elements
 
 
 def sizes_to_try(statement: Proposition) -> tuple[list[Sizes], bool]:
@@ -96,46 +99,29 @@ def _excludes(fact: SignCondition, sizes: Sizes) -> bool:
 
 
 def instantiate(
-    statement: Proposition,
-    sizes: Sizes,
-    budget: Budget,
-    elements: dict[Vector, list[sympy.Expr]] | None = None,
+    statement: Proposition, sizes: Sizes, budget: Budget, elements: Elements | None = None
 ) -> SizedInequality:
     """`elements` gives vectors coordinates other than one new variable for each."""
-    writer = _Writer(statement, sizes, budget, elements or {})
-    conditions = tuple(c for condition in statement.domain.conditions for c in writer.each(condition))
+    writer, domain = _Writer(statement, sizes, budget, elements or {}), statement.domain
+    conditions = tuple(c for condition in domain.conditions for c in writer.each(condition))
     ranges = {x: span for x, span in writer.averager.region.box if x not in sizes}
-    for vector, coordinates in writer.elements.items():
-        if vector not in statement.domain.laws:
-            ranges |= dict.fromkeys(
-                variables(*coordinates), Span(integer=vector in statement.domain.integers)
-            )
+    fixed = {vector: row for vector, row in writer.elements.items() if vector not in domain.laws}
+    for vector, row in fixed.items():
+        ranges |= dict.fromkeys(variables(*row), Span(integer=vector in domain.integers))
     left, right = writer.write(statement.left), writer.write(statement.right)
+    claim = compared(left, statement.sign, right)
     guards = tuple(dict.fromkeys(g for guard in statement.guards for g in writer.each(guard)))
-    apart = statement.domain.laws.keys() | statement.domain.starts.keys()
-    fixed = {vector: values for vector, values in writer.elements.items() if vector not in apart}
+    vectors = {vector: row for vector, row in fixed.items() if vector not in domain.starts}
     convergence = tuple(dict.fromkeys(writer.averager.convergence))
-    return SizedInequality(
-        left,
-        right,
-        compared(left, statement.sign, right),
-        guards,
-        convergence,
-        ranges,
-        conditions,
-        sizes,
-        fixed,
-    )
+    return SizedInequality(left, right, claim, guards, convergence, ranges, conditions, sizes, vectors)
 
 
 class _Writer:
-    def __init__(
-        self, statement: Proposition, sizes: Sizes, budget: Budget, given: dict[Vector, list[sympy.Expr]]
-    ) -> None:
+    def __init__(self, statement: Proposition, sizes: Sizes, budget: Budget, given: Elements) -> None:
         self.domain, self.sizes, self.budget = statement.domain, sizes, budget
         self._terms = 0
         self.averager = Averager(statement.region(), budget)
-        self.elements: dict[Vector, list[sympy.Expr]] = {}
+        self.elements: Elements = {}
         for vector in sorted(statement.vectors, key=lambda vector: vector in self.domain.laws):
             self.elements[vector] = given.get(vector) or self._coordinates(vector)
 
@@ -143,23 +129,19 @@ class _Writer:
         length = substitute(self.domain.lengths[vector], self.sizes)
         if not self.sizes and length > MAX_DIMENSION:
             raise InputError(
-                f"the dimension of {vector} is past the limit of {MAX_DIMENSION}; use a smaller one"
+                f"{vector} is past the limit of {MAX_DIMENSION} elements; use a smaller dimension"
             )
         if not (length.is_Integer and 0 < length <= MAX_DIMENSION):
             raise Intractable
         start = self.domain.starts.get(vector, 1)
         names = [f"{vector}[{i}]" for i in range(start, start + length)]
-        return [
-            self._random(vector, name) if vector in self.domain.laws else sympy.Symbol(name) for name in names
-        ]
+        return [self._random(vector, x) if vector in self.domain.laws else sympy.Symbol(x) for x in names]
 
     def _random(self, variable: sympy.Symbol, name: str) -> sympy.Expr:
         law = self.write(self.domain.laws[variable])
         return substitute(law, {w: w.renamed(name) for w in parts(law, Draw)})
 
-    def write(
-        self, expression: sympy.Expr, given: Mapping[sympy.Expr, sympy.Expr] | None = None
-    ) -> sympy.Expr:
+    def write(self, expression: sympy.Expr, given: _Known | None = None) -> sympy.Expr:
         """`given` holds the running indices, and the element that each open vector stands for."""
         self.budget.tick()
         known = {**self.sizes, **(given or {})}
@@ -198,7 +180,7 @@ class _Writer:
             raise OutOfRange
         return coordinates[offset]
 
-    def _positions(self, node: Fold | Each, known: Mapping[sympy.Expr, sympy.Expr]) -> range:
+    def _positions(self, node: Fold | Each, known: _Known) -> range:
         first, last = (self.write(limit, known) for limit in node.args[2:])
         if not (first.is_Integer and last.is_Integer):
             raise Intractable
@@ -216,7 +198,7 @@ class _Writer:
         inner = parts(node.args[0], Element, Vector, Fold, Each, Expectation, Probability)
         return len(positions) > _WRITTEN_OUT and not inner
 
-    def _fold(self, node: Fold, known: Mapping[sympy.Expr, sympy.Expr]) -> sympy.Expr:
+    def _fold(self, node: Fold, known: _Known) -> sympy.Expr:
         term, index = node.args[:2]
         positions = self._positions(node, known)
         if self._is_long(node, positions):
@@ -226,9 +208,7 @@ class _Writer:
         terms = (self.write(term, {**known, index: sympy.Integer(k)}) for k in positions)
         return {"add": sympy.Add, "mul": sympy.Mul, "Max": Max}[node.operation](*terms)
 
-    def each(
-        self, condition: SignCondition, known: Mapping[sympy.Expr, sympy.Expr] | None = None
-    ) -> Iterator[SignCondition]:
+    def each(self, condition: SignCondition, known: _Known | None = None) -> Iterator[SignCondition]:
         """The condition for each element, index and outcome."""
         (e, signs), known = condition, known or {}
         if isinstance(e, Each):

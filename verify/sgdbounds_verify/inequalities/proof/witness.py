@@ -73,23 +73,18 @@ def holds(condition: SignCondition, values: Values) -> bool:
     return signs_at(condition.expression, values) <= condition.signs
 
 
-def in_domain(instance: SizedInequality, values: Values) -> bool:
+def is_admissible(instance: SizedInequality, values: Values) -> bool:
+    """Whether the point certainly lies in the domain, and has both sides defined."""
     bounds = (condition for x, span in instance.ranges.items() for condition in span.conditions(x))
     whole = all(values[x].is_Integer for x, span in instance.ranges.items() if span.integer)
-    return whole and all(holds(condition, values) for condition in (*bounds, *instance.conditions))
-
-
-def is_defined(instance: SizedInequality, values: Values) -> bool:
-    return all(holds(guard, values) for guard in instance.guards)
+    return whole and all(holds(c, values) for c in (*bounds, *instance.conditions, *instance.guards))
 
 
 def violates(instance: SizedInequality, values: Values) -> bool:
-    """Whether the point certainly lies in the domain, has both sides defined, and breaks the claim."""
+    """Whether the point is admissible, and certainly breaks the claim."""
     gap, signs = instance.claim
     broken = not signs_at(gap, values, exact=0 not in signs) & signs
-    return (
-        broken and in_domain(instance, values) and is_defined(instance, values) and _decided(instance, values)
-    )
+    return broken and is_admissible(instance, values) and _decided(instance, values)
 
 
 def _decided(instance: SizedInequality, values: Values) -> bool:
@@ -156,19 +151,15 @@ def _decimal(expression: sympy.Expr, values: Values) -> str:
     """The value to six digits, or as much as is known of it."""
     for bits in _precisions(expression):
         value = _enclosure(expression, values, bits)
-        if (
-            value.low == value.high
-            or (value.high - value.low) * 10**7 <= min(abs(value.low), abs(value.high)) < arb.pos_inf()
-        ):
+        smallest = min(abs(value.low), abs(value.high))
+        if value.low == value.high or (value.high - value.low) * 10**7 <= smallest < arb.pos_inf():
             break
     else:
         if signs_at(expression, values) == ZERO:
             return "0"
         if value.low.is_finite() or value.high.is_finite():
             return f"between {round_down(value.low, 6)} and {round_up(value.high, 6)}"
-        guess = float(
-            estimate(expression, {x: estimate(value, {}).value for x, value in values.items()}).value
-        )
+        guess = float(estimate(expression, {x: estimate(y, {}).value for x, y in values.items()}).value)
         return f"about {guess:.3g}, not certified" if isfinite(guess) else UNKNOWN
     if not value.low.is_finite():
         return "inf" if value.low > 0 else "-inf"

@@ -66,13 +66,7 @@ def best_card(plan: Plan) -> Card:
 
 
 def observed_card(observed: ObservedCount) -> Card:
-    detail = (
-        wording.capitalised(observed.label),
-        ", with step ",
-        Code(observed.step),
-        ". ",
-        _worth(observed),
-    )
+    detail = (wording.capitalised(observed.label), ", ", Code(observed.step), ". ", _worth(observed))
     return Card(kind(observed), _in_words(observed), detail, "good" if observed.certified else "neutral")
 
 

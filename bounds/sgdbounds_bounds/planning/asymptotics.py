@@ -10,7 +10,7 @@ from sgdbounds_bounds.arithmetic.growth import Scale
 from sgdbounds_bounds.arithmetic.inverter import crossing
 from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.claims.claim import Case, Shape
-from sgdbounds_bounds.claims.setting import Setting
+from sgdbounds_bounds.claims.setting import Origin, Setting
 from sgdbounds_bounds.planning.applicability import bound_case_of
 from sgdbounds_bounds.planning.bound_case import BoundCase
 from sgdbounds_bounds.planning.margins import requirements
@@ -29,11 +29,14 @@ def asymptotic_rate(case: Case, setting: Setting) -> Rate | None:
     directly, the expression is read in floats at three remote N.
     """
     delta = setting.value("delta") or sympy.S.Half  # the rate is the same for all
-    bound_case = bound_case_of(case, setting.having({"N": None, "epsilon": None, "delta": delta}))
+    # A computed excess is only the error of the minimiser, which a longer run would have computed more closely.
+    computed = "excess" in setting.given and setting.given["excess"].origin is Origin.PROVED
+    values = {"N": None, "epsilon": None, "delta": delta} | ({"excess": 0} if computed else {})
+    bound_case = bound_case_of(case, setting.having(values))
     if case.shape in (Shape.MEAN, Shape.ACCURACY) and not (bound_case.is_open or bound_case.has_windows):
         with precision():
             ((coefficient, order, _),) = bound_case.growths(Scale(2**64), bound_case.bind(case.bound))
-        if coefficient.low > 0 and coefficient.high.is_finite():
+        if coefficient.low > 0 and coefficient.finite:
             return sympy.Rational(order[0]), sympy.Rational(order[1])
     first, second, third = (_log_level(bound_case, _REMOTE * 4**j) for j in range(3))
     # log level = p·t + q·ln t + c at t = ln N. The differences remove c, and then p.

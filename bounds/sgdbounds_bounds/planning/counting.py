@@ -16,6 +16,7 @@ from sgdbounds_bounds.planning.margins import Margin, requirements
 from sgdbounds_bounds.planning.requirements import Requirements
 from sgdbounds_bounds.planning.tuning import SAFETIES, Tuner
 from sgdbounds_bounds.plans import Status
+from sgdbounds_bounds.schedules.kinks import period
 
 RANKING: tuple[Status, ...] = ("ok", "undecided", "unreachable", "inapplicable")
 
@@ -123,8 +124,8 @@ def _out_of_reach(job: Attempt) -> Attempt:
 def _effort(bound_case: BoundCase, guess: int) -> int:
     """How many ranges of N may be tried in the proof that a count is least: about a fifth of a second's worth.
 
-    A range takes 0.3 ms for most steps, and ten times that if they hold N. Unequal windows need about one range
-    each, so only short runs are tried. Sums by blocks, and tuned steps that hold N, are not worth a proof.
+    A range takes 0.3 ms for most steps, and ten times that if they hold N. A step that repeats needs a range for
+    each cycle, and unequal windows one each. Sums by blocks, and tuned steps that hold N, are not worth a proof.
     """
     step = bound_case.schedule.step
     stretched = "auto" in bound_case.values and step.has(s.N) and step.has(s.k)
@@ -132,7 +133,8 @@ def _effort(bound_case: BoundCase, guess: int) -> int:
         return 0
     if bound_case.has_windows and step.free_symbols:
         return 0 if step.has(s.N) or guess > 10**6 else 80 if guess > 2000 else 1000
-    return 80 if (step + bound_case.schedule.bias).has(s.N) else 600
+    repeats = "auto" in bound_case.values and period(step)
+    return 80 if repeats or (step + bound_case.schedule.bias).has(s.N) else 600
 
 
 def _counted(job: Attempt) -> Attempt:

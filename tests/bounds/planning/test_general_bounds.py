@@ -8,6 +8,8 @@ from scipy.optimize import minimize
 
 import sgdbounds as sb
 from sgdbounds_bounds import planning
+from sgdbounds_bounds.arithmetic.decimals import rational
+from sgdbounds_bounds.claims.setting import Constant, Origin
 from sgdbounds_bounds.papers import catalog
 from sgdbounds_bounds.planning.inputs import typed_setting
 from tests.reference_bounds import candidate, evaluated, planned
@@ -256,3 +258,19 @@ def test_rates_are_right_or_not_given(step, strongly_convex, convex):
 @pytest.mark.parametrize("step", ["0.01*sqrt(1-k/N)", "0.01*(1+cos(pi*k/N))", "0.01*0.5^floor(3*k/N)"])
 def test_decays_that_hold_n_are_proved_never_to_grow(step):
     assert evaluated("smd.average.mean", N=10**6, step=step, **SMOOTH).status == "ok"
+
+
+@pytest.mark.parametrize(("origin", "rate"), [(Origin.PROVED, (-1, 1)), (Origin.GIVEN, (0, 0))])
+def test_the_error_of_a_computed_minimiser_is_no_floor_in_a_rate(origin, rate):
+    setting = typed_setting(catalog.algorithm_of("smd.last"), SMOOTH | {"mu": 0.02, "step": "100/(k+500)"})
+    setting = replace(setting, given={**setting.given, "excess": Constant(rational(1e-10), origin)})
+    assert planning.asymptotic_rate(catalog.find("smd.last.mean").form().cases[0], setting) == rate
+
+
+@pytest.mark.parametrize(("share", "status"), [(1.02, "ok"), (0.5, "unreachable")])
+def test_a_tuned_step_that_ends_has_a_floor(share, status):
+    a = np.geomspace(1e-3, 0.66, 2000)[:, None] * (1 - np.arange(1, 100) / 100)
+    kappa = 1 / (1 - 1.5 * a[:, :1])
+    floor = ((1.7 + 2.3 * a[:, :1] + kappa * 1.1**2 * (a**2).cumsum(axis=1) / 2) / a.cumsum(axis=1)).min()
+    values = SMOOTH | {"confidence": None, "step": "auto*max(0, 1-k/100)", "epsilon": share * floor}
+    assert candidate("smd.average.mean", **values).status == status

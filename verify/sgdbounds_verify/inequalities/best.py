@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from decimal import Context, Decimal
-from itertools import pairwise
+from itertools import pairwise, product
 
 from sgdbounds_bounds.errors import InputError, quote, suggest
 from sgdbounds_verify.inequalities.budget import Budget, BudgetSpent
 from sgdbounds_verify.inequalities.judge import EmptyDomain
-from sgdbounds_verify.inequalities.language.syntax import Reading, Term, Variable, rewritten
+from sgdbounds_verify.inequalities.language.syntax import Reading, Term, Variable, renamed
 from sgdbounds_verify.inequalities.language.terms import number
 from sgdbounds_verify.inequalities.records import Link
 from sgdbounds_verify.verdicts import Verdict
@@ -26,15 +25,9 @@ def with_value(reading: Reading, name: str, value: Decimal) -> Reading:
         way_out = suggest(name, real) if real else "it has none"
         raise InputError(f"best {quote(name)} is not a real constant of the statement; {way_out}")
     term = number(f"{abs(value):f}") if value >= 0 else Term("neg", (number(f"{-value:f}"),))
-    claim, clauses = rewritten(
-        (reading.claim, reading.clauses), lambda x: term if (x.op, x.name) == ("name", name) else None
-    )
-    return replace(
-        reading,
-        claim=claim,
-        clauses=clauses,
-        variables={x: v for x, v in reading.variables.items() if x != name},
-    )
+    claim, clauses = renamed((reading.claim, reading.clauses), {name: term})
+    others = {x: variable for x, variable in reading.variables.items() if x != name}
+    return Reading(claim, clauses, others, reading.sequences)
 
 
 class Bisection:
@@ -50,9 +43,8 @@ class Bisection:
             for estimate in estimates:
                 near = Decimal(estimate)
                 for side in (-1, 1):
-                    self._try(
-                        _simplest(near * (1 + side * WIDTH / 4), near * (1 + side * WIDTH * 9 / 20)), 0.6
-                    )
+                    step = near * side * WIDTH
+                    self._try(_simplest(near + step / 4, near + step * 9 / 20), 0.6)
                 if self._edge():
                     break
             for value in (*_SIZES, Decimal(0), *(-x for x in _SIZES)):
@@ -64,12 +56,10 @@ class Bisection:
                     self._try(_between(*edge), 0.06)
                 elif self._has(edge[0], Verdict.PROVED) or not self._retreat(*edge):
                     break
-        proved, refuted = (
-            [x for x in self.links if self._has(x, v)] for v in (Verdict.PROVED, Verdict.REFUTED)
-        )
-        pairs = ((good, bad) for good in proved for bad in refuted)
+        proved = [x for x in self.links if self._has(x, Verdict.PROVED)]
+        refuted = [x for x in self.links if self._has(x, Verdict.REFUTED)]
         if proved and refuted:
-            return min(pairs, key=lambda pair: abs(pair[0] - pair[1]))
+            return min(product(proved, refuted), key=lambda pair: abs(pair[0] - pair[1]))
         return next(iter(proved), None), edge[1] if (edge := self._edge()) else next(iter(refuted), None)
 
     def _try(self, value: Decimal, share: float) -> None:
@@ -111,9 +101,9 @@ def _are_close(a: Decimal, b: Decimal) -> bool:
 def _between(a: Decimal, b: Decimal) -> Decimal:
     if a * b > 0 and not 0.1 < a / b < 10:
         return Context(1).plus((a * b).sqrt().copy_sign(a))
-    return (
-        _simplest(a + (b - a) / 3, b - (b - a) / 3) if a * b > 0 else Decimal(0) if a * b else (a + b) / 1000
-    )
+    if a * b > 0:
+        return _simplest(a + (b - a) / 3, b - (b - a) / 3)
+    return Decimal(0) if a * b else (a + b) / 1000
 
 
 def _simplest(a: Decimal, b: Decimal) -> Decimal:

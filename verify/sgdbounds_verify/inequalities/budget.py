@@ -22,7 +22,15 @@ class Clock:
 
     def __init__(self, *, counting: bool = False, report: Callable[[float], None] = lambda now: None) -> None:
         self.counting, self.report = counting, report
-        self.steps, self._start = 0, thread_time()
+        self.steps, self._start, self._due = 0, thread_time(), 0.0
+
+    def tick(self) -> float:
+        """Count a step, report the time every tenth of a second, and return it."""
+        self.steps += 1
+        if (now := self.now) >= self._due:
+            self._due = now + 0.1
+            self.report(now)
+        return now
 
     @property
     def now(self) -> float:
@@ -45,7 +53,5 @@ class Budget:
         return Budget(self.left * fraction, self.clock)
 
     def tick(self) -> None:
-        self.clock.steps += 1
-        self.clock.report(now := self.clock.now)
-        if now >= self._end:
+        if self.clock.tick() >= self._end:
             raise BudgetSpent

@@ -18,12 +18,13 @@ from sgdbounds_verify.inequalities.decision import estimates, judge_cases
 from sgdbounds_verify.inequalities.language.clauses import blamed
 from sgdbounds_verify.inequalities.language.from_sympy import declarations, written
 from sgdbounds_verify.inequalities.language.printing import clause_text, sentence
-from sgdbounds_verify.inequalities.language.reader import MAX_LINKS, Context, Inequality
-from sgdbounds_verify.inequalities.language.syntax import ForEach, Reading, Term
+from sgdbounds_verify.inequalities.language.reader import Context, Inequality
+from sgdbounds_verify.inequalities.language.syntax import Comparison, ForEach, Reading, Term, names, nodes
 from sgdbounds_verify.inequalities.language.typesetting import latex
 from sgdbounds_verify.inequalities.records import Best, CheckResult, Link, Step
 from sgdbounds_verify.verdicts import Verdict
 
+MAX_LINKS = 200
 SCALAR_SECONDS = 2.5
 VECTOR_SECONDS = 6.0
 BEST_SECONDS = 15.0
@@ -39,6 +40,7 @@ class _Task(NamedTuple):
     where: str
     cases: list[Reading]
     narrow: list[Reading]
+    displayed: bool = False  # whether it is a row of a manuscript
 
 
 def check(
@@ -55,28 +57,27 @@ def check(
     if seconds is not None and not (isinstance(seconds, int | float) and 0 < seconds <= 86_400):
         raise InputError(f"seconds {quote(seconds)} must be a positive number, at most 86400")
     if work is not None and not (seconds is None and isinstance(work, int) and 0 < work <= 10**8):
-        raise InputError(
-            f"work {quote(work)} must be a whole number from 1 to 1e8, given in place of seconds"
-        )
+        raise InputError(f"work {quote(work)} must be a whole number from 1 to 1e8, in place of seconds")
     if not isinstance(seed, int) or seed < 0:
         raise InputError(f"seed {quote(seed)} must be a whole number, 0 or more")
     tasks = _tasks(*_as_text(inequality, where))
     if best is not None and (len(tasks) > 1 or not isinstance(best, str)):
-        raise InputError(
-            "best takes the name of one constant, and one comparison; check the links one by one"
-        )
+        raise InputError("best takes one constant's name and one comparison; check the links one by one")
     defaults = [max(_default_seconds(task.cases[0]), BEST_SECONDS * bool(best)) for task in tasks]
     allowed = [work / STEPS_PER_SECOND if work else seconds or default for default in defaults]
-    links = []
-    for i, task in enumerate(tasks):
-        meter = _Meter(progress, sum(allowed[:i]), allowed[i], sum(allowed))
+    links: list[Link] = []
+
+    def report(spent: float) -> None:
+        if progress:
+            progress(min(sum(allowed[: len(links)]) + spent, sum(allowed[: len(links) + 1])), sum(allowed))
+
+    for task, limit in zip(tasks, allowed, strict=True):
         with _named(task.name if len(tasks) > 1 else "", task.text), blamed("inequality", task.text):
-            budget = Budget(allowed[i], Clock(counting=bool(work), report=meter.report))
+            budget = Budget(limit, Clock(counting=bool(work), report=report))
             if best is not None:
                 return _tightest(task, plain_name(best), seed, budget)
             links.append(_judged(task, seed, budget))
-    if progress:
-        progress(sum(allowed), sum(allowed))
+    report(0)
     return _summary(links)
 
 
@@ -87,19 +88,8 @@ def _default_seconds(reading: Reading) -> float:
     return SCALAR_SECONDS if plain else VECTOR_SECONDS + steps**2 / 300
 
 
-class _Meter:
-    def __init__(self, progress: Progress | None, before: float, allowed: float, total: float) -> None:
-        self.progress, self.before, self.allowed, self.total, self.due = progress, before, allowed, total, 0.0
-
-    def report(self, spent: float) -> None:
-        if self.progress and spent >= self.due:
-            self.due = spent + 0.1
-            self.progress(self.before + min(spent, self.allowed), self.total)
-
-
-def _as_text(
-    inequality: str | sympy.Basic | Sequence[Step], where: Where
-) -> tuple[Sequence[Step], list[str]]:
+def _as_text(inequality: object, where: Where) -> tuple[Sequence[Step], list[str]]:
+    """The steps, and the clauses that they share."""
     conditions = [] if where is None else list(where) if isinstance(where, list | tuple) else [where]
     for given in (inequality, *conditions):
         if isinstance(given, bool | sympy.logic.boolalg.BooleanAtom) and (given is inequality or not given):
@@ -144,7 +134,8 @@ def _tasks(steps: Sequence[Step], shared: list[str]) -> list[_Task]:
                 narrow = inequality.readings(i, context, narrow=True) if ranged else cases
             typed = clause_text(cases[0].claim) if inequality.typeset else text
             name = step.name if step.name and len(inequality.links) == 1 else numbered
-            tasks.append(_Task(name, typed, inequality.where, cases, [x for x in narrow if x not in cases]))
+            narrow, displayed = [x for x in narrow if x not in cases], bool(step.name) and inequality.typeset
+            tasks.append(_Task(name, typed, inequality.where, cases, narrow, displayed))
     return tasks
 
 
@@ -157,6 +148,8 @@ def _judged(task: _Task, seed: int, budget: Budget) -> Link:
             f"the verdict depends on whether {clause_text(doubtful)} is meant; "
             "give that clause a range with 'for', or another letter than the claim's"
         )
+    if outcome.verdict is Verdict.REFUTED and task.displayed and _looks_like_definition(task.cases[0]):
+        raise InputError("it looks like a definition, which claims nothing; state it in a '% where' comment")
     replay = None
     if outcome.verdict is Verdict.REFUTED and outcome.point:
         values = outcome.point.values if outcome.fixed is None else outcome.fixed
@@ -168,6 +161,14 @@ def _judged(task: _Task, seed: int, budget: Budget) -> Link:
     claim = task.cases[0].claim
     typeset = latex(Term("link", (claim.left, claim.right), claim.sign))
     return Link(task.name, task.text, reading, *found, typeset if typeset.isascii() else "")
+
+
+def _looks_like_definition(reading: Reading) -> bool:
+    """Whether the claim gives a formula for a lone symbol, for which the domain gives none."""
+    symbol, clauses = reading.claim.left, (x.clause if isinstance(x, ForEach) else x for x in reading.clauses)
+    defined = (x.left for x in clauses if isinstance(x, Comparison) and x.sign == "=" and names(x.left))
+    is_new = symbol not in nodes(reading.claim.right) and all(x.name != symbol.name for x in defined)
+    return reading.claim.sign == "=" and symbol.op in ("name", "element") and is_new
 
 
 def _tightest(task: _Task, name: str, seed: int, budget: Budget) -> CheckResult:

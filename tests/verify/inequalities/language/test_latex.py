@@ -155,6 +155,7 @@ def test_a_manuscript_is_checked_link_by_link(tmp_path):
         (r"\left\| #1", r"\sqn{#1}", "does not stop expanding"),
         (r"\text{by Young}", r"\text{almost surely}", "not a condition"),
         (r"&& \text{by Young}", r"& c &\le 1", "more than a comparison"),
+        (r"\sqn{x} \ge \ip{x, y}", r"v_{k+1} := v_k - c", "line 17.*looks like a definition"),
         (r"\end{align}", "", "is not closed"),
     ],
 )

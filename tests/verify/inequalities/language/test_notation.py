@@ -57,6 +57,7 @@ def test_common_notation(true, false, where):
         ("E[z^2] = s^2", "z ~ Normal(0, s^2)", "standard deviation"),
         ("E[z^2] = 4", "z ~ N(0, 4)", "standard deviation"),
         (sympy.Symbol("n", odd=True) ** 2 >= sympy.Symbol("n") / 2, "", "not supported"),
+        (sympy.Symbol("x") >= 0, sympy.Symbol("x", positive=True) <= 5, "two different symbols"),
         (sympy.Symbol("x") >= sympy.EulerGamma, "x > 1", "not supported"),
         (sympy.Eq(*sympy.symbols("A B", commutative=False)), "", "not supported"),
     ],

@@ -74,6 +74,11 @@ def _subject(tree: Any) -> str:
     return plain_name(tree.children[0]) if tree.data == "name" else ""
 
 
+def _listed(tree: Any) -> list[Any]:
+    """The items between commas and the word `and`."""
+    return [item for part in (tree.children if tree.data == "both" else [tree]) for item in items_of(part)]
+
+
 def _mentions(tree: Any, letters: list[str]) -> bool:
     """Whether one of the letters stands in it, alone or as a subscript."""
     words = [plain_name(token) for token in tree.scan_values(bool)]
@@ -123,8 +128,7 @@ class DomainBuilder:
 
     def _opened(self, tree: Any) -> list[list[DomainEntry]]:
         """`for all x, y > 0` bounds two variables, but `for all y > 0, a <= y` says one thing of every y."""
-        parts = tree.children if tree.data == "both" else [tree]
-        items = [item for part in parts for item in items_of(part)]
+        items = _listed(tree)
         letters = [_subject(item) for item in takewhile(lambda item: item.data == "name", items)]
         if len(letters) == len(items):
             return [[]]  # `for all x` is what the claim says anyway.
@@ -137,9 +141,7 @@ class DomainBuilder:
         return self._clause(Tree("led", [Tree("listing", items[:scope]), Tree("listing", items[scope:])]))
 
     def _scoped(self, typed: DomainEntry, scope: Any) -> DomainEntry:
-        items = [
-            item for part in (scope.children if scope.data == "both" else [scope]) for item in items_of(part)
-        ]
+        items = _listed(scope)
         indices = [self.term(item).name for item in items if item.data == "name"]
         bare = len(indices) == len(items) or scope.data == "both"
         said = list(self._listing([item for item in items if item.data != "name"] if bare else items))
@@ -178,12 +180,11 @@ class DomainBuilder:
             yield from self._chain(group) if isinstance(group, list) else self._fact(*group)
 
     def _share_ends(self, before: list[Any], after: list[Any]) -> bool:
-        if not (
-            len(before) == len(after) == 3 and len(before[0]) == 1 and before[1][0] == after[1][0] in "<>"
-        ):
+        """Whether `0 < x` and `y < 1` are the two halves of `0 < x, y < 1`."""
+        if not (len(before) == len(after) == 3 and before[1][0] == after[1][0] in "<>"):
             return False
         middle = tuple(map(self.term, before[2] + after[0]))
-        if not all(term.op in ("name", "element") for term in middle):
+        if len(before[0]) > 1 or not all(term.op in ("name", "element") for term in middle):
             return False
         if names(self.term(before[0][0])) or {x.name for x in middle} & names(self.term(after[2][0])):
             raise InputError("it can be read in two ways; separate conditions with ';'")
@@ -193,9 +194,7 @@ class DomainBuilder:
         subject, value = self.term(rows[0][0]), rows[2][0]
         is_list = rows[1:] == ["=", [value]] and value.data == "bracket" and value.children[0] == "["
         if is_list and len(rows[0]) == 1 and subject.op in ("name", "element"):
-            yield Comparison(
-                subject, "=", Term("values", tuple(map(self.term, inside(value))), kind="vector")
-            )
+            yield Comparison(subject, "=", Term("values", tuple(map(self.term, inside(value))), "", "vector"))
             return
         sides = [list(map(self.term, row)) for row in rows[::2]]
         if any(len(row) > 1 and not all(names(x) or x.op == "element" for x in row) for row in sides):
@@ -231,12 +230,11 @@ class DomainBuilder:
             sides = [x for x in facts[0].children if isinstance(x, Tree) and x.data == "name"]
             if len(sides) > 1 and facts[0].data == "chain" and not {"integers", "reals"} & set(parts):
                 raise InputError("it can be read in two ways; give the words a clause of their own")
-            self._described = list(
-                map(self.term, [*others, *sides[: None if facts[0].data == "chain" else 1]])
-            )
+            facts = sides if facts[0].data == "chain" else sides[:1]
+            self._described = list(map(self.term, [*others, *facts]))
             yield from said
         elif facts:
-            self._described = list(map(self.term, [*others, facts[0]]))
+            self._described = list(map(self.term, [*others, *facts]))
         if not self._described:
             raise InputError("it does not say which variable the words describe")
         for subject, (word, constant) in product(self._described, words.items()):

@@ -1,16 +1,22 @@
 """The variables that count something: dimensions, limits of sums and positions. They are integers from 1."""
 
-from collections.abc import Iterator
-
 import sympy
 
 from sgdbounds_bounds.errors import InputError
-from sgdbounds_verify.inequalities.algebra.nodes import floor, parts, variables
+from sgdbounds_verify.inequalities.algebra.nodes import compared, floor, parts, variables
 from sgdbounds_verify.inequalities.language.clauses import DomainEntry
 from sgdbounds_verify.inequalities.language.indices import limit_names, position_names, slope
 from sgdbounds_verify.inequalities.language.proposition import is_scalar
 from sgdbounds_verify.inequalities.language.shapes import Shapes
-from sgdbounds_verify.inequalities.language.syntax import Comparison, Membership, Term, Variable, names, nodes
+from sgdbounds_verify.inequalities.language.syntax import (
+    Clause,
+    Comparison,
+    Membership,
+    Term,
+    Variable,
+    names,
+    nodes,
+)
 from sgdbounds_verify.inequalities.language.terms import number
 from sgdbounds_verify.inequalities.language.translation import count
 
@@ -38,13 +44,9 @@ class Counts:
         self.variables = {x: declared.get(x, Variable(integer=x in self.names)) for x in sorted(free)}
         ranged = {name for x in domain if x.indices for name in names(x.limits) - set(x.indices)}
         for name in sorted(x for x in self.names | ranged if self.variables[x] != Variable(integer=True)):
-            raise InputError(
-                f"{name} counts terms or elements, so it must be an integer; declare '{name} in N'"
-            )
-        ends = [
-            x.args[-2:] if x.op == "fold" else x.args for x in nodes(claim) if x.op in ("fold", "element")
-        ]
-        rounded = parts(sympy.Tuple(*(count(end) for row in ends for end in row)), floor)
+            raise InputError(f"{name} counts terms or elements, so it must be an integer; say '{name} in N'")
+        ends = (end for x in nodes(claim) if x.op in ("fold", "element") for end in x.args[-2:])
+        rounded = parts(sympy.Tuple(*map(count, ends)), floor)
         for x in (x for x in variables(*rounded) if x.name in free - declared.keys()):
             raise InputError(f"{x} is rounded in a limit or a position; declare '{x} integer', or use one")
 
@@ -68,27 +70,21 @@ class Counts:
 
     def _bounded(self, name: str, side: int) -> bool:
         """Whether a clause bounds the count from below (+1) or from above (-1)."""
-        return any(side in self._sides(clause, name) for clause in self.single)
+        return any(side in _sides_bounded(clause, name) for clause in self.single)
 
-    @staticmethod
-    def _sides(clause: object, name: str) -> Iterator[int]:
-        if isinstance(clause, Membership) and clause.element.name == name:
-            yield from (1, -1)
-        elif (
-            isinstance(clause, Comparison)
-            and clause.sign != "!="
-            and name in names(clause)
-            and is_scalar(clause)
-        ):
-            rate = slope(gap := count(clause.left) - count(clause.right), name)
-            alone = names(clause) == {name}
-            if (alone and rate is None) or (clause.sign == "=" and (alone or clause.left.name == name)):
-                yield from (1, -1)
-            elif rate and clause.sign != "=":
-                yield 1 if bool(rate > 0) == (">" in clause.sign) else -1
-                at_one = gap.subs(name, 1) * (1 if ">" in clause.sign else -1)
-                if alone and (at_one < 0 or (at_one == 0 and "=" not in clause.sign)):
-                    yield 1  # n <= 0 leaves no room to start at 1.
+
+def _sides_bounded(clause: Clause, name: str) -> set[int]:
+    if isinstance(clause, Membership) and clause.element.name == name:
+        return {1, -1}
+    if not (isinstance(clause, Comparison) and is_scalar(clause)) or clause.sign == "!=":
+        return set()
+    gap, signs = compared(count(clause.left), clause.sign, count(clause.right))
+    rate, alone = slope(gap, name), names(clause) == {name}
+    if clause.sign == "=":
+        return {1, -1} if alone or clause.left.name == name else set()
+    if alone and (rate is None or (rate < 0 and sympy.sign(gap.subs(name, 1)) not in signs)):
+        return {1, -1}  # n <= 0 leaves no room to start at 1.
+    return {int(sympy.sign(rate))} if rate else set()
 
 
 def _is_past(term: Term, name: str) -> bool:

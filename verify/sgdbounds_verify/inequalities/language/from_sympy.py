@@ -1,6 +1,7 @@
 """SymPy objects written in the formula grammar, so that they are read, and replayed, like typed text."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
@@ -13,13 +14,7 @@ from sgdbounds_bounds.formulas.expressions import unfold
 
 _NAMES = {"Abs": "abs", "Max": "max", "Min": "min", "ceiling": "ceil", "gamma": "Gamma", "Variance": "Var"}
 _NAMES |= {"VectorSum": "sum", "VectorMax": "max", "VectorNorm": "norm"}
-_ASSUMED = {
-    "positive": "> 0",
-    "negative": "< 0",
-    "nonnegative": ">= 0",
-    "nonpositive": "<= 0",
-    "nonzero": "!= 0",
-}
+_ASSUMED = {"positive": ">", "negative": "<", "nonnegative": ">=", "nonpositive": "<=", "nonzero": "!="}
 _UNSUPPORTED = ("even", "odd", "prime", "composite", "irrational", "noninteger", "imaginary")
 _LAWS = {"Normal": "Normal", "Uniform": "Uniform", "ChiSquared": "ChiSquare", "StudentT": "StudentT"}
 _LAWS |= {"Exponential": "Exponential"}
@@ -47,9 +42,7 @@ class _Printer(StrPrinter):
 
     def _print_Symbol(self, symbol: sympy.Symbol) -> str:
         if not re.fullmatch(r"[^\W\d]\w*", symbol.name) or symbol.name in ("e", "pi"):
-            raise InputError(
-                f"the symbol {quote(symbol.name)} needs a plain name, other than e and pi; rename it"
-            )
+            raise InputError(f"the symbol {quote(symbol.name)} needs a plain name other than e or pi")
         return symbol.name
 
     def _print_Dummy(self, symbol: sympy.Dummy) -> str:
@@ -86,17 +79,17 @@ def written(expression: sympy.Basic) -> str:
 
 def declarations(objects: Iterable[sympy.Basic]) -> list[str]:
     """The clauses that the objects' assumptions and `sympy.stats` distributions amount to."""
-    clauses: set[str] = set()
-    for whole in map(unfold, objects):
-        random = {node for node in sympy.preorder_traversal(whole) if type(node).__name__ == "RandomSymbol"}
-        clauses.update(f"{written(z)} ~ {_law(z.pspace.distribution)}" for z in random)
-        free = whole.free_symbols.union(*(z.pspace.distribution.free_symbols for z in random))
-        for x in free - {z.symbol for z in random}:
-            if isinstance(x, sympy.Symbol):
-                signs = [sign for name, sign in _ASSUMED.items() if x.assumptions0.get(name)]
-                clauses.update(
-                    f"{written(x)} {rule}" for rule in signs[:1] + ["integer"] * bool(x.is_integer)
-                )
+    whole = sympy.Tuple(*map(unfold, objects))
+    random = {node for node in sympy.preorder_traversal(whole) if type(node).__name__ == "RandomSymbol"}
+    free = whole.free_symbols.union(*(z.pspace.distribution.free_symbols for z in random))
+    symbols = [x for x in free - {z.symbol for z in random} if isinstance(x, sympy.Symbol)]
+    for name, count in Counter(map(written, (*symbols, *random))).items():
+        if count > 1:
+            raise InputError(f"two different symbols are named {name}; give them the same assumptions")
+    clauses = [f"{written(z)} ~ {_law(z.pspace.distribution)}" for z in random]
+    for x in symbols:
+        signs = [f"{sign} 0" for name, sign in _ASSUMED.items() if x.assumptions0.get(name)]
+        clauses += [f"{written(x)} {rule}" for rule in signs[:1] + ["integer"] * bool(x.is_integer)]
     return sorted(clauses)
 
 
@@ -107,8 +100,6 @@ def _law(distribution: Any) -> str:
     if name in _LAWS:
         return f"{_LAWS[name]}({', '.join(map(written, distribution.args))})"
     if not isinstance(getattr(distribution, "dict", None), dict | sympy.Dict):
-        raise InputError(
-            f"the distribution {name} is not supported; use a fixed finite one or {', '.join(_LAWS)}"
-        )
+        raise InputError(f"the law {name} is not supported; use a fixed finite one or {', '.join(_LAWS)}")
     entries = (map(sympy.sympify, entry) for entry in distribution.dict.items())
     return f"Table({', '.join(': '.join(map(written, entry)) for entry in entries)})"

@@ -25,6 +25,7 @@ from sgdbounds_verify.inequalities.language.syntax import (
     nodes,
     outermost,
     renamed,
+    rewritten,
 )
 from sgdbounds_verify.inequalities.language.translation import count
 
@@ -80,14 +81,11 @@ def with_indices(
         if narrow and not (typed.limits or typed.indices):
             letters -= own if len(letters) > 1 else {x for x in doubtful if not _is_rule(typed.clause, x)}
             letters -= own if _may_be_induction_hypothesis(typed.clause, claim) else set()
-        found.append(
-            replace(typed, indices=tuple(sorted(letters | set(typed.indices) & names(typed.clause))))
-        )
+        letters |= set(typed.indices) & names(typed.clause)
+        found.append(replace(typed, indices=tuple(sorted(letters))))
     for typed in found:
         if typed.limits and not any(other.indices for other in found if other.text == typed.text):
-            raise InputError(
-                f"where {quote(typed.text)}: it has no index for that range; use ';' for a condition"
-            )
+            raise InputError(f"where {quote(typed.text)}: its 'for' has no index; use ';' for a condition")
     found = _with_ranges(found, [bool(typed.limits or typed.indices) for typed in domain], own, narrow)
     # An index that shares its letter with a variable takes another.
     taken = {term.name for term in nodes(claim, clauses)} | fixed
@@ -105,9 +103,7 @@ def _with_ranges(
 ) -> list[DomainEntry]:
     """A clause on an index alone, such as `k >= 3`, limits it in the clauses that hold for every k."""
     indices = {name for typed in domain for name in typed.indices} - (set() if narrow else own)
-    ranges = [
-        x for x in domain if not x.indices and names(x.clause) & indices and not position_names(x.clause)
-    ]
+    ranges = [x for x in domain if names(x.clause) & indices and not (x.indices or position_names(x.clause))]
     for limit in ranges:
         needed = names(limit.clause) & indices
         limited = [i for i, typed in enumerate(domain) if needed <= set(typed.indices)]
@@ -115,34 +111,23 @@ def _with_ranges(
             usable = not limit.alternative and _is_linear(limit.clause, needed)
             limited = [i for i in limited if usable and not stated[i]]
         elif not limited or not is_scalar(limit.clause) or limit.alternative:
-            k = min(needed)
-            raise InputError(
-                f"where {quote(limit.text)}: {k} is an index; give its range as in 'for {k} = 1..n'"
-            )
+            raise InputError(f"where {quote(limit.text)}: {min(needed)} is an index; limit it with 'for'")
         for i in limited:
             domain[i] = replace(domain[i], limits=(*domain[i].limits, limit.clause))  # type: ignore[arg-type]
     return [typed for typed in domain if typed not in ranges or names(typed.clause) & indices <= own]
 
 
 def _is_linear(clause: Clause, letters: set[str]) -> bool:
-    if (
-        not (isinstance(clause, Comparison) and is_scalar(clause))
-        or clause.sign == "="
-        or names(clause) != letters
-    ):
+    if not (isinstance(clause, Comparison) and is_scalar(clause) and names(clause) == letters):
         return False
-    return all(slope(count(clause.left) - count(clause.right), name) for name in letters)
+    return clause.sign != "=" and all(slope(count(clause.left) - count(clause.right), x) for x in letters)
 
 
 def _is_rule(clause: Clause, name: str) -> bool:
     """Whether the clause is a recursion or a formula in the position, which no one means for a single one."""
     elements = {x for x in nodes(clause) if x.op == "element" and name in names(x)}
-    as_position = sum(
-        x.name == name for element in nodes(clause) if element in elements for x in nodes(element.args)
-    )
-    return len({x.name for x in elements}) < len(elements) or as_position < sum(
-        x.name == name for x in nodes(clause)
-    )
+    outside = names(rewritten(clause, lambda x: Term("number") if x in elements else None))
+    return len({x.name for x in elements}) < len(elements) or name in outside
 
 
 def _may_be_induction_hypothesis(clause: Clause, claim: Comparison) -> bool:
@@ -177,11 +162,10 @@ def _extreme(side: int, values: Iterable[sympy.Expr], region: Region) -> sympy.E
 
 def _has_pole(clause: Clause, index: str, value: sympy.Expr) -> bool:
     """Whether the clause divides by 0, or takes its logarithm, at that value of its index."""
-    inside = (
-        x.args[0] for x in nodes(clause) if x.op == "inv" or (x.op == "call" and x.name in ("log", "ln"))
-    )
-    plain = (x for x in inside if index in names(x) and is_scalar(Comparison(x, "=", x)))
-    return any(count(x).xreplace({sympy.Symbol(index): value}) == 0 for x in plain)
+    plain = [x for x in nodes(clause) if x.args and index in names(x) and is_scalar(Comparison(x, "=", x))]
+    poles = [x for x in plain if x.op == "inv" or x.name in ("log", "ln")]
+    poles += [x for x in plain if x.op == "pow" and count(x.args[1]).is_negative]
+    return any(count(x.args[0]).xreplace({sympy.Symbol(index): value}) == 0 for x in poles)
 
 
 class IndexRanges:
@@ -199,16 +183,14 @@ class IndexRanges:
         rules = [(x, [p for p in positions(x.clause) if p[0] in elements]) for x in domain if x.indices]
         for typed, used in rules:
             with blamed("where", typed.text):
-                for _, at in self._stated(typed, typed.indices[-1], typed.indices):
+                for _, at in self._stated(typed, -1):
                     named += [(name, x.xreplace({sympy.Symbol(typed.indices[-1]): at})) for name, x in used]
             named += used
         indices = {sympy.Symbol(name) for typed in domain for name in typed.indices}
         own = set(positions(claim))
         named = [p for p in named if p[0] in elements and not indices & set(variables(p[1]))]
         last = _extreme(1, [*(at for _, at in named), S.One], self.region)
-        firsts = {
-            name: min([S.One, *(self._lowest(at) for x, at in named if x == name)]) for name in elements
-        }
+        firsts = {x: min([S.One, *(self._lowest(at) for name, at in named if name == x)]) for x in elements}
         for _, used in rules * len(rules):  # Sequences that a clause links start together.
             firsts |= dict.fromkeys(dict(used), min((firsts[name] for name, _ in used), default=S.One))
         self.ends |= {name: (firsts[name], last) for name in elements}
@@ -216,10 +198,8 @@ class IndexRanges:
             for name, at in used:
                 ahead = [at - other for x, other in used if x != name]
                 if ahead and all(x.is_Integer and x > 0 for x in ahead) and name not in dict(own):
-                    self.ends[name] = (
-                        firsts[name],
-                        _extreme(1, [self.ends[name][1], last + min(ahead)], self.region),
-                    )
+                    further = _extreme(1, [self.ends[name][1], last + min(ahead)], self.region)
+                    self.ends[name] = firsts[name], further
         return {name: Sequence(element, *self.ends[name]) for name, element in elements.items()}
 
     def _lowest(self, position: sympy.Expr) -> sympy.Expr:
@@ -227,39 +207,31 @@ class IndexRanges:
         value = position.xreplace({x: span.low for x, span in self.region.box})
         return value if value.is_Integer else S.One
 
-    def _stated(
-        self, typed: DomainEntry, index: str, known: Iterable[str]
-    ) -> Iterator[tuple[int, sympy.Expr]]:
-        later = set(typed.indices) - set(known)
+    def _stated(self, typed: DomainEntry, place: int) -> Iterator[tuple[int, sympy.Expr]]:
+        """The bounds that a `for` puts on the index at that place, in terms of the indices before it."""
+        index, *later = typed.indices[place:]
         for limit in typed.limits:
-            if index in names(limit) and not names(limit) & later and limit.sign != "!=":
+            if index in names(limit) and names(limit).isdisjoint(later) and limit.sign != "!=":
                 yield from _bounds(count(limit.left) - count(limit.right), limit.sign, index)
 
     def clauses(self, typed: DomainEntry) -> list[Clause]:
         """The clause for each value of its indices at which its elements exist."""
         for i, limit in enumerate(typed.limits if typed.indices else ()):
             if limit.sign == "!=":
-                sides = (
-                    (*typed.limits[:i], replace(limit, sign=sign), *typed.limits[i + 1 :]) for sign in "<>"
-                )
+                sides = ((*typed.limits[:i], replace(limit, sign=x), *typed.limits[i + 1 :]) for x in "<>")
                 return [clause for limits in sides for clause in self.clauses(replace(typed, limits=limits))]
             if not names(limit) & set(typed.indices):
                 raise InputError("what follows 'for' does not limit its index; separate conditions with ';'")
         if typed.indices and typed.alternative:
-            raise InputError(
-                "'or' cannot join conditions on every position; for two values write a[k] in {0, 1}"
-            )
+            raise InputError("'or' cannot join conditions on every position; try a[k] in {0, 1}")
         clause = typed.clause
         if isinstance(clause, Distribution) and typed.indices:
-            if (
-                typed.limits
-                or clause.variable.args[0].op != "name"
-                or names(clause.parameters) & set(typed.indices)
-            ):
+            varies = typed.limits or names(clause.parameters) & set(typed.indices)
+            if varies or clause.variable.args[0].op != "name":
                 raise InputError("the elements of a random sequence share one distribution; write z[k] ~ ...")
             return [clause]
         for i, index in reversed(list(enumerate(typed.indices))):
-            ends = list(self._stated(typed, index, typed.indices[: i + 1]))
+            ends = list(self._stated(typed, i))
             inner = set(map(sympy.Symbol, typed.indices[i + 1 :]))
             for name, at in positions(typed.clause):
                 if sympy.Symbol(index) in variables(at) and inner.isdisjoint(variables(at)):
@@ -267,9 +239,7 @@ class IndexRanges:
                     ends += _bounds(at - first, ">=", index)
                     ends += _bounds(at - last, "<=", index) if last != S.Infinity else [(1, last)]
             if {side for side, _ in ends} != {-1, 1}:
-                raise InputError(
-                    f"a condition cannot hold for every {index}, unless it is an index with a range"
-                )
+                raise InputError(f"a condition cannot hold for every {index}, unless that is an index")
             first = _extreme(1, (x for side, x in ends if side < 0), self.region)
             last = _extreme(-1, (x for side, x in ends if side > 0), self.region)
             while first.is_Integer and first < 1 and _has_pole(typed.clause, index, first):

@@ -12,43 +12,21 @@ def _macros(table: dict[str, str]) -> dict[str, str]:
     return {"\\" + name: meaning for names, meaning in table.items() for name in names.split()}
 
 
-_SIGNS = _macros(
-    {"le leq leqslant": "<=", "ge geq geqslant": ">=", "ne neq": "!=", "lt": "<", "gt": ">", "in": "in"}
-    | {
-        "coloneqq triangleq": "=",
-        "sim": "~",
-        "forall": "for all",
-        "cdot": "·",
-        "times": "×",
-        "land wedge": "and",
-    }
-    | {"dots ldots cdots": "...", "colon": ":", "mid": "|", "lor vee": "or"}
-)
-_PAIRS = {
-    "(": "(%s)",
-    "[": "[%s]",
-    r"\{": "{%s}",
-    r"\langle": "⟨%s⟩",
-    r"\lfloor": "floor(%s)",
-    r"\lceil": "ceil(%s)",
-}
-_PAIRS |= dict.fromkeys(("|", r"\vert", r"\lvert"), "|%s|") | dict.fromkeys(
-    (r"\|", r"\Vert", r"\lVert"), "‖%s‖"
-)
+_SIGNS = _macros({"le leq leqslant": "<=", "ge geq geqslant": ">=", "ne neq": "!=", "lt": "<", "gt": ">"})
+_SIGNS |= _macros({"coloneqq triangleq": "=", "in": "in", "sim": "~", "colon": ":", "mid": "|"})
+_SIGNS |= _macros({"cdot": "·", "times": "×", "dots ldots cdots": "..."})
+_SIGNS |= _macros({"forall": "for all", "land wedge": "and", "lor vee": "or"})
+_PAIRS = {"(": "(%s)", "[": "[%s]", "|": "|%s|"} | _macros({"lfloor": "floor(%s)", "lceil": "ceil(%s)"})
+_PAIRS |= _macros({"{": "{%s}", "vert lvert": "|%s|", "| Vert lVert": "‖%s‖", "langle": "⟨%s⟩"})
 _CLOSING = {")", "]", *_macros({"} rangle rfloor rceil rvert rVert": ""})}
 _MARKS = _macros({"bar overline": "bar", "hat widehat": "hat", "tilde widetilde": "tilde", "mathcal": "cal"})
 _WORDS = _macros({"mathrm mathit mathsf mathbb operatorname": ""})
 _TEXT = _macros({"text textrm textit textnormal mbox": ""})
 _RAISED = {"*": "star", r"\ast": "star", r"\star": "star", r"\prime": "prime", "+": "plus"}
 _OPERATORS = {*FUNCTIONS, "E", "P", "grad", "subgrad", "argmin", "prox", "proj"} - {"Gamma", "Phi"}
-_SPELLINGS = {
-    "arctan": "atan",
-    "Pr": "P",
-    "nabla": "grad",
-    "partial": "subgrad",
-    "infty": "inf",
-    "binom": "binomial",
-}
+_SPELLINGS = {"arctan": "atan", "Pr": "P", "binom": "binomial", "infty": "inf"}
+_SPELLINGS |= {"nabla": "grad", "partial": "subgrad"}
+_CONES = {"+": "R_+", r"\ge0": "R_+", r"\geq0": "R_+", "++": "R_++", ">0": "R_++"}
 _GIVEN = re.compile(
     r"(\\mid|\\vert|\|)[\s{]*(x|w|\\theta|\\mathcal[\s{]*F)[\s}]*_[\s{]*(?P<step>[a-z])[\s}]*(?=\])"
 )
@@ -205,9 +183,7 @@ class _Reader(Tokens):
         if re.fullmatch(r"\\top|\\intercal|\\math(sf|rm)\{T\}", high):
             return "⊤"
         if re.fullmatch(r"\([^()]*\)", high):
-            raise InputError(
-                f"the superscript {high} is ambiguous; write an iterate as x_k, and a power without brackets"
-            )
+            raise InputError(f"the superscript {high} is ambiguous; write x_k, or a power without brackets")
         return self.read(high)
 
     def _word(self, token: str) -> tuple[str, bool]:
@@ -228,18 +204,14 @@ class _Reader(Tokens):
             word = _SPELLINGS.get(token[1:], token[1:])
             if word.startswith("var") and word[3:].lower() in GREEK:
                 return "epsilon" if word == "varepsilon" else f"{word[3:]}_var", False
-            if (
-                word not in {*_OPERATORS, "inf", "arg"} - {"E"} and word.lower() not in GREEK
-            ) or token == r"\inf":
+            if token in (r"\inf", r"\E") or not (
+                word in {*_OPERATORS, "inf", "arg"} or word.lower() in GREEK
+            ):
                 raise InputError(f"unknown macro {token}; define it with \\newcommand, or write it out")
         else:
             word = token + self._matching("[a-zA-Z]*")
-            if (word in self.known | {"mu", "nu", "pi"} and word not in _OPERATORS) or (
-                len(word) > 2 and word in GREEK
-            ):
-                raise InputError(
-                    f"{word} would be a product in LaTeX; write \\mathrm{{{word}}}, or part its letters"
-                )
+            if word in (self.known | GREEK - {"xi"}) - _OPERATORS:
+                raise InputError(f"{word} would be a product; write \\mathrm{{{word}}}, or part its letters")
             if len(word) == 1 or word not in _OPERATORS:
                 self.push(" ".join(word[1:]) + " " * (len(word) > 1))
                 return word[0], word in ("E", "P") and self.peek() == "["
@@ -259,10 +231,8 @@ class _Reader(Tokens):
             self.open.pop()
             return text
         bare = re.sub(r"[\s{}]", "", low)
-        if name == "R" and (
-            positive := {"+": "+", r"\ge0": "+", r"\geq0": "+", "++": "++", ">0": "++"}.get(bare)
-        ):
-            return _raised(f"R_{positive}", self._exponent(high))
+        if name == "R" and bare in _CONES:
+            return _raised(_CONES[bare], self._exponent(high))
         if high in _RAISED or bare in _RAISED:
             name += "_" + _RAISED[high if high in _RAISED else bare]
             low, high = (low, "") if high in _RAISED else ("", high)
@@ -319,9 +289,8 @@ class _Reader(Tokens):
                 name, inside = f"E_{given[2]}", given[1]
             if after and (high or (name[0] == "E" and opening == "(")):
                 raise InputError(f"the power after {name}(...) is ambiguous; add brackets")
-            return _raised(
-                f"{name}({f'{self.read(low)}, ' * bool(low)}{inside})", self._exponent(high or after)
-            )
+            arguments = f"{self.read(low)}, {inside}" if low else inside
+            return _raised(f"{name}({arguments})", self._exponent(high or after))
         first, *rest = self._product() or [""]
         if not first or (rest and rest[0] != "·" and re.split(r"[(_]", rest[0])[0] not in _OPERATORS):
             raise InputError(f"it is ambiguous how far {name} reaches; put its argument in brackets")

@@ -39,9 +39,8 @@ def resolved(
     `indices` are those of the surrounding proof, and `factors` the words that were multiplied without a *.
     """
     clauses = [typed.clause for typed in domain]
-    declared = {
-        x.name for c in clauses if not isinstance(c, Comparison) for x in subjects(c) if x.op == "name"
-    }
+    declarations = (clause for clause in clauses if not isinstance(clause, Comparison))
+    declared = {x.name for clause in declarations for x in subjects(clause) if x.op == "name"}
     constants = _constants(claims, clauses, declared)
     elements = _elements(claims, domain, set(indices), declared)
     known = declared | {x.name for clause in clauses for x in subjects(clause)}
@@ -111,13 +110,10 @@ def _elements(
     every = sorted({term.name for term in terms if term.op == "name"})
     split = {name: (match[1], match[2]) for name in every if (match := re.fullmatch(r"(.+)_(\w+)", name))}
     # With `a_k > 0` in the domain and a_1 in the claim, k is an index too.
-    claimed = [split[name] for name in names(claims) & split.keys()]
-    claimed = [(stem, x) for stem, x in claimed if x.isdigit() or x.lower() in set(_INDEX_LETTERS)]
-    indices |= {
-        letter
-        for stem, letter in split.values()
-        if letter in set(_INDEX_LETTERS) - {x for _, x in claimed} and stem in dict(claimed)
-    }
+    claimed = (split[name] for name in names(claims) & split.keys())
+    places = {(stem, x) for stem, x in claimed if x.isdigit() or x.lower() in set(_INDEX_LETTERS)}
+    unclaimed = set(_INDEX_LETTERS) - {x for _, x in places}
+    indices |= {x for stem, x in split.values() if x in unclaimed and stem in dict(places)}
     stems = {term.name for term in terms if term.op == "element"}
     for _ in range(2):  # Each new sequence brings its other subscripts, and these bring further sequences.
         stems |= {stem for stem, subscript in split.values() if subscript in indices}
@@ -140,17 +136,13 @@ def _elements(
 def _least_values(claims: list[Comparison], clauses: list[Clause], known: set[str]) -> dict[str, Term]:
     """f^* is the value of f at its minimiser, and a starred point is none unless the domain says so."""
     functions = {clause.function for clause in clauses if isinstance(clause, FunctionClass)}
-    minimisers = {
-        x.right.args: x.left for x in clauses if isinstance(x, Comparison) and x.right.op == "argmin"
-    }
+    minimisers = [x for x in clauses if isinstance(x, Comparison) and x.right.op == "argmin"]
     found = {}
     for name in sorted(x for x in names(claims, clauses) - known if x.endswith("_star") and functions):
         f = name.removesuffix("_star")
-        points = [x for given, x in minimisers.items() if given[0] == Term("name", name=f)]
+        points = list({x.right: x.left for x in minimisers if x.right.args[0].name == f}.values())
         if len(points) != 1:
-            raise InputError(
-                f"{name} is not defined; name the minimiser, as in 'x^* = argmin({min(functions)})'"
-            )
+            raise InputError(f"{name} is not defined; name the minimiser: x^* = argmin({min(functions)})")
         found[name] = Term("value", (points[0],), f)
     return found
 

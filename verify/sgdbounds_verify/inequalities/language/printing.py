@@ -1,6 +1,7 @@
 """Terms, clauses and whole readings written out, in the notation that `check` reads."""
 
 from collections import defaultdict
+from itertools import pairwise
 
 import sympy
 
@@ -26,12 +27,11 @@ def text(term: Term, rank: int = 0) -> str:
     """The term as a user would type it, in brackets if it binds less tightly than the rank."""
     if RANKS.get(term.op, 4) < rank:
         return f"({text(term)})"
-    listed = ", ".join(map(text, term.args)) if term.op not in (*RANKS, "fold", "link", "P") else ""
+    listed = ", ".join(map(text, term.args)) if term.op not in (*RANKS, "fold", "P") else ""
     match term.op, term.args:
         case "add", (first, *rest):
-            return text(first, 1) + "".join(
-                f" - {text(x.args[0], 2)}" if x.op == "neg" else f" + {text(x, 1)}" for x in rest
-            )
+            others = (f" - {text(x.args[0], 2)}" if x.op == "neg" else f" + {text(x, 1)}" for x in rest)
+            return text(first, 1) + "".join(others)
         case "mul", (first, *rest):
             others = (f"/{text(x.args[0], 3)}" if x.op == "inv" else f"*{text(x, 2)}" for x in rest)
             return text(first, 1) + "".join(others)
@@ -41,12 +41,8 @@ def text(term: Term, rank: int = 0) -> str:
             return f"{text(base, 4)}^{text(exponent, 4)}"
         case "fold", (body, index, first, last):
             return f"{term.name}({text(body)}, {index.name}={text(first)}..{text(last)})"
-        case "link", (left, right):
-            return f"{text(left)} {term.name} {text(right)}"
-        case "P", _:
-            return (
-                f"P[{text(term.args[0].args[0])}{''.join(f' {x.name} {text(x.args[1])}' for x in term.args)}]"
-            )
+        case "P", links:
+            return f"P[{text(links[0].args[0])}{''.join(f' {x.name} {text(x.args[1])}' for x in links)}]"
         case "element" | "E", _:
             return f"{term.name if term.op == 'element' else 'E'}[{listed}]"
         case "values", _:
@@ -91,17 +87,15 @@ def _noun(names: str, variable: Variable) -> str:
 
 def _joined(clauses: list[Clause]) -> list[str]:
     """The clauses, with those that were typed together, as in `0 < a <= 1` or `f L-smooth convex`, rejoined."""
-    found: list[str] = []
-    for before, clause in zip([None, *clauses], clauses, strict=False):
-        match before, clause:
-            case Comparison(_, sign, end), Comparison(start, next_sign, right) if (
-                end == start and sign[0] == next_sign[0] in "<>" and names(end)
-            ):
-                found[-1] += f" {next_sign} {text(right)}"
-            case FunctionClass(function), FunctionClass(same) if function == same:
-                found[-1] += clause_text(clause).removeprefix(function)
+    found = list(map(clause_text, clauses[:1]))
+    for pair in pairwise(clauses):
+        match pair:
+            case Comparison(_, s, x), Comparison(y, t, right) if x == y and s[0] == t[0] in "<>" and names(x):
+                found[-1] += f" {t} {text(right)}"
+            case FunctionClass(f), FunctionClass(g) if f == g:
+                found[-1] += clause_text(pair[1]).removeprefix(f)
             case _:
-                found.append(clause_text(clause))
+                found.append(clause_text(pair[1]))
     return found
 
 

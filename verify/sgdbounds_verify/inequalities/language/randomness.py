@@ -23,17 +23,11 @@ def with_plain_expectations(reading: Reading) -> Reading:
     steps = {term.name for term in reading.terms if term.op == "E" and term.name}
     if not steps:
         return reading
-    draws = {
-        x.args[0].name for x in nodes(reading.clauses) if x.op == "E" and x.args[0].op in ("name", "element")
-    }
+    averaged = (x.args[0] for x in nodes(reading.clauses) if x.op == "E")
+    one_draw = len({x.name for x in averaged if x.op in ("name", "element")}) == 1
     one_step = all(at - sympy.Symbol(min(steps)) in (0, 1) for _, at in positions(reading.claim))
-    laws = any(isinstance(clause, Distribution) for clause in reading.clauses)
-    if (
-        laws
-        or len(draws) != 1
-        or not one_step
-        or len({x.name for x in nodes(reading.claim) if x.op == "E"}) > 1
-    ):
+    mixed = len({x.name for x in nodes(reading.claim) if x.op == "E"}) > 1
+    if mixed or not (one_draw and one_step) or any(isinstance(x, Distribution) for x in reading.clauses):
         raise InputError(f"E_{min(steps)}[...] is read only for a single draw in a single step; write E[...]")
 
     def plain(term: Term) -> Term | None:
@@ -46,13 +40,13 @@ def check_random(reading: Reading) -> None:
     """A variable with a distribution stands only inside E or P, and each of these holds such a variable."""
     laws = [clause for clause in reading.clauses if isinstance(clause, Distribution)]
     random = [law.variable.name for law in laws]
-    declared = reading.variables | {name: x.element for name, x in reading.sequences.items()}
     for z in (law.variable for law in laws):
-        if z.op != "name" and not (
-            z.op == "element" and z.args[0].op == "name" and z.args[0].name not in declared
-        ):
+        every_element = (
+            z.op == "element" and z.args[0].op == "name" and z.args[0].name not in reading.declared
+        )
+        if z.op != "name" and not every_element:
             raise InputError("a distribution belongs to a whole variable, as in z ~ Normal(0, 1)^n")
-        if random.count(z.name) > 1 or declared[z.name].integer:
+        if random.count(z.name) > 1 or reading.declared[z.name].integer:
             raise InputError(f"{z.name} is declared twice; give it its distribution only")
     rest = [x.parameters if isinstance(x, Distribution) else x for x in (reading.claim, *reading.clauses)]
     for name in _exposed(rest, random):

@@ -38,8 +38,6 @@ from sgdbounds_verify.inequalities.language.syntax import (
 from sgdbounds_verify.inequalities.language.terms import TermBuilder, links
 from sgdbounds_verify.inequalities.language.translation import count
 
-MAX_LINKS = 200
-
 
 @dataclass(frozen=True)
 class Context:
@@ -53,6 +51,25 @@ class Context:
         claims = [step.claims for step in steps]
         indices = {x.args[1].name for x in nodes(claims) if x.op == "fold"} | position_names(claims)
         return cls(frozenset(indices), frozenset(limit_names(claims)))
+
+
+class Chain:
+    """Comparisons in a row. `links` holds the parse trees of the two sides of each, with its sign."""
+
+    def __init__(self, inequality: str, functions: frozenset[str] = frozenset(), known: str = "") -> None:
+        inequality = from_latex(inequality, known) if is_latex(inequality) else inequality
+        self._text = plain(" ".join(inequality.split()))
+        clauses: list[Any] = [] if self._text.endswith(("<", "=")) else parse(self._text, functions).children
+        if clauses[1:] or any(x.data in ("ranged", "led", "opened", "listing", "both") for x in clauses):
+            raise InputError(
+                "it holds more than a comparison; conditions belong in the domain, after --where"
+            )
+        if not clauses or clauses[0].data != "chain":
+            raise InputError("it compares nothing; write LEFT <= RIGHT, and check its brackets")
+        self.links = links(clauses[0])
+
+    def typed(self, side: Any) -> str:
+        return self._text[side.meta.start_pos : side.meta.end_pos]
 
 
 class Inequality:
@@ -74,10 +91,9 @@ class Inequality:
         of_claim = TermBuilder(functions, latex=self.typeset)
         self._cases = DomainBuilder(domain, of_domain).cases(tree)
         with blamed("inequality", inequality):
-            typed = from_latex(inequality, known) if self.typeset else inequality
-            chain = chain_of(typed, functions)
-            self.claims = [Comparison(of_claim(left), sign, of_claim(right)) for left, sign, right in chain]
-        self.links = [" ".join(link) for link in sides(typed, functions)]
+            chain = Chain(inequality, functions, known)
+            self.claims = [Comparison(of_claim(a), sign, of_claim(b)) for a, sign, b in chain.links]
+        self.links = [f"{chain.typed(a)} {sign} {chain.typed(b)}" for a, sign, b in chain.links]
         self._factors = of_domain.factors | of_claim.factors
 
     def readings(self, link: int, context: Context, *, narrow: bool = False) -> list[Reading]:
@@ -109,29 +125,6 @@ def read(inequality: str, where: str = "") -> list[Reading]:
     return parsed.readings(0, Context.of([parsed]))
 
 
-def chain_of(inequality: str, functions: frozenset[str] = frozenset()) -> list[tuple[Any, str, Any]]:
-    """The parse trees of the two sides of each link, with its sign."""
-    typed = plain(" ".join(inequality.split()))
-    clauses: list[Any] = [] if typed.endswith(("<", "=")) else parse(typed, functions).children
-    if clauses and (len(clauses) > 1 or clauses[0].data in ("ranged", "led", "opened", "listing", "both")):
-        raise InputError("it holds more than a comparison; conditions belong in the domain, after --where")
-    if not clauses or clauses[0].data != "chain":
-        raise InputError("it compares nothing; write LEFT <= RIGHT, and check its brackets")
-    if len(chain := links(clauses[0])) > MAX_LINKS:
-        raise InputError(f"it has more comparisons than the limit of {MAX_LINKS}; check them in parts")
-    return chain
-
-
-def sides(inequality: str, functions: frozenset[str] = frozenset()) -> list[tuple[str, str, str]]:
-    """The text of the two sides of each link, with its sign."""
-    inequality = from_latex(inequality) if is_latex(inequality) else inequality
-    typed = plain(" ".join(inequality.split()))
-    return [
-        (typed[a.meta.start_pos : a.meta.end_pos], sign, typed[b.meta.start_pos : b.meta.end_pos])
-        for a, sign, b in chain_of(inequality, functions)
-    ]
-
-
 def _checked(claim: Comparison) -> Comparison:
     kinds = {claim.left.kind, claim.right.kind}
     if claim.sign == "!=":
@@ -151,15 +144,11 @@ def _reading(
     counts = Counts(claim, domain, dimensions, shapes, context.limits)
     elements = sorted({x.name for x in nodes(claim, [typed.clause for typed in domain]) if x.op == "element"})
     open_ended = [name for name in elements if name in shapes.sequences or name not in shapes.lengths]
-    variables = counts.variables | {
-        name: shapes.variables[name] for name in elements if name not in open_ended
-    }
+    variables = counts.variables | {x: shapes.variables[x] for x in elements if x not in open_ended}
     variables |= {name: x for name, x in shapes.variables.items() if x.kind == "function"}
     starts = counts.defaults()
     ranges = IndexRanges(shapes.lengths, scalar_region(Reading(claim, (*starts, *counts.single), variables)))
-    sequences = ranges.sequences(
-        claim, domain, {name: shapes.sequences.get(name, Variable()) for name in open_ended}
-    )
+    sequences = ranges.sequences(claim, domain, {x: shapes.sequences.get(x, Variable()) for x in open_ended})
     clauses: list[Clause] = [*starts]
     for typed in domain:
         with blamed("where", typed.text):

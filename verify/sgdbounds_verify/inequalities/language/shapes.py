@@ -49,9 +49,7 @@ class Shapes:
         self.lengths: dict[str, Term] = {}
         self._done: dict[Term, Term] = {}
         clauses = [typed.clause for typed in domain]
-        self._mentioned = {
-            x.name for clause in clauses for x in subjects(clause) if x.op in ("name", "element")
-        }
+        self._mentioned = {x.name for c in clauses for x in subjects(c) if x.op in ("name", "element")}
         for typed in sorted(domain, key=lambda x: not getattr(x.clause, "dimension", None)):
             with blamed("where", typed.text):
                 self._declare(typed.clause)
@@ -89,12 +87,11 @@ class Shapes:
         points += [x.element for x in clauses if isinstance(x, Membership) and x.set.op != "values"]
         for point in points:
             self._make_vector(point, None)
-        for mean in (
-            x for x in clauses if isinstance(x, Comparison) and x.left.op == "E" and x.right.op == "name"
-        ):
+        comparisons = [clause for clause in clauses if isinstance(clause, Comparison)]
+        for mean in (x for x in comparisons if (x.left.op, x.right.op) == ("E", "name")):
             if self.variables.get(mean.left.args[0].name) == Variable("function"):
                 self.variables.setdefault(mean.right.name, Variable("function"))
-        equations = [clause for clause in clauses if isinstance(clause, Comparison) and clause.sign == "="]
+        equations = [clause for clause in comparisons if clause.sign == "="]
         before = None
         while before != (before := (dict(self.variables), dict(self.sequences))):
             for equation in [*equations, *reversed(equations)]:
@@ -106,9 +103,7 @@ class Shapes:
             with suppress(InputError):
                 spaces |= {self.term(point).dimension} - {None}
         if len(spaces) > 1:
-            raise InputError(
-                "the points of functions and sets differ in dimension; declare them in one space"
-            )
+            raise InputError("the points of functions and sets differ in dimension; put them in one space")
         for table, space in product((self.variables, self.sequences), spaces):
             table |= {name: Variable("vector", space) for name, x in table.items() if x == Variable("vector")}
 
@@ -133,9 +128,7 @@ class Shapes:
                 self._by_element(Term("link", sides, clause.sign))
         elif isinstance(clause, Membership):
             if clause.set.kind != "set":
-                raise InputError(
-                    f"{quote(text(clause.set))} is no set; say 'C convex set', or write one like R^n"
-                )
+                raise InputError(f"{quote(text(clause.set))} is no set; write R^n, or say 'C convex set'")
             if clause.set.op != "values":
                 self._of("vector", clause.element)
         elif isinstance(clause, FunctionClass | Distribution):
@@ -167,9 +160,8 @@ class Shapes:
         if term.op in _ABSTRACT:
             wanted, kind = _ABSTRACT[term.op]
             arguments = tuple(map(self._of, wanted, term.args))
-            return Term(
-                term.op, arguments, term.name, kind, arguments[-1].dimension if kind != "number" else None
-            )
+            dimension = None if kind == "number" else arguments[-1].dimension
+            return Term(term.op, arguments, term.name, kind, dimension)
         if term.op == "call":
             return self._call(term)
         arguments = self._transposed(term.args) if term.op == "mul" else tuple(map(self.term, term.args))
@@ -193,9 +185,7 @@ class Shapes:
                 if declared is None:
                     return self._variable(at)
                 if declared.kind == "number":
-                    raise InputError(
-                        f"{term.name} is declared, and is also a coordinate of {at.name}; rename it"
-                    )
+                    raise InputError(f"{term.name} is also a coordinate of {at.name}; rename it")
             variable = self.variables.get(term.name, Variable())
             return replace(term, kind=variable.kind, dimension=variable.dimension)
         position = self._number(term.args[0])
@@ -233,11 +223,8 @@ class Shapes:
 
     def _by_element(self, term: Term) -> Term:
         """Arithmetic: a number goes with each element of a vector."""
-        for argument in term.args:
-            if argument.kind in ("function", "set"):
-                raise InputError(
-                    f"{quote(text(argument))} is a {argument.kind}, where a number or a vector belongs"
-                )
+        for x in (x for x in term.args if x.kind in ("function", "set")):
+            raise InputError(f"{quote(text(x))} is a {x.kind}, where a number or a vector belongs")
         vectors = [argument for argument in term.args if argument.kind == "vector"]
         if not vectors:
             return term
@@ -258,11 +245,7 @@ class Shapes:
                 self._refuse_forgotten(part, mentioned)
         factors = [x for x in (term.args if term.op == "mul" else [term]) if x.op in ("name", "element")]
         declared = self.variables.keys() | self.sequences.keys() | mentioned
-        unknown = [
-            x
-            for x in factors
-            if x.name not in declared and (len(factors) == 1 or x.name not in self._mentioned)
-        ]
+        unknown = [x for x in factors if x.name not in declared | (self._mentioned if factors[1:] else set())]
         if term.kind == "number" and unknown:
             name = text(unknown[-1])
             raise InputError(f"{name} stands where a vector would; declare '{name} in R^n', or '{name} real'")
@@ -274,7 +257,7 @@ class Shapes:
         if name == "bars":
             if first.kind == "vector":
                 raise InputError(
-                    "bars around a vector are ambiguous; write norm(...), or abs(...) for each element"
+                    "bars around a vector are ambiguous; write norm(...), or abs(...) by element"
                 )
             return replace(whole, name="abs")
         if name == "norm":

@@ -8,19 +8,18 @@ from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_verify.inequalities.language.clauses import blamed
 from sgdbounds_verify.inequalities.language.latex import is_latex
 from sgdbounds_verify.inequalities.language.macros import Macros, definitions, expanded
-from sgdbounds_verify.inequalities.language.reader import sides
+from sgdbounds_verify.inequalities.language.reader import Chain
 from sgdbounds_verify.inequalities.records import Step
 
 _RELATION = r"(?:[<>=≤≥]|\\(?:[lg]eq?(?:slant)?|[lg]t)(?![a-zA-Z]))"
 _OPERATION = r"(?:[-+/]|\\times|\\cdot(?!s))"
 _DISPLAY = re.compile(
-    r"\\begin\{(?P<kind>(?:equation|align|flalign|gather|multline|eqnarray|displaymath)\*?)\}(?P<a>.*?)\\end\{(?P=kind)\}"
-    r"|(?<!\\)\\\[(?P<b>.*?)\\\]|\$\$(?P<c>.*?)\$\$",
+    r"\\begin\{(?P<kind>(?:equation|align|flalign|gather|multline|eqnarray|displaymath)\*?)\}(.*?)\\end\{(?P=kind)\}"
+    r"|(?<!\\)\\\[(.*?)\\\]|\$\$(.*?)\$\$",
     re.DOTALL,
 )
-_REMARK = re.compile(
-    r"(?:&\s*&|\\q?quad)[\s,]*(?=\\forall|\\text\w*\{|\(\\(?:eq)?ref)(?P<remark>.*)", re.DOTALL
-)
+_OTHER_DISPLAY = re.compile(r"\\begin\{(equation|\w*align|gather|multline|\w*eqnarray)[^}]*\}")
+_REMARK = re.compile(r"(?s)(?:&\s*&|\\q?quad)[\s,]*(?=\\forall|\\text\w*\{|\(\\(?:eq)?ref)(?P<remark>.*)")
 _REASON = re.compile(r"(?i)\\text\w*\{[\s(]*(by|since|using|from|because)\b|\\text\w*\{\s*\([^$]*\)\}\W*$|\(")
 
 _Line = tuple[int, str, str, str]
@@ -40,7 +39,8 @@ def read_steps(path: str | Path) -> list[Step]:
     for number, name, inequality, where in (line for line in lines if line[2]):
         with blamed(f"{source}, line {number}:", inequality):
             inequality = _continued(inequality, last_side)
-            last_side = sides(inequality)[-1][2]
+            chain = Chain(inequality)
+        last_side = chain.typed(chain.links[-1][2])
         steps.append(Step(name or f"line {number}", inequality, "; ".join(filter(None, [*shared, where]))))
     if not steps:
         raise InputError(f"{source} holds no steps; write one on each line, as NAME: LEFT <= RIGHT")
@@ -49,15 +49,11 @@ def read_steps(path: str | Path) -> list[Step]:
 
 def _continued(inequality: str, last_side: str) -> str:
     """A step that starts with `<x, y>` stands alone; one that starts with `< x` does not."""
-    if not (last_side and re.match(rf"[${{\s]*{_RELATION}", inequality)) or re.match(
-        "<[^=<>]*,[^=<>]*> ?[^\\w ]", inequality
-    ):
+    is_inner_product = re.match(r"<[^=<>]*,[^=<>]*> ?[^\w ]", inequality)
+    if is_inner_product or not (last_side and re.match(rf"[${{\s]*{_RELATION}", inequality)):
         return inequality
-    return (
-        f"{last_side} ${inequality}$"
-        if is_latex(inequality) and "$" not in inequality
-        else f"{last_side} {inequality}"
-    )
+    dollar = "$" * (is_latex(inequality) and "$" not in inequality)
+    return f"{last_side} {dollar}{inequality}{dollar}"
 
 
 def _of_text(text: str) -> Iterator[_Line]:
@@ -75,9 +71,7 @@ def _of_manuscript(text: str) -> Iterator[_Line]:
     domains = re.findall(r"(?im)^\s*%+\s*where\b:?(.*)", text)
     macros, body = definitions(re.sub(r"(?<!\\)((?:\\\\)*)%.*", r"\1", text))
     yield from ((0, "", "", " ".join(expanded(where, macros).split())) for where in domains)
-    if left := re.search(
-        r"\\begin\{(equation|\w*align|gather|multline|\w*eqnarray)[^}]*\}", _DISPLAY.sub("", body)
-    ):
+    if left := _OTHER_DISPLAY.search(_DISPLAY.sub("", body)):
         raise InputError(f"{left[0]} is not closed, or not supported; use align or equation")
     for display in _DISPLAY.finditer(body):
         yield from _rows(display, body.count("\n", 0, display.start()) + 1, macros)
@@ -85,9 +79,7 @@ def _of_manuscript(text: str) -> Iterator[_Line]:
 
 def _rows(display: re.Match[str], number: int, macros: Macros) -> Iterator[_Line]:
     """The rows of a display, each joined with those over which its formula runs on."""
-    inside = re.sub(
-        r"\\(begin|end)\{(aligned|split|gathered)\}", " ", display["a"] or display["b"] or display["c"] or ""
-    )
+    inside = re.sub(r"\\(begin|end)\{(aligned|split|gathered)\}", " ", display[display.lastindex or 0])
     rows: list[_Line] = []
     for row in re.split(r"\\\\\*?(?:\[[-\d. ]+[a-z]{2}\])?", inside):
         found = re.search(r"\\(label|tag)\*?\{([^{}]*)\}", row)

@@ -94,11 +94,8 @@ class TermBuilder:
         for before, tree, base in zip(trees, trees[1:], bases[1:], strict=False):
             if tree.data == "number" or (before.data == base.op == "number" and tree.data == "raised"):
                 raise InputError(f"unexpected {quote(base.name)}; write products with *")
-            if (
-                before.data == "call"
-                and tree.data == "bracket"
-                and before.children[1].children[0] == tree.children[0] == "["
-            ):
+            follows_call = (before.data, tree.data) == ("call", "bracket")
+            if follows_call and before.children[1].children[0] == tree.children[0] == "[":
                 raise InputError("a[i][j] has two positions, and matrices are not supported")
         for base in bases:
             stem = re.split(r"[_\d]", base.name)[0].lower()

@@ -45,7 +45,6 @@ from sgdbounds_verify.inequalities.algebra.nodes import (
     minimum,
     parts,
     power_guards,
-    variables,
 )
 from sgdbounds_verify.inequalities.algebra.special import Gamma, NormalTail
 from sgdbounds_verify.inequalities.language.syntax import (
@@ -60,6 +59,9 @@ from sgdbounds_verify.inequalities.language.syntax import (
 _CONSTANTS = {"pi": sympy.pi, "e": sympy.E, "inf": S.Infinity}
 _FOLDS: dict[str, type[Fold]] = {"sum": Summation, "prod": Product, "max": Greatest, "min": Greatest}
 _POSITION = sympy.Symbol("the position")
+
+_Range = tuple[sympy.Symbol, sympy.Expr, sympy.Expr]
+"""An index, its first value and its last."""
 
 
 @lru_cache(maxsize=4096)
@@ -89,7 +91,11 @@ class Translator:
         before = len(self.guards)
         arguments = list(map(self.expression, term.args))
         result = self._combined(term, arguments, before)
-        return result if term.op == "link" else self._keeping(checked(result), arguments)
+        if term.op in ("link", "P"):
+            return result
+        if len(arguments) > 1 and not isinstance(result, VectorSum | VectorMax | Fold):
+            self._require_cancelled(result, arguments)
+        return checked(result)
 
     def _combined(self, term: Term, arguments: list[sympy.Expr], before: int) -> sympy.Expr:
         match term.op, arguments:
@@ -107,7 +113,7 @@ class Translator:
                 return Element((Vector if term.kind == "vector" else Str)(term.name), position)
             case "fold", [x, index, first, last]:
                 sign = -1 if term.name == "min" else 1
-                return sign * self._fold(_FOLDS[term.name], sign * x, index, first, last, before)
+                return sign * self._fold(_FOLDS[term.name], sign * x, (index, first, last), before)
             case "E", [x]:
                 return Expectation(x)
             case "P", _:
@@ -120,25 +126,15 @@ class Translator:
                 return self._functions().get(term.name, BUILT_IN.get(term.name))(*arguments)  # type: ignore[misc]
         raise InputError("an abstract function or set stands where only numbers and vectors can")
 
-    def _keeping(self, result: sympy.Expr, arguments: list[sympy.Expr]) -> sympy.Expr:
+    def _require_cancelled(self, result: sympy.Expr, arguments: list[sympy.Expr]) -> None:
         """An element that cancels must still exist, and an expectation that may cancel be finite."""
-        if (
-            len(arguments) > 1
-            and not isinstance(result, VectorSum | VectorMax | Fold)
-            and not isinstance(arguments[0], sympy.Rel)
-        ):
-            found = [part for x in arguments for part in parts(x, Element, Expectation)]
-            kept = parts(result, Element, Expectation)
-            for part in dict.fromkeys(found):
-                if isinstance(part, Expectation) and (part not in kept or found.count(part) > 1):
-                    self.guards.append(SignCondition(1 / (1 + Abs(part)), POSITIVE))
-                elif (
-                    part not in kept
-                    and not parts(part, Index)
-                    and not parts(result, VectorSum, VectorMax, Fold)
-                ):
-                    self.guards.append(SignCondition(part, ANY))
-        return result
+        found = [part for x in arguments for part in parts(x, Element, Expectation)]
+        kept, in_sum = parts(result, Element, Expectation), parts(result, VectorSum, VectorMax, Fold)
+        for part in dict.fromkeys(found):
+            if isinstance(part, Expectation) and (part not in kept or found.count(part) > 1):
+                self.guards.append(SignCondition(1 / (1 + Abs(part)), POSITIVE))
+            elif part not in kept and not (in_sum or parts(part, Index)):
+                self.guards.append(SignCondition(part, ANY))
 
     def _functions(self) -> dict[str, Callable[..., sympy.Expr]]:
         log = lambda x: sympy.log(self._require(x, POSITIVE))  # noqa: E731
@@ -193,47 +189,36 @@ class Translator:
         if name == "prod":
             whole = {part: part for part in parts(x, VectorSum, VectorMax)}
             elements = {vector: Element(Str(vector.name), _POSITION) for vector in open_vectors(x)}
-            return self._fold(
-                Product, x.xreplace(whole | elements), _POSITION, S.One, length, len(self.guards)
-            )
+            return self._ranged(Product, x.xreplace(whole | elements), (_POSITION, S.One, length))
         if name in ("max", "min"):
             return largest(x) if name == "max" else -largest(-x)
         return total(x * other if name == "dot" else x) / (length if name == "mean" else 1)
 
-    def _fold(
-        self,
-        kind: type[Fold],
-        term: sympy.Expr,
-        k: sympy.Expr,
-        first: sympy.Expr,
-        last: sympy.Expr,
-        before: int,
-    ) -> sympy.Expr:
-        """The guards from number `before` on are those of the term, and so hold for each k."""
-        if any(limit.is_number and not (limit.is_Integer or limit == S.Infinity) for limit in (first, last)):
+    def _fold(self, kind: type[Fold], term: sympy.Expr, over: _Range, before: int) -> sympy.Expr:
+        """The guards from number `before` on are those of the term, and so hold for each value of the index."""
+        k, *limits = over
+        if any(limit.is_number and not (limit.is_Integer or limit == S.Infinity) for limit in limits):
             raise InputError(f"the index {k} needs whole numbers for its limits")
         self.guards[before:] = [
-            self._each(x, k, first, last) if k in variables(x.expression) else x for x in self.guards[before:]
+            self._each(x, over) if x.expression.has(k) else x for x in self.guards[before:]
         ]
-        if kind is not Product and (whole := self._as_vector(term, k, first, last)) is not None:
+        if kind is not Product and (whole := self._as_vector(term, over)) is not None:
             return (VectorSum if kind is Summation else VectorMax)(whole)
+        return self._ranged(kind, term, over)
+
+    def _each(self, condition: SignCondition, over: _Range) -> SignCondition:
+        e, signs = condition
+        whole = self._as_vector(e, over)
+        return SignCondition(self._ranged(Each, e, over) if whole is None else whole, signs)
+
+    def _ranged(self, kind: type[Fold | Each], term: sympy.Expr, over: _Range) -> sympy.Expr:
+        k, first, last = over
         index = Index(next(self._serial), Str(k.name))
         return kind(term.xreplace({k: index}), index, first, last)
 
-    def _each(
-        self, condition: SignCondition, k: sympy.Expr, first: sympy.Expr, last: sympy.Expr
-    ) -> SignCondition:
-        if (whole := self._as_vector(condition.expression, k, first, last)) is not None:
-            return SignCondition(whole, condition.signs)
-        index = Index(next(self._serial), Str(k.name))
-        return SignCondition(
-            Each(condition.expression.xreplace({k: index}), index, first, last), condition.signs
-        )
-
-    def _as_vector(
-        self, term: sympy.Expr, k: sympy.Expr, first: sympy.Expr, last: sympy.Expr
-    ) -> sympy.Expr | None:
+    def _as_vector(self, term: sympy.Expr, over: _Range) -> sympy.Expr | None:
         """The term with a for a[k], if k runs over whole vectors and does nothing else."""
+        k, first, last = over
         vectors = {e: Vector(str(e.args[0])) for e in parts(term, Element) if e.args[1] == k}
         whole = term.xreplace(vectors)
         fits = vectors and all(self.ends.get(v.name) == (first, last) for v in vectors.values())
@@ -244,11 +229,7 @@ class Translator:
         """What a clause about numbers and vectors says, after the conditions under which it is defined."""
         if isinstance(clause, ForEach):
             self._whole.add(k := sympy.Symbol(clause.index))
-            inner, first = self.conditions(clause.clause), clause.first
-            # r[k+1] <= 1/k says nothing of r[1].
-            while first.is_Integer and first < 1 and any(_fails(c, k, first) for c in inner[:-1]):
-                first += 1
-            return [self._each(condition, k, first, clause.last) for condition in inner]
+            return [self._each(c, (k, clause.first, clause.last)) for c in self.conditions(clause.clause)]
         before = len(self.guards)
         said = self._said(clause)
         guards, self.guards = self.guards[before:], self.guards[:before]
@@ -256,7 +237,7 @@ class Translator:
 
     def _said(self, clause: Clause) -> list[SignCondition]:
         if isinstance(clause, Membership):
-            x, values = self.expression(clause.element), list(map(self.expression, clause.set.args))
+            x, *values = map(self.expression, (clause.element, *clause.set.args))
             return [SignCondition(sympy.Mul(*(x - value for value in values)), ZERO)]
         assert isinstance(clause, Comparison)
         if clause.right.op == "values":
@@ -264,12 +245,9 @@ class Translator:
             elements = (Element(Str(clause.left.name), i + 1) for i in range(len(values)))
             length = compared(clause.left.dimension, "=", sympy.Integer(len(values)))
             return [length, *(compared(x, "=", value) for x, value in zip(elements, values, strict=True))]
-        left, sign, right = (
-            self.sides(clause)
-            if clause.sign == "!="
-            else (self.expression(clause.left), clause.sign, self.expression(clause.right))
-        )
-        return [compared(left, sign, right)]
+        if clause.sign == "!=":
+            return [compared(*self.sides(clause))]
+        return [compared(self.expression(clause.left), clause.sign, self.expression(clause.right))]
 
     def sides(self, comparison: Comparison) -> tuple[sympy.Expr, str, sympy.Expr]:
         """A comparison of numbers. Two vectors are equal where the square of their distance is 0."""
@@ -279,8 +257,3 @@ class Translator:
                 square = self._reduced("sum", side.dimension, (left - right) ** 2)
                 return square, comparison.sign.replace("!=", ">"), S.Zero
         return left, comparison.sign, right
-
-
-def _fails(guard: SignCondition, k: sympy.Expr, value: sympy.Expr) -> bool:
-    at = guard.expression.xreplace({k: value})
-    return bool(at.is_Rational and sympy.sign(at) not in guard.signs)

@@ -10,9 +10,9 @@ from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.inequalities.language.grammar import FUNCTIONS, parse
 from sgdbounds_verify.inequalities.language.printing import RANKS
 from sgdbounds_verify.inequalities.language.syntax import Term
-from sgdbounds_verify.inequalities.language.terms import TermBuilder, links
+from sgdbounds_verify.inequalities.language.terms import TermBuilder
 
-_SIGNS = {"<=": r"\le", ">=": r"\ge"}
+_SIGNS = {"<=": r"\le", ">=": r"\ge", "grad": r"\nabla ", "subgrad": r"\partial "}
 _FORMS = {
     "abs": r"\left|%s\right|",
     "dot": r"\left\langle %s\right\rangle",
@@ -29,14 +29,11 @@ def typeset(formula: str) -> str:
     term = TermBuilder(functions, latex=False)
     try:
         tree: Any = parse(formula, functions).children[0]
-        parts = (
-            [Term("link", (term(a), term(b)), sign) for a, sign, b in links(tree)]
-            if tree.data == "chain"
-            else [term(tree)]
-        )
+        parts = tree.children if tree.data == "chain" else [tree]
+        written = " ".join(_SIGNS.get(x, x) if isinstance(x, str) else latex(term(x)) for x in parts)
     except InputError:
         return ""
-    return latex(parts[0]) if len(parts) == 1 and formula.isascii() else ""
+    return written if written.isascii() else ""
 
 
 def latex(term: Term, rank: int = 0) -> str:
@@ -49,13 +46,7 @@ def latex(term: Term, rank: int = 0) -> str:
             digits = number_latex(term.name.lower().replace("e+", "e"))
             return digits if digits == term.name else rf"\left({digits}\right)"
         case "add", (first, *rest):
-            others = (
-                f" - {latex(x.args[0], 1 + (x.args[0].op == 'neg'))}"
-                if x.op == "neg"
-                else f" + {latex(x, 1)}"
-                for x in rest
-            )
-            return latex(first, 1) + "".join(others)
+            return latex(first, 1) + "".join(f" {'+ ' * (x.op != 'neg')}{latex(x, 1)}" for x in rest)
         case "mul", (first, *rest):
             done = latex(first, 0 if rest and rest[0].op == "inv" else 1 + (first.op == "fold"))
             for x in rest:
@@ -64,7 +55,7 @@ def latex(term: Term, rank: int = 0) -> str:
                 done = rf"\frac{{{done}}}{{{right}}}" if x.op == "inv" else done + gap + right
             return done
         case "neg", (x,):
-            return f"-{latex(x, 2)}"
+            return f"-{latex(x, 1 if x.op == 'fold' else 2)}"
         case "pow", (base, exponent):
             return f"{{{latex(base, 4)}}}^{{{latex(exponent)}}}"
         case "element", (position,):
@@ -81,9 +72,7 @@ def latex(term: Term, rank: int = 0) -> str:
             return r"\infty" if (term.op, term.name) == ("constant", "inf") else _letter(term.name)
     listed, name = ", ".join(map(latex, term.args)), term.name or term.op
     if term.op in ("value", "grad", "subgrad"):
-        return {"grad": r"\nabla ", "subgrad": r"\partial "}.get(
-            term.op, ""
-        ) + rf"{_letter(name)}\!\left({listed}\right)"
+        return rf"{_SIGNS.get(term.op, '')}{_letter(name)}\!\left({listed}\right)"
     return _FORMS[name] % listed if name in _FORMS else rf"\operatorname{{{name}}}\!\left({listed}\right)"
 
 

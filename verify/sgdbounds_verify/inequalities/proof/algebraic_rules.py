@@ -63,11 +63,8 @@ def by_pieces(goal: Goal, budget: Budget) -> Steps:
             branches = [(x, POSITIVE, sympy.exp(rest[0] * sympy.log(x))), (x, ZERO, When(rest[0], 0, 1))]
         else:
             continue
-        cases = (
-            goal.about(substitute(e, {node: value})).where(test, signs, budget)
-            for test, signs, value in branches
-        )
-        yield list(chain(*cases))
+        pieces = ((goal.about(substitute(e, {node: value})), test, signs) for test, signs, value in branches)
+        yield [case for piece, test, signs in pieces for case in piece.where(test, signs, budget)]
         return
 
 

@@ -41,7 +41,9 @@ def run_process() -> int:
     # Dask logs tracebacks when its scheduler dies, ahead of our one line.
     logging.getLogger("distributed.client").disabled = True
     sys.stdout = terminal.forgiving(sys.stdout)
-    return main()
+    status = main()
+    gc.freeze()  # or Python would look once more as it exits
+    return status
 
 
 def main(arguments: list[str] | None = None) -> int:

@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING, Any
 import sympy
 
 from sgdbounds.api import arguments
-from sgdbounds_verify import inequalities, results
+from sgdbounds_verify import inequalities
 from sgdbounds_verify.inequalities.budget import Progress
 from sgdbounds_verify.inequalities.checker import Where
-from sgdbounds_verify.inequalities.language.typesetting import typeset
 
 if TYPE_CHECKING:
     from sgdbounds.api.results import Results
@@ -26,12 +25,9 @@ class CheckResult(inequalities.CheckResult):
 
     @property
     def results(self) -> "Results":
-        from sgdbounds.api.results import Results
+        from sgdbounds.api.check_results import of_check
 
-        best = results.BestConstant(**vars(self.best)) if self.best else None
-        record = results.CheckRecord(verdict=self.verdict, links=list(map(_record, self.links)), best=best)
-        title = f"The best {best.name}" if best else "A chain of steps" if self.links[1:] else "An inequality"
-        return Results(kind="check", title=title, check=record, command=self.command)
+        return of_check(self, self.command)
 
     def write(self, out: str | PathLike[str], *formats: Any, **options: Any) -> list[Path]:
         """Write each step with its reading and its proof or counterexample, as `Results.write` does."""
@@ -65,28 +61,3 @@ def check(
             "check", fspath(inequality), *words, seconds=seconds, best=best, seed=seed or None
         )
     return CheckResult(**vars(found), command=command)
-
-
-def _record(link: inequalities.Link) -> results.LinkRecord:
-    lines, notes, example = [], list(link.notes), None
-    for part in link.certificate:
-        lines += [results.ProofLineRecord(text=f"Where {part.case}:")] * bool(part.case)
-        for x in part.lines:
-            latex = {"latex": typeset(x.inequality), "multiplier_latex": typeset(x.multiplier)}
-            lines.append(
-                results.ProofLineRecord(text=x.inequality, multiplier=x.multiplier, reason=x.reason, **latex)
-            )
-        notes += [note for note in part.notes if note not in notes]
-    if link.point and link.verdict is results.Verdict.REFUTED:
-        example = results.Counterexample(
-            values=link.point.values, left=link.point.left, right=link.point.right
-        )
-    elif link.point:
-        at = ", ".join(f"{name} = {value}" for name, value in link.point.values.items())
-        notes.append(f"The tightest point, with a margin of {link.point.margin}: {at or 'no variables'}")
-    said = {
-        name: getattr(link, name)
-        for name in ("name", "statement", "verdict", "latex", "reading", "method", "replay")
-    }
-    certificate = results.CertificateRecord(lines=lines) if lines else None
-    return results.LinkRecord(**said, notes=notes, certificate=certificate, counterexample=example)

@@ -23,6 +23,16 @@ if TYPE_CHECKING:
 KEYS = ("algorithm", "method", "sampling", "iterate", "epochs")
 
 
+def read(section: Mapping[str, Any]) -> Method:
+    """The method of a study's [method]. With an update, the name only titles it."""
+    name, state, values = section.get("name"), section.get("state", {}), section.get("values", {})
+    if "update" in section:
+        return Method(section["update"].strip(), state, values, title=name or Method.title)
+    if name is None or state:
+        raise InputError("method: update is missing; give it, or a shipped method's name with no state")
+    return with_values(method_named(name), values)
+
+
 def with_values(method: Method, values: Mapping[str, Any]) -> Method:
     """The method with some of its values changed."""
     names = {canonical(name): name for name in method.values}

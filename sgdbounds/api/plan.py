@@ -124,7 +124,9 @@ def plan(
         is_new = read and name in (*problem_keys.KEYS, "algorithm")
         answers.append(answer(typed, as_study(study, claim, typed) if is_new else read))
     if observe:  # in a sweep, for its rows alone
-        answers[bool(points) :] = _observed(answers[bool(points) :], budget, workers, scheduler, progress)
+        answers[bool(points) :] = _observed(
+            answers[bool(points) :], name, budget, workers, scheduler, progress
+        )
     result, *others = (each if each.asked is None else advice.added(each, each.asked) for each in answers)
     rows = [SweepRow(str(at), each.best, each.observed) for at, each in zip(points, others, strict=True)]
     return replace(result, sweep=Sweep(name, tuple(rows)) if rows else None)
@@ -197,7 +199,7 @@ def _points(name: str, typed: str) -> list[str]:
     return list(dict.fromkeys([ends[0], *inner, ends[1]]))
 
 
-def _observed(answers: Sequence[Plan], seconds: float, *execution: Any) -> list[Plan]:
+def _observed(answers: Sequence[Plan], swept: str, seconds: float, *execution: Any) -> list[Plan]:
     """The plans with their simulated counts, which share the time and the risk."""
     from sgdbounds_verify.engine.run import Run
     from sgdbounds_verify.workflows.observe import RISK, observe
@@ -214,7 +216,7 @@ def _observed(answers: Sequence[Plan], seconds: float, *execution: Any) -> list[
         runner = question.runner(*execution)
         run = Run(question.algorithm.method, step, 1, 1, question.seed)
         share = seconds / (len(answers) - len(done))
-        counts = observe(runner, run, own if len(answers) == 1 else None, share, RISK / len(answers))
+        counts = observe(runner, run, own if swept in ("", "step") else None, share, RISK / len(answers))
         done.append(replace(each, observed=tuple(counts)))
         seconds -= min(time.monotonic() - began, share)
     return done

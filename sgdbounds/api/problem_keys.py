@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NewType
 
 from sgdbounds.api import arguments
 from sgdbounds.api.arguments import storable
@@ -13,15 +13,27 @@ from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_bounds.formulas.values import number
 
 if TYPE_CHECKING:
-    from sgdbounds.api.study_file import ProblemSection
     from sgdbounds_verify.problem import Problem
 
-# The keys that must be given come first.
-FORMULA = ("objective", "dimension", "values", "noise")
-DATA = ("data", "response", "loss", "features", "header", "missing", "batch", "standardize", "intercept")
-LOSS = ("ridge", "threshold", "quantile")
-SHARED = ("set", "mirror", "start", "bias_direction", "convex", "optimum")
-KEYS = (*FORMULA, *DATA, *LOSS, *SHARED)
+Word = NewType("Word", str)
+"""One of a few words, in any letter case."""
+
+Keys = dict[str, Any]
+"""The type of each key. That of a number or a formula is `Any`, since whoever knows its meaning checks it."""
+
+FORMULA: Keys = {"objective": str, "dimension": Any, "values": dict[str, Any], "noise": Any}
+READING: Keys = {"data": str, "response": str, "features": list[str], "header": bool, "missing": Word}
+MODEL: Keys = {"loss": Word, "batch": Any, "standardize": bool, "intercept": bool}
+LOSS: Keys = {"ridge": Any, "threshold": Any, "quantile": Any}
+SHARED: Keys = {
+    "set": Any,
+    "mirror": Word,
+    "start": Any,
+    "bias_direction": Any,
+    "convex": bool,
+    "optimum": Any,
+}
+KEYS = FORMULA | READING | MODEL | LOSS | SHARED
 
 
 def among(values: Mapping[str, Any]) -> dict[str, Any]:
@@ -53,35 +65,39 @@ def _given(value: Any) -> Any:
     return value if hasattr(value, "source") else storable(value)
 
 
-def build(section: "ProblemSection", folder: Path) -> "tuple[Problem, tuple[str, ...]]":
+def build(section: Mapping[str, Any], folder: Path) -> "tuple[Problem, tuple[str, ...]]":
     """The problem, and what was left out of its data."""
     from sgdbounds_verify.problem import Problem
 
-    options = {name: _given(getattr(section, name)) for name in (*SHARED, "bias")}
-    if section.data is None:
-        dimension = int(number("dimension", section.dimension, "count"))
-        options |= {"values": storable(section.values), "noise": _given(section.noise)}
-        return Problem.from_formula(section.objective or "", dimension=dimension, **options), ()
+    needed = ("data", "response", "loss") if "data" in section else ("objective", "dimension")
+    for key in (key for key in needed if key not in section):
+        raise InputError(
+            f"problem: {key} is missing; give objective and dimension, or data, response and loss"
+        )
+    for key in sorted(section.keys() & (FORMULA if "data" in section else READING | MODEL | LOSS)):
+        raise InputError(f"problem: {key} does not go with {needed[0]}; remove one of them")
+    options = {name: _given(value) for name, value in section.items() if name not in READING}
+    options |= {
+        name: int(number(name, section[name], "count")) for name in section.keys() & {"dimension", "batch"}
+    }
+    options |= {name: float(number(name, section[name])) for name in section.keys() & LOSS}
+    if "data" not in section:
+        return Problem.from_formula(**options), ()
 
     from sgdbounds_verify.files.data import read_data
     from sgdbounds_verify.problems.objectives.losses import find_loss
 
-    loss = find_loss(section.loss or "")
-    batch = int(number("batch", 1 if section.batch is None else section.batch, "count"))
-    options |= {
-        name: float(number(name, value)) for name in LOSS if (value := getattr(section, name)) is not None
-    }
+    if (missing := section.get("missing", "refuse")) not in ("refuse", "drop"):
+        raise InputError(f"problem.missing is {quote(missing)}, but must be 'refuse' or 'drop'")
     data = read_data(
-        folder / section.data,
-        section.response or "",
-        section.features,
-        labels=loss.labels,
-        header=section.header,
-        drop_missing=section.missing == "drop",
+        folder / section["data"],
+        section["response"],
+        section.get("features"),
+        labels=find_loss(section["loss"]).labels,
+        header=section.get("header"),
+        drop_missing=missing == "drop",
     )
-    options |= {"standardize": bool(section.standardize), "intercept": bool(section.intercept)}
-    problem = Problem.from_data(data.X, data.y, loss=loss.name, batch=batch, names=data.features, **options)
-    return problem, tuple(data.notes)
+    return Problem.from_data(data.X, data.y, names=data.features, **options), tuple(data.notes)
 
 
 def changed(problem: "Problem | None", changes: Mapping[str, Any]) -> "Problem":

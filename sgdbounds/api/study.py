@@ -86,7 +86,7 @@ def _is_data(path: Path, changes: Mapping[str, Any]) -> bool:
 
 def _read(path: Path | None, changes: Mapping[str, Any], algorithm: str | None) -> Study:
     """The study in a study file, a data file or no file, with these keys of its [problem] and its algorithm."""
-    from sgdbounds.api.study_file import parse_study
+    from sgdbounds.api.study_file import parse_study, word
     from sgdbounds_verify.files.log_options import LogOptions
     from sgdbounds_verify.files.text import read_text
 
@@ -98,13 +98,28 @@ def _read(path: Path | None, changes: Mapping[str, Any], algorithm: str | None) 
         if changes.get("data"):  # A typed path starts from here, and not from the study's folder.
             changes = {**changes, "data": str(Path(changes["data"]).resolve())}
     try:
-        file = parse_study(text, changes, algorithm)
-        values, logs = file.values(), LogOptions.read(file.logs).given()
-        source = storable(file.model_dump(exclude_none=True, exclude_defaults=True))
-        problem, notes = (None, ()) if file.problem is None else problem_keys.build(file.problem, folder)
-        title = file.title or (path.stem if path else "")
-        study = Study(file.algorithm, problem, values, title, (), logs, notes, path, source)
-        tables = [storable(each.model_dump()) for each in file.claims]
-        return replace(study, claims=read_claims(methods.algorithm_of(study, {}), tables))
+        file = parse_study(text, changes) | ({"algorithm": word(algorithm)} if algorithm else {})
+        if "problem" not in file and not file.get("constants"):
+            raise InputError("it needs [problem], [constants] or both")
+        source, values, logs = storable(file), _values(file), LogOptions.read(file.get("logs", {})).given()
+        problem, notes = problem_keys.build(file["problem"], folder) if "problem" in file else (None, ())
+        title = file.get("title") or (path.stem if path else "")
+        study = Study(
+            file.get("algorithm", catalog.SGD), problem, values, title, (), logs, notes, path, source
+        )
+        return replace(study, claims=read_claims(methods.algorithm_of(study, {}), source.get("claims", ())))
     except InputError as error:
         raise InputError(f"{path}: {error}" if text else str(error)) from None
+
+
+def _values(file: Mapping[str, Any]) -> dict[str, Any]:
+    """A file's constants, run, target and method, by name."""
+    constants = {canonical(name): value for name, value in file.get("constants", {}).items()}
+    others = file.get("run", {}) | file.get("target", {})
+    if twice := sorted(constants.keys() & others.keys()):
+        raise InputError(f"{twice[0]} is given in two sections; keep one")
+    return {
+        **constants,
+        **others,
+        **({"method": methods.read(storable(file["method"]))} if "method" in file else {}),
+    }

@@ -3,34 +3,32 @@
 import tomllib
 from collections.abc import Mapping
 from decimal import Decimal, InvalidOperation
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, StrictBool, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    StrictBool,
+    ValidationError,
+    create_model,
+    model_validator,
+)
 
-from sgdbounds.api.arguments import storable
-from sgdbounds.api.methods import with_values
-from sgdbounds.api.problem_keys import DATA, FORMULA, LOSS
-from sgdbounds_bounds.claims.method import Method
-from sgdbounds_bounds.claims.named_methods import method_named
+from sgdbounds.api import problem_keys
+from sgdbounds.api.problem_keys import Word
 from sgdbounds_bounds.errors import InputError, quote, suggest
-from sgdbounds_bounds.formulas.values import canonical
-from sgdbounds_bounds.papers.catalog import SGD
 
 FORMAT = 1
 MAX_CHARACTERS = 2_000_000
 
 
-def _word(value: Any) -> Any:
+def word(value: Any) -> Any:
     return value.strip().lower().replace("_", "-").replace(" ", "-") if isinstance(value, str) else value
 
 
-Word = Annotated[str, BeforeValidator(_word)]
-Typed = Any
-"""A number or a formula. Whoever knows its meaning checks it."""
-
-
 class _Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+    model_config = ConfigDict(extra="forbid", defer_build=True)
 
     @model_validator(mode="before")
     @classmethod
@@ -48,111 +46,32 @@ class _Section(BaseModel):
         return matched
 
 
-class ProblemSection(_Section):
-    set: Typed = None
-    dimension: Typed = None
-    objective: str | None = None
-    values: dict[str, Typed] | None = None
-    noise: Typed = None
-    data: str | None = None
-    response: str | None = None
-    features: list[str] | None = None
-    header: StrictBool | None = None
-    missing: Annotated[Literal["refuse", "drop"] | None, BeforeValidator(_word)] = None
-    loss: Word | None = None
-    ridge: Typed = None
-    threshold: Typed = None
-    quantile: Typed = None
-    batch: Typed = None
-    standardize: StrictBool | None = None
-    intercept: StrictBool | None = None
-    mirror: Word = "euclidean"
-    start: Typed = None
-    bias: Typed = 0
-    bias_direction: Typed = None
-    convex: StrictBool | None = None
-    optimum: Typed = None
-
-    @model_validator(mode="after")
-    def _one_kind(self) -> Self:
-        needed, foreign = (FORMULA[:2], DATA + LOSS) if self.data is None else (DATA[:3], FORMULA)
-        for key in needed:
-            if getattr(self, key) is None:
-                raise ValueError(
-                    f"{key} is missing; give objective and dimension, or data, response and loss"
-                )
-        for key in foreign:
-            if getattr(self, key) is not None:
-                raise ValueError(f"{key} does not go with {needed[0]}; remove one of them")
-        return self
+def _section(*required: str, **keys: Any) -> Any:
+    """A table with keys of these types."""
+    checked = {bool: StrictBool, Word: Annotated[str, BeforeValidator(word)]}
+    fields: Any = {
+        key: (checked.get(kind, kind), ... if key in required else None) for key, kind in keys.items()
+    }
+    return create_model("table", __base__=_Section, **fields)
 
 
-class MethodSection(_Section):
-    name: str | None = None
-    update: str | None = None
-    state: dict[str, Typed] = {}
-    values: dict[str, Typed] = {}
-
-    def read(self) -> Method:
-        """With an update, the name only titles it."""
-        state, values = storable(self.state), storable(self.values)
-        if self.update is not None:
-            return Method(self.update.strip(), state, values, title=self.name or Method.title)
-        if self.name is None or state:
-            raise InputError("method: update is missing; give it, or a shipped method's name with no state")
-        return with_values(method_named(self.name), values)
-
-
-class RunSection(_Section):
-    step: Typed = None
-    bias: Typed = None
-    N: Typed = None
-    epochs: Typed = None
-    iterate: Typed = None
-    sampling: Word | None = None
-    trials: Typed = None
-    seed: Typed = None
+_CLAIM = _section("id", "statement", id=str, statement=str, title=str, values=dict[str, Any], where=str)
+_STUDY = _section(
+    format=Literal[1],
+    title=str,
+    algorithm=Word,
+    problem=_section(**problem_keys.KEYS, bias=Any),
+    constants=dict[str, Any],
+    method=_section(name=str, update=str, state=dict[str, Any], values=dict[str, Any]),
+    run=_section(step=Any, bias=Any, N=Any, epochs=Any, iterate=Any, sampling=Word, trials=Any, seed=Any),
+    target=_section(epsilon=Any, confidence=Any, radius=Any),
+    claims=list[_CLAIM],  # type: ignore[valid-type]
+    logs=dict[str, Any],
+)
 
 
-class TargetSection(_Section):
-    epsilon: Typed = None
-    confidence: Typed = None
-    radius: Typed = None
-
-
-class ClaimSection(_Section):
-    id: str
-    statement: str
-    title: str = ""
-    values: dict[str, Typed] = {}
-    where: str = ""
-
-
-class StudyFile(_Section):
-    format: Literal[1] = 1
-    title: str = ""
-    algorithm: Word = SGD
-    problem: ProblemSection | None = None
-    constants: dict[str, Typed] = {}
-    method: MethodSection | None = None
-    run: RunSection | None = None
-    target: TargetSection | None = None
-    claims: list[ClaimSection] = []
-    logs: dict[str, Typed] = {}
-
-    def values(self) -> dict[str, Any]:
-        """The constants, the method, the run and the target, by name."""
-        if self.problem is None and not self.constants:
-            raise InputError("it needs [problem], [constants] or both")
-        constants = {canonical(name): value for name, value in self.constants.items()}
-        typed = {name: x for part in (self.run, self.target) for name, x in part or () if x is not None}
-        if twice := sorted(constants.keys() & typed.keys()):
-            raise InputError(f"{twice[0]} is given in two sections; keep one")
-        return constants | typed | ({"method": self.method.read()} if self.method else {})
-
-
-def parse_study(text: str, changes: Mapping[str, Any], algorithm: str | None) -> StudyFile:
-    """`changes` replace keys of [problem], and remove those that are None."""
+def parse_study(text: str, changes: Mapping[str, Any]) -> dict[str, Any]:
+    """The file's tables, with each key as it is spelt above. `changes` replace or remove keys of [problem]."""
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"it is longer than the limit of {MAX_CHARACTERS:,} characters")
     try:
@@ -172,8 +91,7 @@ def parse_study(text: str, changes: Mapping[str, Any], algorithm: str | None) ->
             kept = {key: value for key, value in section.items() if key.lower() not in changes}
             table[name] = kept | {key: value for key, value in changes.items() if value is not None}
     try:
-        file = StudyFile.model_validate(table)
-        return file.model_copy(update={"algorithm": _word(algorithm)} if algorithm else {})
+        return dict(_STUDY.model_validate(table).model_dump(exclude_unset=True))
     except ValidationError as error:
         first = error.errors()[0]
         where = ".".join(str(part) for part in first["loc"])

@@ -12,7 +12,7 @@ from sgdbounds_bounds.errors import InputError
 _INTERRUPTED = 130  # what Typer returns after Ctrl-C
 
 app = typer.Typer(
-    help="Certified iteration counts and Monte Carlo verification for stochastic optimisation.",
+    help="Plan iteration counts, verify theorems and check proofs in stochastic optimisation.",
     epilog="To start: sgdbounds example tumours && sgdbounds plan tumours.toml --observe",
     add_completion=False,
     pretty_exceptions_enable=False,

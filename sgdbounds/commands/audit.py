@@ -28,7 +28,7 @@ def audit(
     as_json: options.Json = False,
 ) -> int:
     """Check the papers' own claims, printed and repaired."""
-    destination = options.Destination(out, formats, templates).checked()
+    destination = options.Destination(out, formats, templates)
     with options.execution("Auditing", workers, scheduler) as execution:
         results = sgdbounds.audit(
             claim, effort=effort, search=search, study=study, seconds=seconds, seed=seed, **execution

@@ -37,7 +37,7 @@ def check(
         raise InputError('the inequality is missing; write sgdbounds check "LEFT <= RIGHT" --where "DOMAIN"')
     path = Path(inequality[:255])
     is_file = not set(inequality) & set("<>=≤≥") and (path.suffix in (".txt", ".tex") or path.is_file())
-    destination = out and Destination(out, formats, templates).checked()
+    destination = out and Destination(out, formats, templates)
     with terminal.progress("Checking") as progress:
         claim = Path(inequality) if is_file else inequality
         result = sgdbounds.check(claim, where, seconds=seconds, best=best, seed=seed, progress=progress)

@@ -90,12 +90,11 @@ class Destination:
     templates: Path | None
     bounds: int = DEFAULT_BOUNDS
 
-    def checked(self) -> "Destination":
+    def __post_init__(self) -> None:
         """Fails now if writing would fail after the run."""
         from sgdbounds_reports.writer import check_destination
 
         check_destination(self.out, arguments.names("a format", self.formats), self.templates)
-        return self
 
     def deliver(self, results: "Results", as_json: bool) -> None:
         """Print the answer, then write the report."""

@@ -46,7 +46,7 @@ def plan(
     if sweep is not None and not sign:
         raise InputError("--sweep needs NAME=VALUES, such as epsilon=0.1,0.01 or epsilon=0.001:0.1:5")
     writes = out or sweep or templates or formats != options.FORMATS
-    destination = options.Destination(out or options.OUT, formats, templates).checked() if writes else None
+    destination = options.Destination(out or options.OUT, formats, templates) if writes else None
     with options.execution("Planning", workers, scheduler) as execution:
         answer = sgdbounds.plan(
             study,

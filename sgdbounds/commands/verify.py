@@ -67,7 +67,7 @@ def verify(
 ) -> int:
     """Plan, simulate, judge every claim and write the report."""
     study, values = options.study_and_values(words)
-    destination = options.Destination(out, formats, templates, bounds).checked()
+    destination = options.Destination(out, formats, templates, bounds)
     with options.execution("Simulating", workers, scheduler) as execution:
         results = sgdbounds.verify(study, claim=claim, allow_long=allow_long, **execution, **values)
     destination.deliver(results, as_json)
@@ -92,7 +92,7 @@ def compare(
     files, values = options.split(words)
     if len(files) < 2:
         raise InputError("compare needs a study and at least one log: sgdbounds compare STUDY LOG...")
-    destination = options.Destination(out, formats, templates, bounds).checked()
+    destination = options.Destination(out, formats, templates, bounds)
     destination.deliver(sgdbounds.compare(files[0], files[1:], **values), as_json)
 
 

@@ -272,3 +272,13 @@ def test_a_varied_instance_keeps_a_lemmas_hypotheses(name):
 def test_the_bootstrap_covers_a_skewed_mean():
     covered = bootstrap_upper(np.random.default_rng(1).chisquare(1, size=(2000, 100))) >= 1
     assert 0.92 < covered.mean() < 0.97
+
+
+def test_a_tail_bound_is_not_doubted_where_it_lets_nearly_every_run_pass():
+    # After N steps, 2*N*gap is chi-squared with 2 degrees of freedom, whose quantile is 2*log(1/delta).
+    problem = sb.Problem.from_formula("sum(x^2)/2", dimension=2, start=[1, 1], noise=sb.Gaussian(1))
+    expected = {
+        "P[gap > 9*log(1/delta)/N] <= delta": "consistent",
+        "P[gap > log(1/delta)/(2*N)] <= delta": "refuted",
+    }
+    verdicts(expected, problem=problem)

@@ -143,3 +143,11 @@ def test_no_count_is_forecast_below_the_floor_of_a_constant_step():
     count = sb.verify(BOWL, N=10, trials=8, step=1e-6, epsilon=1e-9).plan.observed[0]
     assert not count.reached
     assert int(count.iterations) < int(count.interval[0])
+
+
+def test_a_sweep_over_the_step_certifies_a_count_at_each_step():
+    sweep = {"step": ["0.02", "0.05"]}
+    for row in sb.plan(BOWL, epsilon=0.2, confidence=0.9, sweep=sweep, observe=True).sweep.rows:
+        count = row.observed[0]
+        assert (count.step, count.certified) == (row.value, True)
+        assert miss(count.step, int(count.iterations), 0.2) <= 0.1

@@ -61,7 +61,9 @@ def worst_point(case: Case, setting: Setting, steps: Floats, values: Floats) -> 
         for level, probability in zip(*_stated(case, there, row), strict=True) if meets(case, there) else ():
             if isinstance(case.statement, sympy.Lt) and probability == 0:
                 probability = -np.finfo(float).tiny
-            if (share := float(np.mean(row > level))) > probability:
+            # Where the claim expects less than one of the runs below a level, finding none is no evidence.
+            can_tell = (1 - probability) * len(row) >= 1 or not np.ptp(row)
+            if can_tell and (share := float(np.mean(row > level))) > probability:
                 passed.append(TailPoint(int(checkpoint), level, probability, share))
     return max(passed, key=_evidence, default=None)
 

@@ -74,7 +74,9 @@ def at_the_runs_step(runner: Runner, run: Run) -> list[ObservedCount]:
     sampler = Sampler(runner, run, measure, budget)
     pilots = replace(sampler.for_pilots(), work_left=budget / 3)
     with suppress(KeyboardInterrupt):  # The verdicts are kept.
-        return [_count("at this step", sampler, pilots, _target(pilots, run.step, RISK), lambda _: run.step)]
+        return [
+            _count("at the given step", sampler, pilots, _target(pilots, run.step, RISK), lambda _: run.step)
+        ]
     return []
 
 

@@ -169,14 +169,15 @@ class Problem(AnalysedProblem):
         if not self.has_optimum:
             return f"There is no gap to measure: {self.why_no_optimum}."
         found, way_out = self.optimum, "add a set, or give it as optimum"
+        if found.origin is Origin.ESTIMATED and isinstance(self.objective, DataObjective):
+            return "Some features are dependent but for rounding, so f* is an estimate; drop one, or add a ridge."
         if found.origin is Origin.ESTIMATED:
             return f"f* is the least value found, but is not proved to be the least far away; {way_out}."
         if found.high - found.low > max(self.starting_gap / 100, 1e-6):
             return f"f* is only known to lie between {found.low:.6g} and {found.high:.6g}; {way_out}."
-        separable = not found.attained and isinstance(self.objective, DataObjective)
-        return (
-            "The classes seem at least partly separable, so there is no minimiser; add a ridge." * separable
-        )
+        if not found.attained and isinstance(self.objective, DataObjective):
+            return "The classes seem at least partly separable, so there is no minimiser; add a ridge."
+        return ""
 
     def describe(self) -> dict[str, str]:
         words = {

@@ -41,15 +41,15 @@ def test_a_bound_is_the_true_constant_or_just_above(text, domain, n, G, ell):
     found = analysis(text, domain, n)
     assert G <= found.gradient_bound("l2").value <= 1.02 * G
     if ell is None:
-        assert isinstance(found.smoothness(), Unknown)
+        assert isinstance(found.smoothness, Unknown)
     else:
-        assert ell <= found.smoothness().value <= 1.02 * ell
+        assert ell <= found.smoothness.value <= 1.02 * ell
 
 
 def test_a_log_sum_exp_is_not_overstated_on_a_wide_set():
     found = analysis("log(sum(exp(x)))", Box(-50, 50), 1000)
     assert found.gradient_bound("l2").value < 1.001
-    assert 0.5 <= found.smoothness().value < 2.001
+    assert 0.5 <= found.smoothness.value < 2.001
 
 
 @pytest.mark.parametrize(
@@ -57,13 +57,13 @@ def test_a_log_sum_exp_is_not_overstated_on_a_wide_set():
 )
 def test_a_formula_that_is_not_lipschitz_gets_no_constant_and_no_convexity(text):
     found = analysis(text, Box(-1, 1))
-    assert all(isinstance(each, Unknown) for each in (found.gradient_bound("l2"), found.smoothness()))
-    assert isinstance(found.convexity(), Unknown)
+    assert all(isinstance(each, Unknown) for each in (found.gradient_bound("l2"), found.smoothness))
+    assert isinstance(found.convexity, Unknown)
 
 
 def test_a_root_of_roots_keeps_every_constant_under_it():
     found = analysis("sqrt(4 + sqrt(1 + norm(x)^2)*sqrt(1 + sum(x^2)))", Ball(1))
-    assert found.floor() == pytest.approx(5**0.5, rel=1e-3)
+    assert found.floor == pytest.approx(5**0.5, rel=1e-3)
 
 
 def test_a_formula_too_long_for_its_dimension_is_refused():
@@ -101,7 +101,7 @@ def test_a_hole_too_small_to_sample_is_located():
     ],
 )
 def test_convexity_is_proved_only_where_it_holds(text, convex):
-    assert (analysis(text, Box(-1, 1)).convexity() == "proved") is convex
+    assert (analysis(text, Box(-1, 1)).convexity == "proved") is convex
 
 
 UNARY = [
@@ -127,12 +127,12 @@ def assert_never_beaten(objective, found, x, y):
     for norm, order in (("l2", 2), ("l1", np.inf)):
         if isinstance(bound := found.gradient_bound(norm), Constant):
             assert np.linalg.norm(gradients, order, axis=0).max() <= float(bound.value)
-    if isinstance(bound := found.smoothness(), Constant):
+    if isinstance(bound := found.smoothness, Constant):
         change = np.linalg.norm(gradients - objective.gradient(y), axis=0)
         assert (change <= float(bound.value) * np.linalg.norm(x - y, axis=0) + 1e-9).all()
-    if found.convexity() == "proved":
+    if found.convexity == "proved":
         assert (objective.value(y) >= values + (gradients * (y - x)).sum(axis=0) - 1e-9).all()
-    assert found.floor() <= np.nanmin(values)
+    assert found.floor <= np.nanmin(values)
 
 
 @pytest.mark.parametrize("seed", range(24))
@@ -158,4 +158,4 @@ def test_no_sample_beats_what_is_proved_of_a_random_formula(seed):
 def test_a_derivative_too_long_to_write_out_costs_the_constant_and_no_more():
     found = analysis("*".join(f"x{index}" for index in range(1, 51)), Box(-1, 1), 50)
     assert 50**0.5 <= found.gradient_bound("l2").value < 7.1
-    assert "too long" in found.smoothness().reason
+    assert "too long" in found.smoothness.reason

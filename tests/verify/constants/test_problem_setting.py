@@ -8,7 +8,7 @@ from sgdbounds_bounds.claims.symbols import k
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.schedules import parse_bias
 from sgdbounds_verify.constants.base import Unknown
-from sgdbounds_verify.constants.peak import peak
+from sgdbounds_verify.constants.oracle import peak
 from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.noise import AR1, Gaussian, Rademacher, StudentT, Uniform, ZerothOrder
 from sgdbounds_verify.problems.sets import Ball, Box, L1Ball, Simplex
@@ -164,6 +164,11 @@ def test_the_largest_bias_over_every_run(bias, largest):
     assert (
         isinstance(found, Unknown) if largest is None else largest <= float(found.value) <= 1.0001 * largest
     )
+
+
+def test_the_papers_theorems_keep_to_a_compact_set_even_without_noise():
+    setting = bowl("sum(abs(x - 1))", set=None).setting(SMD, typed(R_1=2))
+    assert applicable(setting) == {"smd.average.mean", "smd.average.tail"}
 
 
 def test_convexity_is_never_assumed():

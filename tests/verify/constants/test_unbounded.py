@@ -137,6 +137,47 @@ def test_the_least_value_without_a_set_agrees_with_scipy(rows):
     assert problem.optimum.attained and not problem.constraint_active and not problem.notes
 
 
+@pytest.mark.parametrize("loss", ["squared", "absolute"])
+def test_features_that_only_seem_dependent_prove_no_least_value(loss):
+    rows = np.column_stack([X[:, 0], X[:, 0] + 1e-12 * Y])
+    problem = fitted(loss, rows, Y)
+    # Their difference predicts the response.
+    assert LOSSES[loss](rows @ [-1e12, 1e12], Y)[0].mean() < 1e-3 < problem.optimum.low
+    assert problem.optimum.origin == "estimated" and "dependent but for rounding" in problem.notes[0]
+    assert problem.setting("sgd").given["excess"].origin == "estimated"
+
+
+@pytest.mark.parametrize("standardize", [False, True])
+def test_features_that_are_exactly_dependent_have_a_proved_least_value(standardize):
+    rows = np.hstack([WIDE, WIDE[:, :1], GROUPS, np.eye(4)[np.arange(90) ** 2 % 7 % 4]])
+    problem = fitted("huber", rows, RESPONSE, standardize=standardize, intercept=True)
+    assert problem.optimum.origin == "proved" and problem.optimum.high - problem.optimum.low < 1e-4
+
+
+@pytest.mark.parametrize("ridge", [0, 0.01])
+def test_the_least_hinge_loss_without_a_set_agrees_with_its_dual(ridge):
+    margins = np.sign(RESPONSE - np.median(RESPONSE))[:, None] * np.hstack([WIDE / [1e3, 1e-2, 1], GROUPS])
+    if ridge:
+        least = -minimize(
+            lambda u: np.sum((u @ margins / 90) ** 2) / (2 * ridge) - u.mean(),
+            np.zeros(90),
+            method="SLSQP",
+            jac=lambda u: (margins @ (u @ margins) / (90 * ridge) - 1) / 90,
+            bounds=[(0, 1)] * 90,
+            options={"ftol": 1e-16, "maxiter": 1000},
+        ).fun
+    else:
+        least = -linprog(-np.ones(90) / 90, A_eq=margins.T, b_eq=np.zeros(6), bounds=(0, 1)).fun
+    signs = (-1) ** np.arange(90)
+    assert_encloses(fitted("hinge", margins * signs[:, None], signs, ridge=ridge), least)
+
+
+def test_the_minimiser_of_a_hinge_loss_that_separates_stays_near():
+    problem = fitted("hinge", X, X[:, 0] > 0)
+    assert_encloses(problem, 0)
+    assert np.linalg.norm(problem.optimum.point) < 1e3
+
+
 def test_least_squares_on_the_orthant_agrees_with_scipy():
     problem = fitted("squared", X, X @ [1, -1, 2], set=ORTHANT)
     assert_encloses(problem, nnls(X, X @ [1, -1, 2])[1] ** 2 / 28, 1e-5)

@@ -59,9 +59,7 @@ class AnalysedProblem:
             box = self.set.around(self.start, reach * np.maximum(self.objective.scales(), np.abs(self.start)))
             with np.errstate(all="ignore"), suppress(OverflowError):
                 points = probes(box, self.dimension, 8).T[1:4]
-                far += [
-                    point for point in points if np.isfinite(np.hstack(self.objective.tangent(point))).all()
-                ]
+                far += [each for each in points if np.isfinite(np.hstack(self.objective.tangent(each))).all()]
         return SampledPoints(self.objective, self.set, self.start, self.search.point, *far)
 
     @cached_property
@@ -70,13 +68,13 @@ class AnalysedProblem:
             return DataAnalysis(self.objective, self.set)
         if isinstance(self.objective, FormulaObjective):
             return FormulaAnalysis(self.objective, self.set)
-        return SampledAnalysis(self.samples)
+        return SampledAnalysis(self.objective, self.set, self.samples)
 
     @cached_property
     def convexity(self) -> Origin | Unknown:
         if self.convex is False:
             return Unknown("the problem says that the objective is not convex")
-        found = self.analysis.convexity()
+        found = self.analysis.convexity
         if self.convex and isinstance(found, Unknown):
             return Origin.GIVEN if self.samples.above_chord is None else Origin.CONTRADICTED
         return found
@@ -105,8 +103,8 @@ class AnalysedProblem:
         """What can be found out about f*, whatever the user says that it is."""
         convexity = None if isinstance(self.convexity, Unknown) else self.convexity
         if not self.set.bounded:
-            return solve_unbounded(self.objective, self.set, self.start, self.analysis, convexity)
-        return solve(self.objective, self.set, self.analysis, convexity)
+            return solve_unbounded(self.analysis, self.start, convexity)
+        return solve(self.analysis, convexity)
 
     def require_defined(self) -> None:
         """Refuse an objective that is undefined on the set, or a gradient that is not the objective's."""
@@ -129,7 +127,7 @@ class AnalysedProblem:
             raise InputError(f"{name} has no gradient on the set; in a power such as a^x, a must be above 0")
         if isinstance(self.objective, FormulaObjective):
             for part, strict in self.objective.cancelled_parts():
-                floor = FormulaAnalysis(part, self.set).floor()
+                floor = FormulaAnalysis(part, self.set).floor
                 if not (floor > 0 if strict else floor >= 0):
                     raise InputError(
                         f"{name} may be undefined on the set, in a root, logarithm or division that cancels; "

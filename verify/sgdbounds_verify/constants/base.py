@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ import sympy
 from sgdbounds_bounds.arithmetic.decimals import rational, round_down, round_up
 from sgdbounds_bounds.arithmetic.enclosure import enclose, precision
 from sgdbounds_bounds.claims.setting import Constant, Origin, weakest
+from sgdbounds_verify.problems.objectives.base import Objective
 from sgdbounds_verify.problems.sets import ConvexSet
 
 DIGITS = 11
@@ -28,6 +29,14 @@ class Unknown:
 Bound = Constant | Unknown
 
 
+def proved(value: sympy.Expr | int, how: str = "") -> Constant:
+    return Constant(sympy.sympify(value, strict=True), Origin.PROVED, how)
+
+
+def is_proved(bound: Bound) -> bool:
+    return isinstance(bound, Constant) and bound.origin is Origin.PROVED
+
+
 def measured(value: float, how: str, origin: Origin = Origin.PROVED) -> Bound:
     """A float that already allows for its own errors, rounded up to a short decimal."""
     if not math.isfinite(value):
@@ -38,7 +47,7 @@ def measured(value: float, how: str, origin: Origin = Origin.PROVED) -> Bound:
 def measured_below(value: Any, how: str) -> Constant:
     """A proved lower bound, a float or a fraction, exact if it is short and otherwise rounded down."""
     exact = sympy.Rational(value)
-    return Constant(exact if is_short(exact) else rational(round_down(exact, DIGITS)), Origin.PROVED, how)
+    return proved(exact if is_short(exact) else rational(round_down(exact, DIGITS)), how)
 
 
 def derived(how: str, formula: Callable[..., sympy.Expr], *sources: Bound) -> Bound:
@@ -65,36 +74,27 @@ def least(*bounds: Bound) -> Bound:
 
 
 class Analysis(ABC):
-    """Bounds on an objective over a set.
+    """Bounds on an objective over a set, each worked out when it is first asked for."""
 
-    A `norm` is the primal one, so "l1" measures a gradient by its largest coordinate.
-    """
+    smoothness: Bound
+    """The Lipschitz constant of the gradient."""
+    upper_model: tuple[Bound, Bound]
+    """L and K such that f rises above its tangents by at most L d^2/2 + K d at the Euclidean distance d."""
+    strong_convexity: Constant
+    """A modulus of strong convexity, which is 0 if none is proved. It means nothing without convexity."""
+    floor: float
+    """A number that the objective never falls below, or minus infinity."""
+    convexity: Origin | Unknown
+    objective: Objective
+    domain: ConvexSet
 
-    @abstractmethod
-    def gradient_bound(self, norm: str) -> Bound: ...
-
-    @abstractmethod
-    def smoothness(self) -> Bound:
-        """The Lipschitz constant of the gradient."""
-
-    @abstractmethod
-    def upper_model(self) -> tuple[Bound, Bound]:
-        """L and K such that f rises above its tangents by at most L d^2/2 + K d at the Euclidean distance d."""
-
-    @abstractmethod
-    def strong_convexity(self) -> Constant:
-        """A modulus of strong convexity, which is 0 if none is proved. It means nothing without convexity."""
+    def on(self: Any, domain: ConvexSet) -> "Analysis":
+        """The analysis of the same objective on another set. Every analysis is a dataclass."""
+        return replace(self, domain=domain)
 
     @abstractmethod
-    def on(self, domain: ConvexSet) -> "Analysis":
-        """The analysis of the same objective on another set."""
-
-    @abstractmethod
-    def convexity(self) -> Origin | Unknown: ...
-
-    @abstractmethod
-    def floor(self) -> float:
-        """A number that the objective never falls below, or minus infinity."""
+    def gradient_bound(self, norm: str) -> Bound:
+        """The `norm` is the primal one, so "l1" measures a gradient by its largest coordinate."""
 
     @abstractmethod
     def rounding(self, points: np.ndarray) -> np.ndarray:

@@ -84,16 +84,12 @@ def _model_floors(problem: AnalysedProblem, typed: Mapping[str, float]) -> Floor
     samples = problem.samples_with_minimiser
     rises, errors, moves = samples.above_tangents
     rises, distances = rises - errors, problem.mirror.primal_norm(moves)
-    curved, kinked = problem.analysis.upper_model()
+    curved, kinked = problem.analysis.upper_model
     L = typed.get("L", float(curved.value) if isinstance(curved, Constant) else 0)
-    kink = typed.get(
-        "kink", float(kinked.value) if isinstance(kinked, Constant) and kinked.origin.trusted else 0
-    )
-    yield (
-        "L",
-        np.max(2 * (rises - kink * distances) / distances**2, initial=0),
-        "the curvature between two points",
-    )
+    proved = float(kinked.value) if isinstance(kinked, Constant) and kinked.origin.trusted else 0
+    kink = typed.get("kink", proved)
+    bends = 2 * (rises - kink * distances) / distances**2
+    yield "L", np.max(bends, initial=0), "the curvature between two points"
     yield "kink", np.max(rises / distances - L * distances / 2, initial=0), "the jump that the given L leaves"
     if kink == 0 and not isinstance(problem.convexity, Unknown) and problem.mirror.norm == "l2":
         jumps = isinstance(problem.objective, DataObjective) and problem.objective.loss.jump

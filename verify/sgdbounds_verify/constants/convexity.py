@@ -12,7 +12,7 @@ from sgdbounds_bounds.arithmetic.program import compute
 from sgdbounds_bounds.arithmetic.spans import SPANS, TINY, Span
 from sgdbounds_bounds.formulas.expressions import VectorMax, VectorSum
 from sgdbounds_verify.constants.atoms import Hypot, Length, LogAddExp, LogSumExp, split_constant
-from sgdbounds_verify.constants.region import Ranges
+from sgdbounds_verify.constants.region import SetEnclosure
 from sgdbounds_verify.problems.objectives.derivatives import (
     JUMPS,
     Matrix,
@@ -34,8 +34,8 @@ class Composition:
     A `side` is 1 for convex and -1 for concave. A vector is so when each of its elements is.
     """
 
-    def __init__(self, ranges: Ranges) -> None:
-        self.ranges = ranges
+    def __init__(self, region: SetEnclosure) -> None:
+        self.region = region
         self._proved: dict[tuple[sympy.Expr, int], bool] = {}
 
     def bends(self, node: sympy.Expr, side: int = 1) -> bool:
@@ -47,17 +47,13 @@ class Composition:
         return self.bends(node, 1) and self.bends(node, -1)
 
     def _span(self, node: sympy.Expr) -> Span:
-        span = self.ranges.of(node).span
+        span = self.region.ranges(self.region.whole).of(node).span
         return Span(np.min(span.low), np.max(span.high))
 
     def _follows(self, inner: sympy.Expr, slope: Span, side: int) -> bool:
         """Whether `inner` keeps the bend of a function with these slopes that is applied to it."""
-        rising, falling = slope.low >= 0, slope.high <= 0
-        return (
-            self._affine(inner)
-            or (rising and self.bends(inner, side))
-            or (falling and self.bends(inner, -side))
-        )
+        kept = (slope.low >= 0 and self.bends(inner, side)) or (slope.high <= 0 and self.bends(inner, -side))
+        return bool(kept) or self._affine(inner)
 
     def _by_rule(self, node: sympy.Expr, side: int) -> bool:
         if node.is_Add or isinstance(node, VectorSum):
@@ -125,11 +121,8 @@ def _of_quadratic_form(expression: sympy.Expr, values: Mapping[sympy.Symbol, Any
     """The matrix of a positive multiple of dot(x, Q@x), or nothing."""
     factor, form = split_constant(expression)
     for matrix in form.atoms(Matrix):
-        if (
-            factor.is_positive
-            and form == VectorSum(X * Product(matrix, X))
-            and matrix.shape[0] <= _LARGEST_EXACT
-        ):
+        is_form = form == VectorSum(X * Product(matrix, X))
+        if is_form and factor.is_positive and matrix.shape[0] <= _LARGEST_EXACT:
             return [list(map(rational, row)) for row in values[matrix].tolist()]
     return []
 
@@ -137,19 +130,17 @@ def _of_quadratic_form(expression: sympy.Expr, values: Mapping[sympy.Symbol, Any
 def _of_polynomial(expression: sympy.Expr) -> list[list[sympy.Expr]]:
     """The Hessian of a quadratic in named coordinates, or nothing."""
     symbols = expression.free_symbols
-    if len(symbols) > _LARGEST_EXACT or any(map(by_element, symbols)) or not _at_most_quadratic(expression):
+    if len(symbols) > _LARGEST_EXACT or any(map(by_element, symbols)) or _degree(expression) > 2:
         return []
     slopes = differentiate(expression, len(symbols)).coordinates
     rows = [differentiate(slope, len(symbols)).coordinates for slope in slopes.values()]
     return [[row.get(index, sympy.S.Zero) for index in slopes] for row in rows]
 
 
-def _at_most_quadratic(expression: sympy.Expr) -> bool:
-    def degree(node: sympy.Expr) -> float:
-        if node.is_Add or node.is_Mul:
-            return (max if node.is_Add else sum)(map(degree, node.args))
-        if node.is_Pow and node.exp == 2:
-            return 2 * degree(node.base)
-        return 1 if node.is_Symbol else np.inf if varies(node) else 0
-
-    return degree(expression) <= 2
+def _degree(node: sympy.Expr) -> float:
+    """That of a polynomial of sums, products and squares, and infinity for anything else."""
+    if node.is_Add or node.is_Mul:
+        return (max if node.is_Add else sum)(map(_degree, node.args))
+    if node.is_Pow and node.exp == 2:
+        return 2 * _degree(node.base)
+    return 1 if node.is_Symbol else np.inf if varies(node) else 0

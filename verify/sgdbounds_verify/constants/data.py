@@ -1,5 +1,6 @@
 """Constants of a linear model's mean loss, and of its mini-batches."""
 
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -16,7 +17,9 @@ from sgdbounds_verify.constants.base import (
     derived,
     measured,
     measured_below,
+    proved,
 )
+from sgdbounds_verify.constants.newton import MOST_FEATURES
 from sgdbounds_verify.problems.objectives.data import DataObjective
 from sgdbounds_verify.problems.quantities import norms
 from sgdbounds_verify.problems.sets import ConvexSet
@@ -35,6 +38,7 @@ class _Rows(NamedTuple):
     reaches: np.ndarray
 
 
+@dataclass(eq=False)
 class DataAnalysis(Analysis):
     """Bounds on the mean loss over data.
 
@@ -42,16 +46,27 @@ class DataAnalysis(Analysis):
     penalty adds no noise, so the bounds on rows and on the noise leave it out.
     """
 
-    def __init__(self, objective: DataObjective, domain: ConvexSet) -> None:
-        self.objective, self.domain = objective, domain
-        self.count, self.width = objective.rows.shape
-        self.ridge = rational(objective.ridge)
+    objective: DataObjective
+    domain: ConvexSet
+
+    convexity = Origin.PROVED
+    floor = 0.0
+
+    def __post_init__(self) -> None:
+        self.loss, self.ridge = self.objective.loss, rational(self.objective.ridge)
+        self.count, self.width = self.objective.rows.shape
         # No sum has more terms than this, and each term loses only a few roundings.
         self.error = (self.count + self.width + 2000) * EPSILON
-        self.ends = np.abs(domain.bounding_box(self.width))
+        self.ends = np.abs(self.domain.bounding_box(self.width))
 
-    def on(self, domain: ConvexSet) -> "DataAnalysis":
-        return DataAnalysis(self.objective, domain)
+    @property
+    def suits_newton(self) -> bool:
+        return self.domain.everything and self.width <= MOST_FEATURES
+
+    @property
+    def has_minimiser(self) -> bool:
+        """Whether that is so for any data. A piecewise linear or quadratic loss reaches its least on any box."""
+        return bool(self.ridge) or self.loss.name != "logistic"
 
     @cached_property
     def _rows(self) -> _Rows:
@@ -65,7 +80,7 @@ class DataAnalysis(Analysis):
         slack = (self.width + 8) * EPSILON * reaches + _UNDERFLOW
         # The slope never falls, so it is steepest at an end of the prediction's range.
         ends = (-self.domain.support(-rows) - slack, self.domain.support(rows) + slack)
-        slopes = np.abs([self.objective.loss.slopes(end, y) for end in ends]).max(axis=0) + 1e-100
+        slopes = np.abs([self.loss.slopes(end, y) for end in ends]).max(axis=0) + 1e-100
         return np.array([slopes, norms(rows.T), magnitudes.max(axis=1), reaches])
 
     def _sizes(self, norm: str) -> np.ndarray:
@@ -73,9 +88,7 @@ class DataAnalysis(Analysis):
 
     def _proved(self, value: float, how: str) -> Bound:
         if not (self.domain.bounded or np.isfinite(value)):
-            return Unknown(
-                f"the {self.objective.loss.name} loss has no bound on its slope on an unbounded set"
-            )
+            return Unknown(f"the {self.loss.name} loss has no bound on its slope on an unbounded set")
         return measured(float(value) * (1 + 4 * self.error) + _UNDERFLOW, f"from the data: {how}")
 
     @cached_property
@@ -106,18 +119,18 @@ class DataAnalysis(Analysis):
         spectral = np.sqrt(self._spectral_square / self.count) * norms(slopes)
         return float(min(np.mean(slopes * self._rows.lengths), spectral))
 
+    @np.errstate(all="ignore")
     def loss_gradient(self, norm: str) -> Bound:
         """A bound on the gradient without the penalty."""
-        with np.errstate(all="ignore"):
-            if norm == "l1":
-                columns = np.einsum("i,ij->j", self._rows.slopes, np.abs(self.objective.rows))
-                return self._proved(columns.max() / self.count, "the largest mean of c_i |a_ij|")
-            how = "the lesser of the rows' mean gradient bound and the spectral bound"
-            return self._proved(self._mean_gradient(self._rows.slopes), how)
+        if norm == "l1":
+            columns = np.einsum("i,ij->j", self._rows.slopes, np.abs(self.objective.rows))
+            return self._proved(columns.max() / self.count, "the largest mean of c_i |a_ij|")
+        how = "the lesser of the rows' mean gradient bound and the spectral bound"
+        return self._proved(self._mean_gradient(self._rows.slopes), how)
 
     def penalty_gradient(self, norm: str) -> Bound:
         if not self.ridge:
-            return Constant(sympy.S.Zero, Origin.PROVED)
+            return proved(0)
         if not self.domain.bounded:
             return Unknown("the ridge penalty's gradient has no bound on an unbounded set")
         reach = rational(self.ends.max()) if norm == "l1" else self.domain.farthest(np.zeros(self.width))
@@ -128,43 +141,38 @@ class DataAnalysis(Analysis):
         how = "from the data: the loss's gradient bound, plus the ridge times the set's reach"
         return derived(how, sympy.Add, loss, self.penalty_gradient(norm)) if self.ridge else loss
 
+    @np.errstate(all="ignore")
     def row_moment(self, norm: str, power: float) -> Bound:
         """The mean of the rows' gradient bounds h_i to this power, or with the power infinity their largest."""
-        with np.errstate(all="ignore"):
-            sizes = self._sizes(norm)
-            return self._proved(
-                sizes.max() if power == np.inf else np.mean(sizes**power), "the rows' gradient bounds"
-            )
+        sizes = self._sizes(norm)
+        moment = sizes.max() if power == np.inf else np.mean(sizes**power)
+        return self._proved(moment, "the rows' gradient bounds")
 
+    @cached_property
     def smoothness(self) -> Bound:
-        return self._kink or self.upper_model()[0]
+        return self._unless_kinked(self.upper_model[0])
 
     def row_smoothness(self) -> Bound:
-        return self._kink or self._curved(self._rows.lengths.max() ** 2, "the longest row's squared length")
+        longest = self._rows.lengths.max()
+        return self._unless_kinked(self._curved(longest**2, "the longest row's squared length"))
 
-    @property
-    def _kink(self) -> Unknown | None:
-        loss = self.objective.loss
-        return (
-            Unknown(f"the {loss.name} loss has a kink, so its gradient is not Lipschitz")
-            if loss.jump
-            else None
-        )
+    def _unless_kinked(self, bound: Bound) -> Bound:
+        why = f"the {self.loss.name} loss has a kink, so its gradient is not Lipschitz"
+        return Unknown(why) if self.loss.jump else bound
 
     def _curved(self, square: float, what: str) -> Bound:
-        if not self.objective.loss.curvature:
-            return Constant(self.ridge, Origin.PROVED, "the ridge: the loss is linear between its kinks")
+        if not self.loss.curvature:
+            return proved(self.ridge, "the ridge: the loss is linear between its kinks")
         how = f"the loss's curvature times {what}{', plus the ridge' * bool(self.ridge)}"
-        return self._proved(self.objective.loss.curvature * square + self.objective.ridge, how)
+        return self._proved(self.loss.curvature * square + self.objective.ridge, how)
 
+    @cached_property
     def upper_model(self) -> tuple[Bound, Bound]:
-        jump, kink = self.objective.loss.jump, Constant(sympy.S.Zero, Origin.PROVED, "the loss is smooth")
         curved = self._curved(self._spectral_square, "the largest eigenvalue of A'A/N")
-        if not jump:
-            return curved, kink
-        return curved, self._proved(
-            jump * self._mean_gradient(np.ones(self.count)), "the jump in the loss's slope"
-        )
+        if not self.loss.jump:
+            return curved, proved(0, "the loss is smooth")
+        kink = self.loss.jump * self._mean_gradient(np.ones(self.count))
+        return curved, self._proved(kink, "the jump in the loss's slope")
 
     def _least_eigenvalue(self, matrix: np.ndarray, sizes: np.ndarray) -> float:
         """A lower bound, for a matrix of sums whose entry i, j is as accurate as the root of sizes i times j."""
@@ -173,32 +181,25 @@ class DataAnalysis(Analysis):
             return -np.inf
         balanced = np.linalg.eigvalsh(matrix / roots / roots[:, None])[0] - 8 * self.error * self.width
         plain = np.linalg.eigvalsh(matrix)[0] - 8 * self.error * (roots @ roots)
-        return float(
-            max(plain, balanced * (roots.min() if balanced > 0 else roots.max()) ** 2 * (1 - self.error))
-        )
-
-    def strong_convexity(self) -> Constant:
-        return self._modulus
+        scale = roots.min() if balanced > 0 else roots.max()
+        return float(max(plain, balanced * scale**2 * (1 - self.error)))
 
     @cached_property
-    def _modulus(self) -> Constant:
-        least = self.objective.loss.least_curvature
+    def strong_convexity(self) -> Constant:
+        least = self.loss.least_curvature
         if least and self._gram is not None:
             eigenvalue = self._least_eigenvalue(self._gram, self._gram.diagonal())
             if eigenvalue > 0:
                 how = f"from the data: the least eigenvalue of A'A/N{', plus the ridge' * bool(self.ridge)}"
                 return measured_below((least * eigenvalue + self.objective.ridge) * (1 - 4 * EPSILON), how)
-        return Constant(self.ridge, Origin.PROVED, "the ridge")
+        return proved(self.ridge, "the ridge")
 
     def most_strong_convexity(self) -> float:
         """Roughly the greatest modulus that the loss's curvature leaves possible on a set with an interior."""
-        curvature, flattest = (
-            self.objective.loss.curvature,
-            self._spectral_square * (self.width <= self.count),
-        )
+        flattest = self._spectral_square * (self.width <= self.count)
         if self._gram is not None:
             flattest = np.linalg.eigvalsh(self._gram)[0] + self.error * flattest
-        return float(curvature * flattest + self.objective.ridge)
+        return float(self.loss.curvature * flattest + self.objective.ridge)
 
     @cached_property
     def noise_along(self) -> Bound:
@@ -232,7 +233,7 @@ class DataAnalysis(Analysis):
     @cached_property
     def noise_growth(self) -> Bound:
         """A number L such that one row's gradient differs from that at a minimiser by 2 L gap in mean square."""
-        loss, lengths = self.objective.loss, self._rows.lengths
+        loss, lengths = self.loss, self._rows.lengths
         growth = loss.curvature * lengths.max() ** 2
         if self._gram is not None and loss.least_curvature == loss.curvature > 0:
             # With the Hessian H and W = mean(|a_i|^2 a_i a_i'), any t for which t H - W is semidefinite will do.
@@ -243,7 +244,7 @@ class DataAnalysis(Analysis):
                 t = 1.001 * np.linalg.eigvalsh(whitening @ moments @ whitening.T)[-1]
                 if self._least_eigenvalue(t * hessian - moments, (t * hessian + moments).diagonal()) > 0:
                     growth = min(growth, t)
-        return self._kink or self._proved(growth, "how fast a row's gradient changes")
+        return self._unless_kinked(self._proved(growth, "how fast a row's gradient changes"))
 
     def noise_at(self, point: np.ndarray) -> Bound:
         """A bound on the mean square of one row's gradient at this point."""
@@ -253,15 +254,9 @@ class DataAnalysis(Analysis):
         slopes = np.abs([data.loss.slopes(predictions + side * slack, data.responses) for side in (-1, 1)])
         return self._proved(np.mean((slopes.max(axis=0) * lengths) ** 2), "the rows' gradients at a point")
 
-    def convexity(self) -> Origin:
-        return Origin.PROVED
-
-    def floor(self) -> float:
-        return 0.0
-
     def rounding(self, points: np.ndarray) -> np.ndarray:
         # A slope computed at a rounded prediction is exact for a tangent that passes as near.
-        loss, weights = self.objective.loss, self._rows.reaches + 1
+        loss, weights = self.loss, self._rows.reaches + 1
         total, first = np.full(points.shape[1], self._rows.slopes @ weights), 0
         if not loss.jump:
             # Near its minimum a smooth loss is far less steep than across the set.

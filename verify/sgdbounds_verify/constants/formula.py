@@ -1,7 +1,7 @@
 """Constants of a formula, proved by interval bounds on its derivatives."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -20,6 +20,7 @@ from sgdbounds_verify.constants.base import (
     measured,
     measured_below,
     place,
+    proved,
 )
 from sgdbounds_verify.constants.cells import Cells, UpperBound, maximum
 from sgdbounds_verify.constants.convexity import Composition, is_convex_quadratic, terms
@@ -31,7 +32,9 @@ from sgdbounds_verify.problems.objectives.derivatives import Gradient, X, differ
 from sgdbounds_verify.problems.objectives.formula import FormulaObjective
 from sgdbounds_verify.problems.sets import ConvexSet
 
-_MOST_COORDINATES_SPLIT = 8
+_MOST_SPLIT = 8
+"""In more coordinates than this, the set is not cut into cells."""
+
 _MOST_TERMS_APART = 16
 _OPERATIONS = 4000
 """A search stops after about this many operations on all its cells, and keeps the looser bound that it has."""
@@ -39,34 +42,36 @@ _OPERATIONS = 4000
 _JUMPS = Unknown("the objective holds sign, floor or ceil, so it may jump")
 
 
+@dataclass(eq=False)
 class FormulaAnalysis(Analysis):
     """Bounds on a formula over a set, or over all of space."""
 
-    def __init__(self, objective: FormulaObjective, domain: ConvexSet) -> None:
-        self.objective, self.domain = objective, domain
-        self.region = SetEnclosure(objective, domain)
+    objective: FormulaObjective
+    domain: ConvexSet
+
+    def __post_init__(self) -> None:
+        objective = self.objective
+        self.region = SetEnclosure(objective, self.domain)
         self.expression = canonical(objective.expression, objective.values)
         self.gradient = differentiate(self.expression, objective.dimension)
         self._terms = list(terms(self.expression, objective.dimension))
+        self._rules = Composition(self.region)
         self._gradient_bounds: dict[str, Bound] = {}
-
-    def on(self, domain: ConvexSet) -> "FormulaAnalysis":
-        return FormulaAnalysis(self.objective, domain)
 
     @cached_property
     def _curvature(self) -> Curvature:
         return Curvature(self.expression, self.region)
 
+    @np.errstate(all="ignore")
     def _maximum(
         self, bound: Callable[[Cells], np.ndarray], cost: int, ceiling: float | None = None
     ) -> UpperBound:
         region = self.region
-        splits = self.domain.bounded and region.size <= _MOST_COORDINATES_SPLIT
+        splits = self.domain.bounded and region.size <= _MOST_SPLIT
         work = (cost + self.objective.size) * (1 + self.objective.longest // 32 * bool(region.matrices))
         rounds = min(_OPERATIONS // work, 30) if splits else 0
         domain = self.domain if region.size == self.objective.dimension else None
-        with np.errstate(all="ignore"):
-            return maximum(bound, region.whole, domain, rounds, ceiling)
+        return maximum(bound, region.whole, domain, rounds, ceiling)
 
     def _values(self, ranges: Ranges) -> Span:
         return Span(*(_by_cell(end, ranges) for end in ranges.of(self.expression).span))
@@ -81,9 +86,7 @@ class FormulaAnalysis(Analysis):
             if float(exact) <= found.height * (1 + 1e-12):
                 return derived(f"exact bounds on the formula's {what}", lambda: exact)
             return measured(found.height * (1 + 1e-12), f"interval bounds on the formula's {what}")
-        located = (
-            self.domain.bounded and self.region.size == self.objective.dimension <= _MOST_COORDINATES_SPLIT
-        )
+        located = self.domain.bounded and self.region.size == self.objective.dimension <= _MOST_SPLIT
         where = f"near {place(np.round(found.place, 6))}" if located else "somewhere on the set"
         return Unknown(f"the objective's {what} may be undefined or unbounded {where}; give {names} if not")
 
@@ -97,18 +100,11 @@ class FormulaAnalysis(Analysis):
         branches = [_factored(self.gradient) if self.domain.bounded else self.gradient]
         if isinstance(self.expression, sympy.Max | sympy.Min):
             branches = [differentiate(branch, self.objective.dimension) for branch in self.expression.args]
-
-        exact = max(
-            {exact_norm(branch, self.region, norm) for branch in branches}, key=lambda size: size.n(60)
-        )
+        exact = max({exact_norm(each, self.region, norm) for each in branches}, key=lambda size: size.n(60))
 
         def sizes(cells: Cells) -> np.ndarray:
             ranges = self.region.ranges(cells)
-            gradients = map(ranges.of_gradient, branches)
-            norms = (
-                peak(each) if norm == "l1" else self.region.algebra.lengths(each).l2 for each in gradients
-            )
-            size = np.max([_by_cell(each, ranges) for each in norms], axis=0)
+            size = np.max([_dual_norm(ranges, branch, norm) for branch in branches], axis=0)
             if cells is self.region.whole and norm == "l2":
                 size = np.fmin(size, self._from_centre())
             return self._where_defined(size, ranges)
@@ -121,24 +117,16 @@ class FormulaAnalysis(Analysis):
             return np.inf
         centre = self.domain.centre_point(self.objective.dimension)
         cell = Cells(*widened(centre[:, None], centre[:, None]))
-        gradient = Ranges(self.region, cell).of_gradient(self.gradient)
         change = self._curvature.eigenvalues(self.region.whole).size * float(self.domain.farthest(centre))
-        return self.region.algebra.lengths(gradient).l2.item() + change.item()
-
-    def smoothness(self) -> Bound:
-        return self._smoothness
+        return _dual_norm(Ranges(self.region, cell), self.gradient, "l2").item() + change.item()
 
     @cached_property
-    def _smoothness(self) -> Bound:
-        with np.errstate(all="ignore"):
-            if not self._curvature.continuous:
-                return Unknown(
-                    "the objective may have a kink, where its gradient jumps; give ell if it has none"
-                )
-            if not self._curvature.available:
-                return Unknown(
-                    "the objective's Hessian is too long to bound; give ell, or write it with vectors"
-                )
+    @np.errstate(all="ignore")
+    def smoothness(self) -> Bound:
+        if not self._curvature.continuous:
+            return Unknown("the objective may have a kink, where its gradient jumps; give ell if it has none")
+        if not self._curvature.available:
+            return Unknown("the objective's Hessian is too long to bound; give ell, or write it with vectors")
 
         def sizes(cells: Cells) -> np.ndarray:
             return self._where_defined(self._curvature.eigenvalues(cells).size, self.region.ranges(cells))
@@ -150,31 +138,25 @@ class FormulaAnalysis(Analysis):
         return FormulaAnalysis(replace(self.objective, expression=sympy.Add(*parts)), self.domain)
 
     @cached_property
+    @np.errstate(all="ignore")
     def _smooth_and_kinked(self) -> tuple[list[sympy.Expr], list[sympy.Expr]]:
         """The formula's terms: those with a Lipschitz gradient, and the others."""
-        smooth, kinked = [], []
-        with np.errstate(all="ignore"):
-            for part in self._terms:
-                curvature = Curvature(part, self.region)
-                plain = not part.has(Length, Hypot) and curvature.continuous
-                if plain or (
-                    curvature.available and np.isfinite(curvature.eigenvalues(self.region.whole)).all()
-                ):
-                    smooth.append(part)
-                else:
-                    kinked.append(part)
-        return smooth, kinked
 
-    def upper_model(self) -> tuple[Bound, Bound]:
-        return self._upper_model
+        def is_smooth(part: sympy.Expr) -> bool:
+            curvature = Curvature(part, self.region)
+            if not part.has(Length, Hypot):
+                return curvature.continuous
+            return curvature.available and bool(np.isfinite(curvature.eigenvalues(self.region.whole)).all())
+
+        return sympy.sift(self._terms, is_smooth, binary=True)
 
     @cached_property
-    def _upper_model(self) -> tuple[Bound, Bound]:
-        zero = Constant(sympy.S.Zero, Origin.PROVED, "the formula has no such term")
-        if isinstance(self.smoothness(), Constant):
-            return self.smoothness(), zero
+    def upper_model(self) -> tuple[Bound, Bound]:
+        zero = proved(0, "the formula has no such term")
+        if isinstance(self.smoothness, Constant):
+            return self.smoothness, zero
         smooth, kinked = self._smooth_and_kinked
-        curved = self._part(smooth).smoothness() if smooth else zero
+        curved = self._part(smooth).smoothness if smooth else zero
         if isinstance(curved, Unknown):
             curved, kinked = zero, smooth + kinked
         slope = self._part(kinked).gradient_bound("l2")
@@ -183,20 +165,16 @@ class FormulaAnalysis(Analysis):
             return why, why
         return curved, derived("twice the gradient bound of the terms with kinks", lambda G: 2 * G, slope)
 
-    def strong_convexity(self) -> Constant:
-        return self._strong_convexity
-
     @cached_property
-    def _strong_convexity(self) -> Constant:
+    @np.errstate(all="ignore")
+    def strong_convexity(self) -> Constant:
         """Terms that the rules prove convex may be left out, which is how those with kinks are passed."""
         how, (smooth, kinked) = "interval bounds on the formula's Hessian", self._smooth_and_kinked
-        with np.errstate(all="ignore"):
-            rules = Composition(self.region.ranges(self.region.whole))
-            if self._doubt is not None or not all(map(rules.bends, kinked)):
-                return measured_below(0, how)
-            moduli = [self._least_curvature(sympy.Add(*smooth))]
-            if 1 < len(smooth) <= _MOST_TERMS_APART and all(map(rules.bends, smooth)):
-                moduli.append(sum(map(self._least_curvature, smooth)))
+        if isinstance(self.convexity, Unknown) or not all(map(self._rules.bends, kinked)):
+            return proved(0, how)
+        moduli = [self._least_curvature(sympy.Add(*smooth))]
+        if 1 < len(smooth) <= _MOST_TERMS_APART and all(map(self._rules.bends, smooth)):
+            moduli.append(sum(map(self._least_curvature, smooth)))
         return measured_below(max(moduli), how)
 
     def _least_curvature(self, expression: sympy.Expr) -> sympy.Expr:
@@ -208,27 +186,21 @@ class FormulaAnalysis(Analysis):
         least = -self._maximum(lambda cells: -curvature.eigenvalues(cells).low, curvature.cost).height
         return sympy.Rational(least) if 0 < least < np.inf else sympy.S.Zero
 
-    def convexity(self) -> Origin | Unknown:
-        return Unknown(f"{self._doubt}; set convex = true if it is convex") if self._doubt else Origin.PROVED
-
     @cached_property
-    def _doubt(self) -> str | None:
-        """What stands in the way of a proof of convexity."""
-        undefined = self._maximum(
-            lambda cells: 0 * np.sign(self._values(self.region.ranges(cells)).low), 0, ceiling=0
-        )
-        if undefined.height > 0:
-            return "the objective is not proved to be defined on the whole set"
-        with np.errstate(all="ignore"):
-            rules = Composition(self.region.ranges(self.region.whole))
-            unproved = [part for part in self._terms if not rules.bends(part)]
-            if not unproved or self._hessian_is_positive(sympy.Add(*unproved)):
-                return None
-            # A term that is not convex alone may be outweighed by the smooth terms that are.
-            smooth = list(filter(rules.bends, self._smooth_and_kinked[0]))
-            if smooth and self._hessian_is_positive(sympy.Add(*unproved, *smooth)):
-                return None
-        return f"no rule and no bound on its Hessian proves {quote(self.objective.describe())} convex"
+    @np.errstate(all="ignore")
+    def convexity(self) -> Origin | Unknown:
+        way_out = "set convex = true if it is convex"
+        if self._maximum(lambda cells: 0 * np.sign(self._lows(cells)), 0, ceiling=0).height > 0:
+            return Unknown(f"the objective is not proved to be defined on the whole set; {way_out}")
+        unproved = [part for part in self._terms if not self._rules.bends(part)]
+        if not unproved or self._hessian_is_positive(sympy.Add(*unproved)):
+            return Origin.PROVED
+        # A term that is not convex alone may be outweighed by the smooth terms that are.
+        smooth = list(filter(self._rules.bends, self._smooth_and_kinked[0]))
+        if smooth and self._hessian_is_positive(sympy.Add(*unproved, *smooth)):
+            return Origin.PROVED
+        formula = quote(self.objective.describe())
+        return Unknown(f"no rule and no bound on its Hessian proves {formula} convex; {way_out}")
 
     def _hessian_is_positive(self, expression: sympy.Expr) -> bool:
         if is_convex_quadratic(expression, self.objective.values):
@@ -242,12 +214,12 @@ class FormulaAnalysis(Analysis):
 
         return curvature.available and self._maximum(deficit, curvature.cost, ceiling=0).height <= 0
 
-    def floor(self) -> float:
-        return self._floor
+    def _lows(self, cells: Cells) -> np.ndarray:
+        return self._values(self.region.ranges(cells)).low
 
     @cached_property
-    def _floor(self) -> float:
-        return -self._maximum(lambda cells: -self._values(self.region.ranges(cells)).low, 0).height
+    def floor(self) -> float:
+        return -self._maximum(lambda cells: -self._lows(cells), 0).height
 
     def rounding(self, points: np.ndarray) -> np.ndarray:
         region, used = self.region, points[self.region.indices]
@@ -267,6 +239,11 @@ def _factored(gradient: Gradient) -> Gradient:
     if not all(sympy.sympify(part.as_powers_dict()[X] - 1).is_nonnegative for part in parts):
         return gradient
     return Gradient(X * sympy.Add(*(part / X for part in parts)), gradient.coordinates)
+
+
+def _dual_norm(ranges: Ranges, gradient: Gradient, norm: str) -> np.ndarray:
+    found = ranges.of_gradient(gradient)
+    return _by_cell(peak(found) if norm == "l1" else ranges.algebra.lengths(found).l2, ranges)
 
 
 def _by_cell(numbers: np.ndarray, ranges: Ranges) -> np.ndarray:

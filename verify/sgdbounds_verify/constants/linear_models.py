@@ -1,141 +1,122 @@
-"""The least mean loss of a linear model on an unbounded set: Newton's method, and a proved lower bound."""
+"""A proved lower bound on a linear model's mean loss over an unbounded set, from lines below the rows' losses."""
+
+from dataclasses import replace
+from itertools import product
+from typing import Any
 
 import numpy as np
+from flint import fmpz_mat
 
+from sgdbounds_bounds.claims.setting import Origin
 from sgdbounds_verify.constants.base import EPSILON
+from sgdbounds_verify.constants.data import DataAnalysis
+from sgdbounds_verify.constants.optimum import Optimum
 from sgdbounds_verify.problems.objectives.data import DataObjective
 from sgdbounds_verify.problems.quantities import norms
-from sgdbounds_verify.problems.sets import ConvexSet
 
-MOST_FEATURES = 2000
-_DEPENDENT = 1e-11
-"""A combination of features that is this small in every row, relative to their sizes, is taken to be 0."""
+_NEGLIGIBLE = 1e-11
+"""A combination of features that is this small in every row, relative to their sizes, may be exactly 0."""
 
 
-def newton(
-    data: DataObjective, guess: np.ndarray, centre: np.ndarray, weight: float = 0.0, tolerance: float = 1e-24
-) -> np.ndarray:
-    """A near-minimiser on all of space of f(x) + weight |x - centre|^2/2, for a smooth loss. Nothing is proved."""
-    loss, y, x, ridge = data.loss, data.responses, guess, data.ridge
-    stride, before = max(len(y) // (400 * data.dimension), 1), np.inf
+def lines(slopes: np.ndarray, values: np.ndarray, moves: np.ndarray) -> np.ndarray:
+    """For each row, a line that passes through a value and is followed for a move to the best point.
 
-    def value(point: np.ndarray, predictions: np.ndarray) -> float:
-        penalty = ridge * (point @ point) + weight * ((point - centre) @ (point - centre))
-        return float(loss.values(predictions, y).mean() + penalty / 2)
-
-    predictions = data.rows @ x
-    first = current = value(x, predictions)
-    for _ in range(100):
-        slopes = loss.slopes(predictions, y)
-        gradient = slopes @ data.rows / len(y) + ridge * x + weight * (x - centre)
-        # The second derivative is a difference of slopes. Many rows are sampled, for as long as that serves.
-        p, shift = (
-            predictions[::stride],
-            1e-6 * (np.abs(predictions[::stride]) + np.abs(y[::stride])) + 1e-100,
-        )
-        bends = (loss.slopes(p + shift, y[::stride]) - loss.slopes(p - shift, y[::stride])) / (2 * shift)
-        bends = np.maximum(bends, 1e-9 * np.abs(slopes[::stride]) / shift * 1e-3)
-        hessian = data.gram(bends, stride) + (ridge + weight) * np.eye(len(x))
-        roots = np.sqrt(hessian.diagonal()) + 1e-150
-        move = (
-            -np.linalg.solve(hessian / roots / roots[:, None] + 1e-13 * np.eye(len(x)), gradient / roots)
-            / roots
-        )
-        fall, change, step = -gradient @ move, data.rows @ move, 1.0
-        if not (fall > tolerance * first and np.abs(x + move).max() < 1e90):
-            break
-        while not (trial := value(x + step * move, predictions + step * change)) <= current + 1e-14 * first:
-            step /= 2
-            if step < 1e-15:
-                return x
-        x, predictions, current = x + step * move, predictions + step * change, trial
-        if fall > before / 4 and fall < 1e-3 * first:
-            if stride == 1 and fall < 1e-11 * first:
-                break
-            stride = 1
-        before = fall
-    return x
-
-
-def lower_bound(
-    data: DataObjective, domain: ConvexSet, best: np.ndarray, weights: np.ndarray, points: np.ndarray
-) -> tuple[float, bool]:
-    """A number below the mean loss on the whole box, and whether the loss is proved to reach its least value.
-
-    A mixture of tangents that is not exactly level says nothing on an unbounded set. But a loss is never
-    negative, so it also lies above t times its tangent, for any t in [0, 1]. Factors t within 2 theta of 1,
-    one for each row's tangent, level the mixture exactly along the coordinates that have no end.
+    The table holds their slopes and their heights there, each followed by the size that its rounding goes by.
     """
-    loss, y, error = data.loss, data.responses, (len(data.rows) + data.dimension + 2000) * EPSILON
-    at_best, (slopes, sizes, heights, spans) = data.rows @ best, np.zeros((4, len(y)))
-    for weight, point in zip(weights, points.T, strict=True):
-        predictions = data.rows @ point
-        slope, value = loss.slopes(predictions, y), loss.values(predictions, y)
-        rise = slope * (at_best - predictions)
-        slopes, sizes = slopes + weight * slope, sizes + weight * np.abs(slope)
-        heights, spans = heights + weight * (value + rise), spans + weight * (value + np.abs(rise))
+    return np.array([slopes, np.abs(slopes), values + slopes * moves, values + np.abs(slopes * moves)])
+
+
+def with_lower_bound(analysis: DataAnalysis, found: Optimum, below: np.ndarray) -> Optimum:
+    """The enclosure, with the lower end that these `lines`, or a mixture of such, prove.
+
+    Lines whose mean is not exactly level say nothing on an unbounded set. But a loss is never negative, so it
+    also lies above t times its line, for any t in [0, 1]. Factors t within 2 theta of 1, one for each row,
+    level the mean exactly along the coordinates that have no end.
+    """
+    data, error, best, (slopes, sizes, heights, spans) = (
+        analysis.objective,
+        analysis.error,
+        found.point,
+        below,
+    )
     # Rows that a direction fits ever better, with no end, are left out: that costs only their tiny losses.
     for share in (0, 1e-9, 1e-6):
         kept = sizes > share * sizes.max()
-        gradient = (slopes * kept) @ data.rows / len(y)
-        steepness = np.sqrt(np.einsum("i,ij,ij->j", sizes * kept, data.rows, data.rows) * sizes.sum()) / len(
-            y
-        )
-        free, theta = np.zeros(data.dimension, dtype=bool), 0.0
+        gradient = (slopes * kept) @ data.rows / len(kept)
+        squares = np.einsum("i,ij,ij->j", sizes * kept, data.rows, data.rows)
+        steepness = np.sqrt(squares * sizes.sum()) / len(kept)
+        free, theta, origin = np.zeros(data.dimension, dtype=bool), 0.0, Origin.PROVED
         while theta < 0.5:
             # The other coordinates' slopes are then known to within this, and must point into the box.
             tilts = gradient + np.outer([-1, 1], (2 * theta + error) * steepness)
-            low, high = (np.where(free, 0.0, end - best) for end in domain.bounding_box(data.dimension))
-            drops = np.where(tilts == 0, 0.0, np.minimum(tilts * low, tilts * high)).min(axis=0)
+            down, up = (np.where(free, 0.0, end - best) for end in analysis.domain.bounding_box(len(best)))
+            drops = np.where(tilts == 0, 0.0, np.minimum(tilts * down, tilts * up)).min(axis=0)
             if np.isfinite(drops).all():
-                rounding = error * (loss.labels + steepness @ np.abs(best) + np.abs(drops).sum())
-                bound = np.mean(heights * kept) + drops.sum() - (2 * theta + error) * spans.mean() - rounding
-                return float(bound), share == 0 and bool(kept.any())
+                rounding = error * (data.loss.labels + steepness @ np.abs(best) + np.abs(drops).sum())
+                low = np.mean(heights * kept) + drops.sum() - (2 * theta + error) * spans.mean() - rounding
+                # An estimate is worth having only where what is proved is far wider.
+                gain = 0 if origin is Origin.PROVED else 1e-6 * max(spans.mean(), 1e-3)
+                if low > found.low + gain:
+                    found = replace(found, low=min(float(low), found.high), origin=origin)
+                return replace(found, attained=found.attained or bool(kept.all()))
             free |= ~np.isfinite(drops)
-            theta = _correction(data, free, slopes * kept, sizes * kept, error)
-    return -np.inf, False
+            theta, origin = _correction(data, free, slopes * kept, sizes * kept, error)
+    return found
 
 
 def _correction(
     data: DataObjective, free: np.ndarray, u: np.ndarray, sizes: np.ndarray, error: float
-) -> float:
+) -> tuple[float, Origin]:
     """A bound on theta = max |a_i z|, where z solves mean(sizes_i a_i a_i') z = mean(u_i a_i) in the free columns.
 
     The columns are first turned to be nearly orthogonal, so that the bound can be trusted however they are scaled.
+    Negligible ones are left out, which is a proof only if the features are exactly dependent.
     """
-    gram = data.gram(sizes)[np.ix_(free, free)]
-    used = gram.diagonal() > 0
+    kept, gram = sizes > 0, data.gram(sizes)
+    counted: dict[str, Any] = {"axis": 0, "where": kept[:, None], "initial": 0.0}
+    tops = np.maximum(np.max(data.rows, **counted), -np.min(data.rows, **counted))
+    used = np.flatnonzero(free & (tops > 0))
     roots = np.sqrt(gram.diagonal()[used])
-    if not used.any():
-        return np.inf if data.rows[sizes > 0][:, free].any() else 0.0
-    axes = np.zeros((data.dimension, len(roots)))
-    axes[np.flatnonzero(free)[used]] = (
-        np.linalg.eigh(gram[np.ix_(used, used)] / roots / roots[:, None])[1] / roots[:, None]
-    )
-    gram, (residual, peaks), tops, first = np.zeros((len(roots),) * 2), np.zeros((2, len(roots))), 0.0, 0
+    if not (used.size and roots.all()):
+        return np.inf if used.size else 0.0, Origin.PROVED
+    turns = np.linalg.eigh(gram[np.ix_(used, used)] / roots / roots[:, None])[1]
+    axes = np.zeros((data.dimension, len(used)))
+    axes[used] = turns / roots[:, None]
+    gram, (residual, peaks), first = np.zeros((len(used),) * 2), np.zeros((2, len(used))), 0
     for rows, _ in data.blocks(data.dimension):
         part, first = slice(first, first + len(rows)), first + len(rows)
-        rows = rows * (sizes[part, None] > 0)
-        turned = rows @ axes
+        turned = rows @ axes * kept[part, None]
         gram += (turned.T * sizes[part]) @ turned / len(u)
         residual += u[part] @ turned / len(u)
-        peaks, tops = (
-            np.maximum(peaks, np.abs(turned).max(axis=0)),
-            np.maximum(tops, np.abs(rows).max(axis=0)),
-        )
+        peaks = np.maximum(peaks, np.abs(turned).max(axis=0))
     reaches = tops @ np.abs(axes)
-    real = peaks > _DEPENDENT * reaches
+    real = peaks > _NEGLIGIBLE * reaches
     lengths = np.sqrt(gram.diagonal()[real])
-    if not lengths.all() or (np.broadcast_to(tops, len(free))[free][~used] > 0).any():
-        return np.inf
+    if not lengths.all():
+        return np.inf, Origin.PROVED
     rounding, mass = (data.dimension + 2) * EPSILON * norms(reaches[real] / lengths), np.sqrt(sizes.mean())
-    least = np.linalg.eigvalsh(gram[np.ix_(real, real)] / lengths / lengths[:, None])[0] - 8 * error * len(
-        roots
-    )
-    singular = np.sqrt(max(least, 0)) - rounding * mass
-    pull = norms(residual[real] / lengths) + mass * (error * np.sqrt(len(roots)) + rounding * mass)
-    return (
-        float((norms(peaks[real] / lengths) + rounding) * pull / singular**2 * 1.001)
-        if singular > 0
-        else np.inf
-    )
+    least = np.linalg.eigvalsh(gram[np.ix_(real, real)] / lengths / lengths[:, None])[0]
+    singular = np.sqrt(max(least - 8 * error * len(used), 0)) - rounding * mass
+    pull = norms(residual[real] / lengths) + mass * (error * np.sqrt(len(used)) + rounding * mass)
+    theta = (norms(peaks[real] / lengths) + rounding) * pull / singular**2 * 1.001 if singular > 0 else np.inf
+    if real.all() or real.sum() == kept.sum() or not theta < 0.5:
+        return float(theta), Origin.PROVED
+    # Centred features are tied to an intercept too, though only by their rounding.
+    tied = used[(np.abs(turns[:, ~real]) > 1e-8).any(axis=1) | (data.rows == data.rows[0]).all(axis=0)[used]]
+    exact = _exact_rank(data.rows[np.ix_(kept, tied)]) <= len(tied) - np.sum(~real)
+    return float(theta), Origin.PROVED if exact else Origin.ESTIMATED
+
+
+def _exact_rank(matrix: np.ndarray) -> int:
+    """That of its Gram matrix, in integers. The entries are cut into digits whose products floats sum exactly."""
+    bits, digits = (53 - len(matrix).bit_length()) // 2, list[np.ndarray]()
+    unit = np.ldexp(1.0, np.frexp(np.abs(matrix).max(axis=0))[1])
+    while matrix.any():
+        if len(digits) == 12:  # Entries of such different sizes are not worth the time.
+            return matrix.shape[1]
+        unit = unit / 2**bits
+        digits.insert(0, np.trunc(matrix / unit))
+        matrix = matrix - digits[0] * unit
+    pairs = product(enumerate(digits), repeat=2)
+    gram = sum((a.T @ b).astype(np.int64).astype(object) << bits * (i + j) for (i, a), (j, b) in pairs)
+    return fmpz_mat(np.asarray(gram).tolist()).rank()

@@ -4,14 +4,17 @@ Any mixture of a convex function's tangents lies below it, and the set's support
 mixture exactly. So the search may be as rough as it likes: only its last step is a proof.
 """
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from sgdbounds_bounds.claims.setting import Origin
 from sgdbounds_verify.constants.base import EPSILON, Analysis
 from sgdbounds_verify.problems.objectives.base import Objective
+from sgdbounds_verify.problems.quantities import norms
 from sgdbounds_verify.problems.sets import ConvexSet
 
 _TOLERANCE = 1e-9
@@ -19,13 +22,16 @@ _ROUGH_CALLS = 800
 _WORK = 5e9
 """The search gives up after about this many operations, and returns the wider enclosure that it has."""
 
+Penalty = Callable[[np.ndarray], tuple[float, np.ndarray]]
+"""The value and the gradient of a convex function that is added to the objective."""
+
 
 @dataclass(frozen=True, eq=False)
 class Optimum:
     """An enclosure low <= f* <= high. The objective is at most `high` at `point`, unless f* was given.
 
-    `attained` says that a minimiser is known to exist. `mixture` has the weights and the points of the
-    tangents behind `low`.
+    `attained` says that a minimiser is known to exist. `mixture` has the weight and the point of each
+    tangent behind `low`.
     """
 
     low: float
@@ -33,11 +39,10 @@ class Optimum:
     point: np.ndarray
     origin: Origin
     attained: bool = True
-    mixture: tuple[np.ndarray, np.ndarray] = (np.empty(0), np.empty(0))
+    mixture: tuple[tuple[float, np.ndarray], ...] = ()
 
 
-@dataclass(frozen=True, eq=False)
-class _Tangent:
+class _Tangent(NamedTuple):
     point: np.ndarray
     value: float
     gradient: np.ndarray
@@ -46,8 +51,15 @@ class _Tangent:
 class _Search:
     """The state of a minimisation: the best point and the best mixture of tangents so far."""
 
-    def __init__(self, objective: Objective, domain: ConvexSet, floor: float, tolerance: float) -> None:
-        self.objective, self.domain, self.tolerance = objective, domain, tolerance
+    def __init__(
+        self,
+        objective: Objective,
+        domain: ConvexSet,
+        floor: float,
+        tolerance: float,
+        penalty: Penalty | None = None,
+    ) -> None:
+        self.objective, self.domain, self.tolerance, self.penalty = objective, domain, tolerance, penalty
         n = objective.dimension
         low, high = domain.bounding_box(n)
         self.centre, self.size = domain.centre_point(n), float(domain.diameter(n))
@@ -63,7 +75,9 @@ class _Search:
     def _tangent(self, point: np.ndarray) -> _Tangent:
         # A point exactly on a kink would leave the sign of its slope to rounding.
         point = point + 1e-11 * (self.inside - point)
-        return _Tangent(point, *self.objective.tangent(point))
+        value, gradient = self.objective.tangent(point)
+        added, pull = self.penalty(point) if self.penalty else (0.0, 0.0)
+        return _Tangent(point, value + added, gradient + pull)
 
     def visit(self, point: np.ndarray) -> _Tangent:
         self.calls_left -= 1
@@ -92,61 +106,54 @@ class _Search:
         return self.calls_left <= 0 or self.best.value - self.low <= self.tolerance * scale
 
 
+@np.errstate(all="ignore")
 def solve(
-    objective: Objective,
-    domain: ConvexSet,
     analysis: Analysis,
     convexity: Origin | None,
     guess: np.ndarray | None = None,
     tolerance: float = _TOLERANCE,
 ) -> Optimum:
     """The least value on a bounded set. Without convexity the search is local, and `low` is only the range's."""
-    with np.errstate(all="ignore"):
-        search = _Search(objective, domain, analysis.floor(), tolerance)
-        _minimise(search, guess, convex=convexity is not None)
-        weights, tangents = search.mixture
-        errors = _errors(search, analysis, [search.best, *tangents])
-        low = search.bottom(weights, tangents) - weights @ errors[1:] if convexity is not None else -np.inf
-    high = search.best.value + errors[0]
-    low = np.fmax(low, analysis.floor())
-    mixture = weights, np.column_stack([each.point for each in tangents])
-    return Optimum(
-        float(min(low, high)), float(high), search.best.point, convexity or Origin.PROVED, True, mixture
+    n = analysis.objective.dimension
+    search = _Search(analysis.objective, analysis.domain, analysis.floor, tolerance)
+    _minimise(search, search.centre if guess is None else guess, convex=convexity is not None)
+    weights, tangents = search.mixture
+    # The rounding in each tangent, and in the sums that mix and minimise it.
+    points, values, gradients = map(np.array, zip(search.best, *tangents, strict=True))
+    sizes = np.abs(values) + 2 * np.abs(gradients) @ np.abs(analysis.domain.bounding_box(n)).max(axis=0)
+    errors = analysis.rounding(points.T) + (n + len(points) + 8) * EPSILON * sizes
+    low = search.bottom(weights, tangents) - weights @ errors[1:] if convexity is not None else -np.inf
+    high = float(search.best.value + errors[0])
+    low, mixture = (
+        float(min(np.fmax(low, analysis.floor), high)),
+        tuple(zip(weights, points[1:], strict=True)),
     )
+    return Optimum(low, high, search.best.point, convexity or Origin.PROVED, mixture=mixture)
 
 
+@np.errstate(all="ignore")
 def minimiser(
-    objective: Objective, domain: ConvexSet, guess: np.ndarray, tolerance: float = _TOLERANCE
+    objective: Objective,
+    domain: ConvexSet,
+    guess: np.ndarray,
+    tolerance: float,
+    penalty: Penalty | None = None,
 ) -> np.ndarray:
     """The best point found for a convex objective, which is no worse than the guess. Nothing is proved."""
-    with np.errstate(all="ignore"):
-        search = _Search(objective, domain, -np.inf, tolerance)
-        if tolerance > _TOLERANCE:
-            search.calls_left = min(search.calls_left, _ROUGH_CALLS)
-        _minimise(search, guess, convex=True)
+    search = _Search(objective, domain, -np.inf, tolerance, penalty)
+    if tolerance > _TOLERANCE:
+        search.calls_left = min(search.calls_left, _ROUGH_CALLS)
+    _minimise(search, guess, convex=True)
     return search.best.point
 
 
-def _minimise(search: _Search, guess: np.ndarray | None, *, convex: bool) -> None:
+def _minimise(search: _Search, guess: np.ndarray, *, convex: bool) -> None:
     whitening = search.objective.whitening()
     # The level method alone profits from whitening, so it then gets most of the calls.
-    tangents = _descend(
-        search,
-        search.centre if guess is None else guess,
-        search.calls_left // (2 if whitening is None else 8),
-    )
+    tangents = _descend(search, guess, search.calls_left // (2 if whitening is None else 8))
     if convex:
         with suppress(RuntimeError):  # NNLS may not converge, which only ends the search early.
             _level_method(search, _Bundle(search, tangents, whitening))
-
-
-def _errors(search: _Search, analysis: Analysis, tangents: list[_Tangent]) -> np.ndarray:
-    """The rounding in each tangent, and in the sums that mix and minimise it."""
-    n = search.objective.dimension
-    extent = np.abs(search.domain.bounding_box(n)).max(axis=0)
-    sizes = np.array([abs(each.value) + 2 * np.abs(each.gradient) @ extent for each in tangents])
-    points = np.column_stack([each.point for each in tangents])
-    return analysis.rounding(points) + (n + len(tangents) + 8) * EPSILON * sizes
 
 
 def _descend(search: _Search, first: np.ndarray, calls: int) -> list[_Tangent]:
@@ -204,14 +211,11 @@ class _Bundle:
 
     def _useful(self, planes: list[_Tangent], multipliers: np.ndarray) -> list[_Tangent]:
         recent = len(planes) - self.memory // 2
-        return [each for index, each in enumerate(planes) if index >= recent or multipliers[index] > 0][
-            -self.memory :
-        ]
+        kept = [each for index, each in enumerate(planes) if index >= recent or multipliers[index] > 0]
+        return kept[-self.memory :]
 
     def distance(self, move: np.ndarray) -> float:
-        return float(
-            np.linalg.norm(move if self.whitening is None else np.linalg.solve(self.whitening, move))
-        )
+        return float(norms(move if self.whitening is None else np.linalg.solve(self.whitening, move)))
 
 
 def _level_method(search: _Search, bundle: _Bundle) -> None:

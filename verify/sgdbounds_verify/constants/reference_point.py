@@ -8,29 +8,32 @@ from dataclasses import replace
 
 import numpy as np
 
-from sgdbounds_verify.constants import linear_models
 from sgdbounds_verify.constants.analysed import AnalysedProblem
 from sgdbounds_verify.constants.base import EPSILON, Bound, Unknown, measured
+from sgdbounds_verify.constants.data import DataAnalysis
+from sgdbounds_verify.constants.newton import newton
 from sgdbounds_verify.constants.optimum import minimiser
-from sgdbounds_verify.constants.unbounded import suits_newton
 from sgdbounds_verify.problems.objectives.data import DataObjective
-from sgdbounds_verify.problems.objectives.penalised import Penalised
 from sgdbounds_verify.problems.quantities import norms
 
 
+@np.errstate(all="ignore")
 def _on_path(problem: AnalysedProblem, weight: float, guess: np.ndarray, *, rough: bool) -> np.ndarray:
     """The minimiser of f + weight D(., start). A `rough` one may come from a sample of the data's rows."""
     objective, start, tolerance = problem.objective, problem.start, 1e-6 if rough else 1e-9
-    if isinstance(objective, DataObjective) and suits_newton(objective, problem.set):
-        return linear_models.newton(objective, guess, start, weight, tolerance**2)
+    if isinstance(problem.analysis, DataAnalysis) and problem.analysis.suits_newton:
+        return newton(problem.analysis.objective, guess, start, weight, tolerance)[0]
     radius = np.minimum(1.5 * norms(guess - start), 1e90)
     if isinstance(objective, DataObjective):
         stride = max(objective.rows.size // 2_000_000 * rough, 1)
         objective = replace(objective, rows=objective.rows[::stride], responses=objective.responses[::stride])
         # A cube would be far too wide along the largest features.
         radius = np.minimum(radius, 4 * (np.abs(guess - start) + objective.scales()))
-    near = problem.set.around(start, radius)
-    return minimiser(Penalised(objective, problem.mirror, start, weight), near, guess, tolerance)
+
+    def penalty(point: np.ndarray) -> tuple[float, np.ndarray]:
+        return weight * _divergence(problem, point), weight * problem.mirror.divergence_gradient(point, start)
+
+    return minimiser(objective, problem.set.around(start, radius), guess, tolerance, penalty)
 
 
 def _divergence(problem: AnalysedProblem, point: np.ndarray) -> float:
@@ -48,11 +51,9 @@ def least_divergence(problem: AnalysedProblem, excess: float = 0.0) -> float:
         return 0.0
     floors = [0.0]
     for weight in gap / reach * np.array([10, 1, 0.3, 0.1, 1e-2, 1e-3, 1e-5]):
-        with np.errstate(all="ignore"):
-            point = _on_path(problem, weight, best.point, rough=False)
-        floors.append(
-            _divergence(problem, point) + (value(point)[0] - best.high - excess - 1e-8 * gap) / weight
-        )
+        point = _on_path(problem, weight, best.point, rough=False)
+        above = value(point)[0] - best.high - excess - 1e-8 * gap
+        floors.append(_divergence(problem, point) + above / weight)
     return max(floors)
 
 
@@ -70,10 +71,9 @@ def reference_point(problem: AnalysedProblem, accuracy: float | None) -> tuple[B
     point, what = optimum.point, "the computed minimiser"
     reach, excess = _divergence(problem, point), problem.search.high - optimum.low
     # With enough strong convexity the start is soon forgotten, and only the excess counts.
-    if accuracy and excess < accuracy and reach * float(problem.analysis.strong_convexity().value) < accuracy:
+    if accuracy and excess < accuracy and reach * float(problem.analysis.strong_convexity.value) < accuracy:
         for _ in range(4 if reach > 0 else 0):
-            with np.errstate(all="ignore"):
-                nearer = _on_path(problem, (accuracy - excess) / (2 * reach), point, rough=True)
+            nearer = _on_path(problem, (accuracy - excess) / (2 * reach), point, rough=True)
             distance, height = _divergence(problem, nearer), objective.tangent(nearer)[0] - optimum.low
             if not (0 < distance / reach < 0.8 * (max(accuracy - height, 0) / (accuracy - excess)) ** 2):
                 break

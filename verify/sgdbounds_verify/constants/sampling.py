@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-import sympy
 
 from sgdbounds_bounds.claims.setting import Constant, Origin
-from sgdbounds_verify.constants.base import EPSILON, Analysis, Bound, Unknown, derived, measured, place
+from sgdbounds_verify.constants.base import Analysis, Bound, Unknown, derived, measured, place, proved
 from sgdbounds_verify.problems.objectives.base import Objective
 from sgdbounds_verify.problems.quantities import norms
 from sgdbounds_verify.problems.sets import ConvexSet
@@ -17,8 +17,7 @@ _DIFFERENCES = np.array([5e-3, 1e-3, 2e-4])
 """Steps of the finite differences, as shares of a chord. Their disagreement measures their error."""
 
 
-@dataclass(frozen=True)
-class Witness:
+class Witness(NamedTuple):
     """A quantity's size, and the point at which it is reached."""
 
     size: float
@@ -56,12 +55,12 @@ class SampledPoints:
     def gradients(self) -> np.ndarray:
         return self.objective.gradient(self.points)
 
+    @np.errstate(all="ignore")
     def steepest(self, norm: str, *, in_plane: bool = False) -> Witness:
-        with np.errstate(all="ignore"):
-            gradients = self.domain.in_plane(self.gradients) if in_plane else self.gradients
-            sizes = np.abs(gradients).max(axis=0) if norm == "l1" else norms(gradients)
-        best = np.argmax(np.where(np.isnan(sizes), np.inf, sizes))
-        return Witness(float(np.nan_to_num(sizes[best], nan=np.inf, posinf=np.inf)), self.points[:, best])
+        gradients = self.domain.in_plane(self.gradients) if in_plane else self.gradients
+        sizes = np.abs(gradients).max(axis=0) if norm == "l1" else norms(gradients)
+        sizes[np.isnan(sizes)] = np.inf
+        return Witness(float(sizes.max()), self.points[:, sizes.argmax()])
 
     @cached_property
     def sharpest(self) -> Witness:
@@ -103,9 +102,8 @@ class SampledPoints:
         first, second = np.concatenate([*partners, *[every] * 3]), np.concatenate([*[every] * 3, *partners])
         with np.errstate(all="ignore"):
             moves = self.points[:, second] - self.points[:, first]
-            parts = np.array(
-                [self.values[second], -self.values[first], -(self.gradients[:, first] * moves).sum(axis=0)]
-            )
+            linear = (self.gradients[:, first] * moves).sum(axis=0)
+        parts = np.array([self.values[second], -self.values[first], -linear])
         usable = np.isfinite(parts).all(axis=0) & (norms(moves) > 1e-150)
         return parts.sum(axis=0)[usable], 1e-7 * np.abs(parts).sum(axis=0)[usable], moves[:, usable]
 
@@ -127,7 +125,7 @@ class SampledPoints:
             if len(shifts) > 3:
                 claimed = claimed.mean(axis=0) + np.array([[-1], [0], [1]]) * claimed.std(axis=0).max()
             precision = np.finfo(np.float32 if (sides == sides.astype(np.float32)).all() else float).eps
-            moved = EPSILON * (np.abs(gradient(points)) * np.abs(points)).sum(axis=0)
+            moved = np.finfo(float).eps * (np.abs(gradient(points)) * np.abs(points)).sum(axis=0)
             rounding = 8 * (precision * np.abs(sides).max(axis=(0, 1)) + moved) / h
             allowed = 10 * np.ptp(seen, axis=0) + 1e-4 * np.abs(seen[1]) + rounding
             wrong = np.maximum(claimed.min(axis=0) - seen[1], seen[1] - claimed.max(axis=0)) > allowed
@@ -137,11 +135,17 @@ class SampledPoints:
         return points[:, at], claimed[1, at] / length, seen[1, at] / length
 
 
+@dataclass(eq=False)
 class SampledAnalysis(Analysis):
     """Estimated constants of a Python function. A sample's maximum may lie below the true one."""
 
-    def __init__(self, samples: SampledPoints) -> None:
-        self.samples = samples
+    objective: Objective
+    domain: ConvexSet
+    samples: SampledPoints
+
+    strong_convexity = proved(0, "none can be proved of a Python function")
+    convexity = Unknown("a Python function cannot be proved convex; pass convex=True if it is")
+    floor = -np.inf
 
     def _estimated(self, witness: Witness, failure: str) -> Bound:
         if not np.isfinite(witness.size):
@@ -149,31 +153,21 @@ class SampledAnalysis(Analysis):
         how = f"the largest found from {self.samples.points.shape[1]} sampled points"
         return measured(witness.size, how, Origin.ESTIMATED)
 
-    def on(self, domain: ConvexSet) -> "SampledAnalysis":
-        return self
-
-    def upper_model(self) -> tuple[Bound, Bound]:
-        smoothness, zero = self.smoothness(), Constant(sympy.S.Zero, Origin.ESTIMATED, "none was found")
-        if isinstance(smoothness, Constant):
-            return smoothness, zero
-        return zero, derived("twice the gradient's bound", lambda G: 2 * G, self.gradient_bound("l2"))
-
-    def strong_convexity(self) -> Constant:
-        return Constant(sympy.S.Zero, Origin.PROVED, "none can be proved of a Python function")
-
     def gradient_bound(self, norm: str) -> Bound:
         if not self.samples.domain.bounded:
             return Unknown("samples cannot bound a gradient on an unbounded set; give G if it has a bound")
         return self._estimated(self.samples.steepest(norm), "the gradient is not finite")
 
+    @cached_property
     def smoothness(self) -> Bound:
         return self._estimated(self.samples.sharpest, "the gradient jumps")
 
-    def convexity(self) -> Unknown:
-        return Unknown("a Python function cannot be proved convex; pass convex=True if it is")
-
-    def floor(self) -> float:
-        return -np.inf
+    @cached_property
+    def upper_model(self) -> tuple[Bound, Bound]:
+        zero = measured(0, "none was found", Origin.ESTIMATED)
+        if isinstance(self.smoothness, Constant):
+            return self.smoothness, zero
+        return zero, derived("twice the gradient's bound", lambda G: 2 * G, self.gradient_bound("l2"))
 
     def rounding(self, points: np.ndarray) -> np.ndarray:
         return np.zeros(points.shape[1])

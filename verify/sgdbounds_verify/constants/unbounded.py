@@ -1,61 +1,68 @@
-"""The least value on an unbounded set: found within a box, and then proved to hold outside it too."""
+"""The least value on an unbounded set: a good point, and a lower bound that holds however far away."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from sgdbounds_bounds.claims.setting import Origin
-from sgdbounds_verify.constants import linear_models
 from sgdbounds_verify.constants.base import Analysis
+from sgdbounds_verify.constants.data import DataAnalysis
+from sgdbounds_verify.constants.linear_models import lines, with_lower_bound
+from sgdbounds_verify.constants.newton import MOST_FEATURES, newton
 from sgdbounds_verify.constants.optimum import Optimum, minimiser, solve
-from sgdbounds_verify.problems.objectives.base import Objective
-from sgdbounds_verify.problems.objectives.data import DataObjective
-from sgdbounds_verify.problems.sets import Box, ConvexSet
+from sgdbounds_verify.problems.quantities import norms
+from sgdbounds_verify.problems.sets import Box
 
 _GROWTH, _ROUNDS = 16, 16
 _MOST_COORDINATES_WALLED = 40
 
 
-def suits_newton(objective: Objective, domain: ConvexSet) -> bool:
-    small = objective.dimension <= linear_models.MOST_FEATURES and domain.everything
-    return small and isinstance(objective, DataObjective) and not objective.loss.jump
-
-
-def solve_unbounded(
-    objective: Objective, domain: ConvexSet, start: np.ndarray, analysis: Analysis, convexity: Origin | None
-) -> Optimum:
+@np.errstate(all="ignore")
+def solve_unbounded(analysis: Analysis, start: np.ndarray, convexity: Origin | None) -> Optimum:
     """`low` is minus infinity where nothing bounds the objective below."""
-    with np.errstate(all="ignore"):
-        point, radius, settled = _locate(objective, domain, start, convex=convexity is not None)
-        box = domain.around(point, radius)
-        found = solve(objective, box, analysis.on(box), convexity, point)
-        if convexity is None:
-            return replace(found, low=min(analysis.floor(), found.high), attained=False)
-        low, attained = _beyond(objective, domain, box, found, analysis)
-        # Strong convexity puts the minimiser in a far smaller box, on which rounding costs less.
-        reach = 8 * np.sqrt(2 * (found.high - low) / np.float64(analysis.strong_convexity().value))
-        if 0 < reach < radius.min() / 8 and not isinstance(objective, DataObjective):
-            box = domain.around(found.point, reach)
-            found = solve(objective, box, analysis.on(box), convexity, found.point)
-            low = np.fmax(low, _beyond(objective, domain, box, found, analysis)[0])
-    low = float(np.fmin(np.fmax(low, analysis.floor()), found.high))
-    narrow = found.high - found.low <= 1e-5 * (abs(found.high) + objective.tangent(start)[0] - found.high)
-    if low == -np.inf and settled and narrow and np.abs((found.point - point) / radius).max() < 0.9:
-        return replace(found, origin=Origin.ESTIMATED)
-    return replace(found, low=low, attained=attained)
+    if isinstance(analysis, DataAnalysis) and analysis.suits_newton:
+        return _by_newton(analysis, start)
+    point, radius, settled = _locate(analysis, start, _ROUNDS if convexity else 1)
+    box = analysis.on(analysis.domain.around(point, radius))
+    within = solve(box, convexity, point)
+    if convexity is None:
+        return replace(within, low=min(analysis.floor, within.high), attained=False)
+    found = _beyond(analysis, box, within)
+    # Strong convexity puts the minimiser in a far smaller box, on which rounding costs less.
+    reach = 8 * np.sqrt(2 * (found.high - found.low) / np.float64(analysis.strong_convexity.value))
+    if 0 < reach < radius.min() / 8 and not isinstance(analysis, DataAnalysis):
+        box = analysis.on(analysis.domain.around(found.point, reach))
+        closer = _beyond(analysis, box, solve(box, convexity, found.point))
+        return replace(closer, low=max(found.low, closer.low))
+    scale = abs(found.high) + analysis.objective.tangent(start)[0] - found.high
+    inside = within.high - within.low <= 1e-5 * scale and np.abs((found.point - point) / radius).max() < 0.9
+    return replace(within, origin=Origin.ESTIMATED) if found.low == -np.inf and settled and inside else found
 
 
-def _locate(
-    objective: Objective, domain: ConvexSet, start: np.ndarray, *, convex: bool
-) -> tuple[np.ndarray, np.ndarray, bool]:
+def _by_newton(analysis: DataAnalysis, start: np.ndarray) -> Optimum:
+    data, scales = analysis.objective, analysis.objective.scales()
+    point, slopes = newton(data, start, start)
+    # The slopes are those of tangents at the predictions, or else at the kinks.
+    predictions = data.rows @ point
+    touched = data.responses if data.loss.jump else predictions
+    below = lines(slopes, data.loss.values(touched, data.responses), predictions - touched)
+    error = float(analysis.on(analysis.domain.around(point, scales)).rounding(point[:, None])[0])
+    found = Optimum(0.0, data.tangent(point)[0] + error, point, Origin.PROVED, analysis.has_minimiser)
+    if data.ridge:
+        # The lines' mean plus the penalty is a bowl. Its slope is wrong by at most the error over the box.
+        slope = norms(slopes @ data.rows / len(slopes) + data.ridge * point) + norms(error / scales)
+        height = below[2].mean() + data.ridge * (point @ point) / 2 - error
+        found = replace(found, low=float(np.fmax(height - 1.001 * slope**2 / (2 * data.ridge), 0)))
+    return found if found.high - found.low <= 1e-7 * found.high else with_lower_bound(analysis, found, below)
+
+
+def _locate(analysis: Analysis, start: np.ndarray, rounds: int) -> tuple[np.ndarray, np.ndarray, bool]:
     """A good point, the radius of a box around it that is worth searching, and whether the descent had ended."""
-    radius = objective.scales()
-    if isinstance(objective, DataObjective) and suits_newton(objective, domain):
-        return linear_models.newton(objective, start, start), radius, True
-    point, radius = start, np.maximum(radius, np.abs(start))
+    objective = analysis.objective
+    point, radius = start, np.maximum(objective.scales(), np.abs(start))
     first = before = objective.tangent(start)[0]
-    for _ in range(_ROUNDS if convex else 1):
-        best = minimiser(objective, domain.around(point, radius), point, tolerance=1e-3)
+    for _ in range(rounds):
+        best = minimiser(objective, analysis.domain.around(point, radius), point, tolerance=1e-3)
         value, moved = objective.tangent(best)[0], np.abs((best - point) / radius).max()
         if not np.isfinite(value):
             break
@@ -65,40 +72,34 @@ def _locate(
     return point, radius, False
 
 
-def _beyond(
-    objective: Objective, domain: ConvexSet, box: ConvexSet, found: Optimum, analysis: Analysis
-) -> tuple[float, bool]:
-    """A lower bound on the whole set, from an enclosure on the box, and whether a minimiser is proved to exist."""
-    n, best, width = objective.dimension, found.point, found.high - found.low
-    walls = np.array(box.bounding_box(n))
-    added = walls != np.array(domain.bounding_box(n))
-    low, mu = -np.inf, float(analysis.strong_convexity().value)
+def _beyond(analysis: Analysis, box: Analysis, within: Optimum) -> Optimum:
+    """The enclosure on the whole set, from the one `within` a box."""
+    n, best, width = len(within.point), within.point, within.high - within.low
+    walls = np.array(box.domain.bounding_box(n))
+    added = walls != np.array(analysis.domain.bounding_box(n))
+    low, mu = analysis.floor, float(analysis.strong_convexity.value)
     if mu > 0:
         # At t times the distance d to the box's walls, f is at least high - t width + mu d^2 t (t - 1)/2.
         rise = 0.99 * mu * np.abs(walls - best)[added].min() ** 2 / 2
         if width <= rise:
-            return found.low, True
-        low = found.high - (width + rise) ** 2 / (4 * rise) * 1.01
-    if isinstance(objective, DataObjective):
-        bound, attained = -np.inf, False
-        if n <= linear_models.MOST_FEATURES:
-            bound, attained = linear_models.lower_bound(objective, domain, best, *found.mixture)
-        # The other losses are piecewise linear or quadratic, and so reach their least value on any box.
-        return np.fmax(low, bound), attained or mu > 0 or objective.loss.name != "logistic"
-    if n <= _MOST_COORDINATES_WALLED and all(
-        _is_higher(objective, analysis, walls, side, index, found) for side, index in np.argwhere(added)
-    ):
-        return found.low, True
-    return low, mu > 0
+            return within
+        low = np.fmax(low, within.high - (width + rise) ** 2 / (4 * rise) * 1.01)
+    found = replace(within, low=float(min(low, within.high)), attained=mu > 0)
+    if isinstance(analysis, DataAnalysis):
+        data, found = analysis.objective, replace(found, attained=analysis.has_minimiser)
+        loss, y, at_best, below = data.loss, data.responses, data.rows @ best, np.zeros(())
+        for weight, point in within.mixture:
+            p = data.rows @ point
+            below = below + weight * lines(loss.slopes(p, y), loss.values(p, y), at_best - p)
+        return with_lower_bound(analysis, found, below) if n <= MOST_FEATURES else found
+    higher = (_is_higher(analysis, walls, side, index, within) for side, index in np.argwhere(added))
+    return within if n <= _MOST_COORDINATES_WALLED and all(higher) else found
 
 
-def _is_higher(
-    objective: Objective, analysis: Analysis, walls: np.ndarray, side: int, index: int, found: Optimum
-) -> bool:
+def _is_higher(analysis: Analysis, walls: np.ndarray, side: int, index: int, found: Optimum) -> bool:
     """Whether f is above the best value all over one wall of the box. By convexity it then is so beyond it."""
     slab = walls.copy()
     slab[1 - side, index] = walls[side, index] + (found.point[index] - walls[side, index]) / 8
     if not slab[0, index] < slab[1, index]:
         return False
-    part = Box(*slab)
-    return solve(objective, part, analysis.on(part), found.origin, tolerance=1e-4).low >= found.high
+    return solve(analysis.on(Box(*slab)), found.origin, tolerance=1e-4).low >= found.high

@@ -39,7 +39,8 @@ def repaired_corollary_3(noise: NoiseMoments) -> Case:
 def _with_and_without_noise(cases: Iterable[Case]) -> Iterator[Case]:
     """Theorem 3.10 has a term that divides by nu1. Where nu1 is 0, that term takes its limit, which is 0."""
     noisy = Condition(below(0, nu1), "there must be noise")
-    noiseless = Condition(at_most(nu1, 0), "there must be no noise")
+    # Naming D keeps the theorem to the compact sets that it assumes.
+    noiseless = Condition(at_most(D * nu1, 0), "there must be no noise")
     for case in cases:
         rest = sum(term for term in case.bound.args if nu1**-2 not in term.atoms(sympy.Pow))
         label = f"{case.label} without noise".strip()

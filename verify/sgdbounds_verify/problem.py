@@ -23,6 +23,7 @@ from sgdbounds_verify.problems.objectives.base import Objective, fingerprint, fi
 from sgdbounds_verify.problems.objectives.data import DataObjective
 from sgdbounds_verify.problems.objectives.formula import FormulaObjective
 from sgdbounds_verify.problems.objectives.function import FunctionObjective, PointFunction
+from sgdbounds_verify.problems.objectives.losses import find_loss
 from sgdbounds_verify.problems.sets import SETS, ConvexSet
 
 _EXAMPLES = {"set": "Box(0, 1) or Ball(1)", "noise": "Gaussian(1)"}
@@ -62,17 +63,8 @@ class Problem(AnalysedProblem):
         if "noise" in options:
             raise InputError("a problem from data takes its noise from its mini-batches; give batch instead")
         noise = MiniBatch(batch)
-        objective = DataObjective.prepare(
-            X,
-            y,
-            loss,
-            ridge=ridge,
-            threshold=threshold,
-            quantile=quantile,
-            standardize=standardize,
-            intercept=intercept,
-            names=names,
-        )
+        chosen = find_loss(loss, threshold=threshold, quantile=quantile)
+        objective = DataObjective.prepare(X, y, chosen, ridge, standardize, intercept, names)
         return cls.around(objective, noise=noise, **options)
 
     @classmethod
@@ -115,7 +107,12 @@ class Problem(AnalysedProblem):
             options = list(signature(cls.around).parameters)[1:-1]
             raise InputError(f"a problem has no option {quote(name)}; {suggest(name, options)}")
         domain, source = _part("set", set, ConvexSet, SETS), _part("noise", noise, Noise, NOISES)
-        _require_parts(objective, mirror, source, convex)
+        if not isinstance(mirror, str) or mirror not in MIRRORS:
+            raise InputError(f"unknown mirror {quote(mirror)}; {suggest(str(mirror), MIRRORS)}")
+        if isinstance(source, MiniBatch) and not isinstance(objective, DataObjective):
+            raise InputError("mini-batches need a problem from data; choose another noise")
+        if not isinstance(convex, bool | None):
+            raise InputError(f"convex is {quote(convex)}, but must be true or false")
         domain.require_dimension(n)
         point = finite_vector(domain.centre_point(n) if start is None else start, n, "start")
         if not np.abs(point).max() <= 1e80 and not domain.bounded:
@@ -237,12 +234,3 @@ def _part(what: str, given: Any, base: type, kinds: Mapping[str, type]) -> Any:
         if parameter.default is parameter.empty and name not in table:
             raise InputError(f"the {what} '{kind}' needs {name}; add {name} = ...")
     return kinds[kind](**table)
-
-
-def _require_parts(objective: Objective, mirror: Any, noise: Any, convex: Any) -> None:
-    if not isinstance(mirror, str) or mirror not in MIRRORS:
-        raise InputError(f"unknown mirror {quote(mirror)}; {suggest(str(mirror), MIRRORS)}")
-    if isinstance(noise, MiniBatch) and not isinstance(objective, DataObjective):
-        raise InputError("mini-batches need a problem from data; choose another noise")
-    if not isinstance(convex, bool | None):
-        raise InputError(f"convex is {quote(convex)}, but must be true or false")

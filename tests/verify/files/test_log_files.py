@@ -203,3 +203,10 @@ def test_runs_must_be_distinct_and_of_one_quantity():
         read_logs(["log.csv", "./log.csv"], LogOptions())
     with pytest.raises(InputError, match="different quantities"):
         read_logs([{"step": [1], "loss": [1]}, {"step": [1], "accuracy": [1]}], LogOptions())
+
+
+def test_validation_rows_are_not_taken_for_a_restart_of_training():
+    log = {"split": ["train", "train", "val", "train"], "step": [1, 2, 2, 3], "loss": [5, 4, 8, 3]}
+    with pytest.raises(InputError, match="each 'split' of 'train', 'val'"):
+        read_logs([log | {"accuracy": [1, 2, 1, 3]}], LogOptions(value_column="loss"))
+    assert read_logs([log], LogOptions(value_column="train")).runs[0].values.tolist() == [5, 4, 3]

@@ -7,7 +7,6 @@ import pytest
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.noise import Gaussian, MiniBatch
-from sgdbounds_verify.problems.objectives.data import DataObjective
 from sgdbounds_verify.problems.objectives.formula import FormulaObjective
 from sgdbounds_verify.problems.sets import Ball, Box, Simplex
 
@@ -62,7 +61,7 @@ def test_the_subgradient_at_a_kink(text, gradient):
 def test_each_loss_is_the_textbook_one(loss, plain, scale):
     generator = np.random.default_rng(1)
     X, y, x = generator.normal(size=(30, 3)), generator.choice([-1, 1], 30), scale * generator.normal(size=3)
-    objective = DataObjective.prepare(X, y, loss)
+    objective = Problem.from_data(X, y, loss=loss).objective
     slope = differences(lambda point: plain(X @ point, y).mean(), x)
     value, gradient = objective.tangent(x)
     assert value == pytest.approx(plain(X @ x, y).mean()) == objective.value(x[:, None])[0]
@@ -72,8 +71,8 @@ def test_each_loss_is_the_textbook_one(loss, plain, scale):
 
 def test_data_are_prepared_as_asked_and_kept_apart_from_the_callers():
     X = np.array([[1.0], [3.0]])
-    objective = DataObjective.prepare(X, ["yes", "no"], "hinge", standardize=True, intercept=True)
-    kept = DataObjective.prepare(X, [10, 9], "hinge")
+    objective = Problem.from_data(X, ["yes", "no"], loss="hinge", standardize=True, intercept=True).objective
+    kept = Problem.from_data(X, [10, 9], loss="hinge").objective
     X[:] = 0
     assert objective.rows.tolist() == [[-1, 1], [1, 1]]
     assert objective.responses.tolist() == kept.responses.tolist() == [1, -1]

@@ -95,32 +95,24 @@ def with_bounded_ratios(node: sympy.Expr) -> sympy.Expr:
     if isinstance(node, Node) or not node.args:
         return node
     parts = [with_bounded_ratios(part) for part in node.args]
-    if node.is_Mul:
-        for base in [
-            part.base for part in parts if part.is_Pow and part.base.is_Add and part.exp.is_negative
-        ]:
-            c, square = base.as_coeff_Add()
-            k, square = square.as_coeff_Mul()
-            if c > 0 and k > 0 and square.is_Pow and square.exp == 2:
-                share = (
-                    Share(square.base, Hypot(square.base, sympy.sqrt(c / k)))
-                    * sympy.sqrt(base)
-                    / sympy.sqrt(k)
-                )
-                parts = [_in_terms_of(part, square.base, share) for part in parts]
-        return sympy.Mul(*parts)
-    return node if parts == list(node.args) else node.func(*parts, evaluate=False)
+    if not node.is_Mul:
+        return node if parts == list(node.args) else node.func(*parts, evaluate=False)
+    for base in [part.base for part in parts if part.is_Pow and part.base.is_Add and part.exp.is_negative]:
+        c, square = base.as_coeff_Add()
+        k, square = square.as_coeff_Mul()
+        if c > 0 and k > 0 and square.is_Pow and square.exp == 2:
+            u = square.base
+            equal = Share(u, Hypot(u, sympy.sqrt(c / k))) * sympy.sqrt(base) / sympy.sqrt(k)
+            parts = [_in_terms_of(part, u, equal) for part in parts]
+    return sympy.Mul(*parts)
 
 
 def _in_terms_of(factor: sympy.Expr, u: sympy.Expr, equal: sympy.Expr) -> sympy.Expr:
     """A factor that is a positive whole power of a multiple of u, with something equal in place of u."""
     base, exponent = factor.as_base_exp()
     multiple = sympy.factor_terms(base) / sympy.factor_terms(u)
-    return (
-        (multiple * equal) ** exponent
-        if multiple.is_Rational and exponent.is_Integer and exponent > 0
-        else factor
-    )
+    fits = multiple.is_Rational and exponent.is_Integer and exponent > 0
+    return (multiple * equal) ** exponent if fits else factor
 
 
 def _log_add_exp(exponents: list[sympy.Expr]) -> sympy.Expr:

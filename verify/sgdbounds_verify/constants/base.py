@@ -74,19 +74,34 @@ def least(*bounds: Bound) -> Bound:
 
 
 class Analysis(ABC):
-    """Bounds on an objective over a set, each worked out when it is first asked for."""
+    """Bounds on an objective over a set. The defaults are for a Python function, of which nothing is known."""
 
-    smoothness: Bound
-    """The Lipschitz constant of the gradient."""
-    upper_model: tuple[Bound, Bound]
-    """L and K such that f rises above its tangents by at most L d^2/2 + K d at the Euclidean distance d."""
-    strong_convexity: Constant
-    """A modulus of strong convexity, which is 0 if none is proved. It means nothing without convexity."""
-    floor: float
-    """A number that the objective never falls below, or minus infinity."""
-    convexity: Origin | Unknown
     objective: Objective
     domain: ConvexSet
+
+    @property
+    @abstractmethod
+    def smoothness(self) -> Bound:
+        """The Lipschitz constant of the gradient."""
+
+    @property
+    @abstractmethod
+    def upper_model(self) -> tuple[Bound, Bound]:
+        """L and K such that f rises above its tangents by at most L d^2/2 + K d at the Euclidean distance d."""
+
+    @property
+    def strong_convexity(self) -> Constant:
+        """A modulus of strong convexity, which is 0 if none is proved. It means nothing without convexity."""
+        return proved(0, "none can be proved of a Python function")
+
+    @property
+    def convexity(self) -> Origin | Unknown:
+        return Unknown("a Python function cannot be proved convex; pass convex=True if it is")
+
+    @property
+    def floor(self) -> float:
+        """A number that the objective never falls below."""
+        return -math.inf
 
     def on(self: Any, domain: ConvexSet) -> "Analysis":
         """The analysis of the same objective on another set. Every analysis is a dataclass."""
@@ -96,9 +111,9 @@ class Analysis(ABC):
     def gradient_bound(self, norm: str) -> Bound:
         """The `norm` is the primal one, so "l1" measures a gradient by its largest coordinate."""
 
-    @abstractmethod
     def rounding(self, points: np.ndarray) -> np.ndarray:
         """For each point, how far the tangent plane computed there may be from a true one, over the set."""
+        return np.zeros(points.shape[1])
 
 
 def place(point: Any) -> str:

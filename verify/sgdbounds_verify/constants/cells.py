@@ -37,9 +37,8 @@ class Cells(NamedTuple):
         """False where the plane that parts a cell's middle from the set parts the whole cell from it."""
         normals = self.middles - domain.project(self.middles)
         nearest = np.minimum(normals * self.low, normals * self.high).sum(axis=0)
-        slack = (
-            1e-12 * (np.abs(normals) * np.abs(domain.bounding_box(len(normals))).max()).sum(axis=0) + 1e-300
-        )
+        extent = np.abs(domain.bounding_box(len(normals))).max()
+        slack = 1e-12 * extent * np.abs(normals).sum(axis=0) + 1e-300
         return ~(nearest > domain.support(normals.T) + slack)
 
 

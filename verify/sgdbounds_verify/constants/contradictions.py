@@ -3,7 +3,6 @@
 from collections.abc import Generator, Iterator, Mapping
 
 import numpy as np
-import sympy
 
 from sgdbounds_bounds.claims.setting import Constant
 from sgdbounds_verify.constants.analysed import AnalysedProblem
@@ -146,7 +145,9 @@ def _additive_floors(problem: AnalysedProblem, noise: AdditiveNoise) -> Floors:
         yield name, scale, "the noise's standard deviation"
     # A bias may cancel the gradient. Outside l2, only the one coordinate that leads is counted.
     mean = problem.samples_with_minimiser.steepest(norm).size if problem.bias == 0 else 0.0
-    moment = np.hypot(mean, scale * np.sqrt(n if norm == "l2" else 1))
+    root = np.sqrt(n if norm == "l2" else 1)
+    moment = np.hypot(mean, scale * root)
     yield "nu", float(moment), "the oracle's root mean square at one point"
-    sup = noise.spread(n, norm) if scale else sympy.S.Zero
-    yield "H", np.inf if sup is None else float(max(moment, sup)), "the oracle's largest answer"
+    # Whatever gradient is added, some answer lies half the noise's range from 0.
+    low, high = noise.ends() or ((-np.inf, np.inf) if scale else (0, 0))
+    yield "H", float(max(moment, float(high - low) / 2 * root)), "the oracle's largest answer"

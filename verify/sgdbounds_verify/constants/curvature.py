@@ -12,16 +12,8 @@ from sgdbounds_verify.constants.cells import Cells
 from sgdbounds_verify.constants.exact import exact_norm
 from sgdbounds_verify.constants.ranges import Lengths, Range, elements
 from sgdbounds_verify.constants.region import Ranges, SetEnclosure
-from sgdbounds_verify.problems.objectives.derivatives import (
-    JUMPS,
-    Gradient,
-    Leader,
-    Product,
-    TooInvolved,
-    differentiate,
-    distinct_nodes,
-    varies,
-)
+from sgdbounds_verify.problems.objectives import derivatives
+from sgdbounds_verify.problems.objectives.derivatives import Gradient, differentiate, distinct_nodes, varies
 
 _W = Vector("w", real=True)
 _LARGEST_MATRIX = {True: 64, False: 1500}
@@ -29,7 +21,7 @@ _LARGEST_MATRIX = {True: 64, False: 1500}
 
 
 def has_jump(expression: sympy.Expr) -> bool:
-    return any(map(varies, expression.atoms(*JUMPS)))
+    return any(map(varies, expression.atoms(*derivatives.JUMPS)))
 
 
 class Curvature:
@@ -45,7 +37,7 @@ class Curvature:
     def continuous(self) -> bool:
         """Whether the gradient is proved to have no jump."""
         nodes = list(filter(varies, distinct_nodes(*self.slopes)))
-        if self.jumps or any(isinstance(node, Leader) for node in nodes):
+        if self.jumps or any(isinstance(node, derivatives.Leader) for node in nodes):
             return False
         ranges = self.region.ranges(self.region.whole)
         spans = (ranges.of(node.args[0]).span for node in nodes if isinstance(node, sympy.sign))
@@ -56,7 +48,7 @@ class Curvature:
         """Whether the Hessian tells how the gradient changes, and is short enough to write out."""
         try:
             return self.continuous and self.cost > 0
-        except TooInvolved:
+        except derivatives.TooInvolved:
             return False
 
     @cached_property
@@ -67,14 +59,13 @@ class Curvature:
     @property
     def cost(self) -> int:
         """The work on one cell, in operations on a vector."""
-        return (
-            self._product.size * (self.region.size + 2) if self.region.has_vectors else self._product.size * 2
-        )
+        return self._product.size * (2 + self.region.size * self.region.has_vectors)
 
     @cached_property
     def _diagonal_and_rest(self) -> tuple[sympy.Expr, Gradient]:
         vector, zero = self._product.vector, sympy.S.Zero
-        mixed = [node for node in vector.atoms(Reduction, Product) if node.has(_W, *self.parts.values())]
+        mixing = vector.atoms(Reduction, derivatives.Product)
+        mixed = [node for node in mixing if node.has(_W, *self.parts.values())]
         diagonal = vector.xreplace(dict.fromkeys([*mixed, *self.parts.values()], zero) | {_W: sympy.S.One})
         rest = vector.xreplace({node: node for node in mixed} | {_W: zero})
         return diagonal, Gradient(rest, self._product.coordinates)

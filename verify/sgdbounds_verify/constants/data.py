@@ -9,16 +9,8 @@ import sympy
 
 from sgdbounds_bounds.arithmetic.decimals import rational
 from sgdbounds_bounds.claims.setting import Constant, Origin
-from sgdbounds_verify.constants.base import (
-    EPSILON,
-    Analysis,
-    Bound,
-    Unknown,
-    derived,
-    measured,
-    measured_below,
-    proved,
-)
+from sgdbounds_verify.constants import base
+from sgdbounds_verify.constants.base import EPSILON, Analysis, Bound, Unknown, derived, measured, proved
 from sgdbounds_verify.constants.newton import MOST_FEATURES
 from sgdbounds_verify.problems.objectives.data import DataObjective
 from sgdbounds_verify.problems.quantities import norms
@@ -191,7 +183,8 @@ class DataAnalysis(Analysis):
             eigenvalue = self._least_eigenvalue(self._gram, self._gram.diagonal())
             if eigenvalue > 0:
                 how = f"from the data: the least eigenvalue of A'A/N{', plus the ridge' * bool(self.ridge)}"
-                return measured_below((least * eigenvalue + self.objective.ridge) * (1 - 4 * EPSILON), how)
+                modulus = least * eigenvalue + self.objective.ridge
+                return base.measured_below(modulus * (1 - 4 * EPSILON), how)
         return proved(self.ridge, "the ridge")
 
     def most_strong_convexity(self) -> float:
@@ -207,28 +200,22 @@ class DataAnalysis(Analysis):
         with np.errstate(all="ignore"):
             return self._proved(self._top_eigenvalue(self._rows.slopes), "the mean of c_i^2 a_i a_i'")
 
-    @cached_property
     @np.errstate(all="ignore")
-    def _fourth_moments(self) -> tuple[float, float, float, float]:
-        """A unit that keeps fourth powers in range and, in it, bounds on tr C, |C|_F and E|Z|^4."""
-        slopes, sizes = self._rows.slopes, self._sizes("l2")
-        unit = max(sizes.max(), 1e-140)
-        trace = frobenius = np.mean((sizes / unit) ** 2)
-        if self._gram is not None and unit < np.inf:
-            moments = self.objective.gram((slopes / unit) ** 2)
-            frobenius = np.fmin(trace, norms(moments.ravel()) + self.error * trace)
-        return unit, trace, frobenius, np.mean(((sizes + self._mean_gradient(slopes)) / unit) ** 4)
-
     def noise_fourth_root(self, batch: int) -> Bound:
         """The fourth root of a bound on the mean of a batch's noise's norm to the fourth.
 
         For m independent centred rows Z with covariance C, that mean is
         E|Z|^4/m^3 + (1 - 1/m)((tr C)^2 + 2|C|_F^2)/m^2.
         """
-        unit, trace, frobenius, single = self._fourth_moments
-        with np.errstate(all="ignore"):
-            fourth = single / batch**3 + (1 - 1 / batch) * (trace**2 + 2 * frobenius**2) / batch**2
-            return self._proved(unit * (fourth + _UNDERFLOW) ** 0.25, "the fourth moment of a mean of rows")
+        slopes, sizes = self._rows.slopes, self._sizes("l2")
+        unit = max(sizes.max(), 1e-140)  # It keeps fourth powers in range.
+        trace = frobenius = np.mean((sizes / unit) ** 2)
+        if self._gram is not None and unit < np.inf:
+            moments = self.objective.gram((slopes / unit) ** 2)
+            frobenius = np.fmin(trace, norms(moments.ravel()) + self.error * trace)
+        single = np.mean(((sizes + self._mean_gradient(slopes)) / unit) ** 4)
+        fourth = single / batch**3 + (1 - 1 / batch) * (trace**2 + 2 * frobenius**2) / batch**2
+        return self._proved(unit * (fourth + _UNDERFLOW) ** 0.25, "the fourth moment of a mean of rows")
 
     @cached_property
     def noise_growth(self) -> Bound:

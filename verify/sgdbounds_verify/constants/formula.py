@@ -10,18 +10,9 @@ import sympy
 from sgdbounds_bounds.arithmetic.spans import Span, widened
 from sgdbounds_bounds.claims.setting import Constant, Origin
 from sgdbounds_bounds.errors import quote
+from sgdbounds_verify.constants import base
 from sgdbounds_verify.constants.atoms import Hypot, Length, canonical
-from sgdbounds_verify.constants.base import (
-    EPSILON,
-    Analysis,
-    Bound,
-    Unknown,
-    derived,
-    measured,
-    measured_below,
-    place,
-    proved,
-)
+from sgdbounds_verify.constants.base import EPSILON, Analysis, Bound, Unknown, derived, measured, proved
 from sgdbounds_verify.constants.cells import Cells, UpperBound, maximum
 from sgdbounds_verify.constants.convexity import Composition, is_convex_quadratic, terms
 from sgdbounds_verify.constants.curvature import Curvature, has_jump
@@ -87,7 +78,7 @@ class FormulaAnalysis(Analysis):
                 return derived(f"exact bounds on the formula's {what}", lambda: exact)
             return measured(found.height * (1 + 1e-12), f"interval bounds on the formula's {what}")
         located = self.domain.bounded and self.region.size == self.objective.dimension <= _MOST_SPLIT
-        where = f"near {place(np.round(found.place, 6))}" if located else "somewhere on the set"
+        where = f"near {base.place(np.round(found.place, 6))}" if located else "somewhere on the set"
         return Unknown(f"the objective's {what} may be undefined or unbounded {where}; give {names} if not")
 
     def gradient_bound(self, norm: str) -> Bound:
@@ -175,7 +166,7 @@ class FormulaAnalysis(Analysis):
         moduli = [self._least_curvature(sympy.Add(*smooth))]
         if 1 < len(smooth) <= _MOST_TERMS_APART and all(map(self._rules.bends, smooth)):
             moduli.append(sum(map(self._least_curvature, smooth)))
-        return measured_below(max(moduli), how)
+        return base.measured_below(max(moduli), how)
 
     def _least_curvature(self, expression: sympy.Expr) -> sympy.Expr:
         curvature = Curvature(expression, self.region)

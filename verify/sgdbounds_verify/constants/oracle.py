@@ -115,8 +115,11 @@ def _of_added_noise(problem: AnalysedProblem, noise: AdditiveNoise, gradient: Bo
     fourth = known(noise.fourth_moment(n), "this noise has no fourth moment")
     return rules | {
         "H": derived("G plus the largest bias plus the largest noise", sympy.Add, largest, gradient, bias),
-        **dict.fromkeys((f.SUB_GAUSSIAN, "nu1", "sigma_hat"), scale),
-        **dict.fromkeys(("sigma", "sigma_star"), deviation),
+        f.SUB_GAUSSIAN: scale,
+        "nu1": scale,
+        "sigma_hat": scale,
+        "sigma": deviation,
+        "sigma_star": deviation,
         "sigma_max": derived("a coordinate's standard deviation", sqrt, proved(noise.variance)),
         "sigma4": derived("from the noise's fourth moment", lambda power: sqrt(sqrt(power)), fourth),
         "L_noise": proved(0, "the noise does not depend on the point"),

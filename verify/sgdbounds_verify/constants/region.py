@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from functools import cache, cached_property, lru_cache, reduce
-from typing import Any
 
 import numpy as np
 import sympy
@@ -14,17 +13,8 @@ from sgdbounds_verify.constants import atoms
 from sgdbounds_verify.constants.base import EPSILON
 from sgdbounds_verify.constants.cells import Cells
 from sgdbounds_verify.constants.ranges import Lengths, LinearMap, Range, Vectors, elements, largest, vectors
-from sgdbounds_verify.problems.objectives.derivatives import (
-    JUMPS,
-    Gradient,
-    Leader,
-    Product,
-    X,
-    coordinate_index,
-    count_elements,
-    differentiate,
-    varies,
-)
+from sgdbounds_verify.problems.objectives import derivatives
+from sgdbounds_verify.problems.objectives.derivatives import Gradient, Leader, Product, X, coordinate_index
 from sgdbounds_verify.problems.objectives.formula import FormulaObjective
 from sgdbounds_verify.problems.sets import ConvexSet
 
@@ -41,9 +31,7 @@ class SetEnclosure:
     def __init__(self, objective: FormulaObjective, domain: ConvexSet) -> None:
         n, symbols = objective.dimension, objective.expression.free_symbols
         self.domain, self.nodes = domain, objective.size + objective.derivative.size
-        self.vectors = {
-            v: values for v, values in objective.values.items() if isinstance(v, Vector) and v in symbols
-        }
+        self.vectors = {v: objective.values[v] for v in symbols if isinstance(v, Vector) and v != X}
         self.matrices = {
             each: objective.values[each] for matrix in objective.matrices for each in (matrix, matrix.T)
         }
@@ -52,10 +40,8 @@ class SetEnclosure:
         self.indices = list(range(n)) if self.has_vectors else named or [0]
         self.rows = {index: row for row, index in enumerate(self.indices)}
         self.size = len(self.indices)
-        self.algebra, self.linear_map = (
-            vectors(self.size),
-            cache(lambda matrix: LinearMap(self.matrices[matrix])),
-        )
+        self.algebra = vectors(self.size)
+        self.linear_map = cache(lambda matrix: LinearMap(self.matrices[matrix]))
         low, high = domain.bounding_box(n)
         self.whole = Cells(low[self.indices, None], high[self.indices, None])
         self.reach = domain.farthest(np.zeros(n))
@@ -63,7 +49,7 @@ class SetEnclosure:
 
     def algebra_of(self, expression: sympy.Expr) -> Vectors:
         """The arithmetic for vectors as long as this one."""
-        return vectors(count_elements(expression, self.size) or self.size)
+        return vectors(derivatives.count_elements(expression, self.size) or self.size)
 
     @cached_property
     def _whole_ranges(self) -> "Ranges":
@@ -102,9 +88,8 @@ class Ranges:
         for symbol, values in region.vectors.items():
             self.known[symbol] = Range(widened(values[None, :, None, None], values[None, :, None, None], 0))
         split = in_pieces and region.has_vectors and cells is region.whole
-        self.known[X] = Range(
-            self._pieces(max(nodes, region.nodes, 8)) if split else self.span, region.lengths
-        )
+        span = self._pieces(max(nodes, region.nodes, 8)) if split else self.span
+        self.known[X] = Range(span, region.lengths)
 
     def _pieces(self, nodes: int) -> Span:
         """Every coordinate's interval cut up at once, which costs no more cells in any dimension."""
@@ -134,95 +119,76 @@ class Ranges:
         trailing = np.broadcast_shapes(*(end.shape for span in spans for end in span))[2:]
         low, high = np.zeros((2, 1, self.region.size, *trailing))
         for index, span in zip(gradient.coordinates, spans, strict=True):
-            low[:, self.region.rows[index]], high[:, self.region.rows[index]] = (
-                span.low[:, 0],
-                span.high[:, 0],
-            )
+            row = self.region.rows[index]
+            low[:, row], high[:, row] = span.low[:, 0], span.high[:, 0]
         return self.algebra.arithmetic.operations["add"](vector, Range(Span(low, high)))
 
     def _leaf(self, node: sympy.Expr) -> Range:
         if node not in self.known:
-            index = coordinate_index(node)
-            if isinstance(node, Product):
-                self.known[node] = self.region.linear_map(node.args[0]).times(self.of(node.args[1]))
-            elif index is None:
-                self.known[node] = getattr(self, _RULES[type(node)])(node, *map(self.of, node.args))
-            else:
-                self.known[node] = Range(Span(*(end[:, [self.region.rows[index]]] for end in self.span)))
+            self.known[node] = self._by_rule(node)
         return self.known[node]
 
-    def _sum(self, node: VectorSum, terms: Range) -> Range:
-        algebra, domain = self.region.algebra_of(node.args[0]), self.region.domain
-        total = algebra.total(terms)
-        plain = domain.bounded and node.free_symbols <= {X, *self.region.vectors, *self.region.matrices}
-        slope = _constant_slope(node, self.region.size) if plain else None
-        if slope is None:
-            return Range(total)
-        # A linear function's range on the set itself is known exactly.
-        n, extent = self.region.size, np.abs(self.region.whole).max(axis=0)[:, 0]
+    def _by_rule(self, node: sympy.Expr) -> Range:
+        if (index := coordinate_index(node)) is not None:
+            return Range(Span(*(end[:, [self.region.rows[index]]] for end in self.span)))
+        if isinstance(node, Product):
+            return self.region.linear_map(node.args[0]).times(self.of(node.args[1]))
+        (first, *rest), algebra = map(self.of, node.args), self.region.algebra_of(node.args[0])
+        match node:
+            case VectorSum():
+                return Range(meet(algebra.total(first), self._linear(node, algebra)))
+            case VectorMax():
+                # Elements cannot all be least at once on a ball, and their mean knows it.
+                mean = self.of(VectorSum(node.args[0]) / algebra.n).span
+                return Range(meet(largest(first), Span(mean.low, np.inf)))
+            case Leader():
+                low, high = elements(first.span)
+                may_lead = ~(high < low.max(axis=1, keepdims=True))
+                alone = may_lead.sum(axis=1, keepdims=True) * (algebra.n // may_lead.shape[1]) == 1
+                return Range(Span(1.0 * (may_lead & alone), 1.0 * may_lead), Lengths(1.0, 1.0))
+            case atoms.Softmax():
+                low, high = self.of(atoms.LogSumExp(node.args[0])).span
+                shares = _exp(_add(first.span, Span(-high, -low)))
+                return Range(meet(shares, Span(0.0, 1.0)), Lengths(1.0, 1.0))
+            case atoms.Length():
+                length = Range(algebra.length(first))
+                return length if node.args[1] == 0 else _hypot(length, *rest)
+            case atoms.Hypot():
+                return _hypot(first, *rest)
+            case atoms.Share():
+                low, high = SPANS.operations["sign"](first.span)
+                ratio = _mul(first.span, _ipow(rest[0].span, -1))
+                lengths = Lengths(np.inf, 1.0) if isinstance(node.args[1], atoms.Length) else None
+                return Range(meet(Span(np.minimum(low, 0), np.maximum(high, 0)), ratio), lengths)
+            case atoms.LogSumExp():
+                near_top = _add(largest(first), Span(0.0, above(np.log(algebra.n), 1e-14)))
+                return Range(meet(near_top, _log(algebra.total(Range(_exp(first.span))))))
+            case atoms.LogAddExp():
+                near_top = _add(SPANS.operations["Max"](first.span, rest[0].span), Span(0.0, 0.7))
+                return Range(meet(near_top, _log(_add(_exp(first.span), _exp(rest[0].span)))))
+        raise NotImplementedError(node.func)
+
+    def _linear(self, node: VectorSum, algebra: Vectors) -> Span:
+        """The range of a linear function on the set itself, which is known exactly. Of others it says nothing."""
+        region, n = self.region, self.region.size
+        plain = region.domain.bounded and node.free_symbols <= {X, *region.vectors, *region.matrices}
+        if not plain or (slope := _constant_slope(node, n)) is None:
+            return Span(-np.inf, np.inf)
+        extent = np.abs(region.whole).max(axis=0)[:, 0]
         low, high = (np.broadcast_to(end.ravel(), n) for end in elements(self.of(slope).span))
         error = above((high - low + (n + 4) * EPSILON * np.abs(high)) @ extent)
-        bottom, top = domain.support(np.array([-high, high])) + error
+        bottom, top = region.domain.support(np.array([-high, high])) + error
         offset = algebra.total(self.of(node.args[0].xreplace({X: sympy.S.Zero})))
-        return Range(meet(total, _add(offset, widened(-bottom, top))))
-
-    def _max(self, node: VectorMax, terms: Range) -> Range:
-        # Elements cannot all be least at once on a ball, and their mean knows it.
-        mean = self.of(VectorSum(node.args[0]) / self.region.algebra_of(node.args[0]).n).span
-        return Range(meet(largest(terms), Span(mean.low, np.inf)))
-
-    def _leader(self, node: Leader, terms: Range) -> Range:
-        low, high = elements(terms.span)
-        may_lead = ~(high < low.max(axis=1, keepdims=True))
-        alone = (
-            may_lead.sum(axis=1, keepdims=True) * (self.region.algebra_of(node).n // may_lead.shape[1]) == 1
-        )
-        return Range(Span(1.0 * (may_lead & alone), 1.0 * may_lead), Lengths(1.0, 1.0))
-
-    def _softmax(self, node: atoms.Softmax, terms: Range) -> Range:
-        low, high = self.of(atoms.LogSumExp(node.args[0])).span
-        return Range(meet(_exp(_add(terms.span, Span(-high, -low))), Span(0.0, 1.0)), Lengths(1.0, 1.0))
-
-    def _length(self, node: atoms.Length, terms: Range, rest: Range) -> Range:
-        length = Range(self.region.algebra_of(node.args[0]).length(terms))
-        return length if node.args[1] == 0 else self._hypot(node, length, rest)
-
-    def _hypot(self, _: sympy.Expr, *parts: Range) -> Range:
-        return Range(SPANS.operations["sqrt"](reduce(_add, (_ipow(part.span, 2) for part in parts))))
-
-    def _share(self, node: atoms.Share, part: Range, whole: Range) -> Range:
-        signs = SPANS.operations["sign"](part.span)
-        span = meet(
-            Span(np.minimum(signs.low, 0), np.maximum(signs.high, 0)), _mul(part.span, _ipow(whole.span, -1))
-        )
-        return Range(span, Lengths(np.inf, 1.0) if isinstance(node.args[1], atoms.Length) else None)
-
-    def _log_sum_exp(self, node: atoms.LogSumExp, terms: Range) -> Range:
-        top, algebra = largest(terms), self.region.algebra_of(node.args[0])
-        near_top = _add(top, Span(0.0, above(np.log(algebra.n), 1e-14)))
-        return Range(meet(near_top, _log(algebra.total(Range(_exp(terms.span))))))
-
-    def _log_add_exp(self, _: atoms.LogAddExp, first: Range, second: Range) -> Range:
-        near_top = _add(SPANS.operations["Max"](first.span, second.span), Span(0.0, 0.7))
-        return Range(meet(near_top, _log(_add(_exp(first.span), _exp(second.span)))))
+        return _add(offset, widened(-bottom, top))
 
 
-_RULES: dict[Any, str] = {
-    VectorSum: "_sum",
-    VectorMax: "_max",
-    Leader: "_leader",
-    atoms.Softmax: "_softmax",
-    atoms.Length: "_length",
-    atoms.Hypot: "_hypot",
-    atoms.Share: "_share",
-    atoms.LogSumExp: "_log_sum_exp",
-    atoms.LogAddExp: "_log_add_exp",
-}
+def _hypot(*parts: Range) -> Range:
+    return Range(SPANS.operations["sqrt"](reduce(_add, (_ipow(part.span, 2) for part in parts))))
 
 
 @lru_cache(maxsize=1024)
 def _constant_slope(node: VectorSum, n: int) -> sympy.Expr | None:
-    if not node.has(X) or node.has(Leader, *JUMPS):
+    if not node.has(X) or node.has(Leader, *derivatives.JUMPS):
         return None
-    gradient = differentiate(node, n)
-    return None if gradient.coordinates or varies(gradient.vector) else gradient.vector
+    gradient = derivatives.differentiate(node, n)
+    return None if gradient.coordinates or derivatives.varies(gradient.vector) else gradient.vector

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sgdbounds_bounds.claims.setting import Constant, Origin
-from sgdbounds_verify.constants.base import Analysis, Bound, Unknown, derived, measured, place, proved
+from sgdbounds_verify.constants.base import Analysis, Bound, Unknown, derived, measured, place
 from sgdbounds_verify.problems.objectives.base import Objective
 from sgdbounds_verify.problems.quantities import norms
 from sgdbounds_verify.problems.sets import ConvexSet
@@ -143,10 +143,6 @@ class SampledAnalysis(Analysis):
     domain: ConvexSet
     samples: SampledPoints
 
-    strong_convexity = proved(0, "none can be proved of a Python function")
-    convexity = Unknown("a Python function cannot be proved convex; pass convex=True if it is")
-    floor = -np.inf
-
     def _estimated(self, witness: Witness, failure: str) -> Bound:
         if not np.isfinite(witness.size):
             return Unknown(f"{failure} near {place(witness.point)}")
@@ -168,6 +164,3 @@ class SampledAnalysis(Analysis):
         if isinstance(self.smoothness, Constant):
             return self.smoothness, zero
         return zero, derived("twice the gradient's bound", lambda G: 2 * G, self.gradient_bound("l2"))
-
-    def rounding(self, points: np.ndarray) -> np.ndarray:
-        return np.zeros(points.shape[1])

@@ -39,11 +39,8 @@ def read_data(
     """The data set in a file. `features` defaults to the other numeric columns; `labels` asks for two classes."""
     table = read_table(path, "data file", lambda name: key(name) == key(response), _MISSING, header)
     target = table.find(response, "response")
-    chosen = (
-        _numeric_columns(table, target)
-        if features is None
-        else [table.find(each, "features") for each in features]
-    )
+    named = [table.find(each, "features") for each in features or ()]
+    chosen = _numeric_columns(table, target) if features is None else named
     if not chosen:
         raise InputError(f"{path} has no numeric feature beside {quote(response)}; name some in features")
     if target in chosen or len(set(chosen)) < len(chosen):
@@ -54,18 +51,13 @@ def read_data(
         way_out = 'fill it in, list the other features, or set missing = "drop"'
         raise table.error(row, (*chosen, target)[place], f"the cell is empty or marked as missing; {way_out}")
     table.drop(np.logical_or.reduce(blanks), "a cell is missing")
-    numeric = [
-        each for each in (*chosen, target) if table.is_numeric(each) or (each == target and not labels)
-    ]
+    numeric = [each for each in chosen if table.is_numeric(each)]
+    numeric += [target] if table.is_numeric(target) or not labels else []
     numbers = {column: _finite(table, column) for column in numeric}
     table.refuse_summaries(list(numbers.values()))
-    encoded = [
-        feature
-        for column in chosen
-        for feature in (
-            [(table.names[column], numbers[column])] if column in numbers else _one_hot(table, column)
-        )
-    ]
+    encoded = []
+    for column in chosen:
+        encoded += [(table.names[column], numbers[column])] if column in numbers else _one_hot(table, column)
     y = _two_classes(table, target, numbers.get(target)) if labels else numbers[target]
     X = np.empty((len(y), len(encoded)))
     for start in range(0, len(y), 2000):  # Blocks that fit the cache are stacked faster.

@@ -212,6 +212,5 @@ def _body_by_arrow(
             values, blank = words[codes], (words == "")[codes]
         columns.append(values)
         filled |= ~blank
-    return columns if filled.all() else [cells[filled] for cells in columns], skipped + 1 + np.flatnonzero(
-        filled
-    )
+    kept = columns if filled.all() else [cells[filled] for cells in columns]
+    return kept, skipped + 1 + np.flatnonzero(filled)

@@ -88,6 +88,16 @@ def refuse_group(table: Table) -> None:
         raise InputError(f"{table.source}: {quote(name)} is the mean of a group, not a run; export each run")
 
 
+def refuse_mixture(table: Table, logged: np.ndarray) -> None:
+    """Stop if the `logged` rows bear different tags, as those of training and of validation do."""
+    for column in named(table, _TAGS):
+        if not table.is_numeric(column) and len(tags := dict.fromkeys(table.columns[column][logged])) > 1:
+            raise InputError(
+                f"{table.source}: {quote(table.names[0])} is logged for each {quote(table.names[column])} of "
+                f"{listed(tags)}; keep the rows of one"
+            )
+
+
 def optimiser_steps(
     table: Table, logged: np.ndarray, options: LogOptions, epoch_length: int | None
 ) -> np.ndarray:

@@ -132,6 +132,7 @@ def _runs(
             table.notes.append(
                 f"{table.source}: {rows} left out of {quote(table.names[0])}, as empty or NaN."
             )
+    log_columns.refuse_mixture(table, logged)
     steps = log_columns.optimiser_steps(table, logged, options, epoch_length) if logged.any() else values
     table.refuse_summaries([steps, values])
     for label, members in _groups(table, due):

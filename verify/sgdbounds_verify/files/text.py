@@ -14,8 +14,16 @@ _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"
 
 def open_text(path: str | PathLike[str], what: str, megabytes: int) -> TextIO:
     """The file's text, with its line ends as they are. `what` names the file in errors."""
-    data = _read_bytes(Path(path), what, megabytes * 10**6)
-    if data is None:
+    limit, data = megabytes * 10**6, b""
+    try:
+        if (size := Path(path).stat().st_size) <= limit:
+            with Path(path).open("rb") as file:
+                # A pipe tells no size beforehand.
+                data = file.read() if Path(path).is_file() else file.read(limit + 1)
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", error)
+        raise InputError(f"cannot read the {what} {path}: {cause}; check its path") from None
+    if max(size, len(data)) > limit:
         raise InputError(f"the {what} {path} is larger than the limit of {megabytes:,} MB; use a part of it")
     found = chardet.detect(data, max_bytes=10**7, include_encodings=_ENCODINGS, no_match_encoding="utf-8")
     if found["encoding"] is None:
@@ -26,17 +34,3 @@ def open_text(path: str | PathLike[str], what: str, megabytes: int) -> TextIO:
 def read_text(path: str | PathLike[str], what: str, megabytes: int = 10) -> str:
     with open_text(path, what, megabytes) as file:
         return file.read()
-
-
-def _read_bytes(path: Path, what: str, limit: int) -> bytes | None:
-    """None if the file is too large."""
-    try:
-        if path.stat().st_size > limit:
-            return None
-        with path.open("rb") as file:
-            # A pipe tells no size beforehand.
-            data = file.read() if path.is_file() else file.read(limit + 1)
-    except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", error)
-        raise InputError(f"cannot read the {what} {path}: {cause}; check its path") from None
-    return data if len(data) <= limit else None

@@ -1,7 +1,8 @@
-"""Mirror maps: their constants, and the step that each one takes."""
+"""Mirror maps: their constants, and the step that each one takes.
 
-from abc import ABC, abstractmethod
-from typing import ClassVar
+Each is strongly convex in its primal `norm`, and both have the methods that `Euclidean` describes. `move` and
+`aligned` are kernel functions.
+"""
 
 import numpy as np
 import sympy
@@ -15,54 +16,15 @@ from sgdbounds_verify.problems.sets import ConvexSet, Simplex
 from sgdbounds_verify.problems.sets.simplex import with_cap
 
 
-class Mirror(ABC):
-    """A mirror map, which is strongly convex in the primal `norm`. `move` and `aligned` are kernel functions."""
-
-    name: ClassVar[str]
-    norm: ClassVar[str]
-
-    @abstractmethod
-    def require(self, domain: ConvexSet, start: np.ndarray) -> None:
-        """Refuse a set or a start that the map cannot work from."""
-
-    @abstractmethod
-    def constants(self, domain: ConvexSet, n: int, start: np.ndarray) -> dict[str, Constant]: ...
-
-    @abstractmethod
-    def divergence(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-        """The Bregman divergence D_R(x, y)."""
-
-    @abstractmethod
-    def divergence_gradient(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-        """Its gradient in x, along the set."""
-
-    @abstractmethod
-    def primal_norm(self, vector: np.ndarray) -> np.ndarray: ...
-
-    @abstractmethod
-    def dual_norm(self, vector: np.ndarray) -> np.ndarray: ...
-
-    @abstractmethod
-    def aligned(self, vector: Array) -> Array:
-        """The vector of dual norm 1 that has the greatest inner product with this one, or 0 at 0."""
-
-    @abstractmethod
-    def state(self, x: np.ndarray) -> dict[str, np.ndarray]:
-        """What a run keeps from step to step; "x" is the iterate."""
-
-    @abstractmethod
-    def move(self, domain: ConvexSet, state: dict[str, Array], step: Array, g: Array) -> dict[str, Array]:
-        """The state after one step against g."""
-
-
-class Euclidean(Mirror):
+class Euclidean:
     """Half the squared length, for which mirror descent is projected SGD."""
 
     name = "euclidean"
     norm = "l2"
+    primal_norm = dual_norm = staticmethod(length)
 
     def require(self, domain: ConvexSet, start: np.ndarray) -> None:
-        """Every set and start will do."""
+        """Refuse a set or a start that the map cannot work from. Here every one will do."""
 
     def constants(self, domain: ConvexSet, n: int, start: np.ndarray) -> dict[str, Constant]:
         reach = "half the squared distance from the start to the farthest point"
@@ -73,28 +35,27 @@ class Euclidean(Mirror):
         }
 
     def divergence(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """The Bregman divergence D_R(x, y)."""
         return squared_length(x - y) / 2
 
     def divergence_gradient(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """Its gradient in x, along the set."""
         return x - y
 
-    def primal_norm(self, vector: np.ndarray) -> np.ndarray:
-        return length(vector)
-
-    def dual_norm(self, vector: np.ndarray) -> np.ndarray:
-        return length(vector)
-
     def aligned(self, vector: Array) -> Array:
+        """The vector of dual norm 1 that has the greatest inner product with this one, or 0 at 0."""
         return unit(vector)
 
     def state(self, x: np.ndarray) -> dict[str, np.ndarray]:
+        """What a run keeps from step to step; "x" is the iterate."""
         return {"x": x}
 
     def move(self, domain: ConvexSet, state: dict[str, Array], step: Array, g: Array) -> dict[str, Array]:
+        """The state after one step against g."""
         return {"x": domain.project(state["x"] - step * g)}
 
 
-class Entropy(Mirror):
+class Entropy:
     """Negative entropy on the simplex. A run keeps logarithms, so that no weight is lost to underflow."""
 
     name = "entropy"
@@ -151,4 +112,5 @@ def _scaled_to_total(logarithms: Array, total: Array) -> Array:
     return shifted + np.log(total / np.exp(shifted).sum(axis=0))
 
 
-MIRRORS: dict[str, Mirror] = {mirror.name: mirror for mirror in (Euclidean(), Entropy())}
+Mirror = Euclidean | Entropy
+MIRRORS: dict[str, Mirror] = {Euclidean.name: Euclidean(), Entropy.name: Entropy()}

@@ -46,11 +46,9 @@ def norms(vectors: np.ndarray) -> np.ndarray:
     with np.errstate(all="ignore"):
         lengths = np.sqrt(np.einsum("i...,i...->...", vectors, vectors))
     doubtful = ~((lengths > 1e-140) & (lengths < np.inf))
-    return (
-        np.where(doubtful, np.hypot.reduce(vectors, axis=0, initial=0.0), lengths)
-        if doubtful.any()
-        else lengths
-    )
+    if not doubtful.any():
+        return lengths
+    return np.where(doubtful, np.hypot.reduce(vectors, axis=0, initial=0.0), lengths)
 
 
 @contextmanager

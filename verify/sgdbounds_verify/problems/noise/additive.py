@@ -12,11 +12,6 @@ from sgdbounds_verify.problems.noise.base import AdditiveNoise, Law, Variates
 from sgdbounds_verify.problems.quantities import number, shown
 
 
-def _largest_normal_square(n: int) -> sympy.Expr:
-    # Integrate min(1, n exp(-t/2)), which bounds the chance that the largest square exceeds t.
-    return sympy.Integer(n) if n <= 5 else 2 + 2 * sympy.log(n)
-
-
 class NoNoise(AdditiveNoise):
     """Exact gradients."""
 
@@ -31,8 +26,8 @@ class NoNoise(AdditiveNoise):
     def describe(self) -> str:
         return "no noise"
 
-    def sup(self, n: int, norm: str = "l2") -> sympy.Expr:
-        return sympy.S.Zero
+    def ends(self) -> tuple[sympy.Expr, sympy.Expr]:
+        return sympy.S.Zero, sympy.S.Zero
 
     def variates(self, n: int) -> None:
         return None
@@ -49,7 +44,8 @@ class Gaussian(AdditiveNoise):
     law = Law.NORMAL
 
     def _largest_square(self, n: int) -> sympy.Expr:
-        return _largest_normal_square(n)
+        # Integrate min(1, n exp(-t/2)), which bounds the chance that the largest square exceeds t.
+        return sympy.Integer(n) if n <= 5 else 2 + 2 * sympy.log(n)
 
 
 class Rademacher(AdditiveNoise):
@@ -62,11 +58,8 @@ class Rademacher(AdditiveNoise):
     def kurtosis(self) -> sympy.Expr:
         return sympy.S.One
 
-    def _largest_square(self, n: int) -> sympy.Expr:
-        return sympy.S.One
-
-    def sup(self, n: int, norm: str = "l2") -> sympy.Expr:
-        return rational(self.scale) * sympy.sqrt(1 if norm == "l1" else n)
+    def ends(self) -> tuple[sympy.Expr, sympy.Expr]:
+        return -rational(self.scale), rational(self.scale)
 
 
 class Uniform(AdditiveNoise):
@@ -82,8 +75,8 @@ class Uniform(AdditiveNoise):
     def _largest_square(self, n: int) -> sympy.Expr:
         return sympy.Rational(3 * n, n + 2)
 
-    def sup(self, n: int, norm: str = "l2") -> sympy.Expr:
-        return rational(self.scale) * sympy.sqrt(3 if norm == "l1" else 3 * n)
+    def ends(self) -> tuple[sympy.Expr, sympy.Expr]:
+        return -sympy.sqrt(3 * self.variance), sympy.sqrt(3 * self.variance)
 
     def sample(self, state: dict[str, Array], variates: Array) -> tuple[Array, dict[str, Array]]:
         return (self.scale * np.sqrt(3)) * (2 * variates - 1), {}
@@ -120,12 +113,11 @@ class StudentT(AdditiveNoise):
         return (self.scale * np.sqrt(1 - 2 / self.df)) * variates, {}
 
 
-class AR1(AdditiveNoise):
+class AR1(Gaussian):
     """Stationary Gaussian noise in which successive steps have this `correlation`."""
 
     kind = "ar1"
     title = "AR(1)"
-    law = Law.NORMAL
     independent = False
 
     def __init__(self, scale: Any, correlation: Any) -> None:
@@ -138,9 +130,6 @@ class AR1(AdditiveNoise):
 
     def describe(self) -> str:
         return f"{super().describe()}, with correlation {shown(self.correlation)}"
-
-    def _largest_square(self, n: int) -> sympy.Expr:
-        return _largest_normal_square(n)
 
     def sub_gaussian(self) -> None:
         return None

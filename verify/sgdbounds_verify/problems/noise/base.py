@@ -88,19 +88,21 @@ class AdditiveNoise(Noise):
 
     def _largest_square(self, n: int) -> sympy.Expr:
         """A bound on the mean of the largest of n squared coordinates, at scale 1."""
-        return sympy.Integer(n)
+        largest = self.sup(1) if self.scale else None
+        return sympy.Integer(n) if largest is None else min(sympy.Integer(n), largest**2 / self.variance)
 
     def sub_gaussian(self) -> sympy.Expr | None:
         """The sub-Gaussian constant along every Euclidean unit vector, given the past."""
         return rational(self.scale)
 
-    def sup(self, n: int, norm: str = "l2") -> sympy.Expr | None:
-        """An almost sure bound on the dual norm."""
+    def ends(self) -> tuple[sympy.Expr, sympy.Expr] | None:
+        """The least and the greatest value of a coordinate."""
         return None
 
-    def spread(self, n: int, norm: str = "l2") -> sympy.Expr | None:
-        """The least that `sup` can become when a gradient is added."""
-        return self.sup(n, norm)
+    def sup(self, n: int, norm: str = "l2") -> sympy.Expr | None:
+        """An almost sure bound on the dual norm."""
+        ends = self.ends()
+        return None if ends is None else max(-ends[0], ends[1]) * sympy.sqrt(1 if norm == "l1" else n)
 
     def mixing(self, n: int) -> sympy.Expr:
         """The L-mixing constant Psi_2."""

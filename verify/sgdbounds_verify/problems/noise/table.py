@@ -63,17 +63,11 @@ class TableNoise(AdditiveNoise):
     def kurtosis(self) -> sympy.Expr:
         return self._law[1] @ self._law[0] ** 4 / self.variance**2
 
-    def _largest_square(self, n: int) -> sympy.Expr:
-        return min(sympy.Integer(n), self.sup(1) ** 2 / self.variance)
+    def ends(self) -> tuple[sympy.Expr, sympy.Expr]:
+        return min(self._law[0]), max(self._law[0])
 
     def sub_gaussian(self) -> sympy.Expr:
-        return self.spread(1)  # Hoeffding's lemma
-
-    def sup(self, n: int, norm: str = "l2") -> sympy.Expr:
-        return max(np.abs(self._law[0])) * sympy.sqrt(1 if norm == "l1" else n)
-
-    def spread(self, n: int, norm: str = "l2") -> sympy.Expr:
-        return (max(self._law[0]) - min(self._law[0])) / 2 * sympy.sqrt(1 if norm == "l1" else n)
+        return (self.ends()[1] - self.ends()[0]) / 2  # Hoeffding's lemma
 
     @cached_property
     def _steps(self) -> tuple[np.ndarray, np.ndarray]:

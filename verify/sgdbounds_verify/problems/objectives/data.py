@@ -8,8 +8,10 @@ import numpy as np
 
 from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_verify.problems.objectives.base import Objective, checked_dimension, fingerprint, finite_array
-from sgdbounds_verify.problems.objectives.losses import Loss, find_loss
+from sgdbounds_verify.problems.objectives.losses import Loss
 from sgdbounds_verify.problems.quantities import norms, number, shown
+
+Names = Sequence[str] | None
 
 MAX_MAGNITUDE = 1e50
 _BLOCK_CELLS = 2**18
@@ -37,40 +39,30 @@ class DataObjective(Objective):
 
     @classmethod
     def prepare(
-        cls,
-        X: Any,
-        y: Any,
-        loss: str,
-        *,
-        ridge: Any = 0,
-        standardize: bool = False,
-        intercept: bool = False,
-        names: Sequence[str] | None = None,
-        **loss_options: Any,
+        cls, X: Any, y: Any, loss: Loss, ridge: Any, standardize: bool, intercept: bool, names: Names
     ) -> "DataObjective":
         names = getattr(X, "columns", None) if names is None else names
-        chosen, rows, notes = find_loss(loss, **loss_options), _features(X, names), []
+        rows, notes = _features(X, names), []
         if (penalty := number(ridge, "ridge")) < 0:
             raise InputError(f"ridge must be 0 or more, not {quote(ridge)}")
         rows = rows[:, None] if rows.ndim == 1 else rows
         if rows.ndim != 2 or not rows.size:
             raise InputError("X must be a table with a row for each example and a column for each feature")
-        responses, preparation = _responses(y, len(rows), chosen)
+        responses, preparation = _responses(y, len(rows), loss)
         if max(rows.max(), -rows.min(), np.abs(responses).max()) > MAX_MAGNITUDE:
             raise InputError(f"the data hold a number past the limit of {MAX_MAGNITUDE:g}; change its units")
         if standardize:
             rows, constant = _standardized(rows)
             if constant:
                 listed = ", ".join(_feature_name(column, names) for column in constant[:10])
-                notes.append(
-                    f"Constant features are 0 once standardized: {listed}{', ...' * (len(constant) > 10)}."
-                )
+                listed += ", ..." * (len(constant) > 10)
+                notes.append(f"Constant features are 0 once standardized: {listed}.")
             preparation.append("features standardized")
         if intercept:
             rows = np.column_stack([rows, np.ones(len(rows))])
             preparation.append("intercept as the last coordinate")
         rows.flags.writeable = False
-        return cls(rows, responses, chosen, tuple(preparation), tuple(notes), penalty)
+        return cls(rows, responses, loss, tuple(preparation), tuple(notes), penalty)
 
     def blocks(self, width: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Rows and responses, few enough at a time that a table of this width stays in the cache."""
@@ -141,11 +133,11 @@ class DataObjective(Objective):
         return {"data": data, "loss": self.loss.name, "preparation": list(self.preparation), **self._options}
 
 
-def _feature_name(column: int, names: Sequence[str] | None) -> str:
+def _feature_name(column: int, names: Names) -> str:
     return str(column + 1) if names is None else quote(str(list(names)[column]))
 
 
-def _features(X: Any, names: Sequence[str] | None) -> np.ndarray:
+def _features(X: Any, names: Names) -> np.ndarray:
     """The table in floats. An error names the first column at fault."""
     try:
         return finite_array(X, "X")

@@ -16,24 +16,9 @@ from sgdbounds_bounds.formulas.definedness import Definedness
 from sgdbounds_bounds.formulas.expressions import Vector, VectorMax, VectorNorm, VectorSum, is_vector
 from sgdbounds_bounds.formulas.functions import BUILT_IN
 from sgdbounds_bounds.formulas.grammar import Scope, parse, plain_name
-from sgdbounds_verify.problems.objectives.base import (
-    Objective,
-    checked_dimension,
-    fingerprint,
-    finite_array,
-)
-from sgdbounds_verify.problems.objectives.derivatives import (
-    Gradient,
-    Leader,
-    Matrix,
-    Product,
-    X,
-    by_element,
-    coordinate,
-    coordinate_index,
-    count_nodes,
-    differentiate,
-)
+from sgdbounds_verify.problems.objectives import derivatives
+from sgdbounds_verify.problems.objectives.base import Objective, checked_dimension, fingerprint, finite_array
+from sgdbounds_verify.problems.objectives.derivatives import Gradient, Leader, Matrix, Product, X, by_element
 from sgdbounds_verify.problems.objectives.matrices import matmul, shape_fault, transpose
 
 MAX_OPERATIONS = 4_000_000
@@ -73,10 +58,8 @@ class FormulaObjective(Objective):
         sides = {dimension}.union(*(array.shape for array in values.values() if array.ndim == 2))
         for index, (name, array) in enumerate(values.items()):
             symbol = _symbol(name, index, array, dimension, sides)
-            names[symbol], numbers[symbol] = (
-                _checked_name(name, list(names.values())),
-                array if array.ndim else float(array),
-            )
+            names[symbol] = _checked_name(name, list(names.values()))
+            numbers[symbol] = array if array.ndim else float(array)
             if isinstance(symbol, Matrix):
                 numbers[symbol.T] = array.T
         known = {"x": X, "n": sympy.Integer(dimension)} | {name: symbol for symbol, name in names.items()}
@@ -102,7 +85,7 @@ class FormulaObjective(Objective):
     @cached_property
     def derivative(self) -> Gradient:
         """A symmetric matrix stands for its transpose too, so that a quadratic form needs one product."""
-        found = differentiate(self.expression, self.dimension)
+        found = derivatives.differentiate(self.expression, self.dimension)
         same = {
             each.T: each for each in self.matrices if np.array_equal(self.values[each], self.values[each.T])
         }
@@ -110,7 +93,7 @@ class FormulaObjective(Objective):
 
     @cached_property
     def size(self) -> int:
-        return count_nodes(self.expression)
+        return derivatives.count_nodes(self.expression)
 
     @cached_property
     def matrices(self) -> list[Matrix]:
@@ -152,7 +135,7 @@ class FormulaObjective(Objective):
 
         def leaf(node: sympy.Basic) -> Any:
             if node not in known and node.is_Symbol:
-                known[node] = x[coordinate_index(node)]
+                known[node] = x[derivatives.coordinate_index(node)]
             elif node not in known and isinstance(node, Product):
                 matrix, vector = self.values[node.args[0]], program(node.args[1])(leaf, FLOATS)[0]
                 known[node] = (
@@ -195,4 +178,4 @@ def _coordinate_named(name: str, dimension: int, known: Mapping[str, sympy.Expr]
         raise InputError(f"unknown name {quote(name)}; give it in values, or {suggest(name, [*known, 'x1'])}")
     if not 1 <= int(match[1]) <= dimension:
         raise InputError(f"there is no coordinate {name}; they run from x1 to x{dimension}")
-    return coordinate(int(match[1]) - 1)
+    return derivatives.coordinate(int(match[1]) - 1)

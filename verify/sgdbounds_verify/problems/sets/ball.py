@@ -8,7 +8,7 @@ import sympy
 from sgdbounds_bounds.arithmetic.decimals import rational
 from sgdbounds_verify.problems.kernel_functions import Array, column, length, squared_length
 from sgdbounds_verify.problems.quantities import decimals, exact, exactly, norms, numbers, positive, shown
-from sgdbounds_verify.problems.sets.base import ROUNDING, TOLERANCE, ConvexSet
+from sgdbounds_verify.problems.sets.base import ROUNDING, ConvexSet
 from sgdbounds_verify.problems.sets.box import Box
 
 
@@ -50,9 +50,6 @@ class Ball(ConvexSet):
         surrounded = (versine > 1) | ((squares == 0) & (radius >= self.radius))
         return np.where(radius + slack < depth, whole, np.where(surrounded, 0.0, partly))
 
-    def contains(self, x: np.ndarray) -> np.ndarray:
-        return length(self._offset(x)) <= self.radius * (1 + TOLERANCE) + ROUNDING * np.abs(self.centre).max()
-
     def diameter(self, n: int, norm: str = "l2") -> sympy.Expr:
         return 2 * rational(self.radius) * (sympy.sqrt(n) if norm == "l1" else 1)
 
@@ -72,9 +69,8 @@ class Ball(ConvexSet):
         # A sum that was rounded is moved outwards: a small ball far from the origin must not become a point.
         whole = (self.centre - low == self.radius) & (low + self.radius == self.centre)
         whole &= (high - self.centre == self.radius) & (high - self.radius == self.centre)
-        return np.where(whole, low, np.nextafter(low, -np.inf)), np.where(
-            whole, high, np.nextafter(high, np.inf)
-        )
+        outer = np.nextafter(low, -np.inf), np.nextafter(high, np.inf)
+        return np.where(whole, low, outer[0]), np.where(whole, high, outer[1])
 
     def support(self, directions: np.ndarray) -> np.ndarray:
         return (directions * self.centre).sum(axis=-1) + self.radius * norms(directions.T)

@@ -7,12 +7,12 @@ import numpy as np
 import sympy
 
 from sgdbounds_bounds.errors import InputError
-from sgdbounds_verify.problems.kernel_functions import Array
+from sgdbounds_verify.problems.kernel_functions import Array, column
 
 ROUNDING = 2.0**-49
 """A point this near a face, relative to the set's coordinates, is on it: projections are no more exact."""
 
-TOLERANCE = 1e-12
+_TOLERANCE = 1e-12
 """How far outside, relative to the set's size, `contains` still allows."""
 
 
@@ -62,6 +62,12 @@ class ConvexSet(ABC):
                     f"give one number, or {n}"
                 )
 
+    def contains(self, x: np.ndarray) -> np.ndarray:
+        """Whether each point is in the set, but for rounding."""
+        widths = np.nan_to_num(np.ptp(self.bounding_box(len(x)), axis=0), posinf=0)
+        slack = _TOLERANCE * column(widths, x) + ROUNDING * np.abs(x)
+        return np.all(np.abs(x - self.project(x)) <= slack, axis=0)
+
     def plane_dimension(self, n: int) -> int:
         """The dimension of the smallest plane that holds the set."""
         return n
@@ -77,10 +83,6 @@ class ConvexSet(ABC):
     @abstractmethod
     def project(self, x: Array) -> Array:
         """The nearest point of the set."""
-
-    @abstractmethod
-    def contains(self, x: np.ndarray) -> np.ndarray:
-        """Whether each point is in the set, but for rounding."""
 
     @abstractmethod
     def diameter(self, n: int, norm: str = "l2") -> sympy.Expr: ...

@@ -8,7 +8,7 @@ import sympy
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.problems.kernel_functions import Array, column, squared_length
 from sgdbounds_verify.problems.quantities import decimals, exact, exactly, numbers, shown
-from sgdbounds_verify.problems.sets.base import ROUNDING, TOLERANCE, ConvexSet
+from sgdbounds_verify.problems.sets.base import ROUNDING, ConvexSet
 
 
 class Box(ConvexSet):
@@ -40,24 +40,15 @@ class Box(ConvexSet):
         reach = np.maximum(radius, 1e-9 * np.abs(point))
         return Box(np.maximum(self.low, point - reach), np.minimum(self.high, point + reach))
 
-    @property
-    def _size(self) -> np.ndarray:
-        """Each coordinate's larger finite end."""
-        return np.maximum(*(np.where(np.isinf(end), 0.0, np.abs(end)) for end in (self.low, self.high)))
-
     def project(self, x: Array) -> Array:
         return np.clip(x, column(self.low, x), column(self.high, x))
 
     def goldstein_squared(self, x: Array, g: Array, radius: Any) -> Array:
         low, high = column(self.low, x), column(self.high, x)
-        reach = radius + ROUNDING * column(self._size, x)
+        size = np.maximum(*(np.where(np.isinf(end), 0.0, np.abs(end)) for end in (low, high)))
+        reach = radius + ROUNDING * size
         blocked = ((g > 0) & (x >= high - reach)) | ((g < 0) & (x <= low + reach))
         return squared_length(np.where(blocked, 0.0, g))
-
-    def contains(self, x: np.ndarray) -> np.ndarray:
-        low, high = column(self.low, x), column(self.high, x)
-        slack = TOLERANCE * np.where(np.isinf(high - low), column(self._size, x), high - low)
-        return np.all((low - slack <= x) & (x <= high + slack), axis=0)
 
     def _widths(self, n: int) -> np.ndarray:
         return decimals(self.high, n) - decimals(self.low, n)

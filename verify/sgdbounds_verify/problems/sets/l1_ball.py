@@ -9,7 +9,7 @@ from sgdbounds_bounds.arithmetic.decimals import rational
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.problems.kernel_functions import Array, squared_length
 from sgdbounds_verify.problems.quantities import decimals, exact, exactly, positive, shown
-from sgdbounds_verify.problems.sets.base import TOLERANCE, ConvexSet
+from sgdbounds_verify.problems.sets.base import ConvexSet
 from sgdbounds_verify.problems.sets.simplex import cut_to_total
 
 
@@ -29,9 +29,6 @@ class L1Ball(ConvexSet):
 
     def goldstein_squared(self, x: Array, g: Array, radius: Any) -> Array:
         raise InputError("the cone measures are not available on an l1-ball; use a box, a ball or a simplex")
-
-    def contains(self, x: np.ndarray) -> np.ndarray:
-        return np.abs(x).sum(axis=0) <= self.radius * (1 + TOLERANCE)
 
     def diameter(self, n: int, norm: str = "l2") -> sympy.Expr:
         return 2 * rational(self.radius)

@@ -11,7 +11,7 @@ from sgdbounds_bounds.arithmetic.decimals import rational
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.problems.kernel_functions import Array, from_largest, repeat, squared_length
 from sgdbounds_verify.problems.quantities import decimals, exact, exactly, positive, shown
-from sgdbounds_verify.problems.sets.base import ROUNDING, TOLERANCE, ConvexSet
+from sgdbounds_verify.problems.sets.base import ROUNDING, ConvexSet
 
 _ROUNDS = 10_000
 """Far more than Michelot's method takes: a slow run needs gaps that grow faster than doubles allow."""
@@ -98,10 +98,6 @@ class Simplex(ConvexSet):
         free = x > radius * np.sqrt(1 - 1 / len(x)) * (1 + ROUNDING)
         rest = g - _level(g, g.sum(axis=0) * np.float64(1 / len(x)), 0.0, free)
         return squared_length(np.where(free, rest, np.maximum(rest, 0.0)))
-
-    def contains(self, x: np.ndarray) -> np.ndarray:
-        between = np.all((x >= -TOLERANCE) & (x <= self.high + TOLERANCE), axis=0)
-        return between & (np.abs(x.sum(axis=0) - 1) <= TOLERANCE)
 
     @exactly()
     def _vertex(self, n: int) -> np.ndarray:

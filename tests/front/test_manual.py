@@ -1,7 +1,8 @@
 """The manual's commands and examples run, and its links and generated page are current.
 
 A block whose first line is `# name.ext`, or `% name.tex`, is a file that later commands use. A command may
-end in `# slow`, to be left out, or in `# exits N` or `# refuted` for a status other than 0.
+end in `# slow`, to be left out, or in `# exits N` or `# refuted` for a status other than 0. Any other
+`text` block directly after a command is a part of its output, in which `...` marks a cut.
 """
 
 import re
@@ -22,6 +23,12 @@ def blocks(page):
     return re.findall(r"^```(\w*)\n(.*?)^```", page.read_text("utf-8"), flags=re.M | re.S)
 
 
+def anchors(page):
+    """The anchors that GitHub gives to a page's headings."""
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), flags=re.M)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 def expected_status(line):
     stated = re.search(r"# exits (\d)", line)
     return int(stated[1]) if stated else int("# refuted" in line)
@@ -34,8 +41,9 @@ def expected_status(line):
 )
 def test_a_pages_examples_run(cli, page):
     shutil.copytree(Path(sb.__file__).parent / "examples", ".", dirs_exist_ok=True)
-    names = {}
+    names, printed = {}, None
     for kind, body in blocks(page):
+        before, printed = printed, None
         if file := re.match(r"[#%] ([\w-]+\.\w+)\n", body):
             Path(file[1]).write_text(body[file.end() :], "utf-8")
         elif kind == "python":
@@ -46,6 +54,11 @@ def test_a_pages_examples_run(cli, page):
                 if line.startswith("sgdbounds ") and "# slow" not in line:
                     outcome = cli(*shlex.split(line, comments=True)[1:])
                     assert outcome.status == expected_status(line), f"{line}\n{outcome.err}"
+                    # A simulated count depends on the clock where its budget binds.
+                    printed = None if "--observe" in line else " ".join(outcome.out.split())
+        elif kind == "text" and before is not None:
+            parts = (" ".join(part.split()) for part in re.split(r"\.\.\.|\n", body))
+            assert [part for part in parts if part not in before] == [], before
 
 
 def test_the_study_in_the_reference_verifies(tmp_path):
@@ -59,8 +72,10 @@ def test_the_study_in_the_reference_verifies(tmp_path):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text("utf-8"), flags=re.S)
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", prose):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
 def test_the_catalogue_page_is_current():

@@ -9,7 +9,7 @@ import numpy as np
 
 from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_verify.files.delimited import read_table
-from sgdbounds_verify.files.table import Table, key, listed
+from sgdbounds_verify.files.table import DataTable, key, listed
 
 MAX_CATEGORIES = 1000
 
@@ -65,7 +65,7 @@ def read_data(
     return Data(X, y, [name for name, _ in encoded], table.notes)
 
 
-def _numeric_columns(table: Table, target: int) -> list[int]:
+def _numeric_columns(table: DataTable, target: int) -> list[int]:
     """The default features."""
     chosen, others = [], []
     for column, name in enumerate(table.names):
@@ -92,7 +92,7 @@ def _numeric_columns(table: Table, target: int) -> list[int]:
     return chosen
 
 
-def _finite(table: Table, column: int) -> np.ndarray:
+def _finite(table: DataTable, column: int) -> np.ndarray:
     values = table.numbers(column)
     if not (finite := np.isfinite(values)).all():
         raise table.error(
@@ -101,7 +101,7 @@ def _finite(table: Table, column: int) -> np.ndarray:
     return values
 
 
-def _one_hot(table: Table, column: int) -> list[tuple[str, np.ndarray]]:
+def _one_hot(table: DataTable, column: int) -> list[tuple[str, np.ndarray]]:
     """A feature of 0 and 1 for each value of a text column, in sorted order."""
     name, (values, codes) = table.names[column], table.labels(column)
     if len(values) > MAX_CATEGORIES:
@@ -112,7 +112,7 @@ def _one_hot(table: Table, column: int) -> list[tuple[str, np.ndarray]]:
     return [(f"{name}={value}", codes == values.index(value)) for value in sorted(values)]
 
 
-def _two_classes(table: Table, column: int, numbers: np.ndarray | None) -> np.ndarray:
+def _two_classes(table: DataTable, column: int, numbers: np.ndarray | None) -> np.ndarray:
     """The labels, as numbers if they are such and otherwise as words."""
     if numbers is not None:
         table.columns[column] = numbers + 0.0  # This makes -0 into 0.

@@ -11,7 +11,7 @@ import numpy as np
 
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.files.numerals import decimal_marks, is_number
-from sgdbounds_verify.files.table import Table, listed_rows, text_column
+from sgdbounds_verify.files.table import DataTable, listed_rows, text_column
 from sgdbounds_verify.files.text import open_text
 
 MAX_MEGABYTES = 4000
@@ -36,7 +36,7 @@ def read_table(
     expected: Callable[[str], bool],
     blanks: Collection[str],
     header: bool | None = None,
-) -> Table:
+) -> DataTable:
     """The table in a file, which `what` names in errors.
 
     `expected` knows a name in the header, and `blanks` are the ways to write an empty cell. With `header`
@@ -67,7 +67,7 @@ def read_table(
         body = _body_by_arrow(file, separator, mark, opening[start].number - 1, len(names), blanks)
         if body is None:
             body = _body(islice(_rows(file, separator, source), start, None), names, blanks, source)
-    table = Table(source, names, *body, mark)
+    table = DataTable(source, names, *body, mark)
     if start > 1:
         above = listed_rows([row.number for row in opening[: start - 1]])
         table.notes.append(f"{path}: {above} left out, as the header is row {opening[start - 1].number}.")

@@ -8,7 +8,7 @@ import numpy as np
 
 from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_verify.files.log_options import LogOptions
-from sgdbounds_verify.files.table import Table, key, listed
+from sgdbounds_verify.files.table import DataTable, key, listed
 
 RUNS = ("run", "runid", "runname", "seed", "trial", "replicate")
 COUNTERS = (r".*global(step|iter)s?", r"steps?|iter(ations?)?", r"[ktni]|it", r"(train|trainer)?epochs?")
@@ -29,12 +29,12 @@ def heading(name: str) -> tuple[str, str]:
     return run, metric
 
 
-def named(table: Table, pattern: str) -> list[int]:
+def named(table: DataTable, pattern: str) -> list[int]:
     """The columns whose metric's `key` fits the pattern."""
     return [at for at, name in enumerate(table.names) if re.fullmatch(pattern, key(heading(name)[1]))]
 
 
-def run_tables(table: Table, columns: list[int]) -> Iterator[Table]:
+def run_tables(table: DataTable, columns: list[int]) -> Iterator[DataTable]:
     """For each of a metric's columns, a table of it (first), the rest of its run, and what all runs share."""
     owned = defaultdict(list)
     for column, name in enumerate(table.names):
@@ -44,7 +44,7 @@ def run_tables(table: Table, columns: list[int]) -> Iterator[Table]:
         yield table.select([column, *sorted(others)])
 
 
-def metric_columns(table: Table, options: LogOptions) -> tuple[str, list[int], np.ndarray | None]:
+def metric_columns(table: DataTable, options: LogOptions) -> tuple[str, list[int], np.ndarray | None]:
     """The metric's name, its columns (one for each run of a wide table), and its rows if tags mark them."""
     letters = [] if named(table, "|".join(COUNTERS[:2])) else named(table, COUNTERS[2])
     metrics: dict[str, list[int]] = {}
@@ -66,7 +66,7 @@ def metric_columns(table: Table, options: LogOptions) -> tuple[str, list[int], n
     return name, metrics[name], None
 
 
-def _choose(table: Table, names: Sequence[str], wanted: str | None, kind: str | None) -> str:
+def _choose(table: DataTable, names: Sequence[str], wanted: str | None, kind: str | None) -> str:
     if wanted in names or (wanted is None and len(names) == 1):
         return wanted or names[0]
     if len(found := [name for name in names if key(name) == key(wanted or kind or "") != ""]) == 1:
@@ -77,7 +77,7 @@ def _choose(table: Table, names: Sequence[str], wanted: str | None, kind: str | 
     )
 
 
-def refuse_group(table: Table) -> None:
+def refuse_group(table: DataTable) -> None:
     """Stop if a run's table holds the mean of several runs, which a band or a deviation gives away."""
     name = table.names[0]
     band = [
@@ -88,7 +88,7 @@ def refuse_group(table: Table) -> None:
         raise InputError(f"{table.source}: {quote(name)} is the mean of a group, not a run; export each run")
 
 
-def refuse_mixture(table: Table, logged: np.ndarray) -> None:
+def refuse_mixture(table: DataTable, logged: np.ndarray) -> None:
     """Stop if the `logged` rows bear different tags, as those of training and of validation do."""
     for column in named(table, _TAGS):
         if not table.is_numeric(column) and len(tags := dict.fromkeys(table.columns[column][logged])) > 1:
@@ -99,7 +99,7 @@ def refuse_mixture(table: Table, logged: np.ndarray) -> None:
 
 
 def optimiser_steps(
-    table: Table, logged: np.ndarray, options: LogOptions, epoch_length: int | None
+    table: DataTable, logged: np.ndarray, options: LogOptions, epoch_length: int | None
 ) -> np.ndarray:
     """How many updates came before each `logged` row of a run's table. `epoch_length` is the study's."""
     counter = _counter(table, options)
@@ -136,7 +136,7 @@ def optimiser_steps(
     return np.rint((counts + from_zero) * length)
 
 
-def _counter(table: Table, options: LogOptions) -> int:
+def _counter(table: DataTable, options: LogOptions) -> int:
     """The column that counts a run's steps or epochs."""
     if (wanted := options.step_column) is not None:
         own = f"{heading(table.names[0])[0]} - {wanted}"
@@ -159,13 +159,13 @@ def _counter(table: Table, options: LogOptions) -> int:
     )
 
 
-def _counts_calls(table: Table, column: int) -> bool:
+def _counts_calls(table: DataTable, column: int) -> bool:
     """Whether this is the counter that Weights & Biases adds: `_step`, or `Step` in a chart's download."""
     name = table.names[column]
     return heading(name)[1] == "_step" or (name == "Step" and " - " in table.names[0])
 
 
-def _is_index(table: Table, column: int) -> bool:
+def _is_index(table: DataTable, column: int) -> bool:
     """Whether a column holds whole numbers, from 0."""
     values = table.numbers(column)[~table.blank(column)]
     return bool((values == 0).any() and (values == np.floor(values)).all())

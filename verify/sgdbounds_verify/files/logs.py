@@ -14,7 +14,7 @@ from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_verify.files import log_columns
 from sgdbounds_verify.files.delimited import read_table
 from sgdbounds_verify.files.log_options import LogOptions
-from sgdbounds_verify.files.table import Table, frame_table, key, listed, listed_rows, text_column
+from sgdbounds_verify.files.table import DataTable, frame_table, key, listed, listed_rows, text_column
 from sgdbounds_verify.files.text import read_text
 
 _BLANKS = ("na", "n/a", "none", "null")
@@ -88,7 +88,7 @@ def _without_copies(runs: list[LoggedRun], notes: list[str]) -> list[LoggedRun]:
     return kept
 
 
-def _table(source: Any, frame_name: str, options: LogOptions) -> Table:
+def _table(source: Any, frame_name: str, options: LogOptions) -> DataTable:
     if isinstance(source, Mapping) or hasattr(source, "columns"):
         return frame_table(source, frame_name)
     if not isinstance(source, str | PathLike):
@@ -99,7 +99,7 @@ def _table(source: Any, frame_name: str, options: LogOptions) -> Table:
     return read_table(source, "log", lambda name: bool(re.fullmatch(pattern, key(name))), _BLANKS)
 
 
-def _json_table(path: Path) -> Table:
+def _json_table(path: Path) -> DataTable:
     """A list of records, one record to a line, or the log_history of Hugging Face's trainer_state.json."""
     text = read_text(path, "log", 200)
     try:
@@ -111,11 +111,11 @@ def _json_table(path: Path) -> Table:
     except (ValueError, RecursionError, KeyError, TypeError, AttributeError):
         raise InputError(f"{path} holds no list of JSON records, and is no trainer_state.json") from None
     columns = [text_column((record.get(name) for record in records), _BLANKS) for name in names]
-    return Table(str(path), names, columns, np.arange(1, len(records) + 1))
+    return DataTable(str(path), names, columns, np.arange(1, len(records) + 1))
 
 
 def _runs(
-    table: Table, tagged: np.ndarray | None, exact: bool, options: LogOptions, epoch_length: int | None
+    table: DataTable, tagged: np.ndarray | None, exact: bool, options: LogOptions, epoch_length: int | None
 ) -> Iterator[LoggedRun]:
     """The runs in the first column. `tagged` marks the metric's rows; `exact` says that no blank is a NaN."""
     log_columns.refuse_group(table)
@@ -143,7 +143,7 @@ def _runs(
         yield replace(run, diverged=True) if spacing[-1] > spacing[:-1].max(initial=0) and not exact else run
 
 
-def _groups(table: Table, among: np.ndarray) -> list[tuple[str, np.ndarray]]:
+def _groups(table: DataTable, among: np.ndarray) -> list[tuple[str, np.ndarray]]:
     """Each run's name and rows, in a long table."""
     rows = np.flatnonzero(among)
     columns = log_columns.named(table, "|".join(log_columns.RUNS))
@@ -158,7 +158,7 @@ def _groups(table: Table, among: np.ndarray) -> list[tuple[str, np.ndarray]]:
     ]
 
 
-def _run(table: Table, name: str, rows: np.ndarray, steps: np.ndarray, values: np.ndarray) -> LoggedRun:
+def _run(table: DataTable, name: str, rows: np.ndarray, steps: np.ndarray, values: np.ndarray) -> LoggedRun:
     def keeping(kept: np.ndarray, why: str) -> np.ndarray:
         if not kept.all():
             table.notes.append(f"{name}: {listed_rows(table.rows[rows[~kept]])} left out, as {why}.")

@@ -22,7 +22,7 @@ def key(name: str) -> str:
 
 
 @dataclass(eq=False)
-class Table:
+class DataTable:
     """Columns of floats (NaN for a blank) or of stripped text ("" for a blank).
 
     `rows` has the row numbers that the user sees. `mark` is the decimal mark of a column that shows none
@@ -101,7 +101,7 @@ class Table:
         codes = {name: code for code, name in enumerate(dict.fromkeys(names.values()))}
         return list(codes), np.array([codes[names[cell]] for cell in cells])
 
-    def select(self, columns: Sequence[int]) -> "Table":
+    def select(self, columns: Sequence[int]) -> "DataTable":
         """A table of these columns, whose notes go to this one."""
         return replace(
             self, names=[self.names[at] for at in columns], columns=[self.columns[at] for at in columns]
@@ -162,7 +162,7 @@ def text_column(cells: Iterable[Any], blanks: Collection[str]) -> np.ndarray:
     return np.array(["" if cell.lower() in blanks else cell for cell in stripped], dtype=StringDType())
 
 
-def frame_table(frame: Any, source: str) -> Table:
+def frame_table(frame: Any, source: str) -> DataTable:
     """A pandas or Polars data frame, or a mapping from names to columns. Rows count from 0."""
     if any(name is not None for name in getattr(getattr(frame, "index", None), "names", ())):
         frame = frame.reset_index(drop=set(frame.index.names) <= set(frame.columns))
@@ -174,4 +174,4 @@ def frame_table(frame: Any, source: str) -> Table:
         cells.astype(float) if cells.dtype.kind in "iuf" else text_column(cells, ("na", "<na>", "nan"))
         for cells in columns
     ]
-    return Table(source, [str(label).strip() for label in labels], columns, np.arange(len(columns[0])))
+    return DataTable(source, [str(label).strip() for label in labels], columns, np.arange(len(columns[0])))

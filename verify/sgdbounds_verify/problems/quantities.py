@@ -7,6 +7,7 @@ from decimal import Context, Decimal, Inexact, localcontext
 import numpy as np
 import sympy
 
+from sgdbounds_bounds.arithmetic import display
 from sgdbounds_bounds.errors import InputError, quote
 
 LARGEST = 1e100
@@ -70,7 +71,7 @@ def exact(value: Decimal) -> sympy.Expr:
 
 def shown(value: np.ndarray | np.float64) -> str:
     """A number, or the start of a vector, for a description."""
-    entries = [repr(entry).removesuffix(".0") for entry in np.ravel(value)[:5].tolist()]
+    entries = [display.exact(repr(entry)) for entry in np.ravel(value)[:5].tolist()]
     if value.ndim == 0:
         return entries[0]
     return "(" + ", ".join(entries if value.size <= 5 else [*entries[:3], "..."]) + ")"

@@ -71,10 +71,13 @@ def with_indices(
     letter, a clause may instead mean that one value, or the claim's range for it. `narrow` takes it so.
     """
     own, clauses = names(claim), [typed.clause for typed in domain]
-    fixed = fixed | {name for name in names(claim, clauses) if name.isupper()}
+    fixed = fixed | {name for name in own if name.isupper()}
     fixed = fixed.union(*(limit_names(x.clause) - position_names(x.clause) - set(x.indices) for x in domain))
-    doubtful = own if position_names(clauses) - fixed - own else limit_names(claim)
-    doubtful = doubtful | ({"n"} if position_names(clauses) - fixed > {"n"} else set())  # It may be the last.
+    running = position_names(clauses) - fixed
+    lasts = {
+        x for x in running if x.isupper() or (x == "n" and len(running) > 1)
+    }  # These may be single ones.
+    doubtful = lasts | (own if running - own else limit_names(claim))
     found = []
     for typed in domain:
         letters = position_names(typed.clause) - fixed
@@ -131,11 +134,11 @@ def _is_rule(clause: Clause, name: str) -> bool:
 
 
 def _may_be_induction_hypothesis(clause: Clause, claim: Comparison) -> bool:
-    """Whether it is an inequality at one position, as `r[k] <= 1/k` is, and the claim names the next one."""
-    said = set(positions(clause))
+    """Whether it is an inequality at one position, as `r[k] <= 1/k` is, and the claim is at the next."""
+    said, claimed = set(positions(clause)), set(positions(claim))
     if not isinstance(clause, Comparison) or clause.sign == "=" or len({at for _, at in said}) != 1:
         return False
-    return any((name, at + 1) in set(positions(claim)) for name, at in said)
+    return any((name, at + 1) in claimed and (name, at) not in claimed for name, at in said)
 
 
 def _bounds(gap: sympy.Expr, sign: str, index: str) -> Iterator[tuple[int, sympy.Expr]]:

@@ -33,7 +33,7 @@ _GIVEN = re.compile(
 _MISLEADING = {
     r"(?s)^(?=.*\\epsilon)(?=.*\\varepsilon)": r"\epsilon and \varepsilon have one name here; use one of them",
     r"(?<![\d.])[2-9]e-\d": r"2e-1 is ambiguous in LaTeX; write 2 \cdot 10^{-1}, or 2 \cdot e - 1",
-    r"frac\s*\{(d|\\mathrm\{d\})[^{}]*\}\s*\{\1[\s\\]*\w": "derivatives are not supported; write them out",
+    r"frac\s*\{(d|\\mathrm\{d\})\s*f?\}\s*\{\1[\s\\]*\w": "derivatives are not supported; write them out",
 }
 """What would be read as something other than what it shows."""
 _KEYWORDS = re.compile(r"in|or|is|and|for|all|convex|smooth|strongly|Lipschitz|set|positive|integer|real")

@@ -171,6 +171,7 @@ def test_a_fault_in_a_manuscript_is_named(tmp_path, old, new, cause):
     [
         ("a - (b - c)/2*(a + 1) <= -(a*b)^2/(1/c) - (-a)^3", ""),
         ("sum(a[k] - 1, k=1..n)^2*2 <= max(a[k], k=1..n)*b + sum(1/k, k=1..n)", ""),
+        ("-max(a[k], k=1..n)*b <= b - sum(a[k], k=1..n) - -b", ""),
         ("norm(x - y, 1)^2 <= <x, y>/sqrt(1 + abs(t))", "x, y in R^n"),
         ("E[f(x - a*g)] <= f(x) - a*norm(grad f(x))^2", "f convex; E[g] = grad f(x)"),
     ],

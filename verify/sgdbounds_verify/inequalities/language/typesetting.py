@@ -48,7 +48,8 @@ def latex(term: Term, rank: int = 0) -> str:
         case "add", (first, *rest):
             return latex(first, 1) + "".join(f" {'+ ' * (x.op != 'neg')}{latex(x, 1)}" for x in rest)
         case "mul", (first, *rest):
-            done = latex(first, 0 if rest and rest[0].op == "inv" else 1 + (first.op == "fold"))
+            reaches_on = (first.args[0] if first.op == "neg" else first).op == "fold"
+            done = latex(first, 0 if rest and rest[0].op == "inv" else 1 + reaches_on)
             for x in rest:
                 right = latex(x.args[0]) if x.op == "inv" else latex(x, 2)
                 gap = r" \cdot " if right[0].isdigit() or right.startswith(r"\frac") else r"\,"

@@ -40,16 +40,21 @@ def middle(low: int, high: int) -> int:
     return math.isqrt(low * high) if high > 4 * low > 0 else (low + high) // 2
 
 
-def roundest(low: int, high: int) -> int:
+def _roundest(low: int, high: int) -> int:
     """The number in [low, high] that ends in the most binary zeros."""
     shift = ((low - 1) ^ high).bit_length() - 1
     return high >> shift << shift
 
 
-def _round_middle(low: int, high: int) -> int:
-    """A round number near the middle, so that the claims of a plan ask for the same sums."""
-    centre = middle(low, high)
-    return roundest(middle(low, centre), middle(centre, high))
+def round_cut(low: int, high: int | None) -> int:
+    """The roundest number in [low, high), so that searches and sums over different ranges share their pieces.
+
+    An endless range is cut near the square of its start, which reaches the ceiling in a dozen cuts.
+    """
+    if high is None:
+        return 1 << (1 << max(3, low.bit_length().bit_length()))
+    least_bits, most_bits = low.bit_length(), (high - 1).bit_length() - 1
+    return 1 << _roundest(least_bits, most_bits) if most_bits > least_bits else _roundest(low, high - 1)
 
 
 class _Secant:
@@ -174,8 +179,7 @@ def _least(probe: Callable[[int], Probe], fails_on: Callable[..., bool], guess: 
         elif low > CEILING:
             kind = CountKind.BEYOND if kind is CountKind.NEVER else kind
         else:
-            # An endless range is cut near the square of its start, which reaches the ceiling in a dozen cuts.
-            cut = min(16 * low * low, CEILING) if high is None else _round_middle(low, high)
+            cut = round_cut(low, high) if high else min(round_cut(low, high), CEILING)
             if probe(cut).holds:
                 best = crossing(probe, cut, low=low - 1, ceiling=cut)
                 ranges = _below(low, best)

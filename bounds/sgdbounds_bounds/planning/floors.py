@@ -57,8 +57,8 @@ def _floor(bound_case: BoundCase, goal: Margin) -> str:
         low, high = scale.values(whole)
         target = about(bound_case.balls(1, goal.right)[0], 12)
         size = f"{'tends to' if high < 1.001 * low else 'stays above'} a floor of {about(low)}"
-    sizes = zip(parts, each, strict=True)
-    lasting = [part for part, size in sizes if size.order >= BOUNDED and size.coefficient.high > 0]
+    pairs = zip(parts, each, strict=True)
+    lasting = [part for part, growth in pairs if growth.order >= BOUNDED and growth.coefficient.high > 0]
     culprit = sympy.Add(*lasting) if lasting else goal.left
     course = "grows without limit" if whole.order > BOUNDED else size
     lasts = "" if culprit.is_number else f": {text(culprit)} does not vanish{_cause(bound_case, culprit)}"
@@ -75,7 +75,7 @@ def _cause(bound_case: BoundCase, expression: sympy.Expr) -> str:
     if step.has(s.N) and not step.has(s.auto):
         with precision():
             (time,) = bound_case.growths(Scale(_FAR), bound_case.bind(s.A))
-        if time.order <= BOUNDED and time.coefficient.high.is_finite():
+        if time.order <= BOUNDED and time.coefficient.finite:
             return ", because the sum of the steps does not grow with N; let them shrink more slowly"
     causes = []
     if expression.has(s.bias.func) and bias != 0 and not bound_case.schedule.summable_bias:
@@ -95,11 +95,9 @@ def for_every_choice(bound_case: BoundCase, margins: tuple[Margin, ...]) -> tupl
     """Whether the margins are proved to fail for every N, step and free parameter; and what to say."""
     names = listed("step" if name == "auto" else name for name in Tuner.towards(bound_case, margins).names)
     proved = _ruled_out(bound_case, margins)
-    verdict = f"was found that gives the target within 1e{CEILING_EXPONENT} iterations"
-    return (
-        proved,
-        f"no choice of {names} {'gives the target' if proved else verdict}: {estimated(bound_case, margins)}",
-    )
+    verdict = "gives the target"
+    verdict = verdict if proved else f"was found that {verdict} within 1e{CEILING_EXPONENT} iterations"
+    return proved, f"no choice of {names} {verdict}: {estimated(bound_case, margins)}"
 
 
 def estimated(bound_case: BoundCase, margins: tuple[Margin, ...]) -> str:

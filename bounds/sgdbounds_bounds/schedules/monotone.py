@@ -10,7 +10,7 @@ from flint import arb
 from sgdbounds_bounds.arithmetic.enclosure import precision
 from sgdbounds_bounds.arithmetic.growth import Growth, Scale
 from sgdbounds_bounds.arithmetic.interval import INTERVALS, ONE, Interval, span
-from sgdbounds_bounds.arithmetic.inverter import Probe, crossing, middle
+from sgdbounds_bounds.arithmetic.inverter import Probe, crossing, middle, round_cut
 from sgdbounds_bounds.arithmetic.program import compute
 from sgdbounds_bounds.arithmetic.slopes import SLOPES, Sloped
 from sgdbounds_bounds.claims.symbols import N, k
@@ -103,7 +103,7 @@ def _stretches(term: sympy.Expr, last: int | None) -> tuple[MonotoneStretch, ...
                 turn = switch(term, {N: arb(last or 1)}, low, high)
                 places = {*((turn, turn + 1) if turn else ()), *((2, last - 1) if last else ())}
                 cuts = sorted(each for each in places if high and low < each < high)
-                cuts = cuts or [16 * low * low if high is None else middle(low, high)]
+                cuts = cuts or [middle(low, high) if high else round_cut(low, high)]
                 waiting += zip([low, *cuts], [*cuts, high], strict=True)
     merged: list[MonotoneStretch] = []
     for stretch in sorted(found, key=lambda each: each.first):

@@ -16,7 +16,7 @@ from flint import arb, ctx
 from sgdbounds_bounds.arithmetic.enclosure import enclose, precision
 from sgdbounds_bounds.arithmetic.growth import Growth, Scale
 from sgdbounds_bounds.arithmetic.interval import INTERVALS, around, span
-from sgdbounds_bounds.arithmetic.inverter import CEILING, roundest
+from sgdbounds_bounds.arithmetic.inverter import CEILING, round_cut
 from sgdbounds_bounds.arithmetic.program import compute
 from sgdbounds_bounds.claims.symbols import N, k
 from sgdbounds_bounds.formulas.exact import InexactError, exactly, is_defined
@@ -57,14 +57,6 @@ def point_value(term: sympy.Expr, values: Mapping[Any, arb]) -> arb:
     if ball.is_finite():
         return ball
     return compute(term, {symbol: around(value) for symbol, value in values.items()}, INTERVALS).ball
-
-
-def _cut(first: int, last: int | None) -> int:
-    """The roundest number in [first, last), so that sums up to different ends share their pieces."""
-    if last is None:
-        return 1 << (1 << max(3, first.bit_length().bit_length()))
-    low, high = first.bit_length(), (last - 1).bit_length() - 1
-    return 1 << roundest(low, high) if high > low else roundest(first, last - 1)
 
 
 class Summand:
@@ -116,7 +108,7 @@ class Summand:
                 if before < _LEAST_GAIN * checked:
                     break
             heapq.heappop(uncertain)
-            cut = switch(self.term, self.values, low, high) or _cut(low, high)
+            cut = switch(self.term, self.values, low, high) or round_cut(low, high)
             ranges = [(low, cut), (cut + 1, high)]
         return sum((part for *_, part in uncertain), total)
 

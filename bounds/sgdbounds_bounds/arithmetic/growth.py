@@ -190,6 +190,6 @@ class Scale:
         if not rise.low > 0:
             return Growth(EVERYTHING)
         # The rise is g' somewhere in [k - 1, k], which is within this factor of g'(k).
-        drift = _interval(Fraction(abs(p) + 2 * abs(q), self.low)) * span(-1, 1)
+        drift = _interval((abs(Fraction(p)) + 2 * abs(Fraction(q))) / self.low) * span(-1, 1)
         later = term.coefficient * drift.apply("exp") * rise**-1
         return Growth(hull(Scale(self.low, self.low).values(Growth(first), order), later), order)

@@ -58,9 +58,9 @@ def _start_note(question: Question, problem: "Problem") -> list[str]:
     return ["The start already meets the target; to ask for more, lower epsilon."] * is_met
 
 
-def added(plan: AnyPlan, question: Question) -> AnyPlan:
+def added(plan: AnyPlan, question: Question, is_simulated: bool) -> AnyPlan:
     """The plan with its costs, and with cures if it needs any."""
-    cures, said = _cures(plan, question), plan.explanation
+    cures, said = _cures(plan, question, is_simulated), plan.explanation
     return replace(_with_costs(plan, question), explanation=cures + said if plan.best else said + cures)
 
 
@@ -83,7 +83,7 @@ def _with_costs(plan: AnyPlan, question: Question) -> AnyPlan:
     return replace(plan, best=plan.best and costed(plan.best), candidates=candidates, observed=observed)
 
 
-def _cures(plan: Plan, question: Question) -> tuple[str, ...]:
+def _cures(plan: Plan, question: Question, is_simulated: bool) -> tuple[str, ...]:
     """The changes that are likely to help where there is no count, or one that nobody could run."""
     if plan.best and int(plan.best.iterations or 0) < _ABSURD:
         return ()
@@ -103,7 +103,7 @@ def _cures(plan: Plan, question: Question) -> tuple[str, ...]:
         if question.claims
         else {}
     )
-    likely["--observe, which certifies a count for this problem"] = problem and not plan.observed
+    likely["--observe, which certifies a count for this problem"] = problem and not is_simulated
     found = "; ".join(cure for cure, helps in likely.items() if helps)
     return (f"For a {'smaller ' * bool(plan.best)}count, try: {found}.",) * bool(found)
 

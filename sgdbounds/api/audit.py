@@ -56,7 +56,7 @@ def audit(
             replaceable = "objective" in source.get("problem", {}) and "constants" not in source
             made_in = OwnStudy(question.problem, command if replaceable else None)
         algorithm = question.algorithm if question and made_in else catalog.algorithm_of(claim)
-        outcome = search_problems(chosen, algorithm, made_in, budget, seed, execution)
+        outcome = search_problems(chosen, algorithm, budget, seed, execution, made_in)
         described = context(algorithm if made_in else None, [chosen])
         file = question.study.path.name if question and question.study.path else None
         options = {"search": True, "seconds": f"{budget:g}", "study": file}

@@ -108,28 +108,23 @@ def plan(
     read = None if bound is not None and study is None else as_study(study, claim, first | values)
     values = values if read and name in read.values else first | values
 
-    def answer(typed: Mapping[str, Any], read: Study | None = read) -> Plan:
-        if bound is not None or read is None:
-            return _plan_bound(arguments.text("bound", bound), read, typed)
-        return plan_for(put_to(read, typed, as_printed))
+    def answer(typed: Mapping[str, Any]) -> Plan:
+        changes_study = name in (*problem_keys.KEYS, "algorithm") and typed is not values
+        asked = as_study(study, claim, typed) if read and changes_study else read
+        if bound is not None or asked is None:
+            return _plan_bound(arguments.text("bound", bound), asked, typed)
+        return plan_for(put_to(asked, typed, as_printed))
 
-    swept, timed = (
-        f"{name}={','.join(map(str, points))}" if name else None,
-        f"{budget:g}" if observe else None,
-    )
-    options = {"claim": claim, "bound": bound, "seconds": timed, "sweep": swept}
-    command = provenance.command("plan", read, values, **options, as_printed=as_printed, observe=observe)
-    answers = [replace(answer(values), command=command)]
-    for typed in (values | {name: point} for point in points):
-        is_new = read and name in (*problem_keys.KEYS, "algorithm")
-        answers.append(answer(typed, as_study(study, claim, typed) if is_new else read))
-    if observe:  # in a sweep, for its rows alone
-        answers[bool(points) :] = _observed(
-            answers[bool(points) :], name, budget, workers, scheduler, progress
-        )
-    result, *others = (each if each.asked is None else advice.added(each, each.asked) for each in answers)
+    answers = [answer(values), *(answer(values | {name: point}) for point in points)]
+    if observe:
+        simulated = slice(1 if points else 0, None)  # in a sweep, its rows alone
+        answers[simulated] = _observed(answers[simulated], name, budget, workers, scheduler, progress)
+    result, *others = (advice.added(each, each.asked, observe) if each.asked else each for each in answers)
     rows = [SweepRow(str(at), each.best, each.observed) for at, each in zip(points, others, strict=True)]
-    return replace(result, sweep=Sweep(name, tuple(rows)) if rows else None)
+    options = {"claim": claim, "bound": bound, "seconds": observe and f"{budget:g}"}
+    options["sweep"] = f"{name}={','.join(map(str, points))}" if name else None
+    command = provenance.command("plan", read, values, **options, as_printed=as_printed, observe=observe)
+    return replace(result, sweep=Sweep(name, tuple(rows)) if rows else None, command=command)
 
 
 def plan_for(question: Question) -> Plan:
@@ -138,16 +133,15 @@ def plan_for(question: Question) -> Plan:
             "plan finds N from epsilon; for the accuracy at a given N, use sgdbounds eval ID N=..."
         )
     prefix, every = question.study.prefix, (*question.algorithm.guarantees, *question.own)
-    bounds = [each for each in every if each.kind is Kind.GUARANTEE]
-    if prefix is not None and not any(catalog.is_under(prefix, each) for each in bounds):
+    asked = (each for each in every if prefix is None or catalog.is_under(prefix, each))
+    bounds = [each for each in asked if each.kind is Kind.GUARANTEE]
+    if prefix is not None and not bounds:
         catalog.select(prefix, [*catalog.everything(), *question.own])
         raise InputError(
             f"{quote(prefix)} is no bound at N, so it gives no count; see sgdbounds eval or show"
         )
     try:
-        answer = planning.plan(
-            bounds and catalog.select(prefix, bounds), question.setting, question.as_printed
-        )
+        answer = planning.plan(bounds, question.setting, question.as_printed)
         answer = answer if bounds else replace(answer, explanation=(question.uncovered,))
     except MissingInput as lack:
         if question.problem is None or prefix:

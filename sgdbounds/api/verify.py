@@ -49,7 +49,7 @@ def verify(
     elif plan is None and "epsilon" in question.setting.given:
         verified.notes.append(f"{claim} gives no count for this target.")
     lines = {"Step": planning.step_text(run.step), "Run": f"{verified.trials:,} trials of {run.N:,} steps"}
-    counts = plan and advice.added(_beside_the_run(plan.record, verified), question)
+    counts = plan and advice.added(_beside_the_run(plan.record, verified), question, bool(verified.observed))
     return provenance.results(
         question, verified, lines, kind="verify", title=title, seed=run.seed, plan=counts, command=command
     )

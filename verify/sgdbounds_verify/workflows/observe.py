@@ -195,13 +195,13 @@ def _estimate(label: str, pilot: Pilot, count: float, note: str) -> ObservedCoun
 def _unreached(label: str, pilot: Pilot) -> ObservedCount:
     """Where the longest runs stand, and where their trend would meet the target, if it is a steady one."""
     steps, level, epsilon = pilot.checkpoints, pilot.levels[-1], pilot.target.epsilon
-    count, means = float(steps[-1]), pilot.sample.values.mean(1)
+    count, means = float(steps[-1]), pilot.sample.resampled(None)
     note = f"after {steps[-1]:,} steps the runs are at {display.measured(level)}"
     if math.isinf(level):
         note = "the runs diverge; try a smaller step"
     elif (error := float(np.max(pilot.sample.error))) >= epsilon:
         note += f", but f* is known only to within {display.measured(error)}; add ridge, a set or optimum"
-    elif not 0 < means[-1] < 0.7 * means[len(steps) // 2]:
+    elif not np.quantile(means[:, -1] / np.abs(means[:, len(steps) // 2]), 0.975) < 0.8:
         note += " and hardly fall; try another step or a decaying schedule"
     elif trend := _trend(pilot):
         count = trend

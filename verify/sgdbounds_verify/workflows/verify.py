@@ -114,10 +114,9 @@ def shortfalls(done: Measurements, run: Run) -> list[str]:
     if done.diverged:
         notes.append(f"{done.diverged:,} of {run.trials:,} trials diverged to a value that is not finite.")
     for name, values in done.values.items():
-        early, last = (np.abs(values[at]).max(initial=0) for at in (done.checkpoints <= run.N / 4, -1))
+        sizes = np.array([np.abs(row).max(initial=0) for row in values])
+        early, last = sizes[done.checkpoints <= run.N / 4].max(initial=0), sizes[-1]
         if last > _DIVERGING * early > 0:
-            return [
-                *notes,
-                f"The method is diverging: the {name} grew from {early:.3g} to {last:.3g} in size.",
-            ]
+            notes.append(f"The method is diverging: the {name} grew from {early:.3g} to {last:.3g} in size.")
+            break
     return notes

@@ -67,10 +67,10 @@ def _after(finding: Finding, tries: int) -> Finding:
 def search_problems(
     claim: Claim,
     algorithm: Algorithm,
-    study: OwnStudy | None,
     seconds: float,
     seed: int,
     execution: Execution,
+    study: OwnStudy | None = None,
 ) -> Outcome:
     """Search against each form of the claim, for `seconds` in all. A refutation ends that form's search."""
     began, total = time.monotonic(), round(10 * seconds)

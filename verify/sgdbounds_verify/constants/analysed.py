@@ -12,9 +12,9 @@ from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_verify.constants.base import EPSILON, Analysis, Bound, Unknown, measured, place
 from sgdbounds_verify.constants.data import DataAnalysis
 from sgdbounds_verify.constants.formula import FormulaAnalysis
-from sgdbounds_verify.constants.optimum import Optimum, solve
+from sgdbounds_verify.constants.least_value import least_value
+from sgdbounds_verify.constants.optimum import Optimum
 from sgdbounds_verify.constants.sampling import SampledAnalysis, SampledPoints, probes
-from sgdbounds_verify.constants.unbounded import solve_unbounded
 from sgdbounds_verify.problems.mirrors import Mirror
 from sgdbounds_verify.problems.noise import Noise
 from sgdbounds_verify.problems.objectives.base import Objective
@@ -102,9 +102,7 @@ class AnalysedProblem:
     def search(self) -> Optimum:
         """What can be found out about f*, whatever the user says that it is."""
         convexity = None if isinstance(self.convexity, Unknown) else self.convexity
-        if not self.set.bounded:
-            return solve_unbounded(self.analysis, self.start, convexity)
-        return solve(self.analysis, convexity)
+        return least_value(self.analysis, self.start, convexity)
 
     def require_defined(self) -> None:
         """Refuse an objective that is undefined on the set, or a gradient that is not the objective's."""

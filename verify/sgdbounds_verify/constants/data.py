@@ -53,7 +53,9 @@ class DataAnalysis(Analysis):
 
     @property
     def suits_newton(self) -> bool:
-        return self.domain.everything and self.width <= MOST_FEATURES
+        """Whether to seek the minimiser on all of space. On small data it is worth trying whatever the set."""
+        small = self.count * self.width**2 <= 10**7
+        return self.width <= MOST_FEATURES and (self.domain.everything or small)
 
     @property
     def has_minimiser(self) -> bool:

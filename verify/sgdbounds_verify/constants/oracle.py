@@ -10,9 +10,8 @@ from sympy import sqrt
 
 from sgdbounds_bounds.arithmetic.decimals import round_up
 from sgdbounds_bounds.arithmetic.enclosure import enclose, precision
-from sgdbounds_bounds.arithmetic.interval import INTERVALS
+from sgdbounds_bounds.arithmetic.interval import INTERVALS, span
 from sgdbounds_bounds.arithmetic.program import compute
-from sgdbounds_bounds.arithmetic.slopes import span
 from sgdbounds_bounds.claims import facts as f
 from sgdbounds_bounds.claims.setting import Constant, Origin
 from sgdbounds_bounds.claims.symbols import N, k

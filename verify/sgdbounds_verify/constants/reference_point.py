@@ -22,7 +22,9 @@ def _on_path(problem: AnalysedProblem, weight: float, guess: np.ndarray, *, roug
     """The minimiser of f + weight D(., start). A `rough` one may come from a sample of the data's rows."""
     objective, start, tolerance = problem.objective, problem.start, 1e-6 if rough else 1e-9
     if isinstance(problem.analysis, DataAnalysis) and problem.analysis.suits_newton:
-        return newton(problem.analysis.objective, guess, start, weight, tolerance)[0]
+        free = newton(problem.analysis.objective, guess, start, weight, tolerance)[0]
+        if problem.mirror.norm == "l2" and np.array_equal(problem.set.project(free), free):
+            return free
     radius = np.minimum(1.5 * norms(guess - start), 1e90)
     if isinstance(objective, DataObjective):
         stride = max(objective.rows.size // 2_000_000 * rough, 1)

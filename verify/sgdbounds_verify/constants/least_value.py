@@ -1,4 +1,4 @@
-"""The least value on an unbounded set: a good point, and a lower bound that holds however far away."""
+"""The least value on any set. On an unbounded one, its lower end must hold however far away."""
 
 from dataclasses import replace
 
@@ -11,17 +11,25 @@ from sgdbounds_verify.constants.linear_models import lines, with_lower_bound
 from sgdbounds_verify.constants.newton import MOST_FEATURES, newton
 from sgdbounds_verify.constants.optimum import Optimum, minimiser, solve
 from sgdbounds_verify.problems.quantities import norms
-from sgdbounds_verify.problems.sets import Box
+from sgdbounds_verify.problems.sets import Box, WholeSpace
 
 _GROWTH, _ROUNDS = 16, 16
 _MOST_COORDINATES_WALLED = 40
 
 
 @np.errstate(all="ignore")
-def solve_unbounded(analysis: Analysis, start: np.ndarray, convexity: Origin | None) -> Optimum:
+def least_value(analysis: Analysis, start: np.ndarray, convexity: Origin | None) -> Optimum:
     """`low` is minus infinity where nothing bounds the objective below."""
+    domain = analysis.domain
     if isinstance(analysis, DataAnalysis) and analysis.suits_newton:
-        return _by_newton(analysis, start)
+        free = _by_newton(replace(analysis, domain=WholeSpace()), start)
+        tight = free.origin is Origin.PROVED and free.attained and free.high - free.low <= 1e-6 * free.high
+        if domain.everything or (tight and np.array_equal(domain.project(free.point), free.point)):
+            return free
+    return solve(analysis, convexity) if domain.bounded else _from_a_box(analysis, start, convexity)
+
+
+def _from_a_box(analysis: Analysis, start: np.ndarray, convexity: Origin | None) -> Optimum:
     point, radius, settled = _locate(analysis, start, _ROUNDS if convexity else 1)
     box = analysis.on(analysis.domain.around(point, radius))
     within = solve(box, convexity, point)

@@ -77,7 +77,7 @@ def test_the_trials_asked_for_usually_settle_the_question():
 def test_a_rate_recovers_a_known_slope_and_slack():
     steps = np.geomspace(1, 1e4, 17)
     values = steps[:, None] ** -0.7 * np.random.default_rng(7).exponential(size=(17, 500))
-    rate = rates.fit("steps", steps, values, 3 * steps**-0.5, None, None)
+    rate = rates.fit("steps", steps, Sample(values), 3 * steps**-0.5, None, None)
     assert rate.window == (100, 10_000)
     assert rate.interval[0] < -0.7 < rate.interval[1] < -0.65
     assert rate.bound_slope == pytest.approx(-0.5)

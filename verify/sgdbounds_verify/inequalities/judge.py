@@ -17,7 +17,7 @@ from sgdbounds_verify.inequalities.proof.search import Search, undefined_point
 from sgdbounds_verify.inequalities.proof.sized import MAX_DIMENSION, OutOfRange, instantiate, sizes_to_try
 from sgdbounds_verify.inequalities.proof.witness import UNKNOWN, holds, place, point
 from sgdbounds_verify.inequalities.records import Conclusion
-from sgdbounds_verify.inequalities.sequences.forwards import run_forwards
+from sgdbounds_verify.inequalities.sequences.forwards import LONG_RUNS, SHORT_RUNS, run_forwards
 from sgdbounds_verify.inequalities.sequences.induction import Induction
 from sgdbounds_verify.verdicts import Verdict
 
@@ -70,14 +70,18 @@ class Judge:
         return replace(proved, notes=("No point of the domain was found, so it may be empty.",) * unseen)
 
     def _of_many_terms(self) -> Conclusion | None:
-        """Induction, which succeeds soon or seldom, unless the domain looks empty; then long sequences."""
-        if self.statement.is_random or not self.statement.counts:
+        """Short runs forwards; induction, which succeeds soon or seldom; and then long runs."""
+        statement = self.statement
+        if statement.is_random or not statement.counts:
             return None
+        if refuted := run_forwards(statement, SHORT_RUNS, self.random, self.budget.share(0.1)):
+            return refuted
         empty = self.searches and all(search.change.empty for search in self.searches.values())
         budget = Budget(min(self.budget.left / 2, 2 + self.budget.left / 50), self.budget.clock)
-        if not empty and (proved := Induction(self.statement, budget).proof()):
+        if not empty and (proved := Induction(statement, budget).proof()):
             return self._noted(proved)
-        return run_forwards(self.statement, self.random, self.budget.share(0.4))
+        runs = LONG_RUNS if statement.vectors else {}
+        return run_forwards(statement, runs, self.random, self.budget.share(0.4))
 
     def _search(self, i: int, budget: Budget) -> Search:
         if i not in self.searches:

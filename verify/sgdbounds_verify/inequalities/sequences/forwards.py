@@ -21,19 +21,24 @@ from sgdbounds_verify.inequalities.budget import Budget, BudgetSpent, Intractabl
 from sgdbounds_verify.inequalities.language.from_sympy import written
 from sgdbounds_verify.inequalities.language.proposition import Proposition
 from sgdbounds_verify.inequalities.records import Conclusion, Point
-from sgdbounds_verify.results import Verdict
+from sgdbounds_verify.verdicts import Verdict
 
-_STARTS_AT_LENGTH = {12: 12, 100: 6, 300: 3, 1000: 1, MAX_TERMS: 1}
+SHORT_RUNS = {12: 6, 100: 2, 300: 1}
+LONG_RUNS = {12: 12, 100: 6, 300: 3, 1000: 1, MAX_TERMS: 1}
+"""How many starts are tried at each length."""
+
 _SHORTEST = 8  # Shorter sequences are left to the search that varies every element.
 
 
-def run_forwards(statement: Proposition, random: np.random.Generator, budget: Budget) -> Conclusion | None:
+def run_forwards(
+    statement: Proposition, runs: dict[int, int], random: np.random.Generator, budget: Budget
+) -> Conclusion | None:
     """A counterexample, certified in balls, if one is found."""
     with suppress(Intractable, BudgetSpent, RecursionError), precision(256):
-        for length, count in _STARTS_AT_LENGTH.items() if statement.vectors else ():
+        for length, count in runs.items():
             run = _Run(statement.indexed(), length, budget)
-            if all(len(span) < _SHORTEST for span, _ in run.rules.values()):
-                continue
+            if not run.sizes and all(len(span) < _SHORTEST for span, _ in run.rules.values()):
+                return None
             if point := next(filter(None, map(run.violation, run.starts(count, random))), None):
                 return Conclusion(Verdict.REFUTED, "a witness, run forwards in ball arithmetic", point)
     return None

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from sgdbounds_verify.inequalities.budget import Budget, BudgetSpent
 from sgdbounds_verify.inequalities.language.syntax import Distribution, Reading
 from sgdbounds_verify.inequalities.records import Conclusion
-from sgdbounds_verify.results import Verdict
+from sgdbounds_verify.verdicts import Verdict
 
 
 def applies(reading: Reading) -> bool:

@@ -16,6 +16,7 @@ from sgdbounds_verify.inequalities.language.printing import clause_text, text
 from sgdbounds_verify.inequalities.language.syntax import Comparison, Membership, Term
 
 MAX_VECTORS = 130
+_SQUARED = "given, and squared"
 
 
 def build(
@@ -55,18 +56,15 @@ class _Builder(Evaluator):
     def _keep_limit(self) -> None:
         self.parameters.budget.tick()
         if len(self.basis.names) > MAX_VECTORS:
-            raise Intractable(
-                f"the step has more independent vectors than the limit of {MAX_VECTORS}; take fewer steps"
-            )
+            raise Intractable(f"the limit is {MAX_VECTORS} independent vectors; take fewer steps")
 
     def _define(self, definition: Definition) -> None:
         name, term, drawn = definition
         level, is_vector = self.outline.levels[name], self.outline.reading.variables[name].kind == "vector"
         for past in self.every(level - drawn):
             if not drawn:
-                self.values[name, past] = (
-                    self.vector(term, past, name, level) if is_vector else self.value(term, past)
-                )
+                value = self.vector(term, past, name, level) if is_vector else self.value(term, past)
+                self.values[name, past] = value
                 continue
             mean_text = f"E[{name}]" if term.op == "subgrad" else text(term, 2)
             self.means[name, past] = mean = self.vector(term, past, mean_text, level - 1)
@@ -79,12 +77,11 @@ class _Builder(Evaluator):
     def _suppose(self, clause: Relation) -> None:
         left, right = sides(clause)
         level = max(self.outline.level(side, given=True) for side in (left, right))
+        of_vectors = "vector" in (left.kind, right.kind)
         for outcomes in self.every(level):
             if right.kind == "set" and right.op == "name":
                 self.function(right.name, outcomes)[0][1].at(self.vector(left, outcomes), text(left))
-            elif isinstance(clause, Membership) or (
-                clause.sign == "=" and "vector" in (left.kind, right.kind)
-            ):
+            elif isinstance(clause, Membership) or (clause.sign == "=" and of_vectors):
                 name = text(left) * (right.op in ("subgrad", "argmin"))
                 other = self.vector(right, outcomes, name, level and self.model.draws)
                 self.model.zeros.append((self.vector(left, outcomes) - other, clause_text(clause)))
@@ -124,9 +121,8 @@ class _Builder(Evaluator):
 
         The claim min(a, b) <= c says that v <= c for each number v that is at most a and b.
         """
-        is_call = (
-            side and term.op == "call" and term.args[0].kind == "number" and not self.outline.is_numeric(term)
-        )
+        is_call = side and term.op == "call" and not self.outline.is_numeric(term)
+        is_call = is_call and term.args[0].kind == "number"
         each, some = ("max", "min") if side < 0 else ("min", "max")
         if is_call and term.name == each:
             return [option for part in term.args for option in self._options(part, side, outcomes)]
@@ -135,9 +131,7 @@ class _Builder(Evaluator):
             if not self.model.needs:
                 for form, part in zip(forms, term.args, strict=True):
                     said = f"{text(term)} {'<=' if side < 0 else '>='} {text(part)}"
-                    self.model.hypotheses.append(
-                        Constraint((bound - form) * side, ">=", said, "by definition")
-                    )
+                    self.model.hypotheses += [Constraint((bound - form) * side, ">=", said, "by definition")]
                 return [(bound, forms)]
         is_absolute = is_call and term.name == "abs" and side < 0
         value = self.value(term.args[0] if is_absolute else term, outcomes)
@@ -147,13 +141,9 @@ class _Builder(Evaluator):
         """A comparison of sums of norms, with both sides squared where their signs allow it."""
         if gap.terms.keys() <= {0}:
             return [literal]
-        small = Length(
-            {i: -weight for i, weight in gap.terms.items() if self.parameters.direction(weight) < 0}
-        )
+        small = Length({i: -x for i, x in gap.terms.items() if self.parameters.direction(x) < 0})
         large, times = gap + small, self.model.product
-        squared = literal._replace(
-            form=times(large, large) - times(small, small), reason="given, and squared"
-        )
+        squared = Constraint(times(large, large) - times(small, small), literal.sign, literal.text, _SQUARED)
         if not self.in_claim:
             self.model.nonnegative.append((gap, literal.text))
         if not all(map(self.parameters.nonnegative, large.terms.values())):
@@ -162,10 +152,8 @@ class _Builder(Evaluator):
             return [squared]
         # (A + B)^2 is the infimum of (1 + s)*A^2 + (1 + 1/s)*B^2 over s > 0, which has no product of norms.
         first, *others = (Length({i: weight}) for i, weight in large.terms.items())
-        bound, names = (
-            times(first, first),
-            (f"s{i}" for i in count(1) if f"s{i}" not in self.outline.reading.variables),
-        )
+        names = (f"s{i}" for i in count(1) if f"s{i}" not in self.outline.reading.variables)
+        bound = times(first, first)
         for other, name in zip(others, names, strict=False):
             s = self.parameters.spare(name)
             bound = bound * (1 + s) + times(other, other) * (1 + 1 / s)

@@ -91,9 +91,7 @@ class Function:
     parameters: Parameters
     level: int = 0
     mean: "Function | None" = None
-    strict: bool = (
-        False  # A counterexample needs slack, for a function that is differentiable but not smooth.
-    )
+    strict: bool = False  # A counterexample that must be differentiable, but not smooth, needs slack.
     samples: list[Sample] = field(default_factory=list)
     minimiser: Sample | None = None  # of this function alone
 
@@ -140,12 +138,13 @@ class Function:
     def conditions(self, *, distant: bool) -> Iterator[Constraint]:
         """Those between successive points or with a point of minimum, or else the `distant` rest."""
         order = {s: i for i, s in enumerate(s for s in self.samples if not s.is_minimiser)}
+        paired = self.samples if self.properties.least_curvature is not None else []
         for first in self.samples:
             self.parameters.budget.tick()
             yield from () if distant else self._at_one(first)
-            for second in self.samples:
+            for second in paired:
                 near = first.is_minimiser or second.is_minimiser or abs(order[first] - order[second]) < 2
-                if first is not second and near != distant and self.properties.least_curvature is not None:
+                if first is not second and near != distant:
                     yield from self._between(first, second)
 
     def _at_one(self, s: Sample) -> Iterator[Constraint]:
@@ -155,16 +154,13 @@ class Function:
             yield Constraint(bound, ">=", f"{size} <= {write.text(kind.lipschitz**2)}", f"{f} is Lipschitz")
         if self.minimiser is None or (kind.convex and kind.pl is None):
             return
-        gap, gap_text = (
-            s.value - self.minimiser.value,
-            f"{f}({s.point_text}) - {f}({self.minimiser.point_text})",
-        )
+        gap = s.value - self.minimiser.value
+        gap_text = f"{f}({s.point_text}) - {f}({self.minimiser.point_text})"
         if not kind.convex:
             share = 1 / (2 * kind.smoothness) if kind.smoothness else fmpq(0)
             text = f"{gap_text} >= {write.times(share, size) if share else 0}"
-            yield Constraint(
-                gap - square(s.gradient, share), ">=", text, f"no step takes {f} below its minimum"
-            )
+            reason = f"no step takes {f} below its minimum"
+            yield Constraint(gap - square(s.gradient, share), ">=", text, reason)
         if kind.pl is not None:
             text = f"{size} >= {write.times(2 * kind.pl, f'({gap_text})')}"
             yield Constraint(square(s.gradient) - gap * (2 * kind.pl), ">=", text, f"{f} is PL")
@@ -183,9 +179,8 @@ class Function:
         curved = "strongly convex" if kind.convex and least else "convex" if kind.convex else "weakly convex"
         reason = f"{f} is {'smooth' if kind.modulus is None else curved}"
         if most is None:
-            yield Constraint(
-                lower, ">" if self.strict and kind.differentiable else ">=", f"{left} >= {lower_text}", reason
-            )
+            sign: forms.Sign = ">" if self.strict and kind.differentiable else ">="
+            yield Constraint(lower, sign, f"{left} >= {lower_text}", reason)
             return
         if self.is_quadratic:
             yield Constraint(lower, "=", f"{left} = {lower_text}", f"{f} is quadratic")

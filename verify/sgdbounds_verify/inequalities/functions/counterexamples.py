@@ -31,7 +31,7 @@ def at(
     outline: Outline, point: Parameters, budget: Budget, goal: Constraint | None = None
 ) -> Iterator[tuple[Assignment, Constraint]]:
     """Counterexamples to this goal, or else to those of the claim. The exact checker has accepted them."""
-    if outline.draws and not (outline.draws <= MAX_DRAWS and (goal or _may_fail(build(outline, point)))):
+    if outline.draws > MAX_DRAWS or (outline.draws and not goal and _seems_true(build(outline, point))):
         return
     for law in _LAWS if outline.draws else [(fmpq(1),)]:
         if (model := build(outline, point, law)) is None:
@@ -41,14 +41,12 @@ def at(
             yield from ((found, target) for found in hunt.candidates() if found.breaks(target))
 
 
-def _may_fail(model: Model | None) -> bool:
+def _seems_true(model: Model | None) -> bool:
     """What holds in L^2 holds for every law, and is quicker to try."""
-    for goal in model.goals if model else []:
-        assert model
-        solution = Table(model.rows(goal), model.parameters.coordinates({})).programme().solve()
-        if goal.sign == ">" or solution is None or solution.margin < -1e-8:
-            return True
-    return False
+    if model is None or any(goal.sign == ">" for goal in model.goals):
+        return False
+    tables = (Table(model.rows(goal), model.parameters.coordinates({})) for goal in model.goals)
+    return all((solution := x.programme().solve()) and solution.margin > -1e-8 for x in tables)
 
 
 class _Hunt:
@@ -61,9 +59,8 @@ class _Hunt:
         roots = [Length.unit(i) for i in model.roots_in(rows)]
         self.rows = [Constraint(Form(), ">=", ""), goal._replace(form=goal.form * -1)]
         self.rows += [Constraint(inner(ONE, root), ">=", "") for root in (ONE, *roots)]
-        self.rows += [Constraint(square(root) - model.product(root, root), "=", "") for root in roots] + rows[
-            1:
-        ]
+        self.rows += [Constraint(square(root) - model.product(root, root), "=", "") for root in roots]
+        self.rows += rows[1:]
         self.table = Table(self.rows, model.parameters.coordinates({}))
         self.scalar = np.array([not i or i in model.roots for i in self.table.basis])
         self.most_dimensions = min(most_dimensions, max(1, int(np.count_nonzero(~self.scalar))))
@@ -152,36 +149,26 @@ class _Hunt:
                 ridge = (1e-10 + 1e-3 * before) * np.eye(len(free))
                 step = np.linalg.solve(slopes.T @ slopes + ridge, slopes.T @ missed[rows])
                 trials = (parts(np.r_[point[0].ravel(), point[1]] - step / 2**i) for i in range(20))
-                if not (
-                    better := next(
-                        (x for x in trials if np.linalg.norm(lacking(x, aim)) < 0.99999 * before), None
-                    )
-                ):
+                improved = (x for x in trials if np.linalg.norm(lacking(x, aim)) < 0.99999 * before)
+                if not (better := next(improved, None)):
                     break
                 point, missed = better, lacking(better, aim)
 
-    def _rounded(
-        self, coordinates: np.ndarray, values: np.ndarray, *, screened: bool
-    ) -> Iterator[Assignment]:
+    def _rounded(self, coordinates: np.ndarray, values: np.ndarray, screened: bool) -> Iterator[Assignment]:
         """Ever finer roundings, in the statement's units. If `screened`, only those that floats accept."""
-        table = self.table
-        coordinates, values = coordinates * table.lengths[:, None], values * table.sizes
+        table, lengths = self.table, self.table.lengths[:, None]
+        coordinates, values = coordinates * lengths, values * table.sizes
         scale = abs(coordinates[1:] if self.is_homogeneous else coordinates[0]).max(initial=1e-100)
         for grid, finer in product(_GRIDS, (1, 4, 100)):
             self.budget.tick()
             points, heights = np.round(coordinates / scale * grid), np.round(values / scale**2 * grid * finer)
             points[0, 0] = grid
-            back = (
-                points * scale / grid / table.lengths[:, None],
-                heights * scale**2 / grid / finer / table.sizes,
-            )
-            if not screened or (table.at(*back) / self.scales).min() > -1e-15:
-                rows = zip(table.basis, points, self.scalar, strict=True)
-                vectors = {i: [fmpq(int(x), grid) for x in row] for i, row, scalar in rows if not scalar}
-                exact = {
-                    i: fmpq(int(x), grid * finer) for i, x in zip(table.value_indices, heights, strict=True)
-                }
-                yield Assignment(self.model, points.shape[1], vectors, exact)
+            rows = table.at(points * scale / grid / lengths, heights * scale**2 / grid / finer / table.sizes)
+            if not screened or (rows / self.scales).min() > -1e-15:
+                placed = zip(table.basis, points, self.scalar, strict=True)
+                vectors = {i: [fmpq(int(x), grid) for x in row] for i, row, scalar in placed if not scalar}
+                exact = zip(table.value_indices, (fmpq(int(x), grid * finer) for x in heights), strict=True)
+                yield Assignment(self.model, points.shape[1], vectors, dict(exact))
 
     def _restored(
         self, start: Assignment, equations: list[Form], coupled: np.ndarray

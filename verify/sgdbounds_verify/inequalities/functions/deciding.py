@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from random import Random
 
 import numpy as np
@@ -13,25 +13,22 @@ from threadpoolctl import ThreadpoolController
 from sgdbounds_verify.inequalities.algebra.nodes import SignCondition, variables
 from sgdbounds_verify.inequalities.budget import Budget, BudgetSpent, Intractable
 from sgdbounds_verify.inequalities.functions import counterexamples, rounding, wording
-from sgdbounds_verify.inequalities.functions.building import MAX_VECTORS, build
+from sgdbounds_verify.inequalities.functions.building import build
 from sgdbounds_verify.inequalities.functions.exact import ALLOWED, Assignment
 from sgdbounds_verify.inequalities.functions.forms import ONE, Constraint, square
 from sgdbounds_verify.inequalities.functions.model import Model
 from sgdbounds_verify.inequalities.functions.outline import Outline
-from sgdbounds_verify.inequalities.functions.parameters import Parameters
-from sgdbounds_verify.inequalities.functions.points import simple
+from sgdbounds_verify.inequalities.functions.points import generic, simple
 from sgdbounds_verify.inequalities.functions.programmes import Programme
 from sgdbounds_verify.inequalities.functions.proving import CertificateSearch
 from sgdbounds_verify.inequalities.judge import EmptyDomain
 from sgdbounds_verify.inequalities.language.syntax import Reading
 from sgdbounds_verify.inequalities.proof.witness import Values, holds
-from sgdbounds_verify.inequalities.records import Certificate, Conclusion
-from sgdbounds_verify.results import Verdict
+from sgdbounds_verify.inequalities.records import Conclusion
+from sgdbounds_verify.verdicts import Verdict
 
 _FLOAT_FAULTS = (OverflowError, np.linalg.LinAlgError)
 _FALSE = Constraint(square(ONE, fmpq(-1)), ">=", "0 >= 1")
-
-
 _BLAS = ThreadpoolController()
 
 
@@ -40,11 +37,6 @@ def _in_floats() -> Iterator[None]:
     """One thread, since more are far slower on a busy machine. No warnings, since floats only suggest."""
     with _BLAS.limit(limits=1), np.errstate(all="ignore"):
         yield
-
-
-class _Refuted(Exception):
-    def __init__(self, conclusion: Conclusion) -> None:
-        self.conclusion = conclusion
 
 
 class Decision:
@@ -56,18 +48,14 @@ class Decision:
         if (model := build(self.outline, stated)) is None:
             raise EmptyDomain("no point meets the conditions in where and the constants of its classes")
         if not Programme.fits(model.rows(model.goals[0], distant=False)):
-            raise Intractable(
-                f"the step has more constraints than {MAX_VECTORS} vectors may; take fewer steps"
-            )
+            raise Intractable("the step has more constraints than fit in 100 MB; take fewer steps")
         self.model, self.parameters, self.tried = model, model.parameters, 0
         added = self.parameters.assumed[len(stated.assumed) :]
         added = [c for c in added if all(x.name in reading.variables for x in variables(c.expression))]
         implied = ", ".join(map(self.parameters.said, added))
         self.implied = (f"The classes and formulas in where imply {implied}.",) * bool(added)
-        self.notes = (
-            *self.implied,
-            *(f"{x} may be undefined; narrow the domain." for x in model.undefined[:1]),
-        )
+        undefined = [f"{x} may be undefined; narrow the domain." for x in model.undefined[:1]]
+        self.notes = (*self.implied, *undefined)
 
     @_in_floats()
     def conclusion(self) -> Conclusion:
@@ -75,21 +63,20 @@ class Decision:
         points, is_large = simple(self.parameters, self.random), self.model.is_large
         if not self._has_example():
             self._refuse_contradiction()
-        try:
-            if is_large and (proof := self._proof(0.3, quick=True)):
-                return self._proved(proof)
-            self._refute(self.parameters, islice(points, 1 if is_large else 6), 0.8 if is_large else 0.3)
-            if proof := self._proof(0.8):
-                return self._proved(proof)
-            self._refute(self.parameters, islice(points, 8 if is_large else 120), 1)
-        except _Refuted as refuted:
-            return refuted.conclusion
+        more = chain(islice(generic(self.parameters, self.random), 6), points)
+        found = (
+            (self._proof(0.3, quick=True) if is_large else None)
+            or self._refutation(islice(points, 1 if is_large else 6), 0.8 if is_large else 0.3)
+            or self._proof(0.8)
+            or self._refutation(islice(points, 8) if is_large else islice(more, 120), 1)
+        )
+        if found:
+            return found
         if not self.tried:
             return Conclusion(Verdict.INCONCLUSIVE, "no point of the domain could be tried", None, self.notes)
         where = f" at {self.tried} values of the parameters" * (self.tried > 1)
-        return Conclusion(
-            Verdict.CONSISTENT, f"no certificate, and no counterexample{where}", None, self.notes
-        )
+        method = f"no certificate, and no counterexample{where}"
+        return Conclusion(Verdict.CONSISTENT, method, None, self.notes)
 
     def estimates(self, name: str) -> Iterator[float]:
         places = [i for i, x in enumerate(self.parameters.generators) if str(x) == name]
@@ -103,24 +90,23 @@ class Decision:
                         found += rounding.tightest(rows, point, places[0], self.budget)
                     yield from found
 
-    def _refute(self, parameters: Parameters, points: Iterator[Values], share: float = 0.2) -> None:
+    def _refutation(self, points: Iterator[Values], share: float) -> Conclusion | None:
         budget = self.budget.share(share)
         with suppress(BudgetSpent):
             for values in points:
                 with suppress(Intractable, *_FLOAT_FAULTS):
-                    for found, goal in counterexamples.at(self.outline, parameters.at(values), budget):
-                        raise _Refuted(wording.refutation(found, goal, self.outline, self.implied))
+                    for found, goal in counterexamples.at(self.outline, self.parameters.at(values), budget):
+                        return wording.refutation(found, goal, self.outline, self.implied)
                     self.tried += 1
-
-    def _proof(self, share: float, *, quick: bool = False) -> list[Certificate] | None:
-        search = CertificateSearch(self.outline, self.random, self.budget.share(share), self._refute, quick)
-        with suppress(BudgetSpent, *_FLOAT_FAULTS):
-            return search.proof(self.model)
         return None
 
-    def _proved(self, proof: list[Certificate]) -> Conclusion:
-        method = "by a certificate, checked in exact arithmetic"
-        return Conclusion(Verdict.PROVED, method, None, self.notes, certificate=tuple(proof))
+    def _proof(self, share: float, *, quick: bool = False) -> Conclusion | None:
+        search = CertificateSearch(self.outline, self.random, self.budget.share(share), quick)
+        with suppress(BudgetSpent, *_FLOAT_FAULTS):
+            if proof := search.proof(self.model):
+                method = "by a certificate, checked in exact arithmetic"
+                return Conclusion(Verdict.PROVED, method, None, self.notes, certificate=tuple(proof))
+        return None
 
     def _refuse_contradiction(self) -> None:
         """A proof from hypotheses that nothing meets is worth nothing."""

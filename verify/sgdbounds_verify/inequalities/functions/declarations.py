@@ -22,10 +22,9 @@ def declared(outline: Outline, model: Model) -> dict[str, list[Mixture]]:
     classes = _classes(outline, parameters)
 
     def new(name: str, properties: Properties, level: int = 0, mean: Function | None = None) -> Function:
-        model.functions.append(
-            Function(name, properties, model.basis, parameters, level, mean, bool(model.law))
-        )
-        return model.functions[-1]
+        f = Function(name, properties, model.basis, parameters, level, mean, strict=bool(model.law))
+        model.functions.append(f)
+        return f
 
     minimised = [term.args for term in outline.terms if term.op == "argmin"]
     in_sums = names(*(args for args in minimised if len(args) > 1 or args[0].op != "name"))
@@ -49,15 +48,10 @@ def declared(outline: Outline, model: Model) -> dict[str, list[Mixture]]:
 
 def _classes(outline: Outline, parameters: Parameters) -> dict[str, Properties]:
     """A function whose gradient is named is differentiable, and a mean has the class of what is sampled."""
-    variables, differentiable = outline.reading.variables, {x.name for x in outline.terms if x.op == "grad"}
-    classes = {
-        x: Properties(differentiable=x in differentiable)
-        for x in variables
-        if variables[x].kind == "function"
-    }
-    classes |= {
-        x: Properties(fmpq(0), convex=True, is_set=True) for x in variables if variables[x].kind == "set"
-    }
+    kinds = {name: variable.kind for name, variable in outline.reading.variables.items()}
+    differentiable = {x.name for x in outline.terms if x.op == "grad"}
+    classes = {x: Properties(differentiable=x in differentiable) for x in kinds if kinds[x] == "function"}
+    classes |= {x: Properties(fmpq(0), convex=True, is_set=True) for x in kinds if kinds[x] == "set"}
     for clause in outline.classes:
         stated = _stated(clause, outline, parameters)
         classes[clause.function] = classes[clause.function].meet(stated, parameters)

@@ -65,9 +65,8 @@ class Samples:
 
 
 class Elimination:
-    def __init__(
-        self, samples: Samples, support: Sequence[int], ring: fmpq_mpoly_ctx, budget: Budget
-    ) -> None:
+    def __init__(self, samples: Samples, support: list[int], ring: fmpq_mpoly_ctx, budget: Budget) -> None:
+        """The multipliers of the rows in `support` are further generators of the parameters' ring."""
         self.samples, self.support, self.ring, self.budget = samples, support, ring, budget
         self.first = ring.nvars()
         self.wide = ring.append_gens(*(f"u{row}" for row in support))
@@ -80,17 +79,12 @@ class Elimination:
         matrix: Matrix = {}
         values = Vector()
         for row, factor in zip([0, *self.support], [fmpq(1), *(-u for u in multipliers)], strict=True):
-            form, entries = self.samples.rows[row].form, dict[tuple[int, int], Number]()
-            for weight, u, v in form.products:
-                for i, x in u.terms.items():
-                    for j, y in v.terms.items():
-                        key = (min(i, j), max(i, j))
-                        entries[key] = entries.get(key, 0) + weight * x * y / (1 + (i != j))
-            matrix |= {key: matrix.get(key, 0) + _moved(x, self.wide) * factor for key, x in entries.items()}
+            form = self.samples.rows[row].form
+            for key, x in form.entries().items():
+                matrix[key] = matrix.get(key, 0) + _moved(x, self.wide) * factor
             values += Vector({i: _moved(x, self.wide) for i, x in form.values.terms.items()}) * factor
-        yield from self._solved(
-            multipliers, {key: x for key, x in matrix.items() if x}, list(values.terms.values())
-        )
+        matrix = {key: x for key, x in matrix.items() if x}
+        yield from self._solved(multipliers, matrix, list(values.terms.values()))
 
     def _degree(self, polynomial: fmpq_mpoly) -> int:
         """In the unknowns."""
@@ -103,11 +97,8 @@ class Elimination:
 
     def _given(self, equation: fmpq_mpoly, numbers: Sequence[Number]) -> list[Number]:
         """The numbers, which are linear in the unknowns, once the equation has removed one of those."""
-        slopes = {
-            x: equation.derivative(x)
-            for x in range(self.first, self.wide.nvars())
-            if equation.degrees()[x] > 0
-        }
+        present = (x for x in range(self.first, self.wide.nvars()) if equation.degrees()[x] > 0)
+        slopes = {x: equation.derivative(x) for x in present}
         x = min(slopes, key=lambda x: len(slopes[x]))
         step = ratio(equation, slopes[x])
         return [
@@ -124,9 +115,7 @@ class Elimination:
             entries = zip(matrix, self._given(equation, list(matrix.values())), strict=True)
             matrix = {key: x for key, x in entries if x}
         if not any(map(self._is_open, multipliers)):
-            found = {
-                row - 1: _moved(x, self.ring) for row, x in zip(self.support, multipliers, strict=True) if x
-            }
+            found = {i - 1: _moved(x, self.ring) for i, x in zip(self.support, multipliers, strict=True) if x}
             yield Identity(found, _squares({key: _moved(x, self.ring) for key, x in matrix.items()}))
             return
         tried = set()
@@ -138,9 +127,7 @@ class Elimination:
 
     def _forced(self, matrix: Matrix) -> list[Number]:
         """A semidefinite matrix, and each Schur complement of it, has only zeros beside a zero on its diagonal."""
-        while not (
-            zeros := [x for (i, j), x in matrix.items() if (i, i) not in matrix or (j, j) not in matrix]
-        ):
+        while not (zeros := [x for (i, j), x in matrix.items() if not {(i, i), (j, j)} <= matrix.keys()]):
             open_rows = {i for key, x in matrix.items() if self._is_open(x) for i in key}
             if (pivot := next((i for i, _ in matrix if i not in open_rows), None)) is None:
                 break
@@ -171,10 +158,8 @@ class Elimination:
         gaps = (x - ratio(unknown) for x, unknown in zip(multipliers, self.unknowns, strict=True))
         places = range(self.first, self.wide.nvars())
         rows = [[-gap.numerator, *map(gap.numerator.derivative, places)] for gap in gaps if gap]
-        zeros = [fmpq(0)] * len(places)
-        equations = [
-            [[float(p(*point, *zeros)) for p in row] for row in rows] for point in self.samples.points
-        ]
+        points = [[*point, *[fmpq(0)] * len(places)] for point in self.samples.points]
+        equations = [[[float(p(*point)) for p in row] for row in rows] for point in points]
         return self.samples.allow(self.support, equations)
 
 

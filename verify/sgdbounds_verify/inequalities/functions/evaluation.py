@@ -94,10 +94,8 @@ class Evaluator:
         curvatures = [(weight, f.properties.least_curvature) for weight, f in mixture]
         if any(least is None or not self.parameters.nonnegative(weight) for weight, least in curvatures):
             raise Intractable(f"{text(term)} needs a convex function, and a step known not to be negative")
-        is_convex = all(f.properties.convex for _, f in mixture)
-        if not (
-            is_convex or self.parameters.positive(1 + sum(weight * least for weight, least in curvatures))
-        ):
+        curvature = 1 + sum(weight * least for weight, least in curvatures)
+        if not (all(f.properties.convex for _, f in mixture) or self.parameters.positive(curvature)):
             raise Intractable(f"{text(term)} needs a step known to be below 1 over the weak convexity")
         level = max(self.basis.level(start), *(f.level for _, f in mixture))
         parts = [(w, f, label := f.gradient_name(name), self.basis.vector(label, level)) for w, f in mixture]

@@ -49,7 +49,10 @@ def poles(
     constant = matrix.pop((0, 0), fmpq(0))
     if values or not (_is_semidefinite(matrix, parameters) if identity.squares is None else not matrix):
         return None
-    if not all(map(parameters.nonnegative, [constant, *signed_weights(constraints, identity)])):
+    signed = [weight for weight, c in used if c.sign != "="] + [
+        weight for weight, _ in identity.squares or []
+    ]
+    if not all(map(parameters.nonnegative, [constant, *signed])):
         return None
     strict = [constant, *(weight for weight, c in used if c.sign == ">")]
     strict += [weight * v.terms[0] for weight, v in identity.squares or [] if v.terms.keys() == {0}]
@@ -63,12 +66,6 @@ def poles(
             found.append(divisor)
             rest = rest.given(elsewhere)
     return found
-
-
-def signed_weights(constraints: Sequence[Constraint], identity: Identity) -> list[Number]:
-    """The numbers of the identity that may not be negative."""
-    multipliers = [weight for i, weight in identity.multipliers.items() if constraints[i].sign != "="]
-    return multipliers + [weight for weight, _ in identity.squares or []]
 
 
 def _expanded(
@@ -129,9 +126,8 @@ class Assignment:
         rooted = []
         for weight, u, v in form.products:
             if type(u) is Vector:
-                plain += weight * sum(
-                    map(mul, left := self.coordinates(u), left if u is v else self.coordinates(v))
-                )
+                left = self.coordinates(u)
+                plain += weight * sum(map(mul, left, left if u is v else self.coordinates(v)))
             elif u.terms.keys() | v.terms.keys() == {0}:
                 plain += weight * u.terms[0] * v.terms[0]
             else:
@@ -152,10 +148,8 @@ class Assignment:
 
     def breaks(self, goal: Constraint) -> bool:
         """Whether it is a counterexample. The model must be one with a law, at one point of the parameters."""
-        model = self.model
-        if model.undefined or not all(
-            self._signs(root.square) <= NONNEGATIVE for root in model.roots.values()
-        ):
+        model, roots = self.model, self.model.roots.values()
+        if model.undefined or not all(self._signs(root.square) <= NONNEGATIVE for root in roots):
             return False
         is_broken = self._signs(goal.form) <= ANY - ALLOWED[goal.sign]
         return is_broken and all(self._signs(c.form) <= ALLOWED[c.sign] for c in model.rows(goal)[1:])

@@ -4,13 +4,15 @@ No vector has coordinates here, so what is proved holds in every dimension. The 
 are basis vectors too, of dimension one, so that a constant or a product of norms is also an inner product.
 """
 
-from collections.abc import Callable, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Literal, NamedTuple, Self, TypeAlias
 
 from flint import fmpq
 
-from sgdbounds_verify.inequalities.functions.ratios import Number
+from sgdbounds_verify.inequalities.functions.ratios import Number, value_at
 
 Sign: TypeAlias = Literal[">=", ">", "="]
 
@@ -26,6 +28,8 @@ class Vector:
         return cls({index: fmpq(1)})
 
     def __add__(self, other: Self) -> Self:
+        if not other.terms:
+            return self
         terms = dict(self.terms)
         for index, weight in other.terms.items():
             if total := terms.pop(index) + weight if index in terms else weight:
@@ -33,13 +37,16 @@ class Vector:
         return type(self)(terms)
 
     def __sub__(self, other: Self) -> Self:
-        return self + other * -1
+        return self + type(other)({index: -weight for index, weight in other.terms.items()})
 
     def __mul__(self, factor: Number) -> Self:
         return type(self)({index: weight * factor for index, weight in self.terms.items()} if factor else {})
 
     def __bool__(self) -> bool:
         return bool(self.terms)
+
+    def at(self, point: Sequence[fmpq]) -> Self:
+        return type(self)({index: value_at(weight, point) for index, weight in self.terms.items()})
 
 
 class Length(Vector):
@@ -60,7 +67,8 @@ class Form:
         return Form(self.products + other.products, self.values + other.values)
 
     def __sub__(self, other: "Form") -> "Form":
-        return self + other * -1
+        negated = [(-weight, u, v) for weight, u, v in other.products]
+        return Form((*self.products, *negated), self.values - other.values)
 
     def __mul__(self, factor: Number) -> "Form":
         products = tuple((weight * factor, u, v) for weight, u, v in self.products if factor)
@@ -70,9 +78,23 @@ class Form:
         return bool(self.products or self.values)
 
     def mapped(self, change: Callable[[Vector], Vector]) -> "Form":
-        return total(inner(change(u), change(v), weight) for weight, u, v in self.products) + Form(
-            (), self.values
+        changed = (inner(change(u), change(v), weight) for weight, u, v in self.products)
+        return sum(changed, Form((), self.values))
+
+    def at(self, point: Sequence[fmpq]) -> "Form":
+        """With the parameters at these values."""
+        products = tuple(
+            (value_at(weight, point), u.at(point), v.at(point)) for weight, u, v in self.products
         )
+        return Form(products, self.values.at(point))
+
+    def entries(self) -> dict[tuple[int, int], Number]:
+        """Those of its symmetric matrix, for i <= j."""
+        found: dict[tuple[int, int], Number] = defaultdict(fmpq)
+        for weight, u, v in self.products:
+            for (i, x), (j, y) in product(u.terms.items(), v.terms.items()):
+                found[min(i, j), max(i, j)] += weight * x * y / (1 + (i != j))
+        return found
 
     @property
     def vectors(self) -> list[Vector]:

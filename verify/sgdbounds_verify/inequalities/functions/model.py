@@ -81,11 +81,11 @@ class Model:
                 slope = (s.point - f.samples[0].point) * f.properties.smoothness
                 self.zeros.append((s.gradient - f.samples[0].gradient - slope, f"{f.name} is quadratic"))
         for form, sign, text, *_ in self.hypotheses:
-            negated = [
-                u for w, u, v in form.products if type(u) is Vector and u == v and type(w) is fmpq and w < 0
-            ]
-            if len(negated) == len(form.products) and not form.values and sign != ">":
-                self.zeros += [(vector, text) for vector in negated]
+            negated = (
+                type(u) is Vector and u == v and type(w) is fmpq and w < 0 for w, u, v in form.products
+            )
+            if all(negated) and not form.values and sign != ">":
+                self.zeros += [(vector, text) for _, vector, _ in form.products]
         while self.zeros:
             self._solve(*self.zeros.pop())
         if vanished := {index: Vector() for index, root in self.roots.items() if not root.square}:
@@ -120,9 +120,8 @@ class Model:
             constraints[:] = [c._replace(form=c.form.mapped(change)) for c in constraints]
         self.sides = [[[form.mapped(change) for form in side] for side in pair] for pair in self.sides]
         for i, root in self.roots.items():
-            self.roots[i] = root._replace(
-                square=root.square.mapped(change), vector=root.vector and change(root.vector)
-            )
+            vector = root.vector and change(root.vector)
+            self.roots[i] = root._replace(square=root.square.mapped(change), vector=vector)
         self.named = {name: list(map(change, vectors)) for name, vectors in self.named.items()}
         self.zeros = [(change(zero), text) for zero, text in self.zeros]
 
@@ -130,18 +129,14 @@ class Model:
         """Write x as o + (x - o). This is only a change of basis, but o drops out if only differences matter."""
         seen = [vector for c in (*self.goals, *self.hypotheses) for vector in c.form.vectors]
         seen += [vector for root in self.roots.values() for vector in root.square.vectors]
-        seen += [
-            v for f in self.functions for s in f.samples for v in (s.gradient, s.point - f.samples[0].point)
-        ]
-        free, names = (
-            [i for i in self.free if any(i in v.terms for v in seen)][:_MAX_SHIFTED],
-            self.basis.names,
-        )
+        for f in self.functions:
+            seen += [v for s in f.samples for v in (s.gradient, s.point - f.samples[0].point)]
+        free = [i for i in self.free if any(i in v.terms for v in seen)][:_MAX_SHIFTED]
         for origin, *others in (x for size in range(len(free), 1, -1) for x in combinations(free, size)):
             if not any(sum(vector.terms.get(i, 0) for i in (origin, *others)) for vector in seen):
                 self._replace({i: Vector.unit(i) + Vector.unit(origin) for i in others})
                 for i in others:
-                    names[i] = f"({names[i]} - {names[origin]})"
+                    self.basis.names[i] = f"({self.basis.names[i]} - {self.basis.names[origin]})"
                 return
 
     @cached_property
@@ -181,9 +176,7 @@ class Model:
     def written(self, vector: Vector) -> str:
         """The vector in the names of the basis."""
         write, names = self.parameters, self.basis.names
-        terms = (
-            write.times(weight, names[i]) if i else write.text(weight) for i, weight in vector.terms.items()
-        )
+        terms = (write.times(x, names[i]) if i else write.text(x) for i, x in vector.terms.items())
         return " + ".join(terms).replace("+ -", "- ") or "0"
 
 

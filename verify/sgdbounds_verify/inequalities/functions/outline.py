@@ -41,9 +41,7 @@ class Outline:
         relations = [clause for clause in reading.clauses if isinstance(clause, Relation)]
         self.dimensions = {x.dimension for x in table.values() if x.dimension is not None}
         if any(term.op in ("element", "fold", "values", "P") for term in self.terms):
-            raise Intractable(
-                "the step has a coordinate, a list, a probability or a sum whose length is free"
-            )
+            raise Intractable("the step has a coordinate, a list, a probability or a sum of free length")
         if len(self.classes) + len(relations) < len(reading.clauses):
             raise Intractable("the step has both a named distribution and an abstract function or set")
         if len(self.dimensions) > 1 or any(x.integer and x.kind == "vector" for x in table.values()):
@@ -61,9 +59,8 @@ class Outline:
         self.levels: dict[str, int] = {}
         self.draws = 0
         self._order([offer for clause, offer in offers if offer and chosen.get(offer.name) is clause])
-        rest = [
-            c for c, offer in offers if not (offer and offer.name in self.levels and chosen[offer.name] is c)
-        ]
+        defining = {id(chosen[name]) for name in self.levels}
+        rest = [clause for clause in relations if id(clause) not in defining]
         self.numeric = [clause for clause in rest if self.is_numeric(clause)]
         self.hypotheses = [clause for clause in rest if not self.is_numeric(clause)]
         self.means = {x.name: x.term.name for x in self.definitions if table[x.name].kind == "function"}
@@ -109,9 +106,7 @@ class Outline:
             left, right = sides(clause)
             random = [x.args[0] for x in nodes(clause) if x.op == "E"]
             if any(map(self.is_numeric, random)):
-                raise Intractable(
-                    f"{quote(clause_text(clause))} takes the mean of a number with no distribution"
-                )
+                raise Intractable(f"{quote(clause_text(clause))} averages a number with no distribution")
             random = random or [left, right] * bool(self.level(left) or self.level(right))
             defines = left.kind == "vector" and not (left.op == "grad" and right.op == "number")
             for name in sorted(free(random) - fixed - (set() if defines else sampled_at)):
@@ -123,10 +118,9 @@ class Outline:
         """A parameter is fixed before the draws, which `a*norm(g)^2 = f(x) - f(m)` does not intend."""
         steps = _mentioned([x.term for x in self.definitions]) - self.abstract
         for clause in (x for x in self.hypotheses if isinstance(x, Comparison) and x.sign == "="):
-            products = (x for x in nodes(clause) if x.op == "mul" and self.level(x))
-            if self.level(clause.left) or self.level(clause.right):
-                for name in sorted(steps & _mentioned(list(products))):
-                    raise Intractable(f"{quote(clause_text(clause))} makes {name} depend on a draw")
+            random = [x for x in nodes(clause) if x.op == "mul" and self.level(x)]
+            if (self.level(clause.left) or self.level(clause.right)) and (tied := steps & _mentioned(random)):
+                raise Intractable(f"{quote(clause_text(clause))} makes {min(tied)} depend on a draw")
 
     def level(self, term: Term, *, given: bool = False) -> int:
         """The last draw that the term depends on. In a hypothesis, E[...] is `given` the draws before the last."""

@@ -54,9 +54,7 @@ class Parameters:
         """The part of the domain that meets these conditions too."""
         part = Parameters(self.ranges, self.conditions, self.budget)
         part.solved, part.roots, part.assumed = self.solved, self.roots, [*self.assumed, *conditions]
-        part._proofs = {
-            key: True for key, proved in self._proofs.items() if proved and type(key) is SignCondition
-        }
+        part._proofs = {c: True for c, proved in self._proofs.items() if proved and type(c) is SignCondition}
         try:
             part.conditions += [c.at(self.solved) for c in conditions if c.signs != ZERO]
             for equation in (c for c in conditions if c.signs == ZERO):
@@ -134,9 +132,7 @@ class Parameters:
             if sign := self.direction(self._number(first) - self._number(others[0])):
                 return self._number(nodes.Max(first if sign > 0 else others[0], *others[1:]))
         if len(self.quantities) == _MAX_QUANTITIES:
-            raise Intractable(
-                f"the step has more than {_MAX_QUANTITIES} numbers that are not ratios of polynomials"
-            )
+            raise Intractable(f"more than {_MAX_QUANTITIES} numbers are not ratios of polynomials")
         revised = self.given()
         revised.quantities = [*self.quantities, e]
         raise Revised(revised)

@@ -5,17 +5,12 @@ from contextlib import suppress
 from itertools import chain, islice, product
 from random import Random
 
-import numpy as np
 import sympy
 
 from sgdbounds_verify.inequalities.algebra.nodes import substitute
 from sgdbounds_verify.inequalities.algebra.region import Span
-from sgdbounds_verify.inequalities.algebra.sampling import named_rows, scatter, shortfall
-from sgdbounds_verify.inequalities.algebra.values import estimate
 from sgdbounds_verify.inequalities.budget import Intractable
 from sgdbounds_verify.inequalities.functions.parameters import Parameters
-from sgdbounds_verify.inequalities.functions.ratios import Number
-from sgdbounds_verify.inequalities.proof.goals import samples
 from sgdbounds_verify.inequalities.proof.witness import Values, holds
 
 _HALF, _TENTH = sympy.S.Half, sympy.Rational(1, 10)
@@ -41,22 +36,7 @@ def generic(parameters: Parameters, random: Random) -> Iterator[Values]:
         return sympy.Rational(random.randrange(*limits), 1009)
 
     spans = parameters.chart.region.ranges
-    yield from _inside(parameters, (_placed(spans, [share(x, i) for x in spans.values()]) for i in range(60)))
-    found = samples(parameters.chart.region)
-    yield from _inside(
-        parameters, (_rounded(found, i, 3) for i in range(min(map(len, found.values()), default=0)))
-    )
-
-
-def where_negative(parameters: Parameters, number: Number) -> Iterator[Values]:
-    """A few points at which the number seems negative, the most moderate first."""
-    region, formula = parameters.chart.region, parameters.expression(number).xreplace(parameters.chart.values)
-    points = np.hstack([scatter(region, 1000, decades, np.random.default_rng(0)) for decades in (2, 12)])
-    value, error = estimate(formula, named_rows(region, points))
-    points = points[:, (value < -10 * error) & (shortfall(region, points) == 0)]
-    order = np.argsort(abs(np.log(abs(points) + (points == 0))).sum(axis=0))
-    chosen = order[[0, len(order) // 8, len(order) // 3]] if len(order) else order
-    return _inside(parameters, (_rounded(named_rows(region, points), i, n) for n in (2, 5) for i in chosen))
+    return _inside(parameters, (_placed(spans, [share(x, i) for x in spans.values()]) for i in range(200)))
 
 
 def _placed(spans: Mapping[sympy.Symbol, Span], shares: Sequence[sympy.Rational]) -> Values:
@@ -70,10 +50,6 @@ def _placed(spans: Mapping[sympy.Symbol, Span], shares: Sequence[sympy.Rational]
             value = high - far if high.is_finite else 8 * t - 3
         place[x] = sympy.floor(value) if span.integer else value
     return place
-
-
-def _rounded(rows: Mapping[sympy.Symbol, np.ndarray], index: int, digits: int) -> Values:
-    return {x: sympy.Rational(f"{row[index]:.{digits}g}") for x, row in rows.items()}
 
 
 def _inside(parameters: Parameters, places: Iterable[Values]) -> Iterator[Values]:

@@ -50,9 +50,7 @@ class Programme:
         return len(rows) <= 2500 and len(rows) * len(used(row.form for row in rows)) ** 2 <= 12_000_000
 
     def only(self, rows: Sequence[int]) -> Self:
-        parts = {
-            name: getattr(self, name)[list(rows)] for name in ("matrices", "values", "equations", "scales")
-        }
+        parts = {x: getattr(self, x)[list(rows)] for x in ("matrices", "values", "equations", "scales")}
         return replace(self, **parts)
 
     def reduced(self) -> Self:
@@ -69,9 +67,8 @@ class Programme:
         """Logarithms of sizes for the rows, vectors and values, which best explain the entries' own sizes."""
         count, size = self.matrices.shape[:2]
         (row, i, j), (value_row, k) = np.nonzero(abs(np.triu(self.matrices)) > 1e-13), np.nonzero(self.values)
-        sizes = (
-            np.r_[self.matrices[row, i, j], self.values[value_row, k]] * self.scales[np.r_[row, value_row]]
-        )
+        sizes = np.r_[self.matrices[row, i, j], self.values[value_row, k]]
+        sizes *= self.scales[np.r_[row, value_row]]
         entries, width = np.arange(len(sizes)), count + size + self.values.shape[1]
         columns = np.r_[row, value_row, count + i, count + size + k, count + j]
         places = (np.r_[entries, entries, entries[: len(row)]], columns)

@@ -16,29 +16,24 @@ from sgdbounds_verify.inequalities.functions.forms import Constraint
 from sgdbounds_verify.inequalities.functions.model import Model
 from sgdbounds_verify.inequalities.functions.outline import Outline
 from sgdbounds_verify.inequalities.functions.parameters import Parameters
-from sgdbounds_verify.inequalities.functions.points import generic, where_negative
-from sgdbounds_verify.inequalities.functions.programmes import Programme
-from sgdbounds_verify.inequalities.proof.witness import Values
+from sgdbounds_verify.inequalities.functions.points import generic
 from sgdbounds_verify.inequalities.records import Certificate
 
 Case = tuple[SignCondition, ...]
 Proof = list[Certificate] | None
 
 _MAX_CASE_DEPTH = 5
-_ROUNDED_FIRST = (
-    9  # From this many vectors on, formulas for the multipliers are slow to find and long to read.
-)
+_ROUNDED_FIRST = 9  # From this many vectors on, formulas for multipliers are slow to find and long to read.
 _MAX_ELIMINATED = 30
 
 
 @dataclass
 class CertificateSearch:
-    """`suspect` is told of points where the claim may be false. A `quick` search is one for many steps."""
+    """A `quick` search, for many steps, only rounds, and uses no constraint between distant points."""
 
     outline: Outline
     random: Random
     budget: Budget
-    suspect: Callable[[Parameters, Iterator[Values]], None] = lambda parameters, points: None
     quick: bool = False
     goals: Callable[[Model], list[Constraint]] = lambda model: model.goals + model.needs
 
@@ -46,9 +41,8 @@ class CertificateSearch:
         if model.undefined:
             return None
         if (kink := model.parameters.kink) is not None:
-            return self._cases(
-                model, case, [SignCondition(kink, NONNEGATIVE), SignCondition(-kink, POSITIVE)]
-            )
+            halves = [SignCondition(kink, NONNEGATIVE), SignCondition(-kink, POSITIVE)]
+            return self._cases(model, case, halves)
         found: list[Certificate] = []
         for goal in self.goals(model):
             if (part := self._goal(model, goal, case)) is None:
@@ -75,52 +69,33 @@ class CertificateSearch:
         return found
 
     def _goal(self, model: Model, goal: Constraint, case: Case) -> Proof:
-        parameters, points = model.parameters, list[Values]()
-        for rows, identity in self._identities(model, goal, points):
-            if (poles := exact.poles(rows[0], rows[1:], identity, parameters)) is None:
-                # Where a weight turns negative, the claim is false or needs another certificate.
-                weights = exact.signed_weights(rows[1:], identity)
-                for weight in islice((x for x in weights if not parameters.nonnegative(x)), 1):
-                    negative = list(where_negative(parameters, weight))
-                    self.suspect(parameters, iter(negative))
-                    points += [
-                        x for x in negative[:1] if all(1e-3 < abs(value) < 1e3 for value in x.values())
-                    ]
-                continue
-            faces = [SignCondition(pole, ZERO) for pole in poles]
-            if (rest := self._cases(model, case, faces)) is not None:
-                return [wording.certificate(model, rows, identity, case), *rest]
+        for rows, identity in self._identities(model, goal):
+            if (poles := exact.poles(rows[0], rows[1:], identity, model.parameters)) is not None:
+                faces = [SignCondition(pole, ZERO) for pole in poles]
+                if (rest := self._cases(model, case, faces)) is not None:
+                    return [wording.certificate(model, rows, identity, case), *rest]
         return None
 
-    def _identities(
-        self, model: Model, goal: Constraint, points: list[Values]
-    ) -> Iterator[tuple[list[Constraint], Identity]]:
+    def _identities(self, model: Model, goal: Constraint) -> Iterator[tuple[list[Constraint], Identity]]:
         rows, size = model.rows(goal, distant=not self.quick), len(model.basis.names)
-        rounded = (
-            rounding.identities(rows, model.parameters, self.budget) if Programme.fits(rows) else iter(())
-        )
+        rounded = ((rows, identity) for identity in rounding.identities(rows, model.parameters, self.budget))
         if size >= _ROUNDED_FIRST:
-            yield from ((rows, identity) for identity in rounded)
+            yield from rounded
         if size < _MAX_ELIMINATED and not self.quick:
             few = model.rows(goal, distant=not model.is_large)
-            points += islice(generic(model.parameters, self.random), 6)
             with suppress(ZeroDivisionError):
-                yield from ((few, identity) for identity in self._eliminated(model, few, points))
-        yield from ((rows, identity) for identity in rounded)
+                yield from ((few, identity) for identity in self._eliminated(few, model.parameters))
+        yield from rounded
 
-    def _eliminated(self, model: Model, rows: list[Constraint], points: list[Values]) -> Iterator[Identity]:
+    def _eliminated(self, rows: list[Constraint], parameters: Parameters) -> Iterator[Identity]:
         """The textbook's inequalities are preferred at first, then left out, and then the choice is random."""
-        parameters, samples, tried = model.parameters, None, []
-        for attempt in range(6 if points else 0):
-            if samples is None or len(samples.points) < len(points):
-                samples = Samples(rows, list(map(parameters.coordinates, points)), self.budget)
-            if (margin := min(samples.margins)) < -1e-5:
-                self.suspect(parameters, iter([points[samples.margins.index(margin)]]))
-                return
+        points = [parameters.coordinates(x) for x in islice(generic(parameters, self.random), 6)]
+        samples, tried = Samples(rows, points, self.budget), []
+        for attempt in range(6 if min(samples.margins, default=-1) > -1e-5 else 0):
             allowed = [i for i, row in enumerate(rows) if i and not (attempt % 2 and row.redundant)]
             keenness = [row.redundant if attempt < 2 else self.random.random() for row in rows]
-            if (choice := (samples.support(allowed, keenness), len(points))) not in tried:
-                tried.append(choice)
-                elimination = Elimination(samples, choice[0], parameters.ring, self.budget.share(0.4))
+            if (support := samples.support(allowed, keenness)) not in tried:
+                tried.append(support)
+                elimination = Elimination(samples, support, parameters.ring, self.budget.share(0.4))
                 with suppress(BudgetSpent):
                     yield from islice(elimination.identities(), 3)

@@ -3,6 +3,7 @@
 Parameters may remain if they only set the scale, as L and R do. Each multiplier then has powers of them.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from math import prod
@@ -13,13 +14,15 @@ from flint import fmpq, fmpq_mat
 
 from sgdbounds_verify.inequalities.budget import Budget
 from sgdbounds_verify.inequalities.functions.exact import Identity
-from sgdbounds_verify.inequalities.functions.forms import Constraint, Form, Vector
+from sgdbounds_verify.inequalities.functions.forms import Constraint
 from sgdbounds_verify.inequalities.functions.parameters import Parameters
 from sgdbounds_verify.inequalities.functions.programmes import Programme, Solution, Table
-from sgdbounds_verify.inequalities.functions.ratios import Number, ratio, value_at
+from sgdbounds_verify.inequalities.functions.ratios import Number, ratio
 
 
 def identities(rows: Sequence[Constraint], parameters: Parameters, budget: Budget) -> Iterator[Identity]:
+    if not Programme.fits(rows):
+        return
     ones = [fmpq(1)] * len(parameters.generators)
     try:
         programme = Table(rows, ones).programme()
@@ -32,14 +35,9 @@ def identities(rows: Sequence[Constraint], parameters: Parameters, budget: Budge
 
 def tightest(rows: Sequence[Constraint], point: list[fmpq], place: int, budget: Budget) -> Iterator[float]:
     """The value of one parameter that makes the goal tight, if the goal is linear in a power of it."""
-
-    def goal_at(value: int) -> Constraint:
-        moved, form = [*point[:place], fmpq(value), *point[place + 1 :]], rows[0].form
-        products = tuple((value_at(weight, moved), u, v) for weight, u, v in form.products)
-        values = Vector({i: value_at(weight, moved) for i, weight in form.values.terms.items()})
-        return rows[0]._replace(form=Form(products, values))
-
-    whole = Table([goal_at(1), goal_at(2), goal_at(4), *rows[1:]], point).programme().reduced()
+    moved = ([*point[:place], fmpq(value), *point[place + 1 :]] for value in (1, 2, 4))
+    goals = [rows[0]._replace(form=rows[0].form.at(x)) for x in moved]
+    whole = Table([*goals, *rows[1:]], point).programme().reduced()
     one, two, four = (np.r_[whole.matrices[i].ravel(), whole.values[i]] * whole.scales[i] for i in range(3))
     if not (two - one).any() or not (power := round(np.log2(abs(four - two).max() / abs(two - one).max()))):
         return
@@ -70,10 +68,8 @@ def _units(rows: Sequence[Constraint], programme: Programme, parameters: Paramet
 def _multipliers(
     rows: Sequence[Constraint], programme: Programme, point: list[fmpq], budget: Budget
 ) -> Iterator[list[fmpq]]:
-    values = [row.form.values.terms for row in rows]
-    cancelling = [
-        [value_at(terms.get(i, fmpq(0)), point) for terms in values] for i in programme.value_indices
-    ]
+    values = [row.form.values.at(point).terms for row in rows]
+    cancelling = [[terms.get(i, fmpq(0)) for terms in values] for i in programme.value_indices]
     size = len(programme.basis)
     unit = np.diag(np.eye(1, size)[0]) if 0 in programme.basis else np.eye(size)
     best = None
@@ -85,11 +81,12 @@ def _multipliers(
             return
     # The claim is tight, so the form that is left over must vanish on the worst case. That is often rational.
     if best is not None and best.error < 1e-6:
+        matrices = [row.form.at(point).entries() for row in rows]
         for kernel in _kernels(best.gram, programme.left_over(best.multipliers)):
             budget.tick()
             vectors = [dict(zip(programme.basis, vector, strict=True)) for vector in kernel]
-            images = [[_image(row.form, vector, point) for row in rows] for vector in vectors]
-            vanishing = [[x.terms.get(i, fmpq(0)) for x in part] for part in images for i in programme.basis]
+            images = [[_image(matrix, vector) for matrix in matrices] for vector in vectors]
+            vanishing = [[image[i] for image in part] for part in images for i in programme.basis]
             yield from _rounded(programme, best, cancelling + vanishing, 1e-6)
 
 
@@ -138,13 +135,10 @@ def _kernels(gram: np.ndarray, left_over: np.ndarray) -> Iterator[list[list[fmpq
             yield [[fmpq(x.numerator, x.denominator) for x in row] for row in near]
 
 
-def _image(form: Form, vector: dict[int, fmpq], point: list[fmpq]) -> Vector:
-    """Twice the form's matrix, times the vector."""
-    image = Vector()
-    for weight, *pair in form.products:
-        u, v = (Vector({i: value_at(x, point) for i, x in side.terms.items()}) for side in pair)
-        for first, second in ((u, v), (v, u)):
-            image += first * (
-                value_at(weight, point) * sum(x * vector.get(i, 0) for i, x in second.terms.items())
-            )
+def _image(entries: dict[tuple[int, int], fmpq], vector: dict[int, fmpq]) -> dict[int, fmpq]:
+    """A symmetric matrix times a vector."""
+    image: dict[int, fmpq] = defaultdict(fmpq)
+    for (i, j), x in entries.items():
+        for row, column in {(i, j), (j, i)}:
+            image[row] += x * vector.get(column, 0)
     return image

@@ -13,7 +13,7 @@ from sgdbounds_verify.inequalities.functions.model import Model
 from sgdbounds_verify.inequalities.functions.outline import Outline
 from sgdbounds_verify.inequalities.language.from_sympy import written
 from sgdbounds_verify.inequalities.records import Certificate, Conclusion, Point, ProofLine
-from sgdbounds_verify.results import Verdict
+from sgdbounds_verify.verdicts import Verdict
 
 
 def certificate(
@@ -41,12 +41,9 @@ def refutation(found: Assignment, goal: Constraint, outline: Outline, notes: tup
     fixed = {x.name: written(value) for x, value in solved if x.name in outline.reading.variables}
     dimension = outline.dimension(model.parameters) or found.dimension
     values = {n.name: str(dimension) for n in variables(*outline.dimensions)} | fixed
-    values |= {
-        name: " or ".join(_vector(found, x, dimension) for x in xs) for name, xs in model.named.items()
-    }
-    low, high = (
-        [_approximate(found, form) for form in side] for side in model.sides[model.goals.index(goal)]
-    )
+    for name, vectors in model.named.items():
+        values[name] = " or ".join(_vector(found, x, dimension) for x in vectors)
+    low, high = ([_approximate(found, x) for x in side] for side in model.sides[model.goals.index(goal)])
     sides = (min(low), max(high))[:: -1 if ">" in outline.reading.claim.sign else 1]
     point = Point(values, *(written(sympy.Rational(str(x.evalf(6)))) for x in (*sides, max(high) - min(low))))
     method = "a counterexample, checked in exact arithmetic"
@@ -59,17 +56,16 @@ def _description(found: Assignment, dimension: int) -> Iterator[str]:
         yield f"Each draw goes one of two ways, with the probabilities {model.law[0]} and {model.law[1]}."
     yield from dict.fromkeys(model.remarks)
     for f in (f for f in model.functions if f.samples):
-        points = {_vector(found, s.point, dimension): s for s in f.samples}
         if f.properties.is_set:
+            points = dict.fromkeys(_vector(found, s.point, dimension) for s in f.samples)
             yield f"{f.name} is the convex hull of {', '.join(points)}."
             continue
         yield f"{f.name}(u) = {_formula(f)}, over these points x_i with values v_i and gradients g_i:"
-        row = "  {}: value {}, gradient {}".format
-        values = (written(found.exact(found.value(s.value))) for s in f.samples)
-        at, slopes = (
-            [_vector(found, getattr(s, x), dimension) for s in f.samples] for x in ("point", "gradient")
-        )
-        yield from dict.fromkeys(map(row, at, values, slopes))
+        rows = []
+        for s in f.samples:
+            at, slope = (_vector(found, x, dimension) for x in (s.point, s.gradient))
+            rows.append(f"  {at}: value {written(found.exact(found.value(s.value)))}, gradient {slope}")
+        yield from dict.fromkeys(rows)
 
 
 def _formula(f: Function) -> str:

@@ -14,7 +14,7 @@ from sgdbounds_verify.inequalities.budget import Budget, BudgetSpent, Intractabl
 from sgdbounds_verify.inequalities.language.proposition import Proposition
 from sgdbounds_verify.inequalities.records import Certificate, Conclusion
 from sgdbounds_verify.inequalities.sequences.deduction import Deduction, cancelling, text, tidy
-from sgdbounds_verify.results import Verdict
+from sgdbounds_verify.verdicts import Verdict
 
 
 class Induction:

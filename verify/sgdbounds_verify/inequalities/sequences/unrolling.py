@@ -17,7 +17,6 @@ from sgdbounds_verify.inequalities.language.syntax import (
     ForEach,
     Reading,
     Term,
-    names,
     nodes,
     renamed,
     rewritten,
@@ -34,10 +33,8 @@ Values = Mapping[sympy.Symbol, sympy.Expr]
 def counts(reading: Reading) -> list[str]:
     """The variables on which it depends how many elements and terms there are."""
     roots = (reading.claim, reading.clauses)
-    ranged = (
-        x for clause in reading.clauses if isinstance(clause, ForEach) for x in (clause.first, clause.last)
-    )
-    found = limit_names(roots) | position_names(roots) | {x.name for end in ranged for x in end.free_symbols}
+    ends = [end for x in reading.clauses if isinstance(x, ForEach) for end in (x.first, x.last)]
+    found = limit_names(roots) | position_names(roots) | {x.name for end in ends for x in end.free_symbols}
     return sorted(found & reading.variables.keys())
 
 
@@ -46,12 +43,8 @@ def with_closed_forms(reading: Reading) -> Reading:
     for clause in reading.clauses:
         match clause:
             case ForEach(index, first, last, Comparison(Term("element", (at,), name), "=", value)):
-                sequence = reading.sequences.get(name)
-                whole = (
-                    sequence
-                    and (first, last) == (sequence.first, sequence.last)
-                    and not sequence.element.integer
-                )
+                z = reading.sequences.get(name)
+                whole = z and (first, last) == (z.first, z.last) and not z.element.integer
                 if whole and at.name == index and not any(x.op in ("element", "fold") for x in nodes(value)):
                     break
     else:
@@ -64,9 +57,8 @@ def with_closed_forms(reading: Reading) -> Reading:
 
     others = tuple(other for other in reading.clauses if other is not clause)
     sequences = {other: x for other, x in reading.sequences.items() if other != name}
-    return with_closed_forms(
-        Reading(*rewritten((reading.claim, others), formula), reading.variables, sequences)
-    )
+    claim, clauses = rewritten((reading.claim, others), formula)
+    return with_closed_forms(Reading(claim, clauses, reading.variables, sequences))
 
 
 def unrolled(reading: Reading, values: Values) -> Reading:
@@ -94,27 +86,21 @@ def one_step(reading: Reading) -> Reading:
     letters = {at.as_coeff_Add()[1] for at in named}
     operations = {term.op for term in reading.terms}
     # Draws at two positions are independent only if the positions surely differ.
-    if (
-        "fold" in operations
-        or any(isinstance(x, Distribution) for x in single)
-        or ("E" in operations and len(letters) > 1)
-    ):
+    is_random = any(isinstance(x, Distribution) for x in single) or ("E" in operations and len(letters) > 1)
+    if is_random or "fold" in operations:
         raise Intractable
     near = set()
     for letter in (x for x in letters if x.is_Symbol or x == 0):
         shifts = [at - letter for at in named if (at - letter).is_Integer]
         near |= {letter + shift for shift in _span(min(shifts), max(shifts))}
     region, steps = scalar_region(reading), []
-    for clause in (
-        x for x in reading.clauses if isinstance(x, ForEach) and not isinstance(x.clause, ForEach)
-    ):
-        index, used = sympy.Symbol(clause.index), {at for _, at in positions(clause)}
+    rules = [x for x in reading.clauses if isinstance(x, ForEach) and not isinstance(x.clause, ForEach)]
+    for rule in rules:
+        index, used = sympy.Symbol(rule.index), {at for _, at in positions(rule)}
         for k in {at - (x - index) for at in near for x in used if (x - index).is_Integer}:
-            inside = all(
-                region.direction(gap, strict=False) > 0 for gap in (k - clause.first, clause.last - k)
-            )
+            inside = all(region.direction(gap, strict=False) > 0 for gap in (k - rule.first, rule.last - k))
             if inside and {x.xreplace({index: k}) for x in used} <= near | named:
-                steps.append((k.as_coeff_Add(), renamed(clause.clause, {clause.index: _term(k)})))
+                steps.append((k.as_coeff_Add(), renamed(rule.clause, {rule.index: _term(k)})))
     steps.sort(key=lambda step: (str(step[0][1]), step[0][0]))
     return _separated(reading, [*single, *(clause for _, clause in steps)], {})
 
@@ -144,37 +130,35 @@ def _instances(clause: ForEach, values: Values) -> Iterator[tuple[sympy.Expr, Cl
 def _separated(reading: Reading, clauses: list[Clause], values: Values) -> Reading:
     variables, room = dict(reading.variables), iter(range(50 * MAX_STEPS))
 
+    def written_out(fold: Term) -> Term:
+        body, index, *limits = fold.args
+
+        def at(position: Term) -> Term:
+            return rewritten(renamed(body, {index.name: position}), plain)
+
+        span = _span(*(substitute(count(limit), values) for limit in limits))
+        match fold.name, tuple(at(_term(sympy.Integer(k))) for k in span):
+            case _, (only,):
+                return only
+            case "sum", ():
+                return replace(fold, op="mul", name="", args=(number(0), at(limits[0])))
+            case "sum", parts:
+                return replace(fold, op="add", name="", args=parts)
+            case "max" | "min", parts if parts:
+                return replace(fold, op="call", args=parts)
+            case "prod", parts if fold.kind == "number":
+                return Term("mul", (number(1), *parts))
+        raise Intractable
+
     def plain(term: Term) -> Term | None:
         if next(room, None) is None:
-            raise Intractable
-        if term.op == "fold":
-            body, index, *limits = term.args
-            span = _span(*(substitute(count(limit), values) for limit in limits))
-            parts = tuple(
-                rewritten(renamed(body, {index.name: _term(sympy.Integer(k))}), plain) for k in span
-            )
-            if len(parts) == 1:
-                return parts[0]
-            if term.name in ("max", "min") and parts:
-                return replace(term, op="call", args=parts)
-            if term.name == "sum":
-                return replace(
-                    term,
-                    op="add" if parts else "mul",
-                    name="",
-                    args=parts or (number(0), rewritten(renamed(body, {index.name: limits[0]}), plain)),
-                )
-            if term.name == "prod" and term.kind == "number":
-                return Term("mul", (number(1), *parts))
             raise Intractable
         if term.op == "element" and term.name in reading.sequences:
             name = f"{term.name}[{written(substitute(count(term.args[0]), values))}]"
             variables[name] = reading.sequences[term.name].element
             return replace(term, op="name", args=(), name=name)
-        return None
+        return written_out(term) if term.op == "fold" else None
 
     claim, said = rewritten((reading.claim, tuple(clauses)), plain)
-    used = names(claim, said) | {term.name for term in nodes(claim, said)}
-    return Reading(
-        claim, said, {name: x for name, x in variables.items() if name in used or x.kind != "number"}
-    )
+    used = {term.name for term in nodes(claim, said)}
+    return Reading(claim, said, {x: v for x, v in variables.items() if x in used or v.kind != "number"})

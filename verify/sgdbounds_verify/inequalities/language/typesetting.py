@@ -56,7 +56,7 @@ def latex(term: Term, rank: int = 0) -> str:
                 done = rf"\frac{{{done}}}{{{right}}}" if x.op == "inv" else done + gap + right
             return done
         case "neg", (x,):
-            return f"-{latex(x, 1 if x.op == 'fold' else 2)}"
+            return f"- {latex(x, 1 if x.op == 'fold' else 2)}"
         case "pow", (base, exponent):
             return f"{{{latex(base, 4)}}}^{{{latex(exponent)}}}"
         case "element", (position,):

@@ -74,6 +74,15 @@ def test_the_optimum_of_a_function_rests_on_the_users_word():
     assert problem.optimum.origin == "given"
 
 
+@pytest.mark.parametrize("radius", [0.5, 50])
+def test_a_ball_holds_the_least_squares_solution_back_only_if_it_is_small(radius):
+    inside = {"type": "ineq", "fun": lambda x: radius**2 - x @ x}
+    found = minimize(lambda x: np.mean((X @ x - Y) ** 2) / 2, np.zeros(4), constraints=inside, tol=1e-13)
+    problem = Problem.from_data(X, Y, loss="squared", set=Ball(radius))
+    assert_encloses(problem, found.fun)
+    assert problem.constraint_active == (radius < 1)
+
+
 def test_no_optimum_is_guessed_without_convexity():
     problem = Problem.from_formula("sum(x^4 - x^2)", dimension=2, set=Box(-1, 1))
     assert not problem.has_optimum

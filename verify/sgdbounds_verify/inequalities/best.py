@@ -36,6 +36,7 @@ class Bisection:
     def __init__(self, judge: Callable[[Decimal, Budget], Link], budget: Budget) -> None:
         self.judge, self.budget = judge, budget
         self.links: dict[Decimal, Link] = {}
+        self.tried: set[Decimal] = set()  # also those that leave the domain empty
 
     def bracket(self, estimates: Iterable[float]) -> tuple[Decimal | None, Decimal | None]:
         """A value that is proved and one that is refuted, as near each other as the budget allows."""
@@ -52,8 +53,8 @@ class Bisection:
                     break
                 self._try(value, 0.05)
             while edge := self._edge():
-                if not _are_close(*edge):
-                    self._try(_between(*edge), 0.06)
+                if not _are_close(*edge) and (middle := _between(*edge)) not in self.tried:
+                    self._try(middle, 0.06)
                 elif self._has(edge[0], Verdict.PROVED) or not self._retreat(*edge):
                     break
         proved = [x for x in self.links if self._has(x, Verdict.PROVED)]
@@ -64,6 +65,7 @@ class Bisection:
 
     def _try(self, value: Decimal, share: float) -> None:
         self.budget.tick()
+        self.tried.add(value)
         with suppress(EmptyDomain):
             self.links[value] = self.judge(value, self.budget.share(share))
 

@@ -100,6 +100,8 @@ def test_a_counterexample_has_simple_numbers_and_fits_the_dimension():
         ),
         ("f(y) <= f(x)", "a > 0; f convex; x, y in R^n; y = x - a*grad f(y)"),
         ("E[<g - E[g], x>] = 0", NOISY),
+        ("f(0) <= f(x)", "f convex; x in R^n; 0 in subgrad f(0)"),
+        ("norm(proj(C, x)) <= norm(x)", "C convex set; 0 in C; x in R^n"),
         ("f(y) < f(x)", "f L-smooth; y = x - a*grad f(x)/L; grad f(x) != 0; 0 < a < 2"),
         ("E[<grad f(x - a*g), g - grad f(x)>] <= 0", f"a > 0; f convex; {NOISY}"),
     ],
@@ -123,6 +125,17 @@ def test_what_is_undefined_too_large_for_floats_or_false_only_outside_the_subcla
     assert check(claim, where, work=2000).verdict in ("consistent", "inconclusive")
 
 
+def test_a_claim_that_fails_only_in_a_narrow_window_of_steps_is_refuted_there():
+    claim = "f(y) <= f(x) - (a*(1 - a/2) + 1e-4 - (a - 0.37)^2)*norm(grad f(x))^2"
+    result = check(claim, "f 1-smooth; y = x - a*grad f(x); 0 < a <= 1", work=WORK)
+    assert 0.36 < Fraction(result.witness["a"]) < 0.38
+
+
+def test_the_origin_is_no_special_point_of_a_function_or_a_set():
+    assert check("f(0) <= f(x)", "f convex; x in R^n", work=WORK).verdict == "refuted"
+    assert check("norm(proj(C, x)) <= norm(x)", "C convex set; x in R^n", work=WORK).verdict == "refuted"
+
+
 def test_the_conditions_that_a_class_implies_are_shown():
     (link,) = check("mu*norm(x - y) <= L*norm(x - y)", "f L-smooth mu-strongly convex; x, y in R^n").links
     assert link.verdict == "proved" and "L - mu >= 0" in link.notes[0]
@@ -141,6 +154,7 @@ def test_the_conditions_that_a_class_implies_are_shown():
         ("E[f(y)] <= f(x)", "f, fi convex; E[fi] = f; x, y in R^n; y = x - grad fi(y)", "as random"),
         ("E[f(y)] <= f(x)", f"{NOISY}; a*norm(g)^2 = f(x); y = x - a*g", "makes a depend on a draw"),
         ("E[<h, h>] <= 1", f"{NOISY}; E[h] = g; E[norm(2*h - E[2*h])^2] <= 4", "mean of a vector"),
+        ("E[f(prox(E[fi], x))] <= f(x)", "f, fi convex; E[fi] = f; x in R^n", "name of the mean"),
         ("grad f(m) = 0", "f convex; m = argmin(f + f)", "twice"),
         ("E[z^2] <= 0", "E[z] = 0", "no draw"),
         ("E[z^2] <= 0", f"{NOISY}; E[z] = 0", "no distribution"),

@@ -18,7 +18,7 @@ from sgdbounds_verify.inequalities.functions.exact import ALLOWED, Assignment
 from sgdbounds_verify.inequalities.functions.forms import ONE, Constraint, square
 from sgdbounds_verify.inequalities.functions.model import Model
 from sgdbounds_verify.inequalities.functions.outline import Outline
-from sgdbounds_verify.inequalities.functions.points import generic, simple
+from sgdbounds_verify.inequalities.functions.points import generic, simple, where_negative
 from sgdbounds_verify.inequalities.functions.programmes import Programme
 from sgdbounds_verify.inequalities.functions.proving import CertificateSearch
 from sgdbounds_verify.inequalities.judge import EmptyDomain
@@ -92,7 +92,7 @@ class Decision:
 
     def _refutation(self, points: Iterator[Values], share: float) -> Conclusion | None:
         budget = self.budget.share(share)
-        with suppress(BudgetSpent):
+        with suppress(BudgetSpent, Intractable, *_FLOAT_FAULTS):
             for values in points:
                 with suppress(Intractable, *_FLOAT_FAULTS):
                     for found, goal in counterexamples.at(self.outline, self.parameters.at(values), budget):
@@ -101,12 +101,14 @@ class Decision:
         return None
 
     def _proof(self, share: float, *, quick: bool = False) -> Conclusion | None:
+        """A proof, or else a counterexample where the weights of a failed one turn negative."""
         search = CertificateSearch(self.outline, self.random, self.budget.share(share), quick)
         with suppress(BudgetSpent, *_FLOAT_FAULTS):
             if proof := search.proof(self.model):
                 method = "by a certificate, checked in exact arithmetic"
                 return Conclusion(Verdict.PROVED, method, None, self.notes, certificate=tuple(proof))
-        return None
+        doubtful = (x for weight in search.doubts[:4] for x in where_negative(self.parameters, weight))
+        return self._refutation(doubtful, 0.3)
 
     def _refuse_contradiction(self) -> None:
         """A proof from hypotheses that nothing meets is worth nothing."""

@@ -174,6 +174,8 @@ class Evaluator:
 
     def _mean(self, term: Term, outcomes: Outcomes) -> Value:
         inside, given = term.args[0], self.in_hypothesis
+        if inside.kind == "function":
+            raise Intractable(f"write the name of the mean function in place of {text(term)}")
         known = outcomes[: self.outline.level(term, given=given)]
         if given and inside.op == "name" and (inside.name, known) in self.means:
             return self.means[inside.name, known]

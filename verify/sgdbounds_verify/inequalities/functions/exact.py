@@ -49,10 +49,7 @@ def poles(
     constant = matrix.pop((0, 0), fmpq(0))
     if values or not (_is_semidefinite(matrix, parameters) if identity.squares is None else not matrix):
         return None
-    signed = [weight for weight, c in used if c.sign != "="] + [
-        weight for weight, _ in identity.squares or []
-    ]
-    if not all(map(parameters.nonnegative, [constant, *signed])):
+    if not all(map(parameters.nonnegative, [constant, *signed_weights(constraints, identity)])):
         return None
     strict = [constant, *(weight for weight, c in used if c.sign == ">")]
     strict += [weight * v.terms[0] for weight, v in identity.squares or [] if v.terms.keys() == {0}]
@@ -66,6 +63,12 @@ def poles(
             found.append(divisor)
             rest = rest.given(elsewhere)
     return found
+
+
+def signed_weights(constraints: Sequence[Constraint], identity: Identity) -> list[Number]:
+    """The numbers of the identity that may not be negative."""
+    multipliers = [weight for i, weight in identity.multipliers.items() if constraints[i].sign != "="]
+    return multipliers + [weight for weight, _ in identity.squares or []]
 
 
 def _expanded(

@@ -5,12 +5,16 @@ from contextlib import suppress
 from itertools import chain, islice, product
 from random import Random
 
+import numpy as np
 import sympy
 
 from sgdbounds_verify.inequalities.algebra.nodes import substitute
 from sgdbounds_verify.inequalities.algebra.region import Span
+from sgdbounds_verify.inequalities.algebra.sampling import named_rows, scatter, shortfall
+from sgdbounds_verify.inequalities.algebra.values import estimate
 from sgdbounds_verify.inequalities.budget import Intractable
 from sgdbounds_verify.inequalities.functions.parameters import Parameters
+from sgdbounds_verify.inequalities.functions.ratios import Number
 from sgdbounds_verify.inequalities.proof.witness import Values, holds
 
 _HALF, _TENTH = sympy.S.Half, sympy.Rational(1, 10)
@@ -37,6 +41,18 @@ def generic(parameters: Parameters, random: Random) -> Iterator[Values]:
 
     spans = parameters.chart.region.ranges
     return _inside(parameters, (_placed(spans, [share(x, i) for x in spans.values()]) for i in range(200)))
+
+
+def where_negative(parameters: Parameters, number: Number) -> Iterator[Values]:
+    """A few points at which the number seems negative, the most moderate first."""
+    region, formula = parameters.chart.region, parameters.expression(number).xreplace(parameters.chart.values)
+    points = np.hstack([scatter(region, 1000, decades, np.random.default_rng(0)) for decades in (2, 12)])
+    value, error = estimate(formula, named_rows(region, points))
+    points = points[:, (value < -10 * error) & (shortfall(region, points) == 0)]
+    order = np.argsort(abs(np.log(abs(points) + (points == 0))).sum(axis=0))
+    chosen = points.T[order[[0, len(order) // 8, len(order) // 3]]] if len(order) else []
+    rounded = ([sympy.Rational(f"{x:.{digits}g}") for x in point] for digits in (2, 5) for point in chosen)
+    return _inside(parameters, (dict(zip(region.ranges, point, strict=True)) for point in rounded))
 
 
 def _placed(spans: Mapping[sympy.Symbol, Span], shares: Sequence[sympy.Rational]) -> Values:

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, field
+from itertools import filterfalse, islice
 from random import Random
 
 from sgdbounds_verify.inequalities.algebra.nodes import NONNEGATIVE, POSITIVE, ZERO, SignCondition
@@ -17,6 +17,7 @@ from sgdbounds_verify.inequalities.functions.model import Model
 from sgdbounds_verify.inequalities.functions.outline import Outline
 from sgdbounds_verify.inequalities.functions.parameters import Parameters
 from sgdbounds_verify.inequalities.functions.points import generic
+from sgdbounds_verify.inequalities.functions.ratios import Number
 from sgdbounds_verify.inequalities.records import Certificate
 
 Case = tuple[SignCondition, ...]
@@ -36,6 +37,7 @@ class CertificateSearch:
     budget: Budget
     quick: bool = False
     goals: Callable[[Model], list[Constraint]] = lambda model: model.goals + model.needs
+    doubts: list[Number] = field(default_factory=list)  # weights that may be negative where the claim fails
 
     def proof(self, model: Model, case: Case = ()) -> Proof:
         if model.undefined:
@@ -74,6 +76,9 @@ class CertificateSearch:
                 faces = [SignCondition(pole, ZERO) for pole in poles]
                 if (rest := self._cases(model, case, faces)) is not None:
                     return [wording.certificate(model, rows, identity, case), *rest]
+            elif not case:
+                weights = exact.signed_weights(rows[1:], identity)
+                self.doubts += islice(filterfalse(model.parameters.nonnegative, weights), 1)
         return None
 
     def _identities(self, model: Model, goal: Constraint) -> Iterator[tuple[list[Constraint], Identity]]:

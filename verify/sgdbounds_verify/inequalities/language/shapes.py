@@ -130,7 +130,7 @@ class Shapes:
             if clause.set.kind != "set":
                 raise InputError(f"{quote(text(clause.set))} is no set; write R^n, or say 'C convex set'")
             if clause.set.op != "values":
-                self._of("vector", clause.element)
+                self._argument("vector", clause.element)
         elif isinstance(clause, FunctionClass | Distribution):
             parameters = clause.parameters if isinstance(clause, Distribution) else [clause.constant or _K]
             if any(parameter.kind != "number" for parameter in parameters):
@@ -159,7 +159,7 @@ class Shapes:
             return replace(term, args=tuple(map(self._number, term.args)))
         if term.op in _ABSTRACT:
             wanted, kind = _ABSTRACT[term.op]
-            arguments = tuple(map(self._of, wanted, term.args))
+            arguments = tuple(map(self._argument, wanted, term.args))
             dimension = None if kind == "number" else arguments[-1].dimension
             return Term(term.op, arguments, term.name, kind, dimension)
         if term.op == "call":
@@ -206,6 +206,10 @@ class Shapes:
         if (term := self.term(term)).kind != kind:
             raise InputError(f"{quote(text(term))} is a {term.kind}, where a {kind} belongs")
         return term
+
+    def _argument(self, kind: Kind, term: Term) -> Term:
+        """Of a function or a set, for which 0 stands for the origin."""
+        return term if (kind, term) == ("vector", number(0)) else self._of(kind, term)
 
     def _number(self, term: Term) -> Term:
         return self._of("number", term)

@@ -19,6 +19,7 @@ from sgdbounds_verify.problems.sets import ConvexSet
 
 _TOLERANCE = 1e-9
 _ROUGH_CALLS = 800
+_MOST_FACES = 6
 _WORK = 5e9
 """The search gives up after about this many operations, and returns the wider enclosure that it has."""
 
@@ -232,9 +233,9 @@ def _level_method(search: _Search, bundle: _Bundle) -> None:
         point = search.domain.project(reached)
         if np.linalg.norm(reached - point) > 1e-14 * search.size:
             bundle.faces.append(_Tangent(point, 0.0, reached - point))
-            # Where a tangent is dear, faces are gathered until the projection hardly leaves the set.
+            # Where a tangent is dear, a few faces are gathered first, until the projection hardly leaves the set.
             far = bundle.distance(reached - point) > 0.3 * bundle.distance(reached - search.best.point)
-            if far and unpaid < search.objective.cost // (300 * len(point) ** 2 + 10**5):
+            if far and unpaid < min(search.objective.cost // (300 * len(point) ** 2 + 10**5), _MOST_FACES):
                 unpaid += 1
                 continue
         unpaid = 0

@@ -86,7 +86,9 @@ def _numeric_columns(table: DataTable, target: int) -> list[int]:
             chosen.append(column)
     if len(chosen) > 1:
         names = listed(table.names[column] for column in chosen)
-        table.notes.append(f"{table.source}: the features are all the other numeric columns: {names}.")
+        table.notes.append(
+            f"{table.source}: the features are all {len(chosen)} other numeric columns ({names})."
+        )
     if others:
         table.notes.append(f"{table.source}: columns that are not numeric are left out: {listed(others)}.")
     return chosen

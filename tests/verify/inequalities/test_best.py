@@ -36,6 +36,11 @@ def test_the_tightest_constant_is_bracketed_within_a_thousandth(claim, where, ti
     assert result.verdict == "proved" and [link.verdict for link in result.links] == ["proved", "refuted"]
 
 
+def test_values_that_leave_the_domain_empty_widen_the_bracket_and_end_the_search():
+    best = check("x <= c", "x <= 1.5; (c - 1.5)^2 >= 0.04", best="c", work=WORK).best
+    assert float(best.refuted) <= 1.3 and float(best.proved) >= 1.7
+
+
 def test_an_end_that_does_not_exist_is_none():
     never, always = (check(claim, best="c", work=WORK) for claim in ("x <= c", "0 <= (x - c)^2"))
     assert (never.verdict, never.best.proved) == ("refuted", None)

@@ -1,6 +1,6 @@
 """The tightest value of a constant, bracketed between one that is proved and one that is refuted."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from decimal import Context, Decimal
 from itertools import pairwise, product
@@ -52,11 +52,8 @@ class Bisection:
                 if self._edge():
                     break
                 self._try(value, 0.05)
-            while edge := self._edge():
-                if not _are_close(*edge) and (middle := _between(*edge)) not in self.tried:
-                    self._try(middle, 0.06)
-                elif self._has(edge[0], Verdict.PROVED) or not self._retreat(*edge):
-                    break
+            while (edge := self._edge()) and not _are_close(*edge) and _between(*edge) not in self.tried:
+                self._try(_between(*edge), 0.15)
         proved = [x for x in self.links if self._has(x, Verdict.PROVED)]
         refuted = [x for x in self.links if self._has(x, Verdict.REFUTED)]
         if proved and refuted:
@@ -77,22 +74,6 @@ class Bisection:
         judged = sorted(x for x in self.links if not self._has(x, Verdict.INCONCLUSIVE))
         pairs = (pair for low, high in pairwise(judged) for pair in ((low, high), (high, low)))
         return next((p for p in pairs if [self._has(x, Verdict.REFUTED) for x in p] == [False, True]), None)
-
-    def _retreat(self, good: Decimal, bad: Decimal) -> bool:
-        """Look harder at a value that only seems to hold, and then at safer ones. True if one is refuted."""
-        for value in _outwards(good, bad):
-            if not self._has(value, Verdict.PROVED):
-                self._try(value, 0.4)
-            if self._has(value, Verdict.PROVED) or self._has(value, Verdict.REFUTED):
-                return value == good and self._has(value, Verdict.REFUTED)
-        return False
-
-
-def _outwards(good: Decimal, bad: Decimal) -> Iterator[Decimal]:
-    yield good
-    for width in (WIDTH * 9 / 10, WIDTH * 10, WIDTH * 100):
-        step = (abs(bad) * width).copy_sign(good - bad)
-        yield _simplest(bad + step * 3 / 4, bad + step)
 
 
 def _are_close(a: Decimal, b: Decimal) -> bool:

@@ -131,6 +131,12 @@ def test_a_claim_that_fails_only_in_a_narrow_window_of_steps_is_refuted_there():
     assert 0.36 < Fraction(result.witness["a"]) < 0.38
 
 
+def test_a_counterexample_meets_an_equation_that_no_decimal_does():
+    where = "f 1-smooth convex; m = argmin(f); x in R^n; f(x) - f(m) = 1/3"
+    assert check("norm(grad f(x))^2 <= 2/3", where, work=WORK).verdict == "proved"
+    assert check("norm(grad f(x))^2 <= 0.61", where, work=WORK).verdict == "refuted"
+
+
 def test_the_origin_is_no_special_point_of_a_function_or_a_set():
     assert check("f(0) <= f(x)", "f convex; x in R^n", work=WORK).verdict == "refuted"
     assert check("norm(proj(C, x)) <= norm(x)", "C convex set; x in R^n", work=WORK).verdict == "refuted"

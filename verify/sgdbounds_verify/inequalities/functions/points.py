@@ -50,7 +50,7 @@ def where_negative(parameters: Parameters, number: Number) -> Iterator[Values]:
     value, error = estimate(formula, named_rows(region, points))
     points = points[:, (value < -10 * error) & (shortfall(region, points) == 0)]
     order = np.argsort(abs(np.log(abs(points) + (points == 0))).sum(axis=0))
-    chosen = points.T[order[[0, len(order) // 8, len(order) // 3]]] if len(order) else []
+    chosen = points.T[order[[0, len(order) // 8, len(order) // 3]] if len(order) else order]
     rounded = ([sympy.Rational(f"{x:.{digits}g}") for x in point] for digits in (2, 5) for point in chosen)
     return _inside(parameters, (dict(zip(region.ranges, point, strict=True)) for point in rounded))
 

@@ -74,7 +74,7 @@ def simulate(
         question.runner(workers, scheduler, progress, allow_long),
         question.run(question.setting.step),
     )
-    run = with_step(run, question, plan_if_asked(question) if run.step.has(auto) else None)
+    run = with_auto_filled(run, question, plan_if_asked(question) if run.step.has(auto) else None)
     names = arguments.names("a measure", measures) or _default_measures(question, runner.problem.has_optimum)
     chosen = [question.algorithm.measure_named(name) for name in names]
     marks = None if checkpoints is None else _checkpoints(checkpoints, run.N)
@@ -97,7 +97,7 @@ def simulate(
 
 
 def _checkpoints(given: object, steps: int) -> list[int]:
-    marks = [int(number("a checkpoint", each, "count")) for each in arguments.listed(given)]
+    marks = [int(number("a checkpoint", each, "count")) for each in arguments.items_of(given)]
     if max(marks, default=0) > steps:
         raise InputError(f"checkpoints must lie between 1 and N = {steps:,}")
     return marks
@@ -120,7 +120,7 @@ def plan_if_asked(question: Question) -> Plan | None:
         return None  # A tail bound is judged even where the target names no confidence.
 
 
-def with_step(run: Run, question: Question, plan: Plan | None) -> Run:
+def with_auto_filled(run: Run, question: Question, plan: Plan | None) -> Run:
     """The run with `auto` filled in: as by the plan's best claim, or else by the least bound at N."""
     if not run.step.has(auto):
         return run

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from sgdbounds.api import advice, arguments, provenance
 from sgdbounds.api.question import ask
 from sgdbounds.api.results import Results
-from sgdbounds.api.simulate import plan_if_asked, with_step
+from sgdbounds.api.simulate import plan_if_asked, with_auto_filled
 from sgdbounds_bounds import planning, plans
 from sgdbounds_verify.judging.judgement import BROKEN
 from sgdbounds_verify.workflows.outcome import Outcome
@@ -37,7 +37,7 @@ def verify(
     )
     read, plan = question.study, plan_if_asked(question)
     title = arguments.text("title", title or read.title or f"Verification of {read.algorithm}")
-    run = with_step(run, question, plan)
+    run = with_auto_filled(run, question, plan)
     verified = verify_claims(runner, run, question.claims, choose_trials=question.trials is None)
     command = provenance.command("verify", read, question.overrides, claim=claim)
     verified.findings = [

@@ -14,12 +14,12 @@ from sgdbounds_bounds.formulas.printing import text
 from sgdbounds_bounds.papers import catalog
 from sgdbounds_bounds.schedules import parse_bias
 from sgdbounds_verify.constants.analysed import AnalysedProblem
-from sgdbounds_verify.constants.base import Unknown, place
+from sgdbounds_verify.constants.base import Unknown, point_text
 from sgdbounds_verify.constants.contradictions import contradicted
 from sgdbounds_verify.constants.supply import problem_setting
 from sgdbounds_verify.problems.mirrors import MIRRORS
 from sgdbounds_verify.problems.noise import NOISES, MiniBatch, Noise
-from sgdbounds_verify.problems.objectives.base import Objective, fingerprint, finite_array, finite_vector
+from sgdbounds_verify.problems.objectives.base import Objective, abridged, finite_array, finite_vector
 from sgdbounds_verify.problems.objectives.data import DataObjective
 from sgdbounds_verify.problems.objectives.formula import FormulaObjective
 from sgdbounds_verify.problems.objectives.function import FunctionObjective, PointFunction
@@ -119,7 +119,7 @@ class Problem(AnalysedProblem):
             raise InputError("start is past the limit of 1e80; change the problem's units")
         if not domain.contains(point):
             raise InputError(
-                f"start {place(point)} is outside the {domain.describe()}; move it, or leave it out"
+                f"start {point_text(point)} is outside the {domain.describe()}; move it, or leave it out"
             )
         MIRRORS[mirror].require(domain, point)
         direction = None if bias_direction is None else finite_vector(bias_direction, n, "bias_direction")
@@ -151,7 +151,7 @@ class Problem(AnalysedProblem):
         """A line for each typed constant, or stated convexity or optimum, that is shown to be false."""
         lines = list(contradicted(self, typed).values())
         if self.convexity is Origin.CONTRADICTED and (witness := self.samples.above_chord):
-            where = f"{witness.size:.3g} above a chord at {place(witness.point)}"
+            where = f"{witness.size:.3g} above a chord at {point_text(witness.point)}"
             lines.append(f"convex = true is false: the objective lies {where}")
         return [*lines, *filter(None, [self.false_optimum])]
 
@@ -181,7 +181,7 @@ class Problem(AnalysedProblem):
             "Objective": self.objective.describe(),
             "Set": f"{self.set.describe()}, in dimension {self.dimension:,}",
             "Mirror map": self.mirror.name,
-            "Start": place(self.start),
+            "Start": point_text(self.start),
             "Noise": self.noise.describe(),
         }
         if self.bias != 0:
@@ -191,13 +191,13 @@ class Problem(AnalysedProblem):
 
     def source(self) -> dict[str, Any]:
         """The problem as JSON, with fingerprints for long arrays and Python functions."""
-        direction = None if self.bias_direction is None else fingerprint(self.bias_direction)
+        direction = None if self.bias_direction is None else abridged(self.bias_direction)
         optional = {"bias_direction": direction, "convex": self.convex, "optimum": self.given_optimum}
         return {
             **self.objective.source(),
             "set": self.set.source(),
             "mirror": self.mirror.name,
-            "start": fingerprint(self.start),
+            "start": abridged(self.start),
             "noise": self.noise.source(),
             "bias": text(self.bias),
             **{name: value for name, value in optional.items() if value is not None},

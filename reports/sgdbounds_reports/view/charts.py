@@ -143,13 +143,13 @@ def _tightness_figure(name: str, findings: list[Finding], *, continued: bool) ->
             for kind in ("not refuted", "refuted", "weak check")
         ],
     )
-    return replace(figure(chart), row_labels=tuple(map(_row_label, findings)))
+    return replace(figure(chart), row_labels=tuple(_row_label(each, findings) for each in findings))
 
 
-def _row_label(finding: Finding) -> str:
-    """The claim's name, and the part of a paper's result that its id ends with. A long name yields to the id."""
+def _row_label(finding: Finding, among: list[Finding]) -> str:
+    """The claim's name, with the end of its id where others share the name. A long name yields to the id."""
     name, part = finding.label, finding.claim.rpartition(".")[2]
-    if finding.form in ("printed", "repaired") and part.isalpha() and part not in name:
+    if part.isalpha() and any(other.label == name and other.claim != finding.claim for other in among):
         name += f" ({part})"
     return plain(
         (name if finding.label and len(name) < ROW_LETTERS else finding.claim, wording.sign(finding))

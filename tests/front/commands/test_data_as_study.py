@@ -48,7 +48,7 @@ def test_a_plan_shows_the_optimum_and_the_start(cli, data):
 
 def test_a_sweep_of_the_batch_counts_epochs_and_shares_the_risk(cli, data):
     keys = [data, *KEYS[:2], *KEYS[3:], "features=a,b", "epsilon=0.1", "confidence=0.9", "--format", "md"]
-    plan = planned(cli, *keys, "--sweep", "batch=1:16:3", "--observe")
+    plan = planned(cli, *keys, "--sweep", "batch=1:16:3", "--observe", "--seconds=300")
     rows = plan["sweep"]["rows"]
     assert [row["value"] for row in rows] == ["1", "4", "16"]
     for row in rows:
@@ -72,7 +72,16 @@ def test_the_default_target_is_the_gap_only_if_the_objective_is_convex(cli):
     for objective, measure in (("(x1-2)^2", "gap"), ("cos(x1)", "goldstein")):
         box = 'set={kind="box",low=0,high=4}'
         radius = ["radius=0.1"] * (measure != "gap")
-        plan = planned(cli, f"objective={objective}", box, *keys[:-1], "epsilon=0.1", *radius, "--observe")
+        plan = planned(
+            cli,
+            f"objective={objective}",
+            box,
+            *keys[:-1],
+            "epsilon=0.1",
+            *radius,
+            "--observe",
+            "--seconds=300",
+        )
         assert measure in plan["question"].lower()
         assert plan["observed"][0]["reached"]
 

@@ -1,6 +1,7 @@
 """Certified counts, on problems whose law is known exactly."""
 
 import math
+from functools import partial
 
 import numpy as np
 import pytest
@@ -16,6 +17,8 @@ from sgdbounds_verify.workflows.pilots import Sampler, Target
 
 BOWL = sb.Problem.from_formula("x1^2/2", dimension=1, start=[3], noise=sb.Gaussian(1))
 SLIDE = sb.Problem.from_formula("x1", dimension=1, set=sb.Box(0, 1), start=[1])
+# With this much time the work ends first, however loaded the machine is.
+observed_plan = partial(sb.plan, observe=True, seconds=300)
 
 
 def miss(step, steps, epsilon):
@@ -32,7 +35,7 @@ def least_count(step, epsilon, delta):
 
 @pytest.mark.parametrize(("step", "confidence"), [("0.02", "0.95"), ("0.02", "0.9999"), ("1/sqrt(N)", "0.9")])
 def test_a_certified_count_is_true_and_close(step, confidence):
-    observed = sb.plan(BOWL, step=step, epsilon=0.2, confidence=confidence, observe=True).observed
+    observed = observed_plan(BOWL, step=step, epsilon=0.2, confidence=confidence).observed
     delta = 1 - float(confidence)
     assert [each.certified for each in observed] == [True, True]
     assert sum(each.risk for each in observed) < 1e-9
@@ -55,7 +58,7 @@ def test_false_certificates_are_no_more_frequent_than_the_risk():
 
 
 def test_a_count_without_randomness_is_that_of_a_direct_calculation():
-    plan = sb.plan(SLIDE, algorithm="mirror-descent", step=0.01, epsilon=0.1, observe=True)
+    plan = observed_plan(SLIDE, algorithm="mirror-descent", step=0.01, epsilon=0.1)
     given, best = plan.observed
     # The iterates 1, 0.99, ..., 0.01, 0, ... sum to 50.5, so their mean first reaches 0.1 at 505 steps.
     assert given.certified
@@ -64,17 +67,17 @@ def test_a_count_without_randomness_is_that_of_a_direct_calculation():
 
 
 def test_a_mean_is_certified_only_where_it_has_a_range():
-    free = sb.plan(BOWL, step=0.02, epsilon=0.2, observe=True).observed[0]
+    free = observed_plan(BOWL, step=0.02, epsilon=0.2).observed[0]
     exact = next(n for n in range(999) if 9 * 0.98 ** (2 * n) + (1 - 0.98 ** (2 * n)) / 99 <= 0.4)
     assert (free.certified, free.reached, free.risk) == (False, True, None)
     assert int(free.interval[0]) <= exact <= int(free.interval[1]) < 1.3 * exact
-    boxed = sb.plan(BOWL, set=sb.Box(-4, 4), step=0.02, epsilon=0.2, observe=True).observed[0]
+    boxed = observed_plan(BOWL, set=sb.Box(-4, 4), step=0.02, epsilon=0.2).observed[0]
     assert boxed.certified
     assert exact <= int(boxed.iterations) < 1.5 * exact
 
 
 def test_a_confidence_beyond_the_budget_gives_an_estimate():
-    count = sb.plan(BOWL, step=0.02, epsilon=0.2, confidence="0.99999999", observe=True).observed[0]
+    count = observed_plan(BOWL, step=0.02, epsilon=0.2, confidence="0.99999999").observed[0]
     assert not count.certified
     assert int(count.interval[0]) <= least_count("0.02", 0.2, 1e-8) < 2 * int(count.iterations)
     assert count.interval[1] is None
@@ -88,13 +91,13 @@ def test_runs_that_diverge_count_as_misses():
         for each in noise:
             x = x - 0.22 * (x**3 + each)
     assert 0.1 < np.mean(~np.isfinite(x)) < 0.8
-    given, best = sb.plan(steep, step=0.22, epsilon=1, confidence=0.95, observe=True).observed
+    given, best = observed_plan(steep, step=0.22, epsilon=1, confidence=0.95).observed
     assert (given.certified, given.reached, best.certified) == (False, False, True)
 
 
 def test_an_error_in_the_optimum_counts_against_the_target():
     # The true gap is 0.1 below the simulated one, so the target of 0.2 leaves 0.1.
-    count = sb.plan(BOWL, optimum=-0.1, step=0.02, epsilon=0.2, confidence=0.95, observe=True).observed[0]
+    count = observed_plan(BOWL, optimum=-0.1, step=0.02, epsilon=0.2, confidence=0.95).observed[0]
     assert not count.certified  # and this optimum is shown to be false
     assert int(count.interval[1]) >= least_count("0.02", 0.1, 0.05)
 
@@ -114,7 +117,7 @@ def test_any_method_and_sampling_gives_one_result_on_any_number_of_threads():
     rows = np.random.default_rng(0).normal(size=(60, 3))
     problem = sb.Problem.from_data(rows, rows @ [1, 2, 3] + rows[:, 0] ** 2, loss="squared", batch=4)
     keys = {"method": "heavy-ball", "sampling": "shuffle", "iterate": "k", "epsilon": 0.05, "confidence": 0.9}
-    alone, shared = (sb.plan(problem, observe=True, workers=count, **keys).observed for count in (1, 3))
+    alone, shared = (observed_plan(problem, workers=count, **keys).observed for count in (1, 3))
     assert alone == shared
     assert alone[0].certified
     run = sb.simulate(problem, step=alone[0].step, N=alone[0].iterations, trials=500, seed=7, **keys)
@@ -133,7 +136,7 @@ def test_a_distance_to_the_minimiser_is_only_observed(tmp_path):
     claim = '[[claims]]\nid = "near"\nstatement = "E[norm(x - x_star)^2] <= 10*(1 + mu)/sqrt(N)"\n'
     (tmp_path / "s.toml").write_text(f'[problem]\nobjective = "x1^2/2"\ndimension = 1\nstart = [3]\n{claim}')
     keys = {"claim": "near", "noise": sb.Gaussian(1), "step": 0.02, "epsilon": 0.4, "confidence": 0.95}
-    count = sb.plan(tmp_path / "s.toml", set=sb.Box(-4, 4), observe=True, **keys).observed[0]
+    count = observed_plan(tmp_path / "s.toml", set=sb.Box(-4, 4), **keys).observed[0]
     assert (count.certified, count.reached, count.risk) == (False, True, None)
     assert int(count.interval[0]) <= least_count("0.02", 0.2, 0.05) <= int(count.interval[1])
 
@@ -147,7 +150,7 @@ def test_no_count_is_forecast_below_the_floor_of_a_constant_step():
 
 def test_a_sweep_over_the_step_certifies_a_count_at_each_step():
     sweep = {"step": ["0.02", "0.05"]}
-    for row in sb.plan(BOWL, epsilon=0.2, confidence=0.9, sweep=sweep, observe=True).sweep.rows:
+    for row in observed_plan(BOWL, epsilon=0.2, confidence=0.9, sweep=sweep).sweep.rows:
         count = row.observed[0]
         assert (count.step, count.certified) == (row.value, True)
         assert miss(count.step, int(count.iterations), 0.2) <= 0.1

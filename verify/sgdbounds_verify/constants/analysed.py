@@ -9,7 +9,7 @@ import sympy
 
 from sgdbounds_bounds.claims.setting import Origin
 from sgdbounds_bounds.errors import InputError, quote
-from sgdbounds_verify.constants.base import EPSILON, Analysis, Bound, Unknown, measured, place
+from sgdbounds_verify.constants.base import EPSILON, Analysis, Bound, Unknown, measured, point_text
 from sgdbounds_verify.constants.data import DataAnalysis
 from sgdbounds_verify.constants.formula import FormulaAnalysis
 from sgdbounds_verify.constants.least_value import least_value
@@ -118,7 +118,7 @@ class AnalysedProblem:
             sloped = ~np.isnan(self.objective.gradient((points + points[:, -1:]) / 2)).any(axis=0)
         if undefined.any():
             raise InputError(
-                f"{name} is undefined or overflows at {place(points[:, undefined.argmax()])}, "
+                f"{name} is undefined or overflows at {point_text(points[:, undefined.argmax()])}, "
                 "which is in the set; change one or the other"
             )
         if not sloped.any():
@@ -133,7 +133,7 @@ class AnalysedProblem:
                     )
         elif wrong := self.samples.wrong_slope():
             raise InputError(
-                f"the gradient is not that of the value: along a line through {place(wrong[0])} it gives the "
+                f"the gradient is not that of the value: along a line through {point_text(wrong[0])} it gives the "
                 f"slope {wrong[1]:.4g}, where the values give {wrong[2]:.4g}; correct one of the two functions"
             )
 
@@ -146,7 +146,7 @@ class AnalysedProblem:
         found = self.search
         slack = 1e-6 * max(abs(given), abs(self.objective.tangent(self.start)[0] - given))
         if given > found.high + slack:
-            return f"optimum = {given:.9g} is too large: f is {found.high:.9g} at {place(found.point)}"
+            return f"optimum = {given:.9g} is too large: f is {found.high:.9g} at {point_text(found.point)}"
         if given < found.low - slack and found.origin.trusted:
             return f"optimum = {given:.9g} is too small: f never falls below {found.low:.9g}"
         return ""

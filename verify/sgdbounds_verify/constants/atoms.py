@@ -13,10 +13,10 @@ from sgdbounds_bounds.arithmetic.decimals import rational
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.formulas.expressions import Named, Node, Reduction, VectorNorm, VectorSum
 from sgdbounds_bounds.formulas.functions import BUILT_IN, power
-from sgdbounds_verify.problems.objectives.derivatives import Differentiable, varies
+from sgdbounds_verify.problems.objectives.derivatives import Differentiable, has_x
 
 
-class Length(Reduction, Differentiable):
+class PaddedNorm(Reduction, Differentiable):
     """The root of the sum of a vector's squares and a constant's square."""
 
     def pulled_back(self, index: int, weight: sympy.Expr) -> sympy.Expr:
@@ -31,7 +31,7 @@ class Hypot(Differentiable):
 
 
 class Share(Differentiable):
-    """A part over the `Length` or `Hypot` that holds it, and 0 where that is 0."""
+    """A part over the `PaddedNorm` or `Hypot` that holds it, and 0 where that is 0."""
 
     def pulled_back(self, index: int, weight: sympy.Expr) -> sympy.Expr:
         return weight * (-self if index else 1) / self.args[1]
@@ -58,13 +58,13 @@ class LogAddExp(Differentiable):
         return weight * (1 + sympy.tanh((self.args[index] - self.args[1 - index]) / 2)) / 2
 
 
-def canonical(node: sympy.Expr, values: Mapping[sympy.Symbol, Any]) -> sympy.Expr:
+def with_atoms(node: sympy.Expr, values: Mapping[sympy.Symbol, Any]) -> sympy.Expr:
     """The same function, with its named numbers put in and these nodes wherever they fit."""
     if isinstance(node, Named):
         return node
     if not node.args:
         return rational(values[node]) if isinstance(values.get(node), float) else node
-    arguments = [canonical(argument, values) for argument in node.args]
+    arguments = [with_atoms(argument, values) for argument in node.args]
     result = _rebuilt(node, arguments)
     if result.has(sympy.zoo, sympy.nan, sympy.I):
         raise InputError(
@@ -77,12 +77,12 @@ def _rebuilt(node: sympy.Expr, arguments: list[sympy.Expr]) -> sympy.Expr:
     if isinstance(node, sympy.Max | sympy.Min):
         return node.func(*arguments, evaluate=False)
     if isinstance(node, VectorNorm):
-        return Length(arguments[0], 0)
+        return PaddedNorm(arguments[0], 0)
     if node.is_Pow:
         return _power(*arguments)
     if isinstance(node, sympy.exp):
         return BUILT_IN["exp"](*arguments)
-    if isinstance(node, sympy.log) and varies(node):
+    if isinstance(node, sympy.log) and has_x(node):
         exponents = [_exponent(term) for term in sympy.Add.make_args(arguments[0])]
         if None not in exponents:
             return _log_add_exp(exponents)
@@ -121,8 +121,8 @@ def _log_add_exp(exponents: list[sympy.Expr]) -> sympy.Expr:
 
 
 def _power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
-    if exponent.is_Rational and varies(base):
-        if isinstance(base, Length) and exponent >= 2:
+    if exponent.is_Rational and has_x(base):
+        if isinstance(base, PaddedNorm) and exponent >= 2:
             return power(VectorSum(base.args[0] ** 2) + base.args[1] ** 2, exponent / 2)
         if 1 <= 2 * exponent < 2 and (root := _root_of_squares(base)) is not None:
             return root ** (2 * exponent)
@@ -132,7 +132,7 @@ def _power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
 def split_constant(term: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
     """A product's constant factor, and the rest."""
     factors = sympy.Mul.make_args(term)
-    return sympy.Mul(*(f for f in factors if not varies(f))), sympy.Mul(*filter(varies, factors))
+    return sympy.Mul(*(f for f in factors if not has_x(f))), sympy.Mul(*filter(has_x, factors))
 
 
 def _root(term: sympy.Expr) -> sympy.Expr | None:
@@ -142,7 +142,7 @@ def _root(term: sympy.Expr) -> sympy.Expr | None:
         return None
     if isinstance(rest, VectorSum):
         inner = _root(rest.args[0])
-        return None if inner is None else sympy.sqrt(factor) * Length(inner, 0)
+        return None if inner is None else sympy.sqrt(factor) * PaddedNorm(inner, 0)
     if rest == 1:
         return sympy.sqrt(factor)
     return sympy.sqrt(factor) * rest.base ** (rest.exp / 2) if rest.is_Pow and rest.exp.is_even else None
@@ -150,14 +150,14 @@ def _root(term: sympy.Expr) -> sympy.Expr | None:
 
 def _root_of_squares(total: sympy.Expr) -> sympy.Expr | None:
     roots = [_root(term) for term in sympy.Add.make_args(total)]
-    parts = sorted((root for root in roots if root is not None), key=varies)
+    parts = sorted((root for root in roots if root is not None), key=has_x)
     if len(parts) < len(roots):
         return None
     factor, rest = split_constant(parts[-1])
-    is_norm = isinstance(rest, Length) and rest.args[1] == 0
+    is_norm = isinstance(rest, PaddedNorm) and rest.args[1] == 0
     if len(parts) == 2 and parts[0].is_number and factor.is_number and is_norm:
         # In one node, sqrt(1 + |x|^2) does not inherit the kink of |x|.
-        return Length(factor * rest.args[0], parts[0])
+        return PaddedNorm(factor * rest.args[0], parts[0])
     return Hypot(*parts) if len(parts) > 1 else sympy.Abs(parts[0])
 
 

@@ -116,6 +116,6 @@ class Analysis(ABC):
         return np.zeros(points.shape[1])
 
 
-def place(point: Any) -> str:
+def point_text(point: Any) -> str:
     """A point, short enough for a message."""
     return "x = (" + ", ".join(f"{value + 0.0:.4g}" for value in point[:4]) + ", ..." * (len(point) > 4) + ")"

@@ -6,7 +6,7 @@ import numpy as np
 
 from sgdbounds_bounds.claims.setting import Constant
 from sgdbounds_verify.constants.analysed import AnalysedProblem
-from sgdbounds_verify.constants.base import Unknown, place
+from sgdbounds_verify.constants.base import Unknown, point_text
 from sgdbounds_verify.constants.data import DataAnalysis
 from sgdbounds_verify.constants.reference_point import least_divergence
 from sgdbounds_verify.problems.noise import AdditiveNoise, MiniBatch, ZerothOrder
@@ -60,10 +60,10 @@ def _floors(problem: AnalysedProblem, typed: Mapping[str, float]) -> Floors:
     unbiased = problem.bias == 0 and not isinstance(problem.noise, ZerothOrder)
     for name in (each for each in ("G", "u", *("nu", "H") * unbiased) if each in names):
         steepest = problem.samples_with_minimiser.steepest(mirror.norm, in_plane=name == "u")
-        yield name, steepest.size, f"the gradient's norm at {place(steepest.point)}"
+        yield name, steepest.size, f"the gradient's norm at {point_text(steepest.point)}"
     for name in names & {"ell", "ell_mean"}:
         sharpest = problem.samples_with_minimiser.sharpest
-        yield name, sharpest.size, f"the gradient's rate of change near {place(sharpest.point)}"
+        yield name, sharpest.size, f"the gradient's rate of change near {point_text(sharpest.point)}"
     if names & {"L", "kink"}:
         yield from _model_floors(problem, typed)
     if "osc" in names:
@@ -93,7 +93,7 @@ def _model_floors(problem: AnalysedProblem, typed: Mapping[str, float]) -> Floor
     if kink == 0 and not isinstance(problem.convexity, Unknown) and problem.mirror.norm == "l2":
         jumps = isinstance(problem.objective, DataObjective) and problem.objective.loss.jump
         rate = np.inf if jumps else samples.sharpest.size
-        where = place(samples.sharpest.point)
+        where = point_text(samples.sharpest.point)
         yield "L", rate, f"with no kink allowed, the gradient's rate of change near {where}"
         if rate > L * (1 + _ALLOWANCE):
             yield "kink", np.finfo(float).tiny, f"the jump in the gradient near {where}"

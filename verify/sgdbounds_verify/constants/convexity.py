@@ -11,17 +11,17 @@ from sgdbounds_bounds.arithmetic.decimals import rational
 from sgdbounds_bounds.arithmetic.program import compute
 from sgdbounds_bounds.arithmetic.spans import SPANS, TINY, Span
 from sgdbounds_bounds.formulas.expressions import VectorMax, VectorSum
-from sgdbounds_verify.constants.atoms import Hypot, Length, LogAddExp, LogSumExp, split_constant
+from sgdbounds_verify.constants.atoms import Hypot, LogAddExp, LogSumExp, PaddedNorm, split_constant
 from sgdbounds_verify.constants.region import SetEnclosure
 from sgdbounds_verify.problems.objectives.derivatives import (
     JUMPS,
     Matrix,
-    Product,
+    MatVec,
     X,
     by_element,
     count_elements,
     differentiate,
-    varies,
+    has_x,
 )
 
 _T = sympy.Dummy("t", real=True)
@@ -40,7 +40,7 @@ class Composition:
 
     def bends(self, node: sympy.Expr, side: int = 1) -> bool:
         if (node, side) not in self._proved:
-            self._proved[node, side] = not varies(node) or node.is_Symbol or self._by_rule(node, side)
+            self._proved[node, side] = not has_x(node) or node.is_Symbol or self._by_rule(node, side)
         return self._proved[node, side]
 
     def _affine(self, node: sympy.Expr) -> bool:
@@ -58,12 +58,12 @@ class Composition:
     def _by_rule(self, node: sympy.Expr, side: int) -> bool:
         if node.is_Add or isinstance(node, VectorSum):
             return all(self.bends(argument, side) for argument in node.args)
-        if isinstance(node, Product):
+        if isinstance(node, MatVec):
             return self._affine(node.args[1])
         if isinstance(node, sympy.Max | VectorMax | LogSumExp | LogAddExp | sympy.Min):
             own = -1 if isinstance(node, sympy.Min) else 1
             return side == own and all(self.bends(argument, side) for argument in node.args)
-        if isinstance(node, sympy.Abs | Length | Hypot):
+        if isinstance(node, sympy.Abs | PaddedNorm | Hypot):
             return side == 1 and all(self._follows(part, self._span(part), 1) for part in node.args)
         if node.is_Mul:
             return self._product(node, side)
@@ -80,7 +80,7 @@ class Composition:
 
     def _smooth(self, node: sympy.Expr, side: int) -> bool:
         """A function of one argument, whose derivatives are bounded over that argument's range."""
-        inner, *others = filter(varies, node.args)
+        inner, *others = filter(has_x, node.args)
         outer = node.func(*(_T if argument == inner else argument for argument in node.args))
         if others or any(by_element(argument) for argument in node.args if argument != inner):
             return False
@@ -93,15 +93,15 @@ class Composition:
         return bool(bend.low >= 0 if side == 1 else bend.high <= 0) and self._follows(inner, slope, side)
 
 
-def terms(expression: sympy.Expr, n: int) -> Iterator[sympy.Expr]:
+def summands(expression: sympy.Expr, n: int) -> Iterator[sympy.Expr]:
     """The parts of a sum, with constant factors and sums over elements taken inside."""
     for term in sympy.Add.make_args(expression):
         factor, rest = split_constant(term)
         if rest.is_Add:
-            yield from (factor * part for part in terms(rest, n))
+            yield from (factor * part for part in summands(rest, n))
         elif isinstance(rest, VectorSum):
             length = count_elements(rest.args[0], n) or n
-            for part in terms(rest.args[0], n):
+            for part in summands(rest.args[0], n):
                 yield factor * (VectorSum(part) if by_element(part) else length * part)
         else:
             yield term
@@ -121,7 +121,7 @@ def _of_quadratic_form(expression: sympy.Expr, values: Mapping[sympy.Symbol, Any
     """The matrix of a positive multiple of dot(x, Q@x), or nothing."""
     factor, form = split_constant(expression)
     for matrix in form.atoms(Matrix):
-        is_form = form == VectorSum(X * Product(matrix, X))
+        is_form = form == VectorSum(X * MatVec(matrix, X))
         if is_form and factor.is_positive and matrix.shape[0] <= _LARGEST_EXACT:
             return [list(map(rational, row)) for row in values[matrix].tolist()]
     return []
@@ -143,4 +143,4 @@ def _degree(node: sympy.Expr) -> float:
         return (max if node.is_Add else sum)(map(_degree, node.args))
     if node.is_Pow and node.exp == 2:
         return 2 * _degree(node.base)
-    return 1 if node.is_Symbol else np.inf if varies(node) else 0
+    return 1 if node.is_Symbol else np.inf if has_x(node) else 0

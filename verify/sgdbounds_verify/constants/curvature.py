@@ -13,7 +13,7 @@ from sgdbounds_verify.constants.exact import exact_norm
 from sgdbounds_verify.constants.ranges import Lengths, Range, elements
 from sgdbounds_verify.constants.region import Ranges, SetEnclosure
 from sgdbounds_verify.problems.objectives import derivatives
-from sgdbounds_verify.problems.objectives.derivatives import Gradient, differentiate, distinct_nodes, varies
+from sgdbounds_verify.problems.objectives.derivatives import Gradient, differentiate, distinct_nodes, has_x
 
 _W = Vector("w", real=True)
 _LARGEST_MATRIX = {True: 64, False: 1500}
@@ -21,7 +21,7 @@ _LARGEST_MATRIX = {True: 64, False: 1500}
 
 
 def has_jump(expression: sympy.Expr) -> bool:
-    return any(map(varies, expression.atoms(*derivatives.JUMPS)))
+    return any(map(has_x, expression.atoms(*derivatives.JUMPS)))
 
 
 class Curvature:
@@ -36,7 +36,7 @@ class Curvature:
     @cached_property
     def continuous(self) -> bool:
         """Whether the gradient is proved to have no jump."""
-        nodes = list(filter(varies, distinct_nodes(*self.slopes)))
+        nodes = list(filter(has_x, distinct_nodes(*self.slopes)))
         if self.jumps or any(isinstance(node, derivatives.Leader) for node in nodes):
             return False
         ranges = self.region.ranges(self.region.whole)
@@ -64,7 +64,7 @@ class Curvature:
     @cached_property
     def _diagonal_and_rest(self) -> tuple[sympy.Expr, Gradient]:
         vector, zero = self._product.vector, sympy.S.Zero
-        mixing = vector.atoms(Reduction, derivatives.Product)
+        mixing = vector.atoms(Reduction, derivatives.MatVec)
         mixed = [node for node in mixing if node.has(_W, *self.parts.values())]
         diagonal = vector.xreplace(dict.fromkeys([*mixed, *self.parts.values()], zero) | {_W: sympy.S.One})
         rest = vector.xreplace({node: node for node in mixed} | {_W: zero})

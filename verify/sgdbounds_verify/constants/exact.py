@@ -8,7 +8,7 @@ import sympy
 from sympy import oo, sqrt
 
 from sgdbounds_bounds.arithmetic.decimals import rational
-from sgdbounds_verify.constants.atoms import Length, Share, Softmax
+from sgdbounds_verify.constants.atoms import PaddedNorm, Share, Softmax
 from sgdbounds_verify.constants.base import is_short
 from sgdbounds_verify.constants.region import SetEnclosure
 from sgdbounds_verify.problems.objectives.derivatives import Gradient, Leader, X, coordinate_index
@@ -29,7 +29,9 @@ def exact_norm(
 
     def size(node: sympy.Expr) -> _Size:
         """By the triangle inequality and Hölder's."""
-        if isinstance(node, Leader | Softmax) or (isinstance(node, Share) and type(node.args[1]) is Length):
+        if isinstance(node, Leader | Softmax) or (
+            isinstance(node, Share) and type(node.args[1]) is PaddedNorm
+        ):
             return sympy.S.One, sympy.S.One
         if node.is_number or isinstance(node, _WITHIN_ONE) or node in directions:
             peak = abs(node) if node.is_number else sympy.S.One

@@ -11,13 +11,13 @@ from sgdbounds_bounds.arithmetic.spans import Span, widened
 from sgdbounds_bounds.claims.setting import Constant, Origin
 from sgdbounds_bounds.errors import quote
 from sgdbounds_verify.constants import base
-from sgdbounds_verify.constants.atoms import Hypot, Length, canonical
+from sgdbounds_verify.constants.atoms import Hypot, PaddedNorm, with_atoms
 from sgdbounds_verify.constants.base import EPSILON, Analysis, Bound, Unknown, derived, measured, proved
 from sgdbounds_verify.constants.cells import Cells, UpperBound, maximum
-from sgdbounds_verify.constants.convexity import Composition, is_convex_quadratic, terms
+from sgdbounds_verify.constants.convexity import Composition, is_convex_quadratic, summands
 from sgdbounds_verify.constants.curvature import Curvature, has_jump
 from sgdbounds_verify.constants.exact import exact_norm
-from sgdbounds_verify.constants.ranges import elements, peak
+from sgdbounds_verify.constants.ranges import elements, sup_norm
 from sgdbounds_verify.constants.region import Ranges, SetEnclosure
 from sgdbounds_verify.problems.objectives.derivatives import Gradient, X, differentiate
 from sgdbounds_verify.problems.objectives.formula import FormulaObjective
@@ -43,9 +43,9 @@ class FormulaAnalysis(Analysis):
     def __post_init__(self) -> None:
         objective = self.objective
         self.region = SetEnclosure(objective, self.domain)
-        self.expression = canonical(objective.expression, objective.values)
+        self.expression = with_atoms(objective.expression, objective.values)
         self.gradient = differentiate(self.expression, objective.dimension)
-        self._terms = list(terms(self.expression, objective.dimension))
+        self._terms = list(summands(self.expression, objective.dimension))
         self._rules = Composition(self.region)
         self._gradient_bounds: dict[str, Bound] = {}
 
@@ -78,7 +78,7 @@ class FormulaAnalysis(Analysis):
                 return derived(f"exact bounds on the formula's {what}", lambda: exact)
             return measured(found.height * (1 + 1e-12), f"interval bounds on the formula's {what}")
         located = self.domain.bounded and self.region.size == self.objective.dimension <= _MOST_SPLIT
-        where = f"near {base.place(np.round(found.place, 6))}" if located else "somewhere on the set"
+        where = f"near {base.point_text(np.round(found.place, 6))}" if located else "somewhere on the set"
         return Unknown(f"the objective's {what} may be undefined or unbounded {where}; give {names} if not")
 
     def gradient_bound(self, norm: str) -> Bound:
@@ -135,7 +135,7 @@ class FormulaAnalysis(Analysis):
 
         def is_smooth(part: sympy.Expr) -> bool:
             curvature = Curvature(part, self.region)
-            if not part.has(Length, Hypot):
+            if not part.has(PaddedNorm, Hypot):
                 return curvature.continuous
             return curvature.available and bool(np.isfinite(curvature.eigenvalues(self.region.whole)).all())
 
@@ -234,7 +234,7 @@ def _factored(gradient: Gradient) -> Gradient:
 
 def _dual_norm(ranges: Ranges, gradient: Gradient, norm: str) -> np.ndarray:
     found = ranges.of_gradient(gradient)
-    return _by_cell(peak(found) if norm == "l1" else ranges.algebra.lengths(found).l2, ranges)
+    return _by_cell(sup_norm(found) if norm == "l1" else ranges.algebra.lengths(found).l2, ranges)
 
 
 def _by_cell(numbers: np.ndarray, ranges: Ranges) -> np.ndarray:

@@ -46,7 +46,7 @@ def largest(a: Range) -> Span:
     return Span(*(end.max(axis=1, keepdims=True) for end in elements(a.span)))
 
 
-def peak(a: Range) -> np.ndarray:
+def sup_norm(a: Range) -> np.ndarray:
     """A bound on every element's size."""
     size = _full(a.span.size).max(axis=(0, 1), keepdims=True)
     return size if a.lengths is None else np.minimum(size, a.lengths.l2)
@@ -124,7 +124,7 @@ class Vectors:
         if a.lengths is None and b.lengths is None:
             return Range(span)
         # Hölder's inequality, each way round.
-        (a1, a2), (b1, b2), a_peak, b_peak = self.lengths(a), self.lengths(b), peak(a), peak(b)
+        (a1, a2), (b1, b2), a_peak, b_peak = (self.lengths(a), self.lengths(b), sup_norm(a), sup_norm(b))
         l1 = np.fmin(np.fmin(a1 * b_peak, a_peak * b1), a2 * b2)
         return Range(span, Lengths(above(l1), above(np.fmin(a2 * b_peak, a_peak * b2))))
 
@@ -132,8 +132,11 @@ class Vectors:
         span = SPANS.operations["ipow"](a.span, n)
         if a.lengths is None or n < 2:
             return Range(span)
-        l2, rest = self.lengths(a).l2, SPANS.operations["ipow"](widened(peak(a), peak(a)), n - 2).high
-        return Range(span, Lengths(above(above(l2 * l2) * rest), above(above(l2 * peak(a)) * rest)))
+        l2, rest = (
+            self.lengths(a).l2,
+            SPANS.operations["ipow"](widened(sup_norm(a), sup_norm(a)), n - 2).high,
+        )
+        return Range(span, Lengths(above(above(l2 * l2) * rest), above(above(l2 * sup_norm(a)) * rest)))
 
     @staticmethod
     def _plain(name: str) -> Callable[..., Range]:

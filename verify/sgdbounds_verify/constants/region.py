@@ -14,7 +14,7 @@ from sgdbounds_verify.constants.base import EPSILON
 from sgdbounds_verify.constants.cells import Cells
 from sgdbounds_verify.constants.ranges import Lengths, LinearMap, Range, Vectors, elements, largest, vectors
 from sgdbounds_verify.problems.objectives import derivatives
-from sgdbounds_verify.problems.objectives.derivatives import Gradient, Leader, Product, X, coordinate_index
+from sgdbounds_verify.problems.objectives.derivatives import Gradient, Leader, MatVec, X, coordinate_index
 from sgdbounds_verify.problems.objectives.formula import FormulaObjective
 from sgdbounds_verify.problems.sets import ConvexSet
 
@@ -131,7 +131,7 @@ class Ranges:
     def _by_rule(self, node: sympy.Expr) -> Range:
         if (index := coordinate_index(node)) is not None:
             return Range(Span(*(end[:, [self.region.rows[index]]] for end in self.span)))
-        if isinstance(node, Product):
+        if isinstance(node, MatVec):
             return self.region.linear_map(node.args[0]).times(self.of(node.args[1]))
         (first, *rest), algebra = map(self.of, node.args), self.region.algebra_of(node.args[0])
         match node:
@@ -150,7 +150,7 @@ class Ranges:
                 low, high = self.of(atoms.LogSumExp(node.args[0])).span
                 shares = _exp(_add(first.span, Span(-high, -low)))
                 return Range(meet(shares, Span(0.0, 1.0)), Lengths(1.0, 1.0))
-            case atoms.Length():
+            case atoms.PaddedNorm():
                 length = Range(algebra.length(first))
                 return length if node.args[1] == 0 else _hypot(length, *rest)
             case atoms.Hypot():
@@ -158,7 +158,7 @@ class Ranges:
             case atoms.Share():
                 low, high = SPANS.operations["sign"](first.span)
                 ratio = _mul(first.span, _ipow(rest[0].span, -1))
-                lengths = Lengths(np.inf, 1.0) if isinstance(node.args[1], atoms.Length) else None
+                lengths = Lengths(np.inf, 1.0) if isinstance(node.args[1], atoms.PaddedNorm) else None
                 return Range(meet(Span(np.minimum(low, 0), np.maximum(high, 0)), ratio), lengths)
             case atoms.LogSumExp():
                 near_top = _add(largest(first), Span(0.0, above(np.log(algebra.n), 1e-14)))
@@ -191,4 +191,4 @@ def _constant_slope(node: VectorSum, n: int) -> sympy.Expr | None:
     if not node.has(X) or node.has(Leader, *derivatives.JUMPS):
         return None
     gradient = derivatives.differentiate(node, n)
-    return None if gradient.coordinates or derivatives.varies(gradient.vector) else gradient.vector
+    return None if gradient.coordinates or derivatives.has_x(gradient.vector) else gradient.vector

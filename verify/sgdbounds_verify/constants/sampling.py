@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sgdbounds_bounds.claims.setting import Constant, Origin
-from sgdbounds_verify.constants.base import Analysis, Bound, Unknown, derived, measured, place
+from sgdbounds_verify.constants.base import Analysis, Bound, Unknown, derived, measured, point_text
 from sgdbounds_verify.problems.objectives.base import Objective
 from sgdbounds_verify.problems.quantities import norms
 from sgdbounds_verify.problems.sets import ConvexSet
@@ -145,7 +145,7 @@ class SampledAnalysis(Analysis):
 
     def _estimated(self, witness: Witness, failure: str) -> Bound:
         if not np.isfinite(witness.size):
-            return Unknown(f"{failure} near {place(witness.point)}")
+            return Unknown(f"{failure} near {point_text(witness.point)}")
         how = f"the largest found from {self.samples.points.shape[1]} sampled points"
         return measured(witness.size, how, Origin.ESTIMATED)
 

@@ -13,10 +13,10 @@ from sgdbounds_bounds.claims.setting import Constant, Origin, Setting
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.formulas.values import number
 from sgdbounds_verify.constants.analysed import AnalysedProblem
-from sgdbounds_verify.constants.base import Bound, Unknown, derived, is_proved, least, place, proved
+from sgdbounds_verify.constants.base import Bound, Unknown, derived, is_proved, least, point_text, proved
 from sgdbounds_verify.constants.contradictions import contradicted
 from sgdbounds_verify.constants.data import DataAnalysis
-from sgdbounds_verify.constants.oracle import Rules, holds, oracle_rules
+from sgdbounds_verify.constants.oracle import Rules, is_shown, oracle_rules
 from sgdbounds_verify.constants.reference_point import reference_point
 
 Typed = Mapping[str, Constant]
@@ -85,10 +85,10 @@ def _of_set(problem: AnalysedProblem, n: int) -> Rules:
         "r": lambda: _finite(proved(domain.inradius(dimension), "from the set")),
         "R_sup": Unknown(f"the {mirror.name} map's divergence is unbounded on the set"),
         **{name: _finite(each) for name, each in mirror.constants(domain, dimension, problem.start).items()},
-        f.L1_NORM: holds(mirror.norm == "l1", f"the {mirror.name} map uses {mirror.norm}"),
-        f.L2_NORM: holds(mirror.norm == "l2", f"the {mirror.name} map uses {mirror.norm}"),
-        f.EUCLIDEAN: holds(mirror.norm == "l2", "the steps are entropic"),
-        f.UNCONSTRAINED: holds(domain.everything, "the problem has a set"),
+        f.L1_NORM: is_shown(mirror.norm == "l1", f"the {mirror.name} map uses {mirror.norm}"),
+        f.L2_NORM: is_shown(mirror.norm == "l2", f"the {mirror.name} map uses {mirror.norm}"),
+        f.EUCLIDEAN: is_shown(mirror.norm == "l2", "the steps are entropic"),
+        f.UNCONSTRAINED: is_shown(domain.everything, "the problem has a set"),
     }
 
 
@@ -106,7 +106,7 @@ def _of_objective(problem: AnalysedProblem, typed: Typed) -> Rules:
         if is_proved(analysis.smoothness) or typed.keys().isdisjoint({"ell", "ell_mean"}):
             return analysis.smoothness
         if (sharpest := problem.samples.sharpest).size == float("inf"):
-            return Unknown(f"the gradient jumps near {place(sharpest.point)}")
+            return Unknown(f"the gradient jumps near {point_text(sharpest.point)}")
         return Origin.GIVEN
 
     rules: Rules = {

@@ -29,7 +29,7 @@ def heading(name: str) -> tuple[str, str]:
     return run, metric
 
 
-def named(table: DataTable, pattern: str) -> list[int]:
+def columns_of(table: DataTable, pattern: str) -> list[int]:
     """The columns whose metric's `key` fits the pattern."""
     return [at for at, name in enumerate(table.names) if re.fullmatch(pattern, key(heading(name)[1]))]
 
@@ -46,14 +46,14 @@ def run_tables(table: DataTable, columns: list[int]) -> Iterator[DataTable]:
 
 def metric_columns(table: DataTable, options: LogOptions) -> tuple[str, list[int], np.ndarray | None]:
     """The metric's name, its columns (one for each run of a wide table), and its rows if tags mark them."""
-    letters = [] if named(table, "|".join(COUNTERS[:2])) else named(table, COUNTERS[2])
+    letters = [] if columns_of(table, "|".join(COUNTERS[:2])) else columns_of(table, COUNTERS[2])
     metrics: dict[str, list[int]] = {}
     for column, (_, name) in enumerate(map(heading, table.names)):
         counts = column in letters or key(name) == key(options.step_column or "")
         aside = re.fullmatch(_NO_METRIC, key(name)) or name.upper().endswith(("__MIN", "__MAX"))
         if not (counts or aside or table.is_unnamed(column)) and table.is_numeric(column):
             metrics.setdefault(name, []).append(column)
-    tags, wanted = named(table, _TAGS), options.value_column
+    tags, wanted = columns_of(table, _TAGS), options.value_column
     if tags and len(metrics) == 1 and not table.is_numeric(tags[0]):
         ((name, columns),) = metrics.items()
         names, codes = table.labels(tags[0])
@@ -83,14 +83,16 @@ def refuse_group(table: DataTable) -> None:
     band = [
         table.numbers(at) for at, each in enumerate(table.names) if each in (f"{name}__MIN", f"{name}__MAX")
     ]
-    spread = re.search("mean|avg", key(name)) and named(table, re.sub("mean|avg", "(std|sd|sem)", key(name)))
+    spread = re.search("mean|avg", key(name)) and columns_of(
+        table, re.sub("mean|avg", "(std|sd|sem)", key(name))
+    )
     if spread or name.startswith("Group: ") or (len(band) == 2 and (band[0] < band[1]).any()):
         raise InputError(f"{table.source}: {quote(name)} is the mean of a group, not a run; export each run")
 
 
 def refuse_mixture(table: DataTable, logged: np.ndarray) -> None:
     """Stop if the `logged` rows bear different tags, as those of training and of validation do."""
-    for column in named(table, _TAGS):
+    for column in columns_of(table, _TAGS):
         if not table.is_numeric(column) and len(tags := dict.fromkeys(table.columns[column][logged])) > 1:
             raise InputError(
                 f"{table.source}: {quote(table.names[0])} is logged for each {quote(table.names[column])} of "
@@ -104,7 +106,7 @@ def optimiser_steps(
     """How many updates came before each `logged` row of a run's table. `epoch_length` is the study's."""
     counter = _counter(table, options)
     name, counts = heading(table.names[counter])[1], table.numbers(counter, logged)
-    epochs = named(table, _EPOCH)
+    epochs = columns_of(table, _EPOCH)
     # Keras writes its epochs to TensorBoard as steps.
     in_epochs = "epoch" in key(name) or bool(options.steps_per_epoch and options.step_column and not epochs)
     if not (length := (options.steps_per_epoch or epoch_length) if in_epochs else 1):
@@ -141,9 +143,9 @@ def _counter(table: DataTable, options: LogOptions) -> int:
     if (wanted := options.step_column) is not None:
         own = f"{heading(table.names[0])[0]} - {wanted}"
         return table.find(own if own in table.names else wanted, "step")
-    calls = [column for column in named(table, "step") if _counts_calls(table, column)]
+    calls = [column for column in columns_of(table, "step") if _counts_calls(table, column)]
     for pattern in COUNTERS:
-        if found := [column for column in named(table, pattern) if column not in calls]:
+        if found := [column for column in columns_of(table, pattern) if column not in calls]:
             break
     if calls and not found:
         name = quote(table.names[calls[0]])

@@ -146,7 +146,7 @@ def _runs(
 def _groups(table: DataTable, among: np.ndarray) -> list[tuple[str, np.ndarray]]:
     """Each run's name and rows, in a long table."""
     rows = np.flatnonzero(among)
-    columns = log_columns.named(table, "|".join(log_columns.RUNS))
+    columns = log_columns.columns_of(table, "|".join(log_columns.RUNS))
     labelled = [table.labels(column) for column in columns if not table.blank(column).all()]
     if not labelled:
         return [("", rows)]

@@ -18,13 +18,13 @@ _PATHS = 5
 _FAILURE_PROBABILITIES = ("1/2", "1/5", "1/20", "1/100", "1/1000", "1/10000")
 
 
-def series(label: str, role: Any, x: Iterable[float], y: Iterable[float], **band: Iterable[float]) -> Series:
+def line_of(label: str, role: Any, x: Iterable[float], y: Iterable[float], **band: Iterable[float]) -> Series:
     ends: dict[str, Any] = {name: [finite(value) for value in values] for name, values in band.items()}
     return Series(label=label, role=role, x=[float(value) for value in x], y=[finite(v) for v in y], **ends)
 
 
 def bound_series(claim: str, x: Iterable[float], y: Iterable[float]) -> Series:
-    return series(claim, "bound", x, y).model_copy(update={"claim": claim})
+    return line_of(claim, "bound", x, y).model_copy(update={"claim": claim})
 
 
 def of_run(
@@ -47,8 +47,8 @@ def over_steps(
     """Each bound over the observed mean and quantile."""
     low, high = np.quantile(sample.values, [0.1, 0.9], axis=1)
     observed = [
-        series("observed mean", "mean", steps, statistic(sample.values, None), low=low, high=high),
-        series(f"observed {statistic_words(delta)}", "quantile", steps, statistic(sample.values, delta)),
+        line_of("observed mean", "mean", steps, statistic(sample.values, None), low=low, high=high),
+        line_of(f"observed {statistic_words(delta)}", "quantile", steps, statistic(sample.values, delta)),
     ]
     tails = f" A tail bound is drawn as the level that it gives with {100 * (1 - delta):.10g}% confidence."
     return Chart(
@@ -68,7 +68,7 @@ def _failure_rates(measure: Measure, steps: Floats, sample: Sample, curves: Sequ
     last = sample.values[-1]
     levels = np.unique(np.quantile(last, 1 - np.geomspace(0.9, 1 / last.size, 10), method="lower"))
     hits = (last >= levels[:, None]).sum(1)
-    observed = series(
+    observed = line_of(
         "observed",
         "rate",
         levels,
@@ -104,7 +104,7 @@ def _paths(measure: Measure, steps: Floats, sample: Sample) -> Chart:
         x_label="steps",
         y_label=measure.label,
         series=[
-            *(series(f"run {number}", "path", steps, path) for number, path in enumerate(shown, 1)),
-            series("observed mean", "mean", steps, statistic(sample.values, None)),
+            *(line_of(f"run {number}", "path", steps, path) for number, path in enumerate(shown, 1)),
+            line_of("observed mean", "mean", steps, statistic(sample.values, None)),
         ],
     )

@@ -12,7 +12,7 @@ from sgdbounds_bounds.claims.measure import Measure
 from sgdbounds_bounds.schedules import parse_step
 from sgdbounds_verify.engine.run import Run
 from sgdbounds_verify.judging import rates
-from sgdbounds_verify.judging.charts import bound_series, series
+from sgdbounds_verify.judging.charts import bound_series, line_of
 from sgdbounds_verify.judging.evidence import Sample
 from sgdbounds_verify.judging.guarantees import BoundCurve, curve, statistic_words
 from sgdbounds_verify.judging.measures import for_levels, main_measure
@@ -60,7 +60,7 @@ def _chart(shown: Sequence[tuple[BoundCurve, Floats]], words: str) -> Chart:
         if alike := [pair for pair in shown if (pair[0].delta is None) == is_mean]:
             bound, values = min(alike, key=lambda pair: pair[0].levels[-1])
             label = f"observed {statistic_words(bound.delta)}"
-            drawn.append(series(label, role, bound.steps, statistic(values, bound.delta)))
+            drawn.append(line_of(label, role, bound.steps, statistic(values, bound.delta)))
     return Chart(
         name="horizons",
         title="Bounds over the horizon, and what was observed",

@@ -107,7 +107,7 @@ def mean(quantity: sympy.Expr, weights: sympy.Expr = sympy.S.One) -> sympy.Expr:
     return _over_steps("steps", quantity, weights)
 
 
-def least(first: sympy.Expr, *rest: sympy.Expr) -> sympy.Expr:
+def minimum(first: sympy.Expr, *rest: sympy.Expr) -> sympy.Expr:
     return (
         BUILT_IN["min"](first, *rest)
         if rest or is_vector(first)

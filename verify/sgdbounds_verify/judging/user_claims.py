@@ -106,7 +106,11 @@ def _scope(algorithm: Algorithm, run_names: Mapping[str, sympy.Expr], values: Ta
             name, parse(str(value), as_typed.scope, f"the value {name} ="), quantities.letter(name)
         )
         taken.add(name)
-    functions: dict[str, Any] = {**as_typed.scope.functions, "mean": quantities.mean, "min": quantities.least}
+    functions: dict[str, Any] = {
+        **as_typed.scope.functions,
+        "mean": quantities.mean,
+        "min": quantities.minimum,
+    }
     as_typed.scope = replace(as_typed.scope, names={**run_names, **names}, functions=functions, random=True)
     return as_typed
 

@@ -236,7 +236,7 @@ def _beside_bounds(
     if sample.trials > 1:
         return chart
     bounds = [each for each in chart.series if each.role == "bound"]
-    run = charts.series("logged run", "mean", steps, sample.values[:, 0])
+    run = charts.line_of("logged run", "mean", steps, sample.values[:, 0])
     caption = f"One run. Tail bounds are the levels that they give with {100 * (1 - delta):.10g}% confidence."
     return chart.model_copy(update={"series": [*bounds, run], "caption": caption})
 
@@ -251,5 +251,5 @@ def _as_logged(logs: Logs) -> Chart:
         x_label="steps",
         y_label=logs.metric,
         y_scale="log" if all(run.values.min() > 0 for run, _ in shown) else "linear",
-        series=[charts.series("logged run", "path", run.steps[at], run.values[at]) for run, at in shown],
+        series=[charts.line_of("logged run", "path", run.steps[at], run.values[at]) for run, at in shown],
     )

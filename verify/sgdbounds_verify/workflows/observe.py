@@ -28,7 +28,7 @@ from sgdbounds_verify.judging.runs import OutOfTime, Runner
 from sgdbounds_verify.judging.statistics import Floats
 from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.workflows.effort import SECOND, work
-from sgdbounds_verify.workflows.pilots import SHARES, Ladder, Pilot, Sampler, Search, Target, spaced
+from sgdbounds_verify.workflows.pilots import SHARES, Ladder, Pilot, Sampler, StepSearch, Target, spaced
 
 RISK = 9e-10
 """The chance that any certified count of one answer is wrong."""
@@ -98,7 +98,7 @@ def _ladder(step: sympy.Expr, problem: Problem) -> Ladder:
 
 @np.errstate(all="ignore")
 def _count(label: str, sampler: Sampler, pilots: Sampler, target: Target, ladder: Ladder) -> ObservedCount:
-    search = Search(pilots, target, ladder)
+    search = StepSearch(pilots, target, ladder)
     search.widen()
     if (rough := search.best) is None:
         return ObservedCount(label, step_text(ladder(0)), "0", False, 0, "the budget allowed no run at all")

@@ -73,7 +73,7 @@ def _far_quantile(values: Floats, probability: float) -> Floats:
     return np.fmin(low + (high - low) * math.log(near / probability, 4), np.inf)
 
 
-def crossing(checkpoints: Floats, levels: Floats, epsilon: float) -> float:
+def steps_to_reach(checkpoints: Floats, levels: Floats, epsilon: float) -> float:
     """Where the levels fall to epsilon for good, between two checkpoints; infinite if they end above it."""
     missed = np.flatnonzero(~(levels <= epsilon))
     if not missed.size or missed[-1] == len(levels) - 1:
@@ -155,13 +155,13 @@ class Pilot:
 
     @property
     def count(self) -> float:
-        return crossing(self.checkpoints, self.levels, self.target.epsilon)
+        return steps_to_reach(self.checkpoints, self.levels, self.target.epsilon)
 
     @cached_property
     def merit(self) -> tuple[float, float]:
         """The count that fresh runs would likely certify, and their level at the end. Less is better."""
         levels = self.target.forecast(self.sample.values, self.fresh_trials)
-        return crossing(self.checkpoints, levels, self.target.epsilon), float(levels[-1])
+        return steps_to_reach(self.checkpoints, levels, self.target.epsilon), float(levels[-1])
 
     @property
     def is_long_enough(self) -> bool:
@@ -172,7 +172,7 @@ class Pilot:
 
 
 @dataclass
-class Search:
+class StepSearch:
     """The search for the rung whose step meets the target first. `best` is the best pilot so far."""
 
     sampler: Sampler

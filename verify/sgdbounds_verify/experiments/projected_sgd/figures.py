@@ -11,12 +11,12 @@ from sgdbounds_verify.experiments.framework import AuditContext, Illustration
 from sgdbounds_verify.experiments.projected_sgd import scenarios as s
 from sgdbounds_verify.experiments.projected_sgd.limits import EXAMPLE_STEPS, example_runs
 from sgdbounds_verify.experiments.projected_sgd.processes import RunWindow, windows
-from sgdbounds_verify.judging.charts import series
+from sgdbounds_verify.judging.charts import line_of
 from sgdbounds_verify.problems.noise import Gaussian
 from sgdbounds_verify.results import Chart, Series
 
-_HILL = s.WindowedScenario(s.interval(-1, 1, 0, 0, -1), "0.02", 250, 32, Gaussian(1), substeps=4)
-_SETTLING = s.WindowedScenario(s.interval(-1, 1, 0.98, -1), "0.0001", 500, 2, s.EXAMPLE_NOISE)
+_HILL = s.WindowedScenario(s.on_interval(-1, 1, 0, 0, -1), "0.02", 250, 32, Gaussian(1), substeps=4)
+_SETTLING = s.WindowedScenario(s.on_interval(-1, 1, 0.98, -1), "0.0001", 500, 2, s.EXAMPLE_NOISE)
 _over_time = partial(Chart, x_label="time (the sum of the steps)", x_scale="linear", y_scale="linear")
 
 
@@ -31,7 +31,7 @@ def _paths(run: list[RunWindow], trials: list[int]) -> list[Series]:
     times = _times(run)
     paths = np.concatenate([window.algorithm.x[:, 0] for window in run])
     drawn = [
-        series(f"run {i}", "curve", np.hstack(times), paths[:, trial]) for i, trial in enumerate(trials, 1)
+        line_of(f"run {i}", "curve", np.hstack(times), paths[:, trial]) for i, trial in enumerate(trials, 1)
     ]
     pieces = [(time, window, trial) for trial in trials for time, window in zip(times, run, strict=True)]
     flow_times = np.hstack([np.append(time, time[-1]) for time, _, _ in pieces])
@@ -39,8 +39,8 @@ def _paths(run: list[RunWindow], trials: list[int]) -> list[Series]:
     starts = [(time[0], window.start[0, trial]) for time, window, trial in pieces]
     return [
         *drawn,
-        series("restarted flow", "mean", flow_times, flows),
-        series("break points", "points", *zip(*starts, strict=True)),
+        line_of("restarted flow", "mean", flow_times, flows),
+        line_of("break points", "points", *zip(*starts, strict=True)),
     ]
 
 
@@ -71,8 +71,8 @@ def _partition(name: str, step: str, count: int, context: AuditContext) -> Chart
     times = np.append(0, schedule.floats(1, count, count)[0].cumsum())
     breaks = break_points(schedule, count)
     drawn = [
-        series("iterates", "curve", times, range(count + 1)),
-        series("break points", "points", times[breaks], breaks),
+        line_of("iterates", "curve", times, range(count + 1)),
+        line_of("break points", "points", times[breaks], breaks),
     ]
     caption = (
         f"After the paper's Figure 2. Its {len(breaks) - 1} windows, each of time at most 1, break after "
@@ -90,7 +90,9 @@ def _example(context: AuditContext) -> Chart:
         "moreau": "Moreau envelope",
         "goldstein": "Goldstein",
     }
-    drawn = [series(label, "curve", EXAMPLE_STEPS, runs[name].mean(axis=1)) for name, label in labels.items()]
+    drawn = [
+        line_of(label, "curve", EXAMPLE_STEPS, runs[name].mean(axis=1)) for name, label in labels.items()
+    ]
     return Chart(
         name="psgd-example-1",
         title="Example 1: the classical measures stay above 1/2",
@@ -99,7 +101,7 @@ def _example(context: AuditContext) -> Chart:
         "claim that the Moreau measure stays large, and it does not.",
         x_label="steps N",
         y_label="mean squared measure",
-        series=[*drawn, series("1/2", "mean", EXAMPLE_STEPS, np.full(len(EXAMPLE_STEPS), 0.5))],
+        series=[*drawn, line_of("1/2", "mean", EXAMPLE_STEPS, np.full(len(EXAMPLE_STEPS), 0.5))],
     )
 
 

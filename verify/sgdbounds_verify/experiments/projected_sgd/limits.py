@@ -10,15 +10,15 @@ from sgdbounds_bounds.schedules.windows import break_points
 from sgdbounds_verify.experiments.framework import AuditContext, Experiment
 from sgdbounds_verify.experiments.projected_sgd import observations
 from sgdbounds_verify.experiments.projected_sgd import scenarios as s
-from sgdbounds_verify.experiments.projected_sgd.window_check import shifted, table
+from sgdbounds_verify.experiments.projected_sgd.window_check import by_window, shifted
 from sgdbounds_verify.judging.checks import SeriesCheck, TrendCheck
 
-_FROM_CENTRE = s.interval(-1, 1, 0, -1)
+_FROM_CENTRE = s.on_interval(-1, 1, 0, -1)
 EXAMPLE_STEPS = np.array([5, 10, 20, 40]) ** 3
 
 
 def _decaying(context: AuditContext, scenario: s.WindowedScenario) -> TrendCheck:
-    rows = shifted(context.shared(table, scenario, observations.whole, scenario.trials_in(context)), 1)
+    rows = shifted(context.shared(by_window, scenario, observations.whole, scenario.trials_in(context)), 1)
     paths = {
         Goldstein(deviation): rows["cost"].cumsum(0) / rows["window_time"].cumsum(0),
         deviation: rows["deviation"],

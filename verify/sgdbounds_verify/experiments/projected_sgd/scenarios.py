@@ -89,7 +89,7 @@ def tosses(scenario: WindowedScenario) -> np.ndarray:
     return float(scenario.noise.scale) * np.tensordot(weights, signs, 1)
 
 
-def interval(low: float, high: float, start: float, slope: float, curvature: float = 0) -> NamedProblem:
+def on_interval(low: float, high: float, start: float, slope: float, curvature: float = 0) -> NamedProblem:
     bend = f" + {curvature / 2:g}*x^2" if curvature else ""
     line = {1.0: "x", -1.0: "-x"}.get(slope, f"{slope:g}*x")
     formula = f"{line}{bend}".removeprefix("0*x + ").replace("+ -", "- ")
@@ -111,7 +111,7 @@ def _saddles(kind: str, steepness: int) -> list[NamedProblem]:
 
 
 _SADDLES, _STEEP = _saddles("saddle", 1), _saddles("steep saddle", 4)
-RAMP, EXAMPLE_1 = interval(0, 1, 1, 1), interval(-1, 1, 1, -1)
+RAMP, EXAMPLE_1 = on_interval(0, 1, 1, 1), on_interval(-1, 1, 1, -1)
 
 FIGURE_2 = (("3/8", 9), ("1/(k + 1)", 20))
 
@@ -148,19 +148,19 @@ SLIDES = tuple(_run(each, "1/4", 4, substeps=4096) for each in _SADDLES)
 """Flows that are computed finely enough for the proofs' sharpest steps."""
 
 # Each of the rest makes some of the inequalities nearly tight.
-PLAIN = _run(interval(-1, 1, 0, 0.001), "1/8", 8, 1000, _COIN, substeps=4)
-NARROW = _run(interval(-0.125, 0.125, 0.125, -1), "1/8", 8, 2000, EXAMPLE_NOISE, substeps=4)
+PLAIN = _run(on_interval(-1, 1, 0, 0.001), "1/8", 8, 1000, _COIN, substeps=4)
+NARROW = _run(on_interval(-0.125, 0.125, 0.125, -1), "1/8", 8, 2000, EXAMPLE_NOISE, substeps=4)
 TOSSED_PLAIN, TOSSED_NARROW = (replace(each, script=tosses) for each in (PLAIN, NARROW))
-TOSSED_HILL = replace(TOSSED_PLAIN, base=interval(-4, 4, 0, 0, -0.5))
+TOSSED_HILL = replace(TOSSED_PLAIN, base=on_interval(-4, 4, 0, 0, -0.5))
 TOSSED_EXAMPLE = _run(EXAMPLE_1, "1/4", 10, noise=EXAMPLE_NOISE, script=tosses, fixed=True)
 _TIGHT = {"u": 1, "osc": 1, "lambda": "1/32"}  # Interval arithmetic rounds the ramp's u and osc up.
 TIGHT_QUIET = _run(RAMP, "1/1024", 2048, typed={**_TIGHT, "radius": "1/32", "omega": 1e-9})
 TIGHT_NOISY = _run(RAMP, "2^-14", 2**15, 1000, Rademacher(1), {**_TIGHT, "omega": 0.0189})
-STEADY = _run(interval(0, 4, 4, 1), "1/1024", 2**14, 32, Rademacher(0.25))
-PATIENT = _run(interval(0, 2, 2, 1), "2^-16", 2**20, 64, Rademacher(1 / 64))
+STEADY = _run(on_interval(0, 4, 4, 1), "1/1024", 2**14, 32, Rademacher(0.25))
+PATIENT = _run(on_interval(0, 2, 2, 1), "2^-16", 2**20, 64, Rademacher(1 / 64))
 DESCENT = _run(RAMP, "1/64", 64)
 CORNER = _run(quadratic("a plane on a square", Box(-1, 1), (0.5, 0), (-1, -0.5)), "1/8", 24)
-CROSSING = _run(interval(0, 0.5, 0, -1, 0.125), "1/2", substeps=4096)
+CROSSING = _run(on_interval(0, 0.5, 0, -1, 0.125), "1/2", substeps=4096)
 ARC = _run(quadratic("a plane on a disc", Ball(1), (0, 1), (-4, 0)), "1/2", substeps=4096)
 _WALL = quadratic("a flow that leaves a wall", Box((-0.5, 0), (0.5, 0.35)), (0.5, 0), (1.7, -0.2), twist=5.6)
 RELEASE = _run(_WALL, "1/2", substeps=2**16)

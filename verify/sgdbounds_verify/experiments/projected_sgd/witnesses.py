@@ -54,7 +54,7 @@ def _kicks(scenario: s.WindowedScenario) -> np.ndarray:
 
 _KICKS = "noise of 10 on each window's last step, and 0 elsewhere"
 KICKED = s.WindowedScenario(
-    s.interval(-1, 1, -0.5, -1),
+    s.on_interval(-1, 1, -0.5, -1),
     "0.1",
     100,
     typed={"u": 1, "ell": 1, "ell_mean": 0},

@@ -29,7 +29,7 @@ from sgdbounds_verify.inequalities.algebra.region import Region
 from sgdbounds_verify.inequalities.budget import Budget, Intractable
 from sgdbounds_verify.inequalities.probability.distributions import Continuous, Finite, StudentDraw
 from sgdbounds_verify.inequalities.probability.merging import merged
-from sgdbounds_verify.inequalities.probability.moments import draws, independent_factors, moment, separate
+from sgdbounds_verify.inequalities.probability.moments import draws, independent_factors, moment, multiply_out
 from sgdbounds_verify.inequalities.probability.quadrature import Integral
 
 _MAX_SIZE = 20_000
@@ -59,7 +59,7 @@ class Averager:
         if finite and (len(finite) == 1 or prod(len(w.outcomes) for w in finite) <= 16):
             return self._enumerated(body)
         try:
-            terms = separate(body)
+            terms = multiply_out(body)
         except Intractable:
             return self._unexpanded(body)
         if len(draws(body)) == 1 and any(random != 1 and moment(random) is None for random in terms):

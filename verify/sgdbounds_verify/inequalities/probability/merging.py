@@ -11,7 +11,7 @@ from sympy.core.symbol import Str
 from sgdbounds_verify.inequalities.algebra.nodes import parts, size, substitute
 from sgdbounds_verify.inequalities.budget import Intractable
 from sgdbounds_verify.inequalities.probability.distributions import ChiSquare, Finite, StandardNormal
-from sgdbounds_verify.inequalities.probability.moments import Terms, draws, separate
+from sgdbounds_verify.inequalities.probability.moments import Terms, draws, multiply_out
 
 
 def merged(body: sympy.Expr) -> sympy.Expr:
@@ -20,7 +20,7 @@ def merged(body: sympy.Expr) -> sympy.Expr:
     for total in parts(body, sympy.Add):
         if len(draws(total)) > 1 and all(size(term) < 40 for term in total.args):
             with suppress(Intractable):
-                sums[total] = separate(total)
+                sums[total] = multiply_out(total)
     for terms in sums.values():
         for members, one in _mergeable(terms):
             replaced = {total: _with_one(other, members, one) for total, other in sums.items()}

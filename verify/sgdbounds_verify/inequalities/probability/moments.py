@@ -22,22 +22,22 @@ def draws(expression: sympy.Expr) -> tuple[Draw, ...]:
     return parts(expression, Draw)
 
 
-def separate(node: sympy.Expr) -> Terms:
+def multiply_out(node: sympy.Expr) -> Terms:
     """Multiply out whatever is random."""
     if not draws(node):
         return {S.One: node}
     if node.is_Add:
-        return _collect([pair for argument in node.args for pair in separate(argument).items()])
+        return _collect([pair for argument in node.args for pair in multiply_out(argument).items()])
     if node.is_Mul:
-        return reduce(_product, map(separate, node.args))
+        return reduce(_product, map(multiply_out, node.args))
     if isinstance(node, sympy.exp):
-        factors = {r: rebuild(node, [c * r]) for r, c in separate(node.exp).items()}
+        factors = {r: rebuild(node, [c * r]) for r, c in multiply_out(node.exp).items()}
         constant = factors.pop(S.One, S.One)
         return {sympy.Mul(*factors.values()): constant}
     if isinstance(node, sympy.cosh | sympy.sinh):
         sign = 1 if isinstance(node, sympy.cosh) else -1
-        return separate((sympy.exp(node.args[0]) + sign * sympy.exp(-node.args[0])) / 2)
-    if isinstance(node, Abs) and len(inner := separate(node.args[0])) == 1:
+        return multiply_out((sympy.exp(node.args[0]) + sign * sympy.exp(-node.args[0])) / 2)
+    if isinstance(node, Abs) and len(inner := multiply_out(node.args[0])) == 1:
         ((random, coefficient),) = inner.items()
         return {sympy.Mul(*map(_magnitude, sympy.Mul.make_args(random))): Abs(coefficient)}
     return _power(node) if node.is_Pow and not draws(node.exp) else {node: S.One}
@@ -50,8 +50,8 @@ def _magnitude(factor: sympy.Expr) -> sympy.Expr:
 
 def _power(node: sympy.Expr) -> Terms:
     if isinstance(node.base, sympy.exp):
-        return separate(rebuild(node.base, [node.base.exp * node.exp]))
-    inner = separate(node.base)
+        return multiply_out(rebuild(node.base, [node.base.exp * node.exp]))
+    inner = multiply_out(node.base)
     if len(inner) == 1:
         ((random, coefficient),) = inner.items()
         if node.exp.is_Integer or Region().signs(random) <= NONNEGATIVE:
@@ -95,7 +95,7 @@ def moment(product: sympy.Expr) -> Moment | None:
     exponents: Terms = defaultdict(lambda: S.Zero)
     for factor in sympy.Mul.make_args(product):
         if isinstance(factor, sympy.exp):
-            for random, coefficient in separate(factor.exp).items():
+            for random, coefficient in multiply_out(factor.exp).items():
                 exponents[random] += coefficient
         elif (power := _as_power(factor, w)) is None:
             return None

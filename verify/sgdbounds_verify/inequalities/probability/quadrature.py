@@ -20,7 +20,7 @@ from sgdbounds_verify.inequalities.algebra.special import NormalTail
 from sgdbounds_verify.inequalities.algebra.values import Approximation, Opaque, enclose, estimate, signs_of
 from sgdbounds_verify.inequalities.budget import Intractable
 from sgdbounds_verify.inequalities.probability.distributions import Continuous, StandardNormal, StudentDraw
-from sgdbounds_verify.inequalities.probability.moments import draws, moment, separate
+from sgdbounds_verify.inequalities.probability.moments import draws, moment, multiply_out
 
 _S = sympy.Dummy("s")
 _CELLS = 1000
@@ -121,7 +121,7 @@ def _beyond(
     # Markov: on the piece |w/cut|^r >= 1, and a majorant times |w|^r has a closed form.
     r = -S.One / 8 if w.support.end(side)[0] == 0 else S.One / 4 if isinstance(w, StudentDraw) else S(16)
     try:
-        terms = separate(_majorant(body, w, piece) * Abs(w) ** r)
+        terms = multiply_out(_majorant(body, w, piece) * Abs(w) ** r)
     except Intractable:
         return crude
     total = terms.pop(S.One, S.Zero)
@@ -145,19 +145,19 @@ def _majorant(node: sympy.Expr, w: Continuous, piece: Mapping[Any, Interval]) ->
     if isinstance(node, sympy.exp):
         signs = {x: signs_of(enclose(x.args[0], piece)) for x in parts(node, Abs)}
         plain = substitute(node, {x: min(sign) * x.args[0] for x, sign in signs.items() if len(sign) == 1})
-        if all(random == 1 or moment(random) for random in separate(plain)):
+        if all(random == 1 or moment(random) for random in multiply_out(plain)):
             return plain
     if (largest := enclose(Abs(node), piece).high) < 1e30:
         return sympy.Integer(int(largest.ceil().unique_fmpz() or 10**30))
     if node.is_Add or node.is_Mul or isinstance(node, Abs | Max | When):
         branches = [_majorant(x, w, piece) for x in node.args[isinstance(node, When) :]]
         return sympy.Mul(*branches) if node.is_Mul else sympy.Add(*branches)
-    if isinstance(node, sympy.log) and list(separate(node.args[0])) == [w] and w.support.low == 0:
+    if isinstance(node, sympy.log) and list(multiply_out(node.args[0])) == [w] and w.support.low == 0:
         return 16 * (node.args[0] ** (S.One / 16) + node.args[0] ** -(S.One / 16))
     if node.is_Pow and node.base == w and w.support.low == 0:
         return node
     inner = _majorant(node.args[0], w, piece)
-    terms = [coefficient * random for random, coefficient in separate(inner).items()]
+    terms = [coefficient * random for random, coefficient in multiply_out(inner).items()]
     if node.is_Pow and not draws(node.exp) and 0 <= (exponent := enclose(node.exp, piece)).low < 32:
         if node.exp.is_Rational and not node.exp.is_Integer:  # (a + b)^p <= (2a)^p + (2b)^p
             return sympy.Add(*((len(terms) * term) ** node.exp for term in terms))

@@ -81,7 +81,7 @@ def finite_vector(values: Any, dimension: int, what: str) -> np.ndarray:
     return vector
 
 
-def fingerprint(array: np.ndarray) -> Any:
+def abridged(array: np.ndarray) -> Any:
     """A short array in full, and a long one by its shape and hash."""
     if array.size <= 100 and array.ndim <= 1:
         return array.tolist()

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from sgdbounds_bounds.errors import InputError, quote
-from sgdbounds_verify.problems.objectives.base import Objective, checked_dimension, fingerprint, finite_array
+from sgdbounds_verify.problems.objectives.base import Objective, abridged, checked_dimension, finite_array
 from sgdbounds_verify.problems.objectives.losses import Loss
 from sgdbounds_verify.problems.quantities import norms, number, shown
 
@@ -129,7 +129,7 @@ class DataObjective(Objective):
         return dict(self.loss.options) | ({"ridge": float(self.ridge)} if self.ridge else {})
 
     def source(self) -> dict[str, Any]:
-        data = {"X": fingerprint(self.rows), "y": fingerprint(self.responses[:, None])}
+        data = {"X": abridged(self.rows), "y": abridged(self.responses[:, None])}
         return {"data": data, "loss": self.loss.name, "preparation": list(self.preparation), **self._options}
 
 

@@ -50,12 +50,12 @@ class Matrix(sympy.Symbol):
         return Matrix(f"{'t' if stem[0] == 'm' else 'm'}{stem[1:]}_{columns}_{rows}", real=True)
 
 
-class Product(Differentiable):
+class MatVec(Differentiable):
     """A `Matrix` times a vector, or times the vector that repeats a number."""
 
     def pulled_back(self, index: int, weight: sympy.Expr) -> sympy.Expr:
         factor, vector = weight.as_coeff_Mul()
-        return factor * Product(self.args[0].T, vector)
+        return factor * MatVec(self.args[0].T, vector)
 
 
 @dataclass(frozen=True)
@@ -96,9 +96,9 @@ def coordinate_index(node: sympy.Basic) -> int | None:
 
 
 @lru_cache(maxsize=2**14)
-def varies(node: sympy.Basic) -> bool:
+def has_x(node: sympy.Basic) -> bool:
     """Whether it depends on the point."""
-    return node.name.startswith("x") if node.is_Symbol else any(map(varies, node.args))
+    return node.name.startswith("x") if node.is_Symbol else any(map(has_x, node.args))
 
 
 def by_element(node: sympy.Basic) -> bool:
@@ -111,7 +111,7 @@ def count_elements(node: sympy.Basic, dimension: int) -> int:
     """A vector's length, or 0 for a number. A vector such as v2_30 has its own length in its name."""
     if isinstance(node, Vector):
         return int(node.name.partition("_")[2] or dimension)
-    if isinstance(node, Product):
+    if isinstance(node, MatVec):
         return node.args[0].shape[0]
     inner = () if isinstance(node, Reduction) else node.args
     return max((count_elements(part, dimension) for part in inner), default=0)
@@ -136,7 +136,7 @@ def differentiate(expression: sympy.Expr, dimension: int) -> Gradient:
             weights[node].append(weight)
             return
         # The length of the vectors among which the node's arguments stand.
-        if isinstance(node, Product):
+        if isinstance(node, MatVec):
             among = node.args[0].shape[1]
         elif isinstance(node, Reduction):
             among = count_elements(node.args[0], dimension) or dimension
@@ -145,7 +145,7 @@ def differentiate(expression: sympy.Expr, dimension: int) -> Gradient:
         for argument, share in _shares(node, weight):
             hand_down(argument, share, among)
 
-    if varies(expression):
+    if has_x(expression):
         hand_down(expression, sympy.S.One, 0)
     vector = sympy.Add(*weights.pop(X, []))
     return Gradient(vector, {int(node.name[1:]) - 1: sympy.Add(*terms) for node, terms in weights.items()})
@@ -165,18 +165,18 @@ def _shares(node: sympy.Expr, weight: sympy.Expr) -> Iterator[tuple[sympy.Expr, 
         first, second = (node.func(*part, evaluate=False) for part in (node.args[:half], node.args[half:]))
         switch = _if_positive(second - first if node.func is sympy.Max else first - second)
         yield from (
-            each for each in ((first, weight * (1 - switch)), (second, weight * switch)) if varies(each[0])
+            each for each in ((first, weight * (1 - switch)), (second, weight * switch)) if has_x(each[0])
         )
         return
     for index, argument in enumerate(node.args):
-        if varies(argument) and isinstance(node, Differentiable):
+        if has_x(argument) and isinstance(node, Differentiable):
             yield argument, node.pulled_back(index, weight)
-        elif varies(argument):
+        elif has_x(argument):
             yield argument, weight * _partial(node, index)
 
 
 def _is_ramp(node: sympy.Expr) -> bool:
-    return isinstance(node, sympy.Max | sympy.Min) and len(node.args) == 2 and 0 in node.args and varies(node)
+    return isinstance(node, sympy.Max | sympy.Min) and len(node.args) == 2 and 0 in node.args and has_x(node)
 
 
 def _partial(node: sympy.Expr, index: int) -> sympy.Expr:

@@ -17,8 +17,8 @@ from sgdbounds_bounds.formulas.expressions import Vector, VectorMax, VectorNorm,
 from sgdbounds_bounds.formulas.functions import BUILT_IN
 from sgdbounds_bounds.formulas.grammar import Scope, parse, plain_name
 from sgdbounds_verify.problems.objectives import derivatives
-from sgdbounds_verify.problems.objectives.base import Objective, checked_dimension, fingerprint, finite_array
-from sgdbounds_verify.problems.objectives.derivatives import Gradient, Leader, Matrix, Product, X, by_element
+from sgdbounds_verify.problems.objectives.base import Objective, abridged, checked_dimension, finite_array
+from sgdbounds_verify.problems.objectives.derivatives import Gradient, Leader, Matrix, MatVec, X, by_element
 from sgdbounds_verify.problems.objectives.matrices import matmul, shape_fault, transpose
 
 MAX_OPERATIONS = 4_000_000
@@ -124,7 +124,7 @@ class FormulaObjective(Objective):
         return self.text or str(self.expression)
 
     def source(self) -> dict[str, Any]:
-        values = {name: fingerprint(np.asarray(self.values[symbol])) for symbol, name in self.names.items()}
+        values = {name: abridged(np.asarray(self.values[symbol])) for symbol, name in self.names.items()}
         return {"dimension": self.dimension, "objective": self.describe(), "values": values}
 
     def evaluate(self, x: Any, *expressions: sympy.Expr) -> list[Any]:
@@ -136,7 +136,7 @@ class FormulaObjective(Objective):
         def leaf(node: sympy.Basic) -> Any:
             if node not in known and node.is_Symbol:
                 known[node] = x[derivatives.coordinate_index(node)]
-            elif node not in known and isinstance(node, Product):
+            elif node not in known and isinstance(node, MatVec):
                 matrix, vector = self.values[node.args[0]], program(node.args[1])(leaf, FLOATS)[0]
                 known[node] = (
                     matrix @ vector if by_element(node.args[1]) else matrix.sum(axis=1)[:, None] * vector

@@ -8,7 +8,7 @@ from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.formulas.expressions import Node, VectorSum
 from sgdbounds_verify.problems.objectives.derivatives import (
     Matrix,
-    Product,
+    MatVec,
     by_element,
     count_elements,
     distinct_nodes,
@@ -23,7 +23,7 @@ class _Chain(Node):
 
 
 def _is_matrix(node: sympy.Basic) -> bool:
-    return isinstance(node, Matrix) or (not isinstance(node, Product) and any(map(_is_matrix, node.args)))
+    return isinstance(node, Matrix) or (not isinstance(node, MatVec) and any(map(_is_matrix, node.args)))
 
 
 def matmul(left: sympy.Expr, right: sympy.Expr) -> sympy.Expr:
@@ -50,7 +50,7 @@ def _applied(matrix: sympy.Expr, vector: sympy.Expr) -> sympy.Expr:
             "its products of matrices are too long to write out; give their result as one matrix"
         )
     if isinstance(matrix, Matrix):
-        return Product(matrix, vector)
+        return MatVec(matrix, vector)
     if isinstance(matrix, _Chain):
         return _applied(matrix.args[0], _applied(matrix.args[1], vector))
     if matrix.is_Add:
@@ -72,7 +72,7 @@ def shape_fault(expression: sympy.Expr, dimension: int) -> str:
         return _MISUSED
     for node in distinct_nodes(expression):
         sizes = sorted({count_elements(part, dimension) for part in node.args} - {0})
-        if isinstance(node, Product) and sizes != [node.args[0].shape[1]]:
+        if isinstance(node, MatVec) and sizes != [node.args[0].shape[1]]:
             return "a matrix of {} rows and {} columns meets a vector of {} numbers".format(
                 *node.args[0].shape, *sizes
             )

@@ -16,14 +16,14 @@ from sgdbounds_verify.judging.judgement import BROKEN
 from sgdbounds_verify.judging.runs import OutOfTime
 from sgdbounds_verify.results import Finding, Verdict
 from sgdbounds_verify.workflows.outcome import Outcome
-from sgdbounds_verify.workflows.search.targets import LemmaTarget, OwnStudy, RunTarget, Target
+from sgdbounds_verify.workflows.search.targets import LemmaTarget, OwnStudy, RunTarget, SearchTarget
 
 _OPENING_TRIES = 30
 
 _Leaders = dict[object, tuple[float, dict[str, Any]]]
 
 
-def _climb(target: Target, report: Callable[[], None]) -> Finding:
+def _climb(target: SearchTarget, report: Callable[[], None]) -> Finding:
     generator, seconds = np.random.default_rng(target.seed), target.deadline - time.monotonic()
     leaders: _Leaders = {}
     tries, confirmed_up_to, highest, reserve = 0, 1.0, -1.0, 0.0
@@ -50,7 +50,9 @@ def _climb(target: Target, report: Callable[[], None]) -> Finding:
     return _after(finding, tries)
 
 
-def _next(target: Target, leaders: _Leaders, tries: int, generator: np.random.Generator) -> dict[str, Any]:
+def _next(
+    target: SearchTarget, leaders: _Leaders, tries: int, generator: np.random.Generator
+) -> dict[str, Any]:
     if tries < _OPENING_TRIES or not leaders or generator.random() < 0.15:
         return target.space.draw(generator)
     ranked = sorted(leaders.values(), key=lambda leader: -leader[0])

@@ -16,7 +16,7 @@ from sgdbounds_bounds.claims.claim import Claim, Form, Kind
 from sgdbounds_bounds.claims.symbols import k
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.planning import step_text
-from sgdbounds_verify.constants.base import place
+from sgdbounds_verify.constants.base import point_text
 from sgdbounds_verify.engine.run import Execution, Run
 from sgdbounds_verify.experiments.framework import AuditContext
 from sgdbounds_verify.experiments.scenario import Scenario
@@ -48,7 +48,7 @@ class OwnStudy:
 
 
 @dataclass(frozen=True)
-class Target(ABC):
+class SearchTarget(ABC):
     """One form of a claim, against which the search ends at the `deadline`."""
 
     claim: Claim
@@ -80,7 +80,7 @@ def _strain(finding: Finding) -> float:
     return ends.get(finding.verdict, min(finding.tightness or 0.0, 1))
 
 
-class RunTarget(Target):
+class RunTarget(SearchTarget):
     """A guarantee, or a study's own claim. The latter is read anew for each choice of the method's values."""
 
     @cached_property
@@ -171,7 +171,7 @@ def _toml(value: Any) -> str:
     return "none" if value is None else str(value)
 
 
-class LemmaTarget(Target):
+class LemmaTarget(SearchTarget):
     """A lemma of the catalogue, on its simulated instances with other steps, starts and sizes of the noise."""
 
     @cached_property
@@ -204,7 +204,7 @@ class LemmaTarget(Target):
         judged = {each: check.judge(each) for each in assertions if experiment.reaches(each.case)}
         met = [pair for pair in judged.items() if pair[1].verdict is not Verdict.INAPPLICABLE]
         assertion, found = max(met, key=lambda pair: pair[1].gravity, default=(assertions[0], OUTSIDE))
-        instance = f"{scenario.base.name}, but from {place(start)}; {noise.describe()}; step {step}"
+        instance = f"{scenario.base.name}, but from {point_text(start)}; {noise.describe()}; step {step}"
         return assertion.finding(found, instance=instance)
 
     def strain(self, point: Point) -> float:

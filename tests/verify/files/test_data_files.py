@@ -184,6 +184,11 @@ def test_a_fault_deep_in_a_large_file_is_found(read, row, message):
         read("a,note,food\n" + "0.125,a,0.75\n" * 50_000 + row + "\n1,a,2\n")
 
 
+def test_a_hexadecimal_code_in_a_large_file_is_no_number(read):
+    with pytest.raises(InputError, match="0x1F"):
+        read("a,food\n" + "125000,0.75\n" * 50_000 + "0x1F,2\n")
+
+
 def test_labels_may_be_words_but_only_two(read):
     assert read("a,food\n1,caf\u00e9\n2,tea\n3,cafe\u0301\n", labels=True).y.tolist() == [
         "café",

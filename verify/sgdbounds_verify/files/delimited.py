@@ -172,12 +172,18 @@ def _body(
     return list(np.concatenate(blocks).reshape(-1, width).T), np.array(numbers, dtype=int)
 
 
+def _may_hold_hexadecimal(data: bytes) -> bool:
+    """Whether a cell may begin as 0x1F does, which Arrow takes for a number. A lone x is quick to look for."""
+    end = max(data.rfind(b"x"), data.rfind(b"X")) + 1
+    return bool(re.compile(rb"0[xX](?<!\w..)").search(data, 0, end))
+
+
 def _body_by_arrow(
     file: TextIO, separator: str, mark: str | None, skipped: int, width: int, blanks: Collection[str]
 ) -> tuple[list[np.ndarray], np.ndarray] | None:
     """What `_body` gives, but with plain numbers parsed already. None for a small or an irregular file."""
     data = file.buffer.getvalue()  # type: ignore[attr-defined]
-    if len(data) < _LARGE_BYTES:
+    if len(data) < _LARGE_BYTES or _may_hold_hexadecimal(data):
         return None
     import pyarrow.csv
 

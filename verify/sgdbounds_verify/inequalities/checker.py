@@ -17,11 +17,12 @@ from sgdbounds_verify.inequalities.budget import STEPS_PER_SECOND, Budget, Clock
 from sgdbounds_verify.inequalities.decision import estimates, judge_cases
 from sgdbounds_verify.inequalities.language.clauses import blamed
 from sgdbounds_verify.inequalities.language.from_sympy import declarations, written
+from sgdbounds_verify.inequalities.language.indices import may_be_induction_hypothesis
 from sgdbounds_verify.inequalities.language.printing import clause_text, sentence
 from sgdbounds_verify.inequalities.language.reader import Context, Inequality
 from sgdbounds_verify.inequalities.language.syntax import Comparison, ForEach, Reading, Term, names, nodes
 from sgdbounds_verify.inequalities.language.typesetting import latex
-from sgdbounds_verify.inequalities.records import Best, CheckResult, Link, Step
+from sgdbounds_verify.inequalities.records import Best, CheckResult, Conclusion, Link, Step
 from sgdbounds_verify.verdicts import Verdict
 
 MAX_LINKS = 200
@@ -142,12 +143,16 @@ def _tasks(steps: Sequence[Step], shared: list[str]) -> list[_Task]:
 def _judged(task: _Task, seed: int, budget: Budget) -> Link:
     outcome = judge_cases(task.cases, seed, budget.share(0.7 if task.narrow else 1))
     narrow = [] if outcome.verdict is Verdict.REFUTED else task.narrow
-    if judge_cases(narrow, seed, budget, may_be_empty=True).verdict is Verdict.REFUTED:
+    narrowly = judge_cases(narrow, seed, budget, may_be_empty=True)
+    if narrowly.verdict is Verdict.REFUTED:
         doubtful = next(x for x in task.cases[0].clauses if x not in narrow[0].clauses)
         raise InputError(
             f"the verdict depends on whether {clause_text(doubtful)} is meant; "
             "give that clause a range with 'for', or another letter than the claim's"
         )
+    circular = any(may_be_induction_hypothesis(x, case.claim) for case in narrow for x in case.clauses)
+    if circular and narrowly.verdict is not Verdict.PROVED:
+        outcome = Conclusion(narrowly.verdict, "no proof was found that does not assume the claim itself")
     if outcome.verdict is Verdict.REFUTED and task.displayed and _looks_like_definition(task.cases[0]):
         raise InputError("it looks like a definition, which claims nothing; state it in a '% where' comment")
     replay = None

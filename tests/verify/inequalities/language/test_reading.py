@@ -214,3 +214,9 @@ def test_generated_statements_agree_with_brute_force():
         elif result.verdict == "proved":
             assert not any(map(case.fails_at, case.points())), shown
     assert min(verdicts.count("proved"), verdicts.count("refuted")) >= 15
+
+
+def test_an_induction_step_is_not_proved_by_assuming_its_claim():
+    # It fails at r[k] = -sqrt(2) alone, which no search finds.
+    assert check("r[k+1] < 1", "r[k] < 1; r[k+1] <= 1 - (r[k]^2 - 2)^2", work=600).verdict == "consistent"
+    assert check("r[k+1] <= 1", "r[k] <= 1; r[k+1] <= 1 - (r[k]^2 - 2)^2", work=600).verdict == "proved"

@@ -83,7 +83,7 @@ def with_indices(
         letters = position_names(typed.clause) - fixed
         if narrow and not (typed.limits or typed.indices):
             letters -= own if len(letters) > 1 else {x for x in doubtful if not _is_rule(typed.clause, x)}
-            letters -= own if _may_be_induction_hypothesis(typed.clause, claim) else set()
+            letters -= own if may_be_induction_hypothesis(typed.clause, claim) else set()
         letters |= set(typed.indices) & names(typed.clause)
         found.append(replace(typed, indices=tuple(sorted(letters))))
     for typed in found:
@@ -133,7 +133,7 @@ def _is_rule(clause: Clause, name: str) -> bool:
     return len({x.name for x in elements}) < len(elements) or name in outside
 
 
-def _may_be_induction_hypothesis(clause: Clause, claim: Comparison) -> bool:
+def may_be_induction_hypothesis(clause: Clause, claim: Comparison) -> bool:
     """Whether it is an inequality at one position, as `r[k] <= 1/k` is, and the claim is at the next."""
     said, claimed = set(positions(clause)), set(positions(claim))
     if not isinstance(clause, Comparison) or clause.sign == "=" or len({at for _, at in said}) != 1:

@@ -120,9 +120,10 @@ def plan(
         simulated = slice(1 if points else 0, None)  # in a sweep, its rows alone
         answers[simulated] = _observed(answers[simulated], name, budget, workers, scheduler, progress)
     result, *others = (advice.added(each, each.asked, observe) if each.asked else each for each in answers)
-    rows = [SweepRow(str(at), each.best, each.observed) for at, each in zip(points, others, strict=True)]
+    shown = ["none" if point is None else str(point) for point in points]
+    rows = [SweepRow(at, each.best, each.observed) for at, each in zip(shown, others, strict=True)]
     options = {"claim": claim, "bound": bound, "seconds": observe and f"{budget:g}"}
-    options["sweep"] = f"{name}={','.join(map(str, points))}" if name else None
+    options["sweep"] = f"{name}={','.join(shown)}" if name else None
     command = provenance.command("plan", read, values, **options, as_printed=as_printed, observe=observe)
     return replace(result, sweep=Sweep(name, tuple(rows)) if rows else None, command=command)
 
@@ -174,7 +175,7 @@ def _swept(sweep: Mapping[str, str | Iterable[Any]]) -> tuple[str, list[Any]]:
     points = _points(name, given) if isinstance(given, str) else arguments.items_of(given)
     if not 1 <= len(points) <= MAX_SWEEP:
         raise InputError(f"a sweep takes from 1 to {MAX_SWEEP} values, not {len(points)}")
-    return name, points
+    return name, [None if str(point).lower() == "none" else point for point in points]
 
 
 def _points(name: str, typed: str) -> list[str]:

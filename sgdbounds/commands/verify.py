@@ -12,6 +12,8 @@ from sgdbounds_bounds.arithmetic import display
 from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_reports import DEFAULT_BOUNDS
 
+_Claim = Annotated[str | None, Option(metavar="ID", help="Only this claim, or those under a prefix.")]
+
 
 def simulate(
     words: options.StudyWords,
@@ -53,9 +55,7 @@ def simulate(
 
 def verify(
     words: options.StudyWords,
-    claim: Annotated[
-        str | None, Option(metavar="ID", help="Only this claim, or those under a prefix.")
-    ] = None,
+    claim: _Claim = None,
     out: options.Out = options.OUT,
     formats: options.Formats = options.FORMATS,
     templates: options.Templates = None,
@@ -82,6 +82,7 @@ def compare(
     words: Annotated[
         list[str], Argument(metavar="STUDY LOG... [NAME=VALUE]...", help="A study, and CSV logs of its runs.")
     ],
+    claim: _Claim = None,
     out: options.Out = options.OUT,
     formats: options.Formats = options.FORMATS,
     templates: options.Templates = None,
@@ -93,7 +94,7 @@ def compare(
     if len(files) < 2:
         raise InputError("compare needs a study and at least one log: sgdbounds compare STUDY LOG...")
     destination = options.Destination(out, formats, templates, bounds)
-    destination.deliver(sgdbounds.compare(files[0], files[1:], **values), as_json)
+    destination.deliver(sgdbounds.compare(files[0], files[1:], claim=claim, **values), as_json)
 
 
 def report(

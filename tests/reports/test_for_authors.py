@@ -147,3 +147,11 @@ def test_a_refuted_claim_gets_no_macro_for_its_bound_and_an_unknown_one_is_named
     assert (macros["Verdict"], "Bound" in macros, "Iterations" in macros) == ("refuted", False, False)
     assert [each.claim for each in sb.verify("s.toml", claim="smd.thm3.6").findings] == ["smd.thm3.6"]
     assert "did you mean 'thm1'" in cli("verify", "s.toml", "--claim", "thm2").err
+
+
+def test_a_lone_approximate_verdict_fits_one_column(tmp_path):
+    finding = records.finding(bound="0.0509", observed=0.0252, observed_upper=0.0254, approximate=True)
+    write(records.verification(findings=[finding], charts=[], plan=None), tmp_path, ["tex"])
+    table = (tmp_path / "fragments/table-verdicts.tex").read_text()
+    assert r"\begin{table}" in table
+    assert "Verdict: consistent (approximate)." in table

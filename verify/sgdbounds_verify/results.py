@@ -69,6 +69,7 @@ class Finding(Record):
     tightness: float | None = None  # the largest observed / bound
     margin: float | None = None  # the least bound - observed, where the sides have no sign
     reason: str = ""
+    missing: list[str] = []  # the constants that nobody gave, where `reason` says no more
     label: str = ""  # the claim as a reader calls it, such as "Theorem 3.6"
     paper: str = ""  # the `subject` of its paper
     title: str = ""

@@ -50,6 +50,7 @@ class Evaluation:
     guarantee: bool = False
     vacuous: bool = False
     notes: tuple[str, ...] = ()
+    missing: tuple[str, ...] = ()  # the constants that nobody gave, where `reason` says no more
 
 
 class _Result(NamedTuple):
@@ -107,7 +108,8 @@ def _evaluate(claim: Claim, setting: Setting, as_printed: bool, *, level: bool) 
     if isinstance(found, Obstacle):
         if found.missing and not level:
             raise missing_input({claim.id: found}, setting)
-        return Evaluation(claim.id, form.name, "inapplicable", reason=found.reason)
+        missing = () if setting.reasons.keys() & found.missing else found.missing
+        return Evaluation(claim.id, form.name, "inapplicable", reason=found.reason, missing=missing)
     steps = int(setting.value("N") or 1)
     if not found[0].schedule.step.has(s.auto):
         found[0].schedule.require_valid(steps)

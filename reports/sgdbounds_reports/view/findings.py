@@ -1,6 +1,7 @@
 """Findings on one problem: the verdicts, the rates, and each claim in full."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 from sgdbounds_bounds.arithmetic import display
 from sgdbounds_reports.view import wording
@@ -96,6 +97,9 @@ def verdicts(findings: Sequence[Finding]) -> list[Block]:
     """A table of the findings that have numbers, and the reason for each verdict that is not plain from it."""
     measured = [each for each in findings if (each.bound, each.observed, each.tightness) != (None,) * 3]
     unexplained = [each for each in findings if each not in measured or each.verdict not in SETTLED]
+    if len(lacks := dict.fromkeys(tuple(each.missing) for each in findings if each.missing)) > 1:
+        shared = {"reason": f"they need more constants: {', '.join(dict.fromkeys(chain(*lacks)))}"}
+        unexplained = [each.model_copy(update=shared) if each.missing else each for each in unexplained]
     meeting = ": at these slopes, the runs would meet the bound near N = "
     return filled(
         *([_levels(measured)] if measured else []),

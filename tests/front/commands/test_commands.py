@@ -211,3 +211,11 @@ def test_the_limit_on_trials_binds_a_simulation_and_not_a_plan(cli):
     cli("example", "engel")
     assert cli("plan", "engel.toml", "trials=1e12", "--claim", "smd.sharp.tail").status == 0
     assert "trials" in cli("simulate", "engel.toml", "trials=1e12").err
+
+
+def test_none_in_a_sweep_leaves_the_key_out(cli):
+    keys = ["algorithm=mirror-descent", "D=2", "nu=1.5", "R_1=0.5", "epsilon=0.1", "--json"]
+    rows = cli("plan", *keys, "--sweep", "confidence=none,0.9", "--format", "md").json["sweep"]["rows"]
+    alone = [cli("plan", *keys, *more).json["best"] for more in ([], ["confidence=0.9"])]
+    assert [(row["value"], row["best"]) for row in rows] == list(zip(("none", "0.9"), alone, strict=True))
+    assert alone[0] != alone[1]

@@ -155,3 +155,46 @@ def test_a_run_logged_after_a_checkpoint_is_held_to_the_bound_at_its_own_step():
 
     assert mean_bound(1100) < 0.985 * mean_bound(1000)
     assert (verdict(0.9), verdict(0.985) == "consistent") == ("consistent", False)
+
+
+def test_one_claim_is_judged_alone(cli, study, honest, tmp_path):
+    honest.to_csv(tmp_path / "runs.csv")
+    found = cli(
+        "compare", "study.toml", "runs.csv", "--claim", "smd.sharp.mean", "--json", "--format", "md"
+    ).json
+    assert [(each["claim"], each["verdict"]) for each in found["findings"]] == [
+        ("smd.sharp.mean", "consistent")
+    ]
+    assert found["command"] == "sgdbounds compare study.toml runs.csv --claim smd.sharp.mean"
+    with pytest.raises(sb.InputError, match="nonsense"):
+        sb.compare(study, honest, claim="nonsense")
+
+
+@pytest.mark.parametrize("algorithm", ["sgd", "mirror-descent"])
+@pytest.mark.parametrize("iterate", ["last", "average"])
+@pytest.mark.parametrize("claim", ["smd.last.mean", "smd.sharp.mean"])
+def test_a_claim_alone_is_judged_only_at_its_own_iterate(algorithm, iterate, claim):
+    keys = CONSTANTS | {"algorithm": algorithm, "iterate": iterate}
+    (alone,) = sb.compare(None, {"step": STEPS, "gap": [1e-3] * 4}, claim=claim, **keys).findings
+    assert ("the log is of" in alone.reason) == ((iterate == "last") != (claim == "smd.last.mean"))
+
+
+def test_a_run_above_the_bound_at_an_earlier_step_names_that_step():
+    gaps = [factor * mean_bound(t) for factor, t in zip((0.9, 1.5, 1.1, 0.5), STEPS, strict=True)]
+    found = finding(sb.compare(None, {"step": STEPS, "gap": gaps}, **CONSTANTS))
+    assert (found.steps, found.observed < float(found.bound)) == (3000, True)
+    assert found.reason.startswith("at step 300 the runs lie above the bound")
+
+
+def test_claims_that_lack_constants_share_a_line(cli, tmp_path):
+    (tmp_path / "s.toml").write_text(
+        'algorithm = "mirror-descent"\n[constants]\nD = 2\nG = 1\nnu = 2\nR_1 = 1'
+    )
+    (tmp_path / "run.csv").write_text("step,gap\n100,0.01\n")
+    out = cli(
+        "compare", "s.toml", "run.csv", "step=0.1", "value=gap", "iterate=average", "--format", "md"
+    ).out
+    (line,) = (each for each in out.splitlines() if "need" in each)
+    assert all(word in line for word in ("smd.cor2", "smd.thm3.10", "need more constants", "R_sup", "nu1"))
+    stored = sb.load_results(tmp_path / "report")
+    assert finding(stored, "smd.cor2").missing == ["R_sup"]

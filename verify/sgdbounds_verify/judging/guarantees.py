@@ -127,8 +127,8 @@ def _holds_for_any_steps(bound: sympy.Expr) -> bool:
 
 
 def inapplicable(bound: BoundCurve) -> Finding:
-    reason = bound.evaluations[-1].reason
-    return statements.finding(bound.claim, bound.form, None, Verdict.INAPPLICABLE, reason=reason)
+    why = {"reason": bound.evaluations[-1].reason, "missing": bound.evaluations[-1].missing}
+    return statements.finding(bound.claim, bound.form, None, Verdict.INAPPLICABLE, **why)
 
 
 def judge_run(bound: BoundCurve, runner: Runner, run: Run) -> tuple[Finding, Sample]:

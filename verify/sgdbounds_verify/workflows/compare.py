@@ -192,7 +192,8 @@ def _judge(bound: BoundCurve, sample: Sample, top: float, logs: Logs) -> Finding
         culprit = "the claim, a constant" if found.form == "user" else "a constant"
         verdict, reason = Verdict.EXCEEDED, f"{excess}, so {culprit} or a hypothesis does not hold for them"
     elif verdict is Verdict.INCONCLUSIVE and (found.tightness or 0) > 1:
-        reason = "the runs lie above the bound, but are too few to rule out chance; log more runs"
+        worst = bound.steps[np.nanargmax(sample.estimate(bound.delta)[0] / np.maximum(bound.levels, 1e-100))]
+        reason = f"at step {worst:,.0f} the runs lie above the bound, but that may be chance; log more runs"
     elif verdict is Verdict.CONSISTENT and logs.diverged:
         verdict = Verdict.INCONCLUSIVE
         reason = f"{logs.diverged[0]} has values that are not finite, so the rest are no fair sample"

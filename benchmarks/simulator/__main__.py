@@ -1,7 +1,8 @@
 """Prints the tables of docs/performance.md.
 
 Words on the command line keep only the rows that hold them, or the tables that they name: W, losses, passes,
-shuffled, methods, matrices, functions, formulas, growth, threads and scale. `--avx2` holds every engine to AVX2.
+shuffled, methods, matrices, functions, growth, threads and scale.
+The table `formulas` runs only when words are given. `--avx2` holds every engine to AVX2.
 """
 
 import os

@@ -12,7 +12,6 @@ from benchmarks.simulator.peers import Engine, Size
 from benchmarks.simulator.recipes import LAMBDA, RADIUS, SUB_STEPS, recipe
 from benchmarks.simulator.workloads import Case, Workload, vector_of
 from sgdbounds_bounds.schedules import Schedule, parse_step
-from sgdbounds_verify.engine.dynamics import Watch
 from sgdbounds_verify.engine.simulation import default_checkpoints
 from sgdbounds_verify.engine.stepper import Stepper
 from sgdbounds_verify.problems.noise import NoNoise
@@ -43,9 +42,9 @@ def size_of(workload: Workload) -> Size:
 
 def _coupled(problem: sb.Problem, size: Size, seed: int) -> np.ndarray:
     """The largest squared distance between the iterates and the flow, from recorded paths as in the audit."""
-    watch, worst, values = Watch(("x",)), np.zeros(size.trials), []
-    noisy = Stepper(problem, size.trials, seed=seed, watch=watch)
-    flow = Stepper(problem, size.trials, noise=NoNoise(), watch=watch)
+    worst, values = np.zeros(size.trials), []
+    noisy = Stepper(problem, size.trials, seed=seed, records=("x",))
+    flow = Stepper(problem, size.trials, noise=NoNoise(), records=("x",))
     for leg in np.split(size.steps, size.checkpoints[:-1]):
         for steps in np.array_split(leg, -(-len(leg) // 32)):
             apart = (
@@ -94,7 +93,7 @@ def _require_agreement(name: str, finals: dict[str, np.ndarray]) -> None:
     for engine, other in finals.items():
         allowed = 6 * np.sqrt((own.var() + other.var()) / len(own)) + 1e-9 * abs(own.mean())
         if not abs(own.mean() - other.mean()) <= allowed:
-            raise SystemExit(f"{name}: {engine} gives {other.mean():.6g}, and sgdbounds {own.mean():.6g}")
+            raise ValueError(f"{name}: {engine} gives {other.mean():.6g}, and sgdbounds {own.mean():.6g}")
 
 
 def compare(case: Case, *against: str) -> Row:

@@ -80,6 +80,15 @@ def linear_model(X: np.ndarray, y: np.ndarray, loss: str) -> Objective:
             return np.einsum("tb,tbn->nt", slopes, rows) / chosen.shape[1]
         return (slope(xp, (rows * x[:, None]).sum(2), responses)[:, :, None] * rows).mean(1).T
 
+    if loss == "squared":
+        gram, pull, rest = X.T @ X / len(y), X.T @ y / len(y), y @ y / len(y) / 2
+
+        def by_gram(a: Arrays, x: Array) -> Array:
+            return (x @ gram if a.axis else gram @ x) - a.vector(pull)
+
+        return Objective(
+            lambda a, x: a.dot(x, by_gram(a, x) - a.vector(pull)).ravel() / 2 + rest, by_gram, estimate
+        )
     return Objective(
         lambda a, x: value(a.xp, predictions(a, x), a.vector(y)).mean(a.axis), gradient, estimate
     )

@@ -67,8 +67,8 @@ def _summary(gains: dict[tuple[str, float], list[float]]) -> None:
         _line(title, f"{geometric_mean(each):.1f}×", span, f"{target:g}×", met)
 
 
-def _comparisons(wanted: Callable[..., bool], cores: set[int]) -> None:
-    """Each row is measured on one core, and two rows at a time where there are two cores."""
+def _comparisons(wanted: Callable[..., bool], cores: set[int]) -> bool:
+    """Whether every row ran. Each is measured on one core, two at a time where there are two cores."""
     context, used = multiprocessing.get_context("spawn"), sorted(cores)[-2:]
     free = context.SimpleQueue()
     by_target: dict[tuple[str, float], list[float]] = {}
@@ -90,6 +90,9 @@ def _comparisons(wanted: Callable[..., bool], cores: set[int]) -> None:
                 times = (f"{engine}, ms" for engine in engines)
                 _heading(table.title, "Workload", "n", "Trials × steps", *times, "Gain", "Target")
             for case, future in rows:
+                if error := future.exception():
+                    _line(case.name, f"failed: {error!r}")
+                    continue
                 row = future.result()
                 gains.append(gain := row.against(*table.peers))
                 if case.target:
@@ -104,10 +107,11 @@ def _comparisons(wanted: Callable[..., bool], cores: set[int]) -> None:
                     f"{gain:.2f}×",
                     target,
                 )
-            if len(rows) > 1 and all(case.target for case, _ in rows):
+            if len(gains) > 1 and all(case.target for case, _ in rows):
                 _line("Geometric mean", *[""] * (2 + len(engines)), f"{geometric_mean(gains):.2f}×", "")
     if by_target:
         _summary(by_target)
+    return not any(future.exception() for rows in started.values() for _, future in rows)
 
 
 def _threads() -> None:
@@ -173,10 +177,10 @@ def _machine(cores: int) -> str:
 
 def main(words: list[str], cores: set[int], *, avx2: bool) -> None:
     def wanted(*names: str) -> bool:
-        return not words or any(word in name for word in words for name in names)
+        return any(word in name for word in words for name in names) if words else "formulas" not in names
 
-    print(_machine(len(cores)) + " Every engine is held to AVX2." * avx2)
-    _comparisons(wanted, cores)
+    print(_machine(len(cores)) + " Every engine is held to AVX2." * avx2, flush=True)
+    whole = _comparisons(wanted, cores)
     if wanted("growth"):
         _growth()
     os.sched_setaffinity(0, cores)
@@ -184,3 +188,5 @@ def main(words: list[str], cores: set[int], *, avx2: bool) -> None:
         _threads()
     if wanted("scale"):
         _scale()
+    if not whole:
+        raise SystemExit("A row failed.")

@@ -226,7 +226,8 @@ def losses() -> Iterator[Case]:
 def passes() -> Iterator[Case]:
     each = partial(data, set=BALL, target=2, checkpoints=20)
     yield each("logistic", 300, 5, 4, 100, 2000, "goldstein")
-    yield each("squared", 2000, 30, 4, 64, 300, "goldstein")
+    yield each("squared", 2000, 30, 4, 64, 6000, "goldstein")
+    yield each("huber", 2000, 30, 4, 64, 300, "goldstein")
     yield each("huber", 1000, 200, 4, 32, 100, "goldstein")
     yield each("logistic", 10_000, 10, 1, 300, 100, ridge=0.01)
     yield each("hinge", 20_000, 50, 8, 100, 1000, "average")

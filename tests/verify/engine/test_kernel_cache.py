@@ -13,7 +13,7 @@ from llvmlite import binding
 from sgdbounds_bounds.claims.measure import objective
 from sgdbounds_bounds.claims.method import MIRROR_STEP
 from sgdbounds_verify.engine.compiler import cache, linker
-from sgdbounds_verify.engine.dynamics import Dynamics, Watch
+from sgdbounds_verify.engine.dynamics import Dynamics
 from sgdbounds_verify.engine.executables import Executable
 from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.sets import Simplex
@@ -67,7 +67,7 @@ def test_a_kernel_compiles_for_arm(triple):
     X = np.eye(3, 20)
     problem = Problem.from_data(X, [0, 1, 1], loss="logistic", batch=9, set=Simplex(), mirror="entropy")
     kernel = Executable(
-        Dynamics(problem, problem.noise, Watch(measures=(objective("last"),)), biased=False, method=SHUFFLED)
+        Dynamics(problem, problem.noise, biased=False, measures=(objective("last"),), method=SHUFFLED)
     ).kernel
     assert b"advance" in linker.object_code(kernel.source, machine)
 

@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from sympy import Rational
+from sympy import Integer, Rational
 
-from sgdbounds_bounds.claims.measure import objective
+from sgdbounds_bounds.claims.measure import Measure, objective
 from sgdbounds_bounds.claims.method import MIRROR_STEP
 from sgdbounds_verify.engine import simulation
 from sgdbounds_verify.engine.run import Run
+from sgdbounds_verify.engine.stepper import Stepper
 from sgdbounds_verify.problem import Problem
 
 SHUFFLED = replace(MIRROR_STEP, sampling="shuffle")
@@ -39,3 +40,38 @@ def test_long_rows_give_the_same_trial_at_any_tile_width(monkeypatch):
         monkeypatch.setattr(simulation, "_width", lambda *_, width=width: width)
         results.append(descent(21, 11, trials=19)[0])
     assert np.array_equal(results[0], results[1]) and np.array_equal(results[0], results[2])
+
+
+@pytest.mark.parametrize(
+    ("n", "rows", "loss"), [(3, 6000, "squared"), (130, 600, "squared"), (130, 9, "huber")]
+)
+@pytest.mark.parametrize("quantity", ["dot(gradient, gradient) + f", "f + dot(g, x_next)"])
+def test_measures_at_every_step_are_those_of_the_recorded_path(n, rows, loss, quantity):
+    source = np.random.default_rng(n)
+    X, y = source.normal(size=(rows, n)) / n**0.5, source.normal(size=rows)
+    problem = Problem.from_data(X, y, loss=loss, ridge=0.1, batch=2)
+    measures = [Measure("mean", quantity, "steps", weights="k"), objective("last")]
+    done = simulation.simulate(problem, Run(MIRROR_STEP, Rational(1, 8), 7, 11), measures, checkpoints=[3])
+    path = Stepper(problem, 11).advance(np.full(8, 1 / 8))
+    f = np.array([problem.objective.value(x) for x in path.x])
+    gradients = np.array([problem.objective.gradient(x) for x in path.x[:7]])
+    each = f[:7] + (gradients**2 if "gradient" in quantity else path.oracle[:7] * path.x[1:]).sum(axis=1)
+    means = [np.average(each[:N], 0, np.arange(1, N + 1)) for N in (3, 7)]
+    np.testing.assert_allclose(list(done.values.values()), [means, f[[3, 7]]], rtol=1e-12)
+
+
+def test_the_summary_of_least_squares_keeps_the_digits_of_a_small_loss():
+    source = np.random.default_rng(0)
+    X, x, errors = source.normal(size=(500, 4)), np.full(4, 1e4), 1e-5 * source.normal(size=500)
+    problem = Problem.from_data(X, X @ x + errors, loss="squared", start=x)
+    done = simulation.simulate(problem, Run(MIRROR_STEP, Integer(0), 1, 2), [objective("last")])
+    np.testing.assert_allclose(*done.values.values(), (errors**2).mean() / 2, rtol=1e-5)
+
+
+@pytest.mark.parametrize("quantity", ["normal-cone", "gradient-mapping"])
+def test_steps_of_0_do_not_make_a_measure_0(quantity):
+    problem = Problem.from_data([[1.0], [3.0]], [2.0, 2.0], loss="squared")
+    done = simulation.simulate(
+        problem, Run(MIRROR_STEP, Integer(0), 3, 2), [Measure("mean", quantity, "steps")]
+    )
+    np.testing.assert_allclose(done.values["mean"], 16)

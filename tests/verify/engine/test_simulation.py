@@ -11,7 +11,7 @@ from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.papers import catalog
 from sgdbounds_bounds.schedules import parse_step
 from sgdbounds_verify.engine import simulation
-from sgdbounds_verify.engine.dynamics import Dynamics, Watch
+from sgdbounds_verify.engine.dynamics import Dynamics
 from sgdbounds_verify.engine.executables import NARROW, USUAL, WIDE, Executable
 from sgdbounds_verify.engine.run import Execution, Run
 from sgdbounds_verify.engine.stepper import Stepper
@@ -144,7 +144,7 @@ def test_one_kernel_serves_every_size_and_value_and_holds_no_name():
             noise=Gaussian(radius),
         )
         return Executable(
-            Dynamics(problem, problem.noise, Watch(measures=(objective("last"),)), biased=False)
+            Dynamics(problem, problem.noise, biased=False, measures=(objective("last"),))
         ).kernel.source
 
     assert source(2, 1, "c") == source(100, 3.5, "anchor")

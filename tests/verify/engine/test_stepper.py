@@ -3,9 +3,7 @@
 import numpy as np
 import pytest
 
-from sgdbounds_bounds.claims.measure import NORMAL_CONE
 from sgdbounds_bounds.errors import InputError
-from sgdbounds_verify.engine.dynamics import Watch
 from sgdbounds_verify.engine.stepper import Scripted, Stepper
 from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.noise import AR1, Gaussian, NoNoise, Rademacher, StudentT, Uniform, ZerothOrder
@@ -57,10 +55,10 @@ def wavy_gradient(x):
 
 @pytest.mark.parametrize("n", DIMENSIONS)
 @pytest.mark.parametrize("geometry", GEOMETRIES)
-def test_paths_and_averages_agree_with_a_plain_loop(geometry, n):
+def test_paths_agree_with_a_plain_loop(geometry, n):
     domain, mirror, move = GEOMETRIES[geometry]
     problem = wavy(n, set=domain, mirror=mirror, noise=Gaussian(0.8))
-    stepper = Stepper(problem, 11, seed=3, watch=Watch(("x", "noise"), average=True))
+    stepper = Stepper(problem, 11, seed=3, records=("x", "noise"))
     path = stepper.advance(STEPS)
     for trial in (0, 7, 10):
         x, visited = problem.start, []
@@ -69,7 +67,6 @@ def test_paths_and_averages_agree_with_a_plain_loop(geometry, n):
             x = move(x, step * (wavy_gradient(x) + noise))
         np.testing.assert_allclose(path.x[:, :, trial], visited, atol=1e-13)
         np.testing.assert_allclose(stepper.x[:, trial], x, atol=1e-13)
-        np.testing.assert_allclose(stepper.average[:, trial], STEPS @ visited / STEPS.sum(), atol=1e-13)
 
 
 @pytest.mark.parametrize("n", DIMENSIONS)
@@ -138,9 +135,8 @@ def test_the_bias_has_the_given_dual_norm(mirror, order, direction):
     problem = wavy(3, set=Simplex(), mirror=mirror, bias="1/k", bias_direction=direction, convex=True)
     biases = 1 / np.arange(1.0, 41)
     path = Stepper(problem, 1).advance(STEPS, biases)
-    bias = path.bias[:, :, 0]
+    bias = (path.oracle - path.gradient)[:, :, 0]
     np.testing.assert_allclose(np.linalg.norm(bias, order, axis=1), biases)
-    np.testing.assert_allclose(path.oracle, path.gradient + path.bias, atol=1e-15)
     if direction is None:
         towards = problem.optimum.point - path.x[:, :, 0]
         primal = np.linalg.norm(towards, 2 if order == 2 else 1, axis=1)
@@ -163,23 +159,21 @@ def test_a_python_function_takes_the_same_path_as_its_formula(noise):
 @pytest.mark.parametrize("n", DIMENSIONS)
 def test_a_path_does_not_depend_on_its_chunks_neighbours_or_what_is_watched(n):
     problem = wavy(n, set=Ball(0.7), noise=Gaussian(0.8))
-    whole = Stepper(problem, 20, seed=3, watch=Watch(("x", "noise"), average=True))
+    whole = Stepper(problem, 20, seed=3, records=("x", "noise"))
     whole.advance(STEPS)
-    alone = Stepper(problem, 1, seed=3, first_trial=13, watch=Watch(measures=(NORMAL_CONE,)))
+    alone = Stepper(problem, 1, seed=3, first_trial=13, records=())
     for part in np.split(STEPS, [1, 2, 5, 5, 18]):
         alone.advance(part)
     assert np.array_equal(alone.x[:, 0], whole.x[:, 13])
 
 
 @pytest.mark.parametrize("n", DIMENSIONS)
-def test_scripted_noise_is_an_array_or_a_function_of_k_and_x(n):
+def test_scripted_noise_is_what_the_steps_meet(n):
     problem = Problem.from_formula("0", dimension=n, set=Box(-99, 99), start=np.ones(n))
     script = np.random.default_rng(0).normal(size=(4, n, 11))
     stepper = Stepper(problem, 11, noise=Scripted())
     assert np.array_equal(stepper.advance(np.ones(4), script=script).noise, script)
     np.testing.assert_allclose(stepper.x, 1 - script.sum(axis=0), atol=1e-14)
-    stepper.advance([1, 1], script=lambda k, x: x - k)
-    np.testing.assert_allclose(stepper.x, 6)
 
 
 def scripted_step(domain, start, gradients, mirror="euclidean"):

@@ -11,7 +11,6 @@ from sgdbounds_bounds.claims.method import MIRROR_STEP, PROJECTED_STEP, Method
 from sgdbounds_bounds.claims.named_methods import METHODS
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.schedules import parse_step
-from sgdbounds_verify.engine.dynamics import Watch
 from sgdbounds_verify.engine.run import Execution, Run
 from sgdbounds_verify.engine.simulation import simulate
 from sgdbounds_verify.engine.stepper import Stepper
@@ -137,7 +136,7 @@ CASES = {
 
 
 def last_iterates(problem, method):
-    stepper = Stepper(problem, 4, watch=Watch(), method=method)
+    stepper = Stepper(problem, 4, records=(), method=method)
     stepper.advance(STEPS[:7], N=30)
     stepper.advance(STEPS[7:], N=30)
     return stepper.x
@@ -203,7 +202,7 @@ def test_one_step_is_redrawn_from_a_state():
 def dealt(rows, batch, n, trials, steps):
     """How often each step of each trial uses each row, as [step, row, trial]."""
     problem = Problem.from_data(np.eye(rows, n), -np.ones(rows), loss="squared", batch=batch, set=Box(-1, 1))
-    stepper = Stepper(problem, trials, watch=Watch(("oracle",)), method=SHUFFLED)
+    stepper = Stepper(problem, trials, records=("oracle",), method=SHUFFLED)
     parts = [stepper.advance(np.zeros(count)).oracle for count in (1, steps - 1)]
     return (batch * np.concatenate(parts)[:, :rows]).round().astype(int)
 

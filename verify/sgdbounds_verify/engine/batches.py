@@ -9,13 +9,11 @@ from threading import Event
 
 import numpy as np
 
-from sgdbounds_bounds.claims.measure import Measure
 from sgdbounds_bounds.claims.symbols import k
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.schedules import Schedule
 from sgdbounds_verify.engine.compiler.kernel import Arrays
-from sgdbounds_verify.engine.compiler.tiles import Tiles
-from sgdbounds_verify.engine.executables import Executable, NumPyTrials
+from sgdbounds_verify.engine.executables import Executable, Trials
 from sgdbounds_verify.engine.run import Run
 from sgdbounds_verify.methods.formulas import K
 from sgdbounds_verify.problems.noise import ZerothOrder
@@ -45,10 +43,6 @@ class Job:
         dynamics = self.executable.dynamics
         return dynamics.initial(dynamics.problem.start[:, None])
 
-    @property
-    def measures(self) -> tuple[Measure, ...]:
-        return self.executable.dynamics.watch.measures
-
     def least_batch(self, workers: int) -> int:
         """The fewest trials that run at full speed. Batches are multiples of it."""
         executable = self.executable
@@ -59,10 +53,9 @@ class Job:
             return min(executable.observer.layout.trials, -(-self.run.trials // workers))
         return executable.layout.trials
 
-    def start(self, first: int, count: int) -> Tiles | NumPyTrials:
-        return self.executable.start(
-            self.initial, count, int(self.run.seed), int(self.run.first_trial) + first
-        )
+    def start(self, first: int, count: int) -> Trials:
+        first += int(self.run.first_trial)
+        return self.executable.start(self.initial, count, int(self.run.seed), first)
 
     def given(self, taken: int, most: int = _BLOCK_STEPS) -> np.ndarray:
         """What the next steps are given."""
@@ -91,14 +84,14 @@ def run_batch(
 ) -> Batch | None:
     """The trials' values, or None if asked to stop. `report` is told the steps taken so far."""
     tiles, blocks, dynamics = job.start(first, count), job.blocks(), job.executable.dynamics
-    values = np.empty((len(job.measures), len(job.checkpoints), count))
+    values = np.empty((len(dynamics.measures), len(job.checkpoints), count))
     taken, chunk, block, looked = 0, 1, np.empty((0, 0)), time.perf_counter()
     for index, checkpoint in enumerate(job.checkpoints.tolist()):
         while taken < checkpoint:
             block = block if len(block) else next(blocks)
             steps, began = min(chunk, len(block), checkpoint - taken), time.perf_counter()
             tiles.advance(block[:steps], observe=taken + steps == checkpoint)
-            taken, last, block, now = taken + steps, block[steps - 1], block[steps:], time.perf_counter()
+            taken, block, now = taken + steps, block[steps:], time.perf_counter()
             if steps == chunk or now - began > _CHUNK_SECONDS:
                 chunk = max(1, min(16 * steps, int(steps * _CHUNK_SECONDS / max(now - began, 1e-9))))
             if now - looked > _CHUNK_SECONDS:
@@ -107,7 +100,7 @@ def run_batch(
                 looked = now
                 if report is not None:
                     report(taken)
-        values[:, index] = job.executable.measures(tiles, last)
+        values[:, index] = [tiles[recorder.output] for recorder in dynamics.recorders]
         if not dynamics.update.stays_in_set:
             dynamics.require_inside(tiles["x"])
     return values, dynamics.finite(tiles)
@@ -127,5 +120,4 @@ def probe(job: Job, trials: int) -> float:
             break
     began = time.perf_counter()
     tiles.advance(given[:1], observe=True)
-    job.executable.measures(tiles, given[0])
     return fastest * N + (time.perf_counter() - began) * len(job.checkpoints)

@@ -12,39 +12,31 @@ from sgdbounds_bounds.claims.method import MIRROR_STEP, Method
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.schedules import Schedule
 from sgdbounds_verify.engine import oracle
-from sgdbounds_verify.methods.formulas import Common
-from sgdbounds_verify.methods.measures import Iterate, Recorder, Weights
+from sgdbounds_verify.methods.formulas import POINT_NAMES, Common
+from sgdbounds_verify.methods.measures import QUANTITIES, Iterate, Recorder
 from sgdbounds_verify.methods.updates import State, prepared
 from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.kernel_functions import Array
 from sgdbounds_verify.problems.noise import AdditiveNoise, Noise, ZerothOrder
 
-RECORDS = ("x", "oracle", "gradient", "bias", "noise")
+RECORDS = ("x", "oracle", "gradient", "noise")
 
 _ANSWERS = "sum of answers"
 """A projection can turn an infinite answer into a finite point, so this state keeps the trace of one."""
 
 
-@dataclass(frozen=True)
-class Watch:
-    """What a run keeps: `records` of each step, the step-weighted `average` of the iterates, and `measures`."""
-
-    records: tuple[str, ...] = ()
-    average: bool = False
-    measures: tuple[Measure, ...] = ()
-
-
 @dataclass(eq=False)
 class Dynamics:
-    """A method on a problem. The method's values and the measures may name the `constants`.
+    """A method on a problem, with its `measures` and its `records` of each step. Formulas may name `constants`.
 
     A step is given its size, its bias, its smoothing, and the numbers that vary with k in the formulas.
     """
 
     problem: Problem
     noise: Noise
-    watch: Watch
     biased: bool
+    measures: tuple[Measure, ...] = ()
+    records: tuple[str, ...] = ()
     method: Method = MIRROR_STEP
     constants: Mapping[str, float] = field(default_factory=dict)
 
@@ -53,36 +45,33 @@ class Dynamics:
         constants = self.common.constants(self.constants)
         self.update = prepared(self.method, self.problem, self.common, constants)
         names = constants | self.update.names
+        in_step = names | self.update.step_names
         self.recorders = [
-            Recorder(
-                measure, index, self.common, n, names | (self.update.step_names if measure.over_steps else {})
-            )
-            for index, measure in enumerate(self.watch.measures)
+            Recorder(measure, index, self.common, n, in_step if measure.over_steps else names)
+            for index, measure in enumerate(self.measures)
         ]
-        self.by_step = Weights("step", self.common, n, {})
+        self.over_steps = [each for each in self.recorders if each.measure.over_steps]
         weighted = [(each.weights, each.measure.over_steps) for each in self.recorders if each.weights]
-        weighted += [(self.by_step, False)] * self.watch.average
         self._totals = {weights.total: weights.name for weights, _ in weighted}
-        self._averages = {
-            weights.iterates: weights.name for weights, over_steps in weighted if not over_steps
-        }
+        self._averages = {weights.iterates: weights.name for weights, running in weighted if not running}
         self._fixed = {name.name: number for name, number in self.common.fixed.items()}
-        self._given = [
-            "step",
-            "size of bias",
-            "size of smoothing",
-            *(name.name for name in self.common.varying),
-        ]
+        self.inputs = ["step", "size of bias", "size of smoothing", *map(str, self.common.varying)]
         self._functions: dict[str, Callable[[Array], Array]] = {
             "f": partial(oracle.value, self.problem.objective),
             "gradient": partial(oracle.gradient, self.problem.objective),
             "proj": self.problem.set.project,
         }
-        self.given_count = len(self._given)
+
+    def can_follow(self) -> bool:
+        """Whether the measures over the steps use the objective, and nothing of a step but its x."""
+        named = {each.name for each in self.update.step_names.values() if not self.common.holds(each)}
+        used = {name for each in self.over_steps for name in each.formulas.used()}
+        of_step = {"f_next", *named} - POINT_NAMES.keys()
+        return bool(used & {"f", "gradient", *QUANTITIES}) and not used & of_step
 
     def given(self, first: int, steps: Any, biases: Any, N: int) -> np.ndarray:
         """A row of numbers for each of the steps k = first, first + 1, ... of a run of N."""
-        block = np.empty((len(steps), self.given_count))
+        block = np.empty((len(steps), len(self.inputs)))
         block[:, 0], block[:, 1], block[:, 2] = steps, biases, 0
         if isinstance(self.noise, ZerothOrder):
             block[:, 2] = Schedule(self.noise.smoothing).floats(first, len(steps), N)[0]
@@ -91,7 +80,7 @@ class Dynamics:
         return block
 
     def _point(self, state: State, given: list[Array], **functions: Callable[[Array], Array]) -> Iterate:
-        numbers = dict(zip(self._given, given, strict=False))
+        numbers = dict(zip(self.inputs, given, strict=False))
         return Iterate(state | self._fixed | numbers, self.problem, self._functions | functions)
 
     @np.errstate(all="ignore")
@@ -104,7 +93,10 @@ class Dynamics:
             state |= recorder.start(starts)
         return state
 
-    def step(self, state: State, given: list[Array], draw: Callable[[], Array]) -> tuple[State, State]:
+    def step(
+        self, state: State, given: list[Array], draw: Callable[[], Array], followed: bool = False
+    ) -> tuple[State, State]:
+        """The changes to the state, and the records. If it is `followed`, it records x and measures nothing."""
         bias, smoothing = given[1:3]
         calls = oracle.Calls(self.problem, self.noise, state, bias if self.biased else None, smoothing, draw)
         at = self._point(state, given, oracle=calls.ask)
@@ -112,25 +104,32 @@ class Dynamics:
         changes |= {name: state[name] + at[weight] * state["x"] for name, weight in self._averages.items()}
         moved = self.update.step(at)
         changes |= moved | calls.memory | {_ANSWERS: sum(calls.sums, state[_ANSWERS])}
+        if followed:
+            return changes, {"x": state["x"]}
 
         # What follows only watches, so a trial takes the same path whatever is watched.
         at["x_next"] = moved["x"]
         first = calls.answers[0] if calls.answers else None
         if "g" in at and first is not None and first.gradient is not None:
             at["gradient"] = first.gradient
-        for recorder in self.recorders:
-            if recorder.measure.over_steps:
-                changes |= recorder.step(state, at)
-        return changes, {name: at.vector(self._record(name, at, first)) for name in self.watch.records}
+        changes |= self._measured(state, at)
+        return changes, {name: at.vector(self._record(name, at, first)) for name in self.records}
+
+    def follow(self, state: State, given: list[Array], draw: Callable[[], Array]) -> tuple[State, State]:
+        """A step of the measures alone, at the x that the script holds."""
+        return self._measured(state, self._point(state | {"x": draw()}, given)), {}
+
+    def _measured(self, state: State, at: Iterate) -> State:
+        return {name: value for each in self.over_steps for name, value in each.step(state, at).items()}
 
     def _record(self, name: str, at: Iterate, first: oracle.Answer | None) -> Array:
         if name in ("x", "gradient"):
             return at[name]
         if "g" not in at or first is None:
             raise InputError(f"{self.method.title} does not ask the oracle at x, so it has no g and no noise")
-        if name == "noise":
-            return first.estimate - at["gradient"] if first.noise is None else first.noise
-        return at["g"] if name == "oracle" else first.bias
+        if name == "oracle":
+            return at["g"]
+        return first.estimate - at["gradient"] if first.noise is None else first.noise
 
     def observe(self, state: State, given: list[Array], draw: Any) -> tuple[State, State]:
         """Each measure's value so far."""

@@ -2,17 +2,18 @@
 
 import math
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain, repeat
 
 import numpy as np
 
-from sgdbounds_verify.engine.compiler import checking, rows
+from sgdbounds_verify.engine import oracle
+from sgdbounds_verify.engine.compiler import checking
 from sgdbounds_verify.engine.compiler.kernel import Arrays, Kernel, Routine
 from sgdbounds_verify.engine.compiler.tiles import Tiles
 from sgdbounds_verify.engine.compiler.values import ACROSS_FROM, ACROSS_WIDTH, Layout
 from sgdbounds_verify.engine.dynamics import Dynamics
-from sgdbounds_verify.problems.noise import Variates
+from sgdbounds_verify.problems.noise import MiniBatch, Variates
 from sgdbounds_verify.problems.objectives.base import Objective
 from sgdbounds_verify.problems.objectives.data import DataObjective
 from sgdbounds_verify.problems.objectives.formula import FormulaObjective
@@ -20,14 +21,16 @@ from sgdbounds_verify.problems.objectives.function import FunctionObjective
 
 NARROW, USUAL, WIDE = 4, 8, 32
 _DRAWN_AT_ONCE = 2**15
+_FOLLOWED_AT_ONCE = 2**17
+_CACHED_NUMBERS = 2**16
 
 
 def has_matrix(objective: Objective) -> bool:
+    """With a matrix the lanes hold trials in any dimension, so that it is read once for many of them."""
     return isinstance(objective, FormulaObjective) and bool(objective.matrices)
 
 
 def layout_for(dimension: int, width: int = USUAL, *, matrix: bool = False) -> Layout:
-    """With a matrix the lanes hold trials in any dimension, so that it is read once for many of them."""
     across = dimension >= ACROSS_FROM and not matrix
     return Layout(dimension, ACROSS_WIDTH if across else width, across)
 
@@ -36,7 +39,7 @@ class Executable:
     """Dynamics made ready to run: their kernel or, around a Python function, one for the random numbers alone.
 
     `width`, the trials in a tile, changes only the speed. Where a tile has few, an `observer` kernel takes the
-    measures on data, so that each pass over the rows serves many trials.
+    measures on data, so that each pass over the rows serves many trials. It may follow their recorded paths.
     """
 
     def __init__(self, dynamics: Dynamics, width: int = USUAL) -> None:
@@ -51,43 +54,52 @@ class Executable:
         # Points in general position, since at a kink or a face a rounding error can change the whole step.
         start, offsets = problem.start[:, None], np.random.default_rng(0).normal(size=(n, checking.EXAMPLES))
         state = dynamics.initial((start + problem.set.project(start + offsets)) / 2)
-        routine = Routine(state, dynamics.step, dynamics.observe, variates, given=dynamics.given_count)
+        routine = Routine(state, dynamics.step, dynamics.observe, variates, given=len(dynamics.inputs))
         if isinstance(objective, DataObjective):
             deck = len(objective.rows) if dynamics.method.shuffled else 0
-            routine = replace(routine, table=_table(objective), deck=deck)
-            if self.layout.trials < USUAL and not all(each.over_steps for each in dynamics.watch.measures):
-                observing = replace(routine, step=None, variates=None, deck=0)
-                self.observer = Kernel(observing, Layout(n, 2 * USUAL, across=False))
-                routine = replace(routine, observe=None)
+            routine = replace(routine, table=oracle.table(objective), deck=deck)
+            follows = self.layout.across and isinstance(dynamics.noise, MiniBatch) and dynamics.can_follow()
+            few = self.layout.trials < (2 * USUAL if objective.rows.size > _CACHED_NUMBERS else USUAL)
+            if follows or (few and len(dynamics.over_steps) < len(dynamics.recorders)):
+                observing = replace(routine, step=dynamics.follow if follows else None, variates=None, deck=0)
+                self.observer = Kernel(observing, Layout(n, width if follows else 2 * USUAL, across=False))
+                routine = replace(routine, step=partial(dynamics.step, followed=follows), observe=None)
         self.kernel = Kernel(routine, self.layout)
 
-    def load(self) -> None:
-        """Compile now what the trials will need."""
-        for kernel in filter(None, (self.kernel, self.observer)):
-            checking.load(kernel)
-
-    def measures(self, tiles: "Tiles | NumPyTrials", given: np.ndarray) -> list[np.ndarray]:
-        """Each measure of trials that have just been observed. `given` is that of their last step."""
-        if self.observer is not None:
-            state = {name: tiles[name] for name in self.observer.routine.state}
-            tiles = checking.start(self.observer, state, state["x"].shape[1])
-            tiles.advance(given[None], observe=True)
-        return [tiles[recorder.output] for recorder in self.dynamics.recorders]
-
-    def start(self, state: Arrays, trials: int, seed: int, first_trial: int) -> "Tiles | NumPyTrials":
+    def start(self, state: Arrays, trials: int, seed: int, first_trial: int) -> "Trials":
         """Each array of the state is for all the trials at once, or has an entry for each."""
         tiles = checking.start(self.kernel, state if self.compiled else {}, trials, seed, first_trial)
+        if self.observer is not None:
+            return ObservedTrials(self, tiles, checking.start(self.observer, state, trials), trials)
         return tiles if self.compiled else NumPyTrials(self.dynamics, state, trials, tiles)
-
-
-@lru_cache(maxsize=1)
-def _table(objective: DataObjective) -> np.ndarray:
-    return rows.table(objective.rows, objective.responses)
 
 
 @lru_cache
 def _variates_kernel(variates: Variates | None, layout: Layout) -> Kernel:
     return Kernel(Routine({}, lambda state, given, draw: ({}, {"variates": draw()}), None, variates), layout)
+
+
+class ObservedTrials:
+    """Trials that one kernel moves and the observer measures. What is read is as of the last observation."""
+
+    def __init__(self, executable: Executable, moving: Tiles, observing: Tiles, trials: int) -> None:
+        self._moving, self._observing, kernel = moving, observing, executable.kernel
+        following = executable.dynamics.over_steps if kernel.recorded else []
+        self._copied = set(kernel.routine.state).difference(*(each.start(np.empty(0)) for each in following))
+        self._at_once = -(-_FOLLOWED_AT_ONCE // (kernel.layout.dimension * trials if following else 1))
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        return self._observing[name]
+
+    def advance(self, given: np.ndarray, script: None = None, *, observe: bool = False) -> Arrays:
+        for first in range(0, len(given), self._at_once):
+            part, last = given[first : first + self._at_once], observe and first + self._at_once >= len(given)
+            path = self._moving.advance(part).get("x")
+            for name in self._copied if last else ():
+                self._observing[name] = self._moving[name]
+            if last or path is not None:
+                self._observing.advance(part, path, observe=last)
+        return {}
 
 
 class NumPyTrials:
@@ -106,14 +118,14 @@ class NumPyTrials:
     def _store(self, changes: Arrays) -> None:
         for name, change in changes.items():
             shape = self._state[name].shape
-            self._state[name] = change if np.shape(change) == shape else change + np.zeros(shape)
+            self._state[name] = change if getattr(change, "shape", ()) == shape else change + np.zeros(shape)
 
     @np.errstate(all="ignore")
     def advance(
         self, given: np.ndarray, script: np.ndarray | None = None, *, observe: bool = False
     ) -> Arrays:
         dynamics = self._dynamics
-        records = {name: np.empty((len(given), *self._shape)) for name in dynamics.watch.records}
+        records = {name: np.empty((len(given), *self._shape)) for name in dynamics.records}
         for index, numbers in enumerate(given):
             drawn = self._drawn if script is None else repeat(script[index])
             changes, seen = dynamics.step(self._state, list(numbers), drawn.__next__)
@@ -123,3 +135,6 @@ class NumPyTrials:
         if observe:
             self._store(dynamics.observe(self._state, list(given[-1]), None)[0])
         return records
+
+
+Trials = Tiles | ObservedTrials | NumPyTrials

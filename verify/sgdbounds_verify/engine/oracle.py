@@ -1,8 +1,9 @@
 """A problem's gradient oracle, as kernel functions."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 import sympy
@@ -19,6 +20,29 @@ from sgdbounds_verify.problems.objectives.data import DataObjective
 from sgdbounds_verify.problems.objectives.formula import FormulaObjective
 from sgdbounds_verify.problems.objectives.losses import PREDICTION, RESPONSE
 
+_MOST_SUMMARISED = 500
+
+
+def passed_rows(objective: DataObjective) -> range:
+    """The rows of the `table` that give the value and the true gradient: the data, or their summary."""
+    count, n = objective.rows.shape
+    summarised = objective.loss.name == "squared" and n <= min(count // 4, _MOST_SUMMARISED)
+    return range(count + 1, count + n + 2) if summarised else range(count)
+
+
+@lru_cache(maxsize=1)
+def table(objective: DataObjective) -> np.ndarray:
+    """The data as a kernel reads them.
+
+    The n + 1 rows of R in [X y] = QR are a summary with the same sum of squared residuals at every x. Unlike
+    the Gram matrix, they lose no digits of a small loss.
+    """
+    summary: Array = np.empty((0, objective.dimension + 1))
+    for block in objective.blocks(min(objective.dimension, 64)) if passed_rows(objective).start else ():
+        summary = np.linalg.qr(np.vstack([summary, np.column_stack(block)]), mode="r")
+    summary *= np.sqrt(len(summary) / len(objective.rows))
+    return rows.table(objective.rows, objective.responses, summary)
+
 
 def _term(formula: Any) -> rows.Term:
     return lambda prediction, response: compute(formula, {PREDICTION: prediction, RESPONSE: response}, FLOATS)
@@ -34,7 +58,7 @@ def value(objective: Objective, x: Array) -> Array:
     for part in sympy.Add.make_args(loss):
         if isinstance(part, sympy.log) and factor is None:
             loss, factor = loss - part, _term(part.args[0])
-    mean = rows.value(_term(loss), factor, x, len(objective.rows))
+    mean = rows.value(_term(loss), factor, x, passed_rows(objective))
     return mean + objective.ridge / 2 * squared_length(x) if objective.ridge else mean
 
 
@@ -47,7 +71,8 @@ def gradient(objective: Objective, x: Array, batch: tuple[int, Array] | None = N
         common, *entries = objective.evaluate(x, objective.derivative.vector, *partials.values())
         return assemble(x, common, dict(zip(partials, entries, strict=True)))
     assert isinstance(objective, DataObjective)
-    mean = rows.gradient(_term(objective.loss.slope), x, len(objective.rows), batch)
+    among = range(len(objective.rows)) if batch else passed_rows(objective)
+    mean = rows.gradient(_term(objective.loss.slope), x, among, batch)
     return mean + objective.ridge * x if objective.ridge else mean
 
 
@@ -62,14 +87,12 @@ def _batch_gradient(objective: Any, x: np.ndarray, variates: np.ndarray) -> np.n
     return result + objective.ridge * x
 
 
-@dataclass(frozen=True)
-class Answer:
-    """An estimate of the gradient, before its `bias`. `gradient` and `noise` are None where it needed neither."""
+class Answer(NamedTuple):
+    """An estimate of the gradient, before any bias. `gradient` and `noise` are None where it needed neither."""
 
     estimate: Array
     gradient: Array = None
     noise: Array = None
-    bias: Array = 0.0
 
 
 def ask(
@@ -109,8 +132,7 @@ class Calls:
         answer, self.memory = ask(self.problem.objective, self.noise, state, self.smoothing, self.draw())
         estimate = answer.estimate
         if self.bias is not None:
-            answer = replace(answer, bias=self.bias * bias_direction(self.problem, x))
-            estimate = estimate + answer.bias
+            estimate = estimate + self.bias * bias_direction(self.problem, x)
         estimate = assemble(x, estimate, {})
         self.answers.append(answer)
         self.sums.append(estimate.sum(axis=0))

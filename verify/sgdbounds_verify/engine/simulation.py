@@ -16,7 +16,7 @@ from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.engine import pools
 from sgdbounds_verify.engine.batches import Job, probe
 from sgdbounds_verify.engine.compiler.values import LINE
-from sgdbounds_verify.engine.dynamics import Dynamics, Watch
+from sgdbounds_verify.engine.dynamics import Dynamics
 from sgdbounds_verify.engine.executables import NARROW, USUAL, WIDE, Executable, has_matrix
 from sgdbounds_verify.engine.run import Execution, Measurements, Run
 from sgdbounds_verify.problem import Problem
@@ -61,7 +61,7 @@ def simulate(
     began = time.perf_counter()
     width = _width(problem, run, chosen, execution.workers or pools.available_cores())
     job = Job(_executable(problem, run.method, chosen, width, **(constants or {})), run, marks)
-    job.executable.load()
+    job.start(0, 1)  # This compiles what the trials will need.
     compiled = time.perf_counter()
     address = execution.scheduler
     with pools.cluster(job, address) if address else pools.threads(job, execution.workers) as pool:
@@ -95,9 +95,7 @@ def _executable(
     problem: Problem, method: Method, measures: tuple[Measure, ...], width: int, /, **constants: float
 ) -> Executable:
     """The last is kept, so that a sweep over steps or seeds is read and traced only once."""
-    dynamics = Dynamics(
-        problem, problem.noise, Watch(measures=measures), problem.bias != 0, method, constants
-    )
+    dynamics = Dynamics(problem, problem.noise, problem.bias != 0, measures, (), method, constants)
     return Executable(dynamics, width)
 
 
@@ -108,9 +106,10 @@ def _width(problem: Problem, run: Run, measures: tuple[Measure, ...], workers: i
     until its numbers no longer fit in the registers or the first cache.
     """
     n, batch = problem.dimension, problem.noise.size if isinstance(problem.noise, MiniBatch) else 0
-    if run.trials * run.N * n * max(batch, 1) < _WORTH_A_KERNEL:
+    passes = batch > 0 and any(each.over_steps for each in measures)
+    if run.trials * run.N * n * max(batch, 64 if passes else 1) < _WORTH_A_KERNEL:
         return USUAL
-    if has_matrix(problem.objective) or (batch and any(each.over_steps for each in measures)):
+    if has_matrix(problem.objective) or passes:
         widest = 2 * USUAL  # Each tile reads the whole matrix, or all the rows, at every step.
     elif batch:
         together = min(batch, LINE)
@@ -134,7 +133,7 @@ def _batch_size(job: Job, workers: int, execution: Execution) -> int:
             f"worker{'s' * (workers > 1)}; lower N or trials, or pass --allow-long to run it anyway"
         )
     numbers = executable.kernel.tile_rows * executable.layout.width // executable.layout.trials
-    unit_bytes = 8 * unit * (numbers + len(job.measures) * len(job.checkpoints))
+    unit_bytes = 8 * unit * (numbers + len(executable.dynamics.measures) * len(job.checkpoints))
     most = max(1, min(int(_BATCH_SECONDS / unit_seconds), _BATCH_BYTES // unit_bytes))
     # NumPy's sums depend on an array's shape, so uncompiled batches are the same for any number of workers.
     size = math.ceil(units / (workers * math.ceil(units / (workers * most)))) if executable.compiled else 1
@@ -146,7 +145,7 @@ def _gather(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """values[measure, checkpoint, trial], and for each trial whether it finished and is finite."""
     trials, N = job.run.trials, job.run.N
-    values = np.zeros((len(job.measures), len(job.checkpoints), trials))
+    values = np.zeros((len(job.executable.dynamics.measures), len(job.checkpoints), trials))
     finished, finite = np.zeros(trials, bool), np.zeros(trials, bool)
     waiting = ((first, min(size, trials - first)) for first in range(0, trials, size))
     running: dict[Future, tuple[int, int]] = {}
@@ -179,7 +178,7 @@ def _valid(job: Job, values: np.ndarray, finite: np.ndarray) -> np.ndarray:
     """The trials whose every value is finite."""
     dynamics, each = job.executable.dynamics, [np.isfinite(array).all(axis=0) for array in values]
     for recorder, settled in zip(dynamics.recorders, each, strict=True):
-        if recorder.formulas.uses("moreau") and np.any(finite & ~settled):
+        if "moreau" in recorder.formulas.used() and np.any(finite & ~settled):
             raise InputError(
                 f"the moreau measure's search does not settle at lambda = {dynamics.constants['lambda']:g}; "
                 "it needs a smooth objective, and lambda below 1/ell"

@@ -1,6 +1,6 @@
 """Runs that are driven by hand: with any starts, steps and noise and the path recorded, or forked in mid-run."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from copy import copy
 from dataclasses import dataclass
 from typing import Any
@@ -9,15 +9,10 @@ import numpy as np
 
 from sgdbounds_bounds.claims.method import MIRROR_STEP, Method
 from sgdbounds_bounds.errors import InputError
-from sgdbounds_verify.engine.dynamics import RECORDS, Dynamics, Watch
+from sgdbounds_verify.engine.dynamics import RECORDS, Dynamics
 from sgdbounds_verify.engine.executables import Executable
 from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.noise import AdditiveNoise, Noise
-
-Script = np.ndarray | Callable[[int, np.ndarray], np.ndarray]
-"""Noise as an array [step, coordinate, trial], or as a function of k and x[coordinate, trial]."""
-
-EVERYTHING = Watch(records=RECORDS)
 
 
 class Scripted(AdditiveNoise):
@@ -37,7 +32,7 @@ class Scripted(AdditiveNoise):
 
 @dataclass(frozen=True)
 class Path:
-    """What some steps recorded, as arrays [step, coordinate, trial]. One that was not watched is empty.
+    """What some steps recorded, as arrays [step, coordinate, trial]. One that was not asked for is empty.
 
     `x[j]` is where step j starts, and there oracle = gradient + bias + noise. A zeroth-order oracle's
     noise includes the bias of its smoothing.
@@ -46,7 +41,6 @@ class Path:
     x: np.ndarray
     oracle: np.ndarray
     gradient: np.ndarray
-    bias: np.ndarray
     noise: np.ndarray
 
 
@@ -66,7 +60,7 @@ class Stepper:
         seed: int = 0,
         first_trial: int = 0,
         noise: Noise | None = None,
-        watch: Watch = EVERYTHING,
+        records: tuple[str, ...] = RECORDS,
         method: Method = MIRROR_STEP,
         constants: Mapping[str, float] | None = None,
     ) -> None:
@@ -76,7 +70,9 @@ class Stepper:
         self.trials = points.shape[1] if np.ndim(starts) else int(starts)
         self.taken = 0
         biased = problem.bias != 0 or problem.bias_direction is not None
-        self._dynamics = Dynamics(problem, noise or problem.noise, watch, biased, method, constants or {})
+        self._dynamics = Dynamics(
+            problem, noise or problem.noise, biased, (), records, method, constants or {}
+        )
         self._executable, self._seed, state = Executable(self._dynamics), seed, self._dynamics.initial(points)
         self._tiles, self._names = self._executable.start(state, self.trials, seed, first_trial), list(state)
 
@@ -95,29 +91,17 @@ class Stepper:
         """Where the next step starts."""
         return self._tiles["x"]
 
-    @property
-    def average(self) -> np.ndarray:
-        """The step-weighted average of the points at which steps have started, if it is watched."""
-        return self[self._dynamics.by_step.iterates] / self[self._dynamics.by_step.total]
-
-    def advance(self, steps: Any, biases: Any = 0.0, script: Script | None = None, *, N: int = 0) -> Path:
-        """Take these steps. `N` matters only to formulas that are written with it."""
+    def advance(self, steps: Any, biases: Any = 0.0, script: Any = None, *, N: int = 0) -> Path:
+        """Take these steps. A `script` is noise as [step, coordinate, trial]; `N` is for formulas that use it."""
         dynamics, count = self._dynamics, len(steps)
         if (script is not None) != isinstance(dynamics.noise, Scripted):
             raise InputError("a stepper takes a script when, and only when, its noise is Scripted()")
         if np.any(biases) and not dynamics.biased:
             raise InputError("biases need a problem that has a bias or a bias_direction")
         given = dynamics.given(self.taken + 1, steps, biases, N or self.taken + count)
-        if callable(script) and count:
-            parts = [self._take(row[None], script(self.taken + 1, self.x)) for row in given]
-            records = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-        else:
-            records = self._take(given, script if count else None)
-        return Path(*(records.get(name, np.empty(0)) for name in RECORDS))
-
-    def _take(self, given: np.ndarray, script: Any) -> dict[str, np.ndarray]:
         if script is not None:
-            shape = (len(given), self._dynamics.problem.dimension, self.trials)
-            script = np.broadcast_to(np.asarray(script, dtype=float), shape)
-        self.taken += len(given)
-        return self._tiles.advance(given, script)
+            shape = (count, dynamics.problem.dimension, self.trials)
+            script = np.broadcast_to(np.asarray(script, dtype=float), shape) if count else None
+        self.taken += count
+        records = self._tiles.advance(given, script)
+        return Path(*(records.get(name, np.empty(0)) for name in RECORDS))

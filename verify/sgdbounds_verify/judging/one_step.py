@@ -11,7 +11,6 @@ import sympy
 from sgdbounds_bounds.claims.claim import Case, Claim, Kind
 from sgdbounds_bounds.claims.setting import Origin, weakest
 from sgdbounds_bounds.schedules import Schedule
-from sgdbounds_verify.engine.dynamics import Watch
 from sgdbounds_verify.engine.run import Run
 from sgdbounds_verify.engine.simulation import default_checkpoints
 from sgdbounds_verify.engine.stepper import Stepper
@@ -85,8 +84,8 @@ class _Steps:
         return "f_next" in self.names and problem.has_optimum and problem.optimum.origin is Origin.PROVED
 
     def start(self, trials: int) -> Stepper:
-        watch = Watch(("x", "gradient", *("oracle", "noise") * self.asks_at_x))
-        options: Values = {"method": self.run.method, "constants": self.runner.setting.floats, "watch": watch}
+        options: Values = {"method": self.run.method, "constants": self.runner.setting.floats}
+        options["records"] = ("x", "gradient", *("oracle", "noise") * self.asks_at_x)
         return Stepper(
             self.runner.problem, trials, seed=self.run.seed, first_trial=self.run.first_trial, **options
         )

@@ -14,7 +14,7 @@ import numpy as np
 import sympy
 
 from sgdbounds_bounds.arithmetic.floats import FLOATS
-from sgdbounds_bounds.arithmetic.program import FUNCTIONS, Arithmetic, compute
+from sgdbounds_bounds.arithmetic.program import FUNCTIONS, compute
 from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_bounds.formulas.expressions import Reduction, Vector, is_vector
 from sgdbounds_bounds.formulas.grammar import Scope, parse_any
@@ -33,15 +33,6 @@ K, HORIZON, STEP = symbol("k"), symbol("N"), symbol("step")
 STEP_NAMES: Names = {"k": K, "N": HORIZON, "step": STEP}
 POINT_NAMES: Names = {name: symbol(name, True) for name in ("x", "gradient", "x_star")}
 POINT_NAMES |= {name: symbol(name) for name in ("f", "f_star")}
-
-
-def _power(base: Any, exponent: Any) -> Any:
-    """NumPy is slow where a power underflows, as beta^k does in all but the first steps."""
-    vanishes = np.ndim(base) == 0 and 0 < base < 1 and np.min(exponent, initial=np.inf) * np.log(base) < -746
-    return np.zeros_like(exponent) if vanishes else np.power(base, exponent)
-
-
-_COLUMNS = Arithmetic(STEP_FLOATS.constant, {**STEP_FLOATS.operations, "pow": _power})
 
 
 @dataclass(frozen=True)
@@ -94,7 +85,7 @@ class Common:
         known: dict[Any, Any] = {K: first + np.arange(len(steps), dtype=float), HORIZON: np.float64(N)}
         known |= self.fixed | {STEP: steps}
         for name, formula in self.varying.items():
-            known[name] = column = np.broadcast_to(compute(formula, known, _COLUMNS), len(steps))
+            known[name] = column = np.broadcast_to(compute(formula, known, STEP_FLOATS), len(steps))
             good = np.isfinite(column)
             if name in self.weights:
                 good &= column >= 0
@@ -128,16 +119,13 @@ class Formulas:
             raise InputError(f"{source} may not be a real number; give its inner parts names of their own")
         return self.common.add(formula, source) if self.common.holds(formula) else self._line(formula, source)
 
-    def uses(self, name: str) -> bool:
-        return any(each.name == name for line in self.lines for each in line.formula.free_symbols)
+    def used(self) -> set[str]:
+        return {each.name for line in self.lines for each in line.formula.free_symbols}
 
     def _coordinate(self, name: str) -> sympy.Expr | None:
         match = re.fullmatch(r"x_?([0-9]{1,9})", name) if "x" in self.names else None
-        return (
-            symbol(f"coordinate {int(match[1]) - 1}")
-            if match and 1 <= int(match[1]) <= self.dimension
-            else None
-        )
+        index = int(match[1]) - 1 if match else -1
+        return symbol(f"coordinate {index}") if 0 <= index < self.dimension else None
 
     def _call(self, function: str, source: str, point: sympy.Expr) -> sympy.Symbol:
         """Each call is a line of its own, so that two draws at one point stay two."""

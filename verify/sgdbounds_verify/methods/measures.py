@@ -29,8 +29,6 @@ from sgdbounds_verify.problems.objectives.formula import OVER_ELEMENTS
 PROX = "prox point"
 """The state from which the Moreau measure's search starts: where it ended a step before."""
 
-_TINY = 1e-300
-
 
 class Iterate(dict[Any, Array]):
     """What is known at one iterate of every trial, by name. The rest is worked out when first used.
@@ -109,9 +107,8 @@ class Weights:
     """A weight for each step, as a formula in k, N and step, with the running sums that use it."""
 
     def __init__(self, text: str, common: Common, dimension: int, names: Names) -> None:
-        weight = Formulas(common, dimension, names | STEP_NAMES, (), "weight").read(
-            text, "the iterates' weight"
-        )
+        formulas = Formulas(common, dimension, names | STEP_NAMES, (), "weight")
+        weight = formulas.read(text, "the iterates' weight")
         if common.fixed.get(weight, 1) <= 0:
             raise InputError(f"the iterates' weight {quote(text)} must be positive")
         common.weights.add(weight)
@@ -120,7 +117,7 @@ class Weights:
     def average(self, state: State) -> Array:
         """The weighted average of the points at which steps began, or the iterate while nothing has weight."""
         total = state[self.total]
-        return np.where(total > 0, state[self.iterates] / np.maximum(total, _TINY), state["x"])
+        return np.where(total > 0, state[self.iterates] / np.where(total > 0, total, 1.0), state["x"])
 
 
 class Recorder:
@@ -148,7 +145,7 @@ class Recorder:
         state = {self.output: np.zeros(1)}
         if self.measure.over_steps:
             state[self._running] = np.full(1, 0.0 if self.weights else np.inf)
-            state |= {PROX: x} if self.formulas.uses("moreau") else {}
+            state |= {PROX: x} if "moreau" in self.formulas.used() else {}
         return state
 
     def value(self, at: Iterate) -> Array:
@@ -161,9 +158,12 @@ class Recorder:
         changes = {PROX: at[PROX]} if PROX in state else {}
         if self.weights is None:
             return changes | {self._running: np.minimum(running, value)}
-        return changes | {self._running: running + at[self.weights.name] * value}
+        # While no step has had weight, the latest value stands in for the mean. A 0 would meet any target.
+        total, weight = state[self.weights.total], at[self.weights.name]
+        share = np.where(total + weight > 0, weight, 1.0)
+        return changes | {self._running: np.where(total > 0, running, 0.0) + share * value}
 
     def so_far(self, state: State) -> Array:
         """A measure over the steps, over those that have been taken."""
-        running = state[self._running]
-        return running if self.weights is None else running / np.maximum(state[self.weights.total], _TINY)
+        total = state[self.weights.total] if self.weights else 0.0
+        return state[self._running] / np.where(total > 0, total, 1.0)

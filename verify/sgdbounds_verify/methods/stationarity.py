@@ -8,8 +8,6 @@ import numpy as np
 from sgdbounds_verify.problems.kernel_functions import Array, repeat, squared_length
 from sgdbounds_verify.problems.sets import ConvexSet
 
-Gradient = Callable[[Array], Array]
-
 _PROX_ROUNDS = 5000
 _PROX_TOLERANCE = 1e-9
 _PROX_ROUNDING = 1e-14
@@ -28,11 +26,12 @@ def normal_cone(domain: ConvexSet, x: Array, gradient: Array) -> Array:
 
 
 def gradient_mapping(domain: ConvexSet, x: Array, gradient: Array, step: Any) -> Array:
-    """The squared length of a projected step without noise, over the step's size."""
-    return squared_length(x - domain.project(x - step * gradient)) / np.maximum(step * step, 1e-300)
+    """The squared length of a projected step without noise, over its size. A short step stands in for one of 0."""
+    step = np.where(step > 1e-150, step, 1e-8)
+    return squared_length((x - domain.project(x - step * gradient)) * (1 / step))
 
 
-def prox(domain: ConvexSet, x: Array, gradient: Gradient, lambda_: Any, guess: Array = None) -> Array:
+def prox(domain: ConvexSet, x: Array, gradient: Callable, lambda_: Any, guess: Array = None) -> Array:
     """The y in the set that minimises f(y) + |y - x|^2 / (2 lambda), or NaN if the search does not settle.
 
     The search contracts by lambda times the gradient's Lipschitz constant, which must be below 1.

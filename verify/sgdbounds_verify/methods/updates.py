@@ -75,7 +75,7 @@ class FormulaUpdate:
         self._assignments = list(_assignments(method.update))
         self.states = self._shapes(dimension)
         self._formulas = self._read(self.states, common, dimension, {})
-        self._uses_g = self._formulas.uses("g")
+        self._uses_g = "g" in self._formulas.used()
         self.calls = self._uses_g + sum(line.function == "oracle" for line in self._formulas.lines)
         if self.calls > MAX_CALLS:
             raise InputError(

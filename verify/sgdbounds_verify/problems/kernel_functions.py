@@ -40,7 +40,7 @@ def repeat(active: Array, improve: Callable[[Array], tuple[Array, Array]], value
 @singledispatch
 def assemble(like: Array, common: Array, entries: dict[int, Array]) -> Array:
     """`common` in the shape of `like`, with the entries added to their coordinates."""
-    if not entries and np.shape(common) == like.shape:
+    if not entries and getattr(common, "shape", ()) == like.shape:
         return common
     result = common + np.zeros(like.shape)
     for index, entry in entries.items():
@@ -54,7 +54,8 @@ def from_largest(values: Array) -> Array:
 
 
 def squared_length(vector: Array) -> Array:
-    return (vector * vector).sum(axis=0)
+    """In NumPy `einsum` is the quicker, and gives no warning of an overflow."""
+    return np.einsum("i...,i...", vector, vector) if type(vector) is np.ndarray else (vector * vector).sum(0)
 
 
 def length(vector: Array) -> Array:
@@ -64,8 +65,7 @@ def length(vector: Array) -> Array:
         largest = np.abs(vector).max(axis=0)
         return largest * np.sqrt(squared_length(vector / largest)), False
 
-    with np.errstate(over="ignore"):
-        squares = squared_length(vector)
+    squares = squared_length(vector)
     return repeat(squares == np.inf, rescaled, np.sqrt(squares), 1)
 
 

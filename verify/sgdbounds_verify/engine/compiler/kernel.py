@@ -88,10 +88,8 @@ class Kernel:
         deck = 1 + math.ceil(routine.deck * layout.trials / (2 * layout.width)) if routine.deck else 0
         self.tile_rows = self.state_row + len(self.per_trial) + len(self.fields) * self.rows + deck
         self.numbers, self.longest = np.array(data.numbers), layout.rows(data.longest)
-        self.matrices, self.scratch_fields = (
-            np.concatenate([np.empty(0), *data.matrices]),
-            data.scratch_fields,
-        )
+        self.matrices = np.concatenate([np.empty(0), *data.matrices])
+        self.scratch_fields = data.scratch_fields
         self.columns = aligned(len(data.columns), self.longest * (layout.width // layout.trials))
         for row, column in zip(self.columns, data.columns, strict=True):
             row[: len(column)] = column

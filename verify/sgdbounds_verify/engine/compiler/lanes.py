@@ -124,12 +124,9 @@ class Lanes(NDArrayOperatorsMixin):
 
     def emit(self, kind: str, template: str, *others: "Lanes") -> "Lanes":
         """One instruction. In the template, $T is this value's type and $R the result's."""
-        template = template.replace("$T", self.trace.type(self.value.kind)).replace(
-            "$R", self.trace.type(kind)
-        )
-        return Lanes(
-            self.trace, self.trace.emit(kind, template, self.value, *(other.value for other in others))
-        )
+        trace, values = self.trace, (each.value for each in (self, *others))
+        template = template.replace("$T", trace.type(self.value.kind)).replace("$R", trace.type(kind))
+        return Lanes(trace, trace.emit(kind, template, *values))
 
     def call(self, intrinsic: str, *others: "Lanes") -> "Lanes":
         real, name = self.trace.type(REAL), f"@llvm.{intrinsic}.v{self.trace.layout.width}f64"

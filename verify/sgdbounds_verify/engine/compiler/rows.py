@@ -33,16 +33,16 @@ _FEW_ROWS, _SHORT_ROW = 4, 12
 """These fix the order of a trial's sums, so they do not depend on the width."""
 
 
-def table(features: np.ndarray, responses: np.ndarray) -> np.ndarray:
-    """Each row with its response, and last a row of zeros."""
+def table(features: np.ndarray, responses: np.ndarray, summary: np.ndarray) -> np.ndarray:
+    """Each row with its response, then a row of zeros, and then the rows of the `summary`."""
     count, n = features.shape
-    rows = aligned(count + 1, (n // LINE + 1) * LINE)
-    rows[:-1, :n], rows[:-1, n] = features, responses
+    rows = aligned(count + 1 + len(summary), (n // LINE + 1) * LINE)
+    rows[:count, :n], rows[:count, n], rows[count + 1 :, : n + 1] = features, responses, summary
     return rows
 
 
-def value(loss: Term, factor: Term | None, x: Array, rows: int) -> Array:
-    """The mean over all rows of loss + ln(factor). Factors are multiplied first, which saves most logarithms."""
+def value(loss: Term, factor: Term | None, x: Array, rows: range) -> Array:
+    """The mean over these rows of loss + ln(factor). Factors are multiplied first, which saves most logarithms."""
     total = LoopVariable(x.trace, x.lift(0.0).value)
     with _rounds(x.trace, rows, LINE) as members:
         read = [_shared_row(x.trace, member) for member, _ in members]
@@ -52,17 +52,17 @@ def value(loss: Term, factor: Term | None, x: Array, rows: int) -> Array:
             factors: list[Array] = [_if(counts, factor(*pair), 1.0) for pair, counts in pairs]
             terms.append(np.log(reduce(mul, factors)))
         total.set(sum(terms, Lanes(x.trace, total.get())).value)
-    return Lanes(x.trace, total.get()) * np.float64(1 / rows)
+    return Lanes(x.trace, total.get()) * np.float64(1 / len(rows))
 
 
-def gradient(slope: Term, x: Array, rows: int, batch: tuple[int, Array] | None) -> Array:
-    """The mean gradient over all rows, or over a batch: its size, and a uniform variate for each member."""
-    trace, count = x.trace, batch[0] if batch else rows
+def gradient(slope: Term, x: Array, rows: range, batch: tuple[int, Array] | None) -> Array:
+    """The mean gradient over these rows, or a batch of them: its size, and a uniform variate for each member."""
+    trace, count = x.trace, batch[0] if batch else len(rows)
 
     def number(member: str, counts: str) -> Lanes:
         """A uniform variate times a count stays below the count. A member that does not count takes the zeros."""
         assert batch is not None
-        size = x.lift(np.float64(rows))
+        size = x.lift(np.float64(len(rows)))
         return _if(counts, Lanes(trace, trace.element(batch[1].value, member)) * size, size)
 
     def gradients(members: Members) -> list[Lanes]:
@@ -73,7 +73,7 @@ def gradient(slope: Term, x: Array, rows: int, batch: tuple[int, Array] | None) 
     if batch and count <= _FEW_ROWS:
         return reduce(add, gradients([(str(member), "true") for member in range(count)])) * (1 / count)
     together = math.ceil(count / math.ceil(count / LINE)) if batch else LINE
-    rounds = _rounds(trace, count, together)
+    rounds = _rounds(trace, range(count) if batch else rows, together)
     if batch and len(x) > _SHORT_ROW:
         return _sum_in_rows(slope, x, rounds, number) * np.float64(1 / count)
     total = LoopVariable(trace, assemble(x, 0.0, {}).value)
@@ -128,11 +128,12 @@ def _sum_in_rows(slope: Term, x: Lanes, rounds: AbstractContextManager[Members],
 
 
 @contextmanager
-def _rounds(trace: Trace, count: int, together: int) -> Iterator[Members]:
+def _rounds(trace: Trace, numbers: range, together: int) -> Iterator[Members]:
     """A loop over the members, so many together. Past the end, the last is repeated and does not count."""
-    whole, last = trace.whole, trace.count(count - 1)
-    with trace.counting(whole("add", whole("udiv", last, together), 1)) as index:
-        members = [whole("add", whole("mul", index, together), offset) for offset in range(together)]
+    whole, first, last = trace.whole, trace.count(numbers[0]), trace.count(numbers[-1])
+    with trace.counting(trace.count(math.ceil(len(numbers) / together))) as index:
+        start = whole("add", first, whole("mul", index, together))
+        members = [whole("add", start, offset) for offset in range(together)]
         inside = {member: whole("icmp sle", member, last) for member in members}
         yield [(trace.assign(f"select i1 {kept}, i64 {i}, i64 {last}"), kept) for i, kept in inside.items()]
 

@@ -27,7 +27,7 @@ class Tiles:
             words = variates.seeded(seed, first_trial, count, self._layout).reshape(count, -1, width)
             self._tiles.view(np.uint64)[:, : words.shape[1]] = words
         for name, array in state.items():
-            self._part(name)[...] = self._packed(array if array.ndim == 2 else array[None], array.ndim == 2)
+            self[name] = array
         held = (kernel.numbers, kernel.columns, kernel.matrices, kernel.table, self._scratch)
         self._arguments = {name: array.ctypes.data for name, array in zip(driver.SHARED, held, strict=True)}
         sizes = ("rows", "longest", "draw_rows", "step_rows", "tile_rows", "state_row")
@@ -69,6 +69,9 @@ class Tiles:
         if name in self._kernel.fields:
             return self._unpacked(part, self._layout.dimension)
         return part[:, 0, : self._layout.trials].flatten()[: self._trials]
+
+    def __setitem__(self, name: str, array: np.ndarray) -> None:
+        self._part(name)[...] = self._packed(np.atleast_2d(array), array.ndim == 2)
 
     def drawn(self) -> np.ndarray:
         """The variates of the last step, as [draw, variate, trial]."""

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from sgdbounds_verify.engine.dynamics import Watch
 from sgdbounds_verify.experiments.framework import AuditContext
 from sgdbounds_verify.experiments.mirror_descent import scenarios as s
 from sgdbounds_verify.experiments.mirror_descent.observations import excess, last, observe
@@ -48,21 +47,22 @@ def _trend(context: AuditContext, scenario: Scenario) -> TrendCheck:
     """The quantities that have limits, after the first chunk of steps and after the last."""
     problem, minimiser, N = scenario.problem, scenario.base.point, scenario.N
     mirror, (steps, biases) = problem.mirror, replace(scenario.schedule, bias=problem.bias).floats(1, N, N)
-    stepper = scenario.stepper(scenario.trials_in(context), watch=Watch(records=("x",), average=True))
-    rows, divergences, excess_sum = [], [], np.zeros(stepper.trials)
+    stepper = scenario.stepper(scenario.trials_in(context), records=("x",))
+    rows, divergences, excess_sum, x_sum = [], [], np.zeros(stepper.trials), 0 * stepper.x
     for end in range(_CHUNK, N + 1, _CHUNK):
         chunk = slice(end - _CHUNK, end)
         x = np.moveaxis(stepper.advance(steps[chunk], biases[chunk]).x, 1, 0)
         divergences.append(mirror.divergence(minimiser[:, None], x))
-        excess_sum = excess_sum + steps[chunk] @ excess(scenario, x)
+        excess_sum, x_sum = excess_sum + steps[chunk] @ excess(scenario, x), x_sum + steps[chunk] @ x
         if end in (_CHUNK, N):
+            average = x_sum / steps[:end].sum()
             row = {
                 "N": [end],
                 "swing": np.ptp(np.concatenate(divergences)[end // 2 - 1 :], axis=0),
                 "excess_sum": excess_sum,
                 "last_distance": mirror.primal_norm(x[:, -1] - minimiser),
-                "average_distance": mirror.primal_norm(stepper.average - minimiser),
-                "gap": excess(scenario, stepper.average),
+                "average_distance": mirror.primal_norm(average - minimiser),
+                "gap": excess(scenario, average),
             }
             rows.append(row)
     return TrendCheck({name: np.stack([row[name] for row in rows]) for name in rows[0]}, scenario.schedule)

@@ -10,7 +10,6 @@ from sgdbounds_bounds import planning
 from sgdbounds_bounds.arithmetic.display import brief
 from sgdbounds_bounds.claims.measure import AVERAGE_GAP
 from sgdbounds_bounds.papers import catalog
-from sgdbounds_verify.engine.dynamics import Watch
 from sgdbounds_verify.engine.stepper import Scripted
 from sgdbounds_verify.experiments.framework import AuditContext
 from sgdbounds_verify.experiments.mirror_descent.guarantees import SUB_GAUSSIAN
@@ -25,7 +24,7 @@ from sgdbounds_verify.problems.sets import Ball
 _SIDEWAYS_SIZE = 0.16
 
 
-def _sideways_noise(random: np.random.Generator, _: int, x: np.ndarray) -> np.ndarray:
+def _sideways_noise(random: np.random.Generator, x: np.ndarray) -> np.ndarray:
     """Uniform on a sphere orthogonal to the first axis and to x."""
     noise = np.zeros_like(x)
     noise[1:], rest = random.standard_normal(x[1:].shape), x[1:]
@@ -35,9 +34,12 @@ def _sideways_noise(random: np.random.Generator, _: int, x: np.ndarray) -> np.nd
 
 
 def _sideways_gaps(_: AuditContext, scenario: Scenario, trials: Trials) -> Sample:
-    stepper = scenario.stepper(trials, noise=Scripted(), watch=Watch(average=True))
-    stepper.advance(scenario.steps, script=partial(_sideways_noise, np.random.default_rng(astuple(trials))))
-    return Sample(excess(scenario, stepper.average)[None], trivial_bound(AVERAGE_GAP, scenario.setting))
+    stepper = scenario.stepper(trials, noise=Scripted(), records=())
+    random, average = np.random.default_rng(astuple(trials)), 0 * stepper.x
+    for step, share in zip(scenario.steps, scenario.steps / scenario.steps.sum(), strict=True):
+        average += share * (x := stepper.x)
+        stepper.advance([step], script=_sideways_noise(random, x))
+    return Sample(excess(scenario, average)[None], trivial_bound(AVERAGE_GAP, scenario.setting))
 
 
 class _Sideways(MirrorScenario):

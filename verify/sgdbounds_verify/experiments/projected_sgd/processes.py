@@ -12,14 +12,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sgdbounds_bounds.schedules.windows import break_points
-from sgdbounds_verify.engine.dynamics import Watch
 from sgdbounds_verify.engine.stepper import Scripted, Stepper
 from sgdbounds_verify.experiments.projected_sgd.scenarios import WindowedScenario
 from sgdbounds_verify.judging.evidence import Trials
 from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.objectives.formula import FormulaObjective
 
-_WATCH = Watch(records=("x", "gradient", "noise"))
+_RECORDS = ("x", "gradient", "noise")
 
 
 def size(vectors: np.ndarray) -> np.ndarray:
@@ -47,7 +46,7 @@ def _advance(problem: Problem, stepper: Stepper, steps: np.ndarray, script: Any)
 
 
 def walk(problem: Problem, starts: np.ndarray, steps: np.ndarray, noise: Any = 0.0) -> Walk:
-    return _advance(problem, Stepper(problem, starts, noise=Scripted(), watch=_WATCH), steps, noise)
+    return _advance(problem, Stepper(problem, starts, noise=Scripted(), records=_RECORDS), steps, noise)
 
 
 @cache
@@ -184,9 +183,9 @@ def windows(scenario: WindowedScenario, trials: Trials) -> Iterator[RunWindow]:
     """The windows of a run in turn. A scripted scenario has as many trials as its script has paths."""
     problem, script = scenario.problem, None if scenario.script is None else scenario.script(scenario)
     if script is None:
-        stepper = scenario.stepper(trials, watch=_WATCH)
+        stepper = scenario.stepper(trials, records=_RECORDS)
     else:
-        stepper = Stepper(problem, script.shape[-1], noise=Scripted(), watch=_WATCH)
+        stepper = Stepper(problem, script.shape[-1], noise=Scripted(), records=_RECORDS)
     steps, earlier = scenario.steps, np.zeros_like(stepper.x)
     for first, last in pairwise(break_points(scenario.schedule, scenario.N, scenario.window)):
         taken = _advance(problem, stepper, steps[first:last], None if script is None else script[first:last])

@@ -12,7 +12,6 @@ from sgdbounds_verify.problems.objectives.base import Objective, checked_dimensi
 
 PointFunction = Callable[[np.ndarray], Any]
 
-
 _COLUMNS = "with vectorized=True, x has shape (dimension, points), with a point in each column"
 
 

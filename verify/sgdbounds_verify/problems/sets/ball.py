@@ -22,12 +22,12 @@ class Ball(ConvexSet):
         self.centre = numbers(0 if centre is None else centre, "the ball's centre")
 
     def _offset(self, x: Array) -> Array:
-        return x - column(self.centre, x) if self.centre.any() else x
+        return x - column(self.centre, x) if np.count_nonzero(self.centre) else x
 
     def project(self, x: Array) -> Array:
         offset = self._offset(x)
         shrink = self.radius / np.maximum(length(offset), self.radius)
-        if not self.centre.any():
+        if offset is x:
             return offset * shrink
         return np.where(shrink == 1, x, column(self.centre, x) + offset * shrink)
 
@@ -76,5 +76,5 @@ class Ball(ConvexSet):
         return (directions * self.centre).sum(axis=-1) + self.radius * norms(directions.T)
 
     def describe(self) -> str:
-        about = f" about {shown(self.centre)}" if self.centre.any() else ""
+        about = f" about {shown(self.centre)}" if np.count_nonzero(self.centre) else ""
         return f"ball of radius {shown(self.radius)}{about}"

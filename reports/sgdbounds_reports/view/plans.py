@@ -1,6 +1,5 @@
 """A plan: its headline, the counts of every claim, the observed counts and a sweep."""
 
-from collections import Counter
 from collections.abc import Sequence
 from string import ascii_lowercase
 from textwrap import wrap
@@ -9,7 +8,7 @@ from sgdbounds_bounds.arithmetic import display
 from sgdbounds_bounds.plans import Candidate, ObservedCount, Plan, Sweep
 from sgdbounds_reports.view import wording
 from sgdbounds_reports.view.model import Block, Bullets, Card, Listing, Pairs, Paragraph, filled
-from sgdbounds_reports.view.spans import Code, Number, Text, joined
+from sgdbounds_reports.view.spans import Code, Number, Text, joined, plain
 from sgdbounds_reports.view.tables import CLAIM, ID, Column, Row, Table
 from sgdbounds_verify.results import Finding, Verdict
 
@@ -106,16 +105,15 @@ def counts(plan: Plan, findings: Sequence[Finding] = (), digits: int = display.F
     )
     if not answered and not plan.observed:
         return filled(Paragraph("No claim gives a count."), out)
-    # A note that several claims share is given once, under the table.
-    uses = Counter(note for each in answered for note in _notes(each))
-    shared = (note for note in uses if uses[note] > 1)
-    keys = {note: f"({letter})" for note, letter in zip(shared, ascii_lowercase, strict=False)}
     records: list[Candidate | ObservedCount] = [*answered, *plan.observed]
+    # Notes stand once each, under the table, which keeps its rows short enough for a terminal.
+    sentences = {plain(note): note for each in records for note in _notes(each)}
+    keys = {words: f"({letter})" for words, letter in zip(sentences, ascii_lowercase, strict=False)}
     groups = {
         heading: [_names(each) | _costs(each, digits) | {_REMARKS: _remarks(each, keys)} for each in alike]
         for heading, alike in wording.grouped(records, kind).items()
     }
-    notes = (*((key, " ", wording.prose(note)) for note, key in keys.items()), *_footnotes(answered, digits))
+    notes = (*((key, " ", sentences[words]) for words, key in keys.items()), *_footnotes(answered, digits))
     table = Table.of("iterations", ("Iterations needed. ", wording.question(plan)), groups, notes)
     return filled(table.without_empty_columns(), out)
 
@@ -132,22 +130,23 @@ def _names(record: Candidate | ObservedCount) -> Row:
     return {CLAIM: wording.claim_name(record), ID: wording.claim_id(record)}
 
 
-def _notes(candidate: Candidate) -> list[str]:
-    sufficient = ["sufficient, and perhaps not the least"] if candidate.least is False else []
+def _notes(record: Candidate | ObservedCount) -> list[Text]:
+    if isinstance(record, ObservedCount):
+        runs = f"from {wording.plural(record.trials, 'run')}"
+        return [(wording.prose(record.note or runs), " ", _worth(record))]
+    sufficient = ["sufficient, and perhaps not the least"] if record.least is False else []
     # The sign after the claim's name already says whose result it is.
-    return sufficient + [note for note in candidate.notes if note != candidate.credit]
+    return [wording.prose(note) for note in (*sufficient, *record.notes) if note != record.credit]
 
 
 def _remarks(record: Candidate | ObservedCount, keys: dict[str, str]) -> Text:
-    if isinstance(record, ObservedCount):
-        runs = f"from {wording.plural(record.trials, 'run')}"
-        return (wording.prose(record.note or runs), " ", _worth(record))
-    remarks: list[Text] = [
-        ("Radius ", Number(display.bound(record.radius)), ".") if record.radius else "",
-        ("With ", wording.assignments(record.parameters), ".") if record.parameters else "",
-        *(keys.get(note) or wording.prose(note) for note in _notes(record)),
-    ]
-    return joined(remarks, " ")
+    values: list[Text] = []
+    if isinstance(record, Candidate):
+        values = [
+            ("Radius ", Number(display.bound(record.radius)), ".") if record.radius else "",
+            ("With ", wording.assignments(record.parameters), ".") if record.parameters else "",
+        ]
+    return joined([*values, *(keys.get(plain(note), note) for note in _notes(record))], " ")
 
 
 def sweep_table(sweep: Sweep, digits: int = display.FULL_DIGITS) -> Table:

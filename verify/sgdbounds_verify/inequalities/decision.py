@@ -35,7 +35,9 @@ def judge_cases(cases: list[Reading], seed: int, budget: Budget, *, may_be_empty
     worst = max(outcomes, key=lambda x: x.verdict.gravity, default=Conclusion(Verdict.PROVED, ""))
     if worst.verdict is Verdict.PROVED and len(outcomes) > 1:
         method = "case by case: " + "; ".join(dict.fromkeys(x.method for x in outcomes))
-        return Conclusion(Verdict.PROVED, method, certificate=sum((x.certificate for x in outcomes), ()))
+        notes = tuple(dict.fromkeys(note for x in outcomes for note in x.notes))
+        certificate = sum((x.certificate for x in outcomes), ())
+        return Conclusion(Verdict.PROVED, method, notes=notes, certificate=certificate)
     return worst
 
 

@@ -12,7 +12,7 @@ from sgdbounds_bounds.claims.measure import Measure, Place
 from sgdbounds_bounds.claims.method import Method
 from sgdbounds_bounds.claims.paper import Paper
 from sgdbounds_bounds.claims.parameter import Parameter
-from sgdbounds_bounds.claims.symbols import N, delta, epsilon
+from sgdbounds_bounds.claims.symbols import N, delta, epsilon, lambda_
 from sgdbounds_bounds.errors import InputError, quote, suggest
 
 
@@ -71,7 +71,8 @@ class Algorithm:
     @cached_property
     def parameters(self) -> dict[str, Parameter]:
         own = [each for paper in self.papers for each in paper.parameters]
-        own += [each for paper in self.lenders for each in paper.parameters if each.role != "free"]
+        lent = [each for paper in self.lenders for each in paper.parameters]
+        own += [each for each in lent if each.role != "free" or each == lambda_]  # A measure uses it.
         return {each.name: each for each in (N, epsilon, delta, *own)}
 
     def in_order(self, parameters: Iterable[Parameter]) -> list[Parameter]:

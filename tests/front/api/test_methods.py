@@ -115,3 +115,10 @@ def test_a_method_that_diverges_is_reported_as_that():
 def test_a_bad_choice_is_named_before_anything_runs(cli, study, more, words, message):
     outcome = cli("plan", study(more), *words)
     assert outcome.status == 2 and message in outcome.err and outcome.err.count("\n") == 1
+
+
+def test_the_moreau_measure_takes_its_lambda_with_any_method():
+    problem = sb.Problem.from_formula("sum((x - 0.5)^2)/2", dimension=2, set=sb.Box(-1, 1))
+    study = sb.Study("projected-sgd", problem, {"step": 0.1, "N": 1, "trials": 1, "method": "adam"})
+    done = sb.simulate(study, measures=["moreau"], lambda_=0.25)
+    assert done.measures["moreau"].values.item() == pytest.approx(0.5 / 1.25**2)

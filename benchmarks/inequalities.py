@@ -25,7 +25,7 @@ import sympy
 
 from sgdbounds_verify.inequalities import check
 from sgdbounds_verify.inequalities.algebra import nodes
-from sgdbounds_verify.inequalities.algebra.region import Region, Span
+from sgdbounds_verify.inequalities.algebra.region import Extent, Region
 from sgdbounds_verify.inequalities.algebra.reparametrisation import enclosing
 from sgdbounds_verify.inequalities.algebra.special import Gamma, NormalTail
 from sgdbounds_verify.inequalities.algebra.values import estimate
@@ -98,7 +98,7 @@ def by_sampling(case: Case, tolerance: float = 1e-9) -> str:
     return "consistent"
 
 
-def _uniform(span: Span, count: int, random: np.random.Generator) -> np.ndarray:
+def _uniform(span: Extent, count: int, random: np.random.Generator) -> np.ndarray:
     low = float(span.low if span.low.is_finite else min(span.high, 0) - 10)
     high = float(span.high if span.high.is_finite else max(span.low, 0) + 10)
     return np.round(random.uniform(low, high, count)) if span.integer else random.uniform(low, high, count)

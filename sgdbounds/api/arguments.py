@@ -34,7 +34,7 @@ def path(name: str, value: object) -> Path:
     return Path(value)
 
 
-def items_of(value: object) -> list[Any]:
+def as_items(value: object) -> list[Any]:
     """The items of a collection. Anything else stands for a list of itself."""
     if isinstance(value, Iterable) and not isinstance(value, str) and getattr(value, "ndim", 1) > 0:
         return list(value)
@@ -43,7 +43,7 @@ def items_of(value: object) -> list[Any]:
 
 def names(what: str, value: object) -> list[str]:
     """Names given as a list, or as text with commas between them."""
-    return [name.strip().lower() for each in items_of(value) for name in text(what, each).split(",")]
+    return [name.strip().lower() for each in as_items(value) for name in text(what, each).split(",")]
 
 
 def command(*words: object, **options: object) -> str:

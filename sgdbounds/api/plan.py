@@ -172,7 +172,7 @@ def _swept(sweep: Mapping[str, str | Iterable[Any]]) -> tuple[str, list[Any]]:
     name = canonical(arguments.text("the swept name", name))
     if name in ("N", "trials", "seed"):
         raise InputError(f"a plan does not depend on {name}; sweep a constant, the step or the target")
-    points = _points(name, given) if isinstance(given, str) else arguments.items_of(given)
+    points = _points(name, given) if isinstance(given, str) else arguments.as_items(given)
     if not 1 <= len(points) <= MAX_SWEEP:
         raise InputError(f"a sweep takes from 1 to {MAX_SWEEP} values, not {len(points)}")
     return name, [None if str(point).lower() == "none" else point for point in points]

@@ -45,7 +45,7 @@ def _read(name: str, value: Any) -> Any:
     if value is None or name in ("objective", "data", "response"):
         return value and str(value)
     if name == "features" and not (isinstance(value, str) and value.startswith("[")):
-        listed = value.split(",") if isinstance(value, str) else arguments.items_of(value)
+        listed = value.split(",") if isinstance(value, str) else arguments.as_items(value)
         return [str(each).strip() for each in listed]
     if isinstance(value, str) and value.lower() in ("true", "false"):
         return value.lower() == "true"

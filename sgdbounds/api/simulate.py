@@ -97,7 +97,7 @@ def simulate(
 
 
 def _checkpoints(given: object, steps: int) -> list[int]:
-    marks = [int(number("a checkpoint", each, "count")) for each in arguments.items_of(given)]
+    marks = [int(number("a checkpoint", each, "count")) for each in arguments.as_items(given)]
     if max(marks, default=0) > steps:
         raise InputError(f"checkpoints must lie between 1 and N = {steps:,}")
     return marks

@@ -26,13 +26,13 @@ _NOTE = "the count is proved for the formula; that the formula bounds anything i
 _RESERVED = {"N": s.N, "k": s.k, "step": s.step, "bias": s.bias, "epsilon": s.epsilon}
 
 
-def plan_bound(text: str, values: Mapping[str, object], step: object = None, bias: object = None) -> Plan:
+def plan_bound(text: str, values: Mapping[str, object]) -> Plan:
     """The least N at which the formula is at most `values["epsilon"]`. Its other names are the user's own.
 
     `step` and `bias`, as typed, may also be among the values. `confidence` gives a formula its `delta`.
     """
     typed = {canonical(name): value for name, value in values.items() if value is not None}
-    step, bias = typed.pop("step", step), typed.pop("bias", bias)
+    step, bias = typed.pop("step", None), typed.pop("bias", None)
     typed.pop("N", None)
     bound, conditions = _parse(text, typed)
     if bound.has(s.step.func) != (step is not None):

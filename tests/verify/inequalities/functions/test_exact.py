@@ -8,7 +8,7 @@ from sgdbounds_verify.inequalities.budget import Budget, Clock
 from sgdbounds_verify.inequalities.functions import rounding
 from sgdbounds_verify.inequalities.functions.building import build
 from sgdbounds_verify.inequalities.functions.exact import Assignment, Identity, poles
-from sgdbounds_verify.inequalities.functions.forms import Vector
+from sgdbounds_verify.inequalities.functions.forms import SymVec
 from sgdbounds_verify.inequalities.functions.outline import Outline
 from sgdbounds_verify.inequalities.language import read
 
@@ -29,7 +29,7 @@ def descent(steps="0 < a <= 1/L", sign="<="):
     model, rows = modelled(f"f(y) {sign} f(x) - a/2*norm(grad f(x))^2", where)
     a, smoothness = (model.parameters.number(Symbol(name)) for name in "aL")
     lemma = next(i for i, row in enumerate(rows[1:]) if row.text.startswith("f(y) <= f(x) +"))
-    gradient = Vector.unit(model.basis.names.index("grad f(x)"))
+    gradient = SymVec.unit(model.basis.names.index("grad f(x)"))
     return model, rows, Identity({lemma: fmpq(1)}, [(a * (1 - smoothness * a) / 2, gradient)])
 
 
@@ -45,7 +45,7 @@ def test_a_right_certificate_is_accepted():
         lambda m, s: (m, [(weight * 2, v) for weight, v in s]),
         lambda m, s: (m, []),
         lambda m, s: ({}, s),
-        lambda m, s: (m, [*s, (fmpq(1), Vector.unit(1)), (fmpq(-1), Vector.unit(1))]),
+        lambda m, s: (m, [*s, (fmpq(1), SymVec.unit(1)), (fmpq(-1), SymVec.unit(1))]),
     ],
 )
 def test_a_tampered_certificate_is_rejected(tamper):

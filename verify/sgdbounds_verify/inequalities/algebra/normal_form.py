@@ -20,7 +20,7 @@ from sgdbounds_verify.inequalities.algebra.nodes import (
     transform,
 )
 from sgdbounds_verify.inequalities.algebra.polynomials import expanded, factorise
-from sgdbounds_verify.inequalities.algebra.region import Region, Span
+from sgdbounds_verify.inequalities.algebra.region import Extent, Region
 from sgdbounds_verify.inequalities.algebra.special import Gamma, Special
 from sgdbounds_verify.inequalities.algebra.values import Opaque
 from sgdbounds_verify.inequalities.budget import Intractable
@@ -82,7 +82,7 @@ class Normaliser:
         return node
 
     def _floor(self, x: sympy.Expr) -> sympy.Expr:
-        if is_whole(x, lambda y: y.is_Symbol and self.region.ranges.get(y, Span()).integer):
+        if is_whole(x, lambda y: y.is_Symbol and self.region.ranges.get(y, Extent()).integer):
             return x
         low = float(self.region.bounds(x).low)
         whole = sympy.Integer(math.floor(low) if abs(low) < 1e9 else 0)

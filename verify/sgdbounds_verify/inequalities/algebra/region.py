@@ -29,7 +29,7 @@ from sgdbounds_verify.inequalities.algebra.values import Opaque, enclose, signs_
 
 
 @dataclass(frozen=True)
-class Span:
+class Extent:
     """The values of one variable: an interval with rational or infinite ends, or the integers in one."""
 
     low: sympy.Expr = S.NegativeInfinity
@@ -46,7 +46,7 @@ class Span:
         """The lower (-1) or upper (+1) end, and whether it is open."""
         return (self.high, self.high_open) if side > 0 else (self.low, self.low_open)
 
-    def cut(self, side: int, end: sympy.Rational, is_open: bool) -> "Span":
+    def cut(self, side: int, end: sympy.Rational, is_open: bool) -> "Extent":
         """The part of it inside a new lower (-1) or upper (+1) end."""
         if self.integer:
             inward = side * end
@@ -76,7 +76,7 @@ class Span:
 class Supported(Opaque):
     """A random variable, which is known only to lie in its support. It has other `signs` with probability 0."""
 
-    support, signs = Span(), ANY
+    support, signs = Extent(), ANY
 
     def enclose(self, values: Mapping[Any, Interval]) -> Interval:
         return self.support.enclosure()
@@ -94,15 +94,15 @@ def _plus(a: Signs, b: Signs) -> Signs:
 class Region:
     """The points of a box that meet further conditions, its `facts`."""
 
-    box: tuple[tuple[sympy.Symbol, Span], ...] = ()
+    box: tuple[tuple[sympy.Symbol, Extent], ...] = ()
     facts: tuple[SignCondition, ...] = ()
 
     @classmethod
-    def of(cls, ranges: Mapping[sympy.Symbol, Span], facts: Iterable[SignCondition] = ()) -> "Region":
+    def of(cls, ranges: Mapping[sympy.Symbol, Extent], facts: Iterable[SignCondition] = ()) -> "Region":
         return cls(tuple(sorted(ranges.items(), key=lambda item: item[0].name)), tuple(dict.fromkeys(facts)))
 
     @cached_property
-    def ranges(self) -> dict[sympy.Symbol, Span]:
+    def ranges(self) -> dict[sympy.Symbol, Extent]:
         return dict(self.box)
 
     @cached_property
@@ -114,7 +114,7 @@ class Region:
     def _signs(self) -> dict[sympy.Expr, Signs]:
         return {}
 
-    def with_range(self, x: sympy.Symbol, span: Span) -> "Region":
+    def with_range(self, x: sympy.Symbol, span: Extent) -> "Region":
         return Region.of(self.ranges | {x: span}, self.facts)
 
     def constrained(self, x: sympy.Symbol) -> bool:
@@ -154,13 +154,15 @@ class Region:
         if node.is_Rational:
             return frozenset({(node.p > 0) - (node.p < 0)})
         if node.is_Symbol:
-            return self.ranges.get(node, Span()).signs()
+            return self.ranges.get(node, Extent()).signs()
         if isinstance(node, Supported):
             return node.signs
         if node.is_Add and len(names := variables(node)) == 1:
             line = coefficients(node, names[0])
             if len(line) == 2 and all(c.is_Rational for c in line) and line[1]:
-                return times(self.ranges.get(names[0], Span()).signs(-line[0] / line[1]), self.signs(line[1]))
+                return times(
+                    self.ranges.get(names[0], Extent()).signs(-line[0] / line[1]), self.signs(line[1])
+                )
         if node.is_Add or node.is_Mul:
             return reduce(_plus if node.is_Add else times, map(self.signs, node.args))
         if node.is_Pow:

@@ -27,7 +27,7 @@ from sgdbounds_verify.inequalities.algebra.nodes import (
     variables,
 )
 from sgdbounds_verify.inequalities.algebra.polynomials import coefficients, expanded, factorise
-from sgdbounds_verify.inequalities.algebra.region import Region, Span
+from sgdbounds_verify.inequalities.algebra.region import Extent, Region
 from sgdbounds_verify.inequalities.budget import Budget, Intractable
 
 _MAX_SIZE = 1500
@@ -46,12 +46,12 @@ class Reparametrisation:
 class _Change(NamedTuple):
     variable: sympy.Symbol
     value: sympy.Expr
-    span: Span | None  # of the variable afterwards; None if it is gone
+    span: Extent | None  # of the variable afterwards; None if it is gone
     conditions: list[SignCondition]
 
 
 def reparametrised(
-    ranges: Mapping[sympy.Symbol, Span],
+    ranges: Mapping[sympy.Symbol, Extent],
     conditions: Iterable[SignCondition],
     budget: Budget,
     *,
@@ -81,14 +81,14 @@ def reparametrised(
     return Reparametrisation(Region.of(ranges, pending), values)
 
 
-def enclosing(ranges: Mapping[sympy.Symbol, Span], conditions: list[SignCondition]) -> Region:
+def enclosing(ranges: Mapping[sympy.Symbol, Extent], conditions: list[SignCondition]) -> Region:
     """A region in the same variables that holds every point which meets the conditions."""
     ranges = dict(ranges)
     facts = _tighten(ranges, _tighten(ranges, conditions))
     return Region.of(ranges, facts)
 
 
-def _tighten(ranges: dict[sympy.Symbol, Span], conditions: list[SignCondition]) -> list[SignCondition]:
+def _tighten(ranges: dict[sympy.Symbol, Extent], conditions: list[SignCondition]) -> list[SignCondition]:
     """Move bounds on single variables into the ranges, and return the conditions that still say more."""
     remaining = []
     box = Region.of(ranges)
@@ -195,7 +195,7 @@ def _inverted(box: Region, x: sympy.Symbol, zero: sympy.Expr) -> _Change | None:
     return None
 
 
-def _stretched(x: sympy.Symbol, span: Span) -> _Change | None:
+def _stretched(x: sympy.Symbol, span: Extent) -> _Change | None:
     """A change of units for a range so narrow or so remote that floats cannot tell its points apart."""
     side = 1 if span.low.is_finite else -1
     (start, start_open), (stop, stop_open) = span.end(-side), span.end(side)
@@ -203,11 +203,13 @@ def _stretched(x: sympy.Symbol, span: Span) -> _Change | None:
     if not start.is_finite or (abs(start) < 10**15 and width > max(abs(start) / 10**9, S.One / 10**100)):
         return None
     if span.integer:
-        return _Change(x, start + side * x, Span(S.Zero, width, False, stop_open, True), [])
+        return _Change(x, start + side * x, Extent(S.Zero, width, False, stop_open, True), [])
     if stop.is_finite and span.low * span.high >= 0:
-        return _Change(x, start + width * x, Span(S.Zero, S.One, start_open, stop_open), [])
+        return _Change(x, start + width * x, Extent(S.Zero, S.One, start_open, stop_open), [])
     return (
-        _Change(x, start + side * abs(start) * x, Span(S.Zero, width / abs(start), start_open, stop_open), [])
+        _Change(
+            x, start + side * abs(start) * x, Extent(S.Zero, width / abs(start), start_open, stop_open), []
+        )
         if side * start > 0
         else None
     )
@@ -227,11 +229,11 @@ def _linear(
     if near.is_finite and not box.signs(side * (near - bound)) <= needed:
         return None
     if not far.is_finite:
-        return _Change(x, bound - side * x, Span(integer=span.integer).cut(-1, S.Zero, is_open), [])
+        return _Change(x, bound - side * x, Extent(integer=span.integer).cut(-1, S.Zero, is_open), [])
     if span.integer:
         return None
     room = SignCondition(side * (bound - far), POSITIVE if is_open or far_open else NONNEGATIVE)
-    return _Change(x, far + x * (bound - far), Span(S.Zero, S.One, far_open, is_open), [room])
+    return _Change(x, far + x * (bound - far), Extent(S.Zero, S.One, far_open, is_open), [room])
 
 
 def _quadratic(
@@ -244,11 +246,11 @@ def _quadratic(
     root, real = sympy.sqrt(square), SignCondition(square, POSITIVE if is_open else NONNEGATIVE)
     if condition.signs == ZERO:
         value = (2 * x - 1) * root
-        return _Change(x, value, Span(S.Zero, S.One, False, False, True), [real, *span.conditions(value)])
+        return _Change(x, value, Extent(S.Zero, S.One, False, False, True), [real, *span.conditions(value)])
     if span.low >= 0 and box.signs(square) <= NONNEGATIVE:
         return _linear(box, x, root, side, condition)
     if side > 0 and span.low in (0, -S.Infinity) and span.high == S.Infinity:
         low = (S.Zero, span.low_open) if span.low == 0 else (-S.One, is_open)
         room = SignCondition(square, POSITIVE if low[1] or is_open else NONNEGATIVE)
-        return _Change(x, x * root, Span(low[0], S.One, low[1], is_open), [room])
+        return _Change(x, x * root, Extent(low[0], S.One, low[1], is_open), [room])
     return None

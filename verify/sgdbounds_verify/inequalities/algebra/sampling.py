@@ -7,7 +7,7 @@ import numpy as np
 import sympy
 
 from sgdbounds_verify.inequalities.algebra.nodes import ZERO, SignCondition
-from sgdbounds_verify.inequalities.algebra.region import Region, Span
+from sgdbounds_verify.inequalities.algebra.region import Extent, Region
 from sgdbounds_verify.inequalities.algebra.values import estimate
 
 
@@ -27,7 +27,7 @@ def scatter(region: Region, count: int, decades: float, random: np.random.Genera
     return confine(region, points)
 
 
-def _scatter(span: Span, reach: np.ndarray, random: np.random.Generator) -> np.ndarray:
+def _scatter(span: Extent, reach: np.ndarray, random: np.random.Generator) -> np.ndarray:
     low, high, count = float(span.low), float(span.high), len(reach)
     ends = [end for end in (low, high) if np.isfinite(end)]
     anchors = random.choice(

@@ -8,7 +8,7 @@ from flint import fmpq
 from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_verify.inequalities.budget import Intractable
 from sgdbounds_verify.inequalities.functions.evaluation import Evaluator, Outcomes, Value, as_form, plus
-from sgdbounds_verify.inequalities.functions.forms import Constraint, Form, Length, Sign, square
+from sgdbounds_verify.inequalities.functions.forms import Constraint, Gram, Length, Sign, square
 from sgdbounds_verify.inequalities.functions.model import Model, Sides
 from sgdbounds_verify.inequalities.functions.outline import Definition, Outline, Relation, sides
 from sgdbounds_verify.inequalities.functions.parameters import Parameters, Revised
@@ -105,7 +105,7 @@ class _Builder(Evaluator):
         if "vector" in (small.kind, large.kind) and clause.sign in ("=", "!="):
             distance = square(self.vector(small, outcomes) - self.vector(large, outcomes))
             apart = Constraint(distance, ">", said, "given")
-            yield apart if sign == ">" else Constraint(distance * -1, ">=", said), [[distance], [Form()]]
+            yield apart if sign == ">" else Constraint(distance * -1, ">=", said), [[distance], [Gram()]]
             return
         if clause.sign == "!=" or {small.kind, large.kind} != {"number"}:
             raise Intractable(f"{quote(said)} is not an order between numbers")
@@ -116,7 +116,7 @@ class _Builder(Evaluator):
             for found in self._squared(gap, literal) if isinstance(gap, Length) else [literal]:
                 yield found, [lows, highs]
 
-    def _options(self, term: Term, side: int, outcomes: Outcomes) -> list[tuple[Value, list[Form]]]:
+    def _options(self, term: Term, side: int, outcomes: Outcomes) -> list[tuple[Value, list[Gram]]]:
         """The smaller (-1) or larger (+1) side. max(a, b) <= c says two things, as abs(a) <= c does.
 
         The claim min(a, b) <= c says that v <= c for each number v that is at most a and b.

@@ -12,7 +12,7 @@ from flint import fmpq
 
 from sgdbounds_verify.inequalities.budget import Intractable
 from sgdbounds_verify.inequalities.functions import forms
-from sgdbounds_verify.inequalities.functions.forms import Basis, Constraint, Form, Vector, enclosed, square
+from sgdbounds_verify.inequalities.functions.forms import Basis, Constraint, Gram, SymVec, enclosed, square
 from sgdbounds_verify.inequalities.functions.parameters import Parameters
 from sgdbounds_verify.inequalities.functions.ratios import Number
 
@@ -70,12 +70,12 @@ class Properties:
 
 
 @dataclass(eq=False)
-class Sample:
+class Triple:
     """A point, with a (sub)gradient and the value there. For a set, the gradient is a normal vector."""
 
-    point: Vector
-    gradient: Vector
-    value: Form
+    point: SymVec
+    gradient: SymVec
+    value: Gram
     point_text: str
     gradient_text: str
     is_minimiser: bool = False  # of this function, or of a sum that holds it
@@ -92,19 +92,19 @@ class Function:
     level: int = 0
     mean: "Function | None" = None
     strict: bool = False  # A counterexample that must be differentiable, but not smooth, needs slack.
-    samples: list[Sample] = field(default_factory=list)
-    minimiser: Sample | None = None  # of this function alone
+    samples: list[Triple] = field(default_factory=list)
+    minimiser: Triple | None = None  # of this function alone
 
-    def find(self, point: Vector) -> Sample | None:
+    def find(self, point: SymVec) -> Triple | None:
         return next((sample for sample in self.samples if sample.point == point), None)
 
-    def at(self, point: Vector, text: str) -> Sample:
+    def at(self, point: SymVec, text: str) -> Triple:
         """The function at a point, with any one gradient. For a set, it says that the point lies in it."""
         if self.properties.is_set:
-            return self.find(point) or self.add(point, text, Vector(), "0")
+            return self.find(point) or self.add(point, text, SymVec(), "0")
         return self.find(point) or self.subgradient(point, text)
 
-    def subgradient(self, point: Vector, text: str, level: int = 0, name: str = "") -> Sample:
+    def subgradient(self, point: SymVec, text: str, level: int = 0, name: str = "") -> Triple:
         """A subgradient that may differ from those taken so far, and may depend on the draws up to `level`."""
         if self.properties.differentiable and (known := self.find(point)):
             return known
@@ -121,14 +121,14 @@ class Function:
         primes = "'" * (1 + sum(s.point_text == text and bool(s.gradient) for s in self.samples))
         return (f"grad {self.name}" if self.properties.differentiable else self.name + primes) + f"({text})"
 
-    def add(self, point: Vector, text: str, gradient: Vector, gradient_text: str) -> Sample:
+    def add(self, point: SymVec, text: str, gradient: SymVec, gradient_text: str) -> Triple:
         if known := self.find(point):
             value = known.value
         elif self.mean and self.basis.level(point) < self.level:
             value = self.mean.at(point, text).value  # Only means are compared, and these two have the same.
         else:
-            value = Form() if self.properties.is_set else self.basis.value()
-        self.samples.append(Sample(point, gradient, value, text, gradient_text))
+            value = Gram() if self.properties.is_set else self.basis.value()
+        self.samples.append(Triple(point, gradient, value, text, gradient_text))
         return self.samples[-1]
 
     @property
@@ -147,7 +147,7 @@ class Function:
                 if first is not second and near != distant:
                     yield from self._between(first, second)
 
-    def _at_one(self, s: Sample) -> Iterator[Constraint]:
+    def _at_one(self, s: Triple) -> Iterator[Constraint]:
         f, kind, write, size = self.name, self.properties, self.parameters, f"norm({s.gradient_text})^2"
         if kind.lipschitz is not None:
             bound = square(forms.ONE, kind.lipschitz**2) - square(s.gradient)
@@ -165,7 +165,7 @@ class Function:
             text = f"{size} >= {write.times(2 * kind.pl, f'({gap_text})')}"
             yield Constraint(square(s.gradient) - gap * (2 * kind.pl), ">=", text, f"{f} is PL")
 
-    def _between(self, y: Sample, x: Sample) -> Iterator[Constraint]:
+    def _between(self, y: Triple, x: Triple) -> Iterator[Constraint]:
         f, kind, plus = self.name, self.properties, self.parameters.plus
         least, most = kind.least_curvature, kind.smoothness
         step, step_text = y.point - x.point, f"{y.point_text} - {enclosed(x.point_text)}"

@@ -14,11 +14,11 @@ from flint import fmpq
 from sgdbounds_verify.inequalities.budget import Budget
 from sgdbounds_verify.inequalities.functions.building import MAX_VECTORS, build
 from sgdbounds_verify.inequalities.functions.exact import Assignment
-from sgdbounds_verify.inequalities.functions.forms import ONE, Constraint, Form, Length, inner, square, used
+from sgdbounds_verify.inequalities.functions.forms import ONE, Constraint, Gram, Length, inner, square, used
 from sgdbounds_verify.inequalities.functions.model import Model
 from sgdbounds_verify.inequalities.functions.outline import Outline
 from sgdbounds_verify.inequalities.functions.parameters import Parameters
-from sgdbounds_verify.inequalities.functions.programmes import Programme, Solution, Table
+from sgdbounds_verify.inequalities.functions.programmes import Programme, Solution, Tableau
 from sgdbounds_verify.inequalities.functions.rounding import solution_of
 
 MAX_DRAWS = 4
@@ -45,7 +45,7 @@ def _seems_true(model: Model | None) -> bool:
     """What holds in L^2 holds for every law, and is quicker to try."""
     if model is None or any(goal.sign == ">" for goal in model.goals):
         return False
-    tables = (Table(model.rows(goal), model.parameters.coordinates({})) for goal in model.goals)
+    tables = (Tableau(model.rows(goal), model.parameters.coordinates({})) for goal in model.goals)
     return all((solution := x.programme().solve()) and solution.margin > -1e-8 for x in tables)
 
 
@@ -57,11 +57,11 @@ class _Hunt:
         rows = model.rows(goal)
         self.is_homogeneous = 0 not in used(row.form for row in rows)
         roots = [Length.unit(i) for i in model.roots_in(rows)]
-        self.rows = [Constraint(Form(), ">=", ""), goal._replace(form=goal.form * -1)]
+        self.rows = [Constraint(Gram(), ">=", ""), goal._replace(form=goal.form * -1)]
         self.rows += [Constraint(inner(ONE, root), ">=", "") for root in (ONE, *roots)]
         self.rows += [Constraint(square(root) - model.product(root, root), "=", "") for root in roots]
         self.rows += rows[1:]
-        self.table = Table(self.rows, model.parameters.coordinates({}))
+        self.table = Tableau(self.rows, model.parameters.coordinates({}))
         self.scalar = np.array([not i or i in model.roots for i in self.table.basis])
         self.most_dimensions = min(most_dimensions, max(1, int(np.count_nonzero(~self.scalar))))
         self.equal, self.scales = self.table.equations.copy(), np.ones(len(self.rows))
@@ -171,7 +171,7 @@ class _Hunt:
                 yield Assignment(self.model, points.shape[1], vectors, dict(exact))
 
     def _restored(
-        self, start: Assignment, equations: list[Form], coupled: np.ndarray
+        self, start: Assignment, equations: list[Gram], coupled: np.ndarray
     ) -> Iterator[Assignment]:
         """Meet the equations exactly, by moving function values and vectors in which they are jointly linear."""
         basis, moving = self.table.basis, list[int]()

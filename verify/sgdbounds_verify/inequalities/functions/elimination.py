@@ -13,9 +13,9 @@ from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
 from sgdbounds_verify.inequalities.budget import Budget
 from sgdbounds_verify.inequalities.functions.exact import Identity
-from sgdbounds_verify.inequalities.functions.forms import Constraint, Vector
-from sgdbounds_verify.inequalities.functions.programmes import Table
-from sgdbounds_verify.inequalities.functions.ratios import Number, Ratio, length, ratio
+from sgdbounds_verify.inequalities.functions.forms import Constraint, SymVec
+from sgdbounds_verify.inequalities.functions.programmes import Tableau
+from sgdbounds_verify.inequalities.functions.ratios import Number, Quotient, length, ratio
 
 Matrix = dict[tuple[int, int], Number]
 """The entries of a symmetric matrix that are not 0, with i <= j."""
@@ -29,7 +29,7 @@ class Samples:
 
     def __init__(self, rows: Sequence[Constraint], points: Sequence[Sequence[fmpq]], budget: Budget) -> None:
         self.rows, self.points, self.budget = rows, points, budget
-        self.programmes = [Table(rows, point).programme() for point in points]
+        self.programmes = [Tableau(rows, point).programme() for point in points]
         self.solutions = []
         for programme in self.programmes:
             budget.tick()
@@ -77,12 +77,12 @@ class Elimination:
             return
         multipliers = [ratio(unknown) for unknown in self.unknowns]
         matrix: Matrix = {}
-        values = Vector()
+        values = SymVec()
         for row, factor in zip([0, *self.support], [fmpq(1), *(-u for u in multipliers)], strict=True):
             form = self.samples.rows[row].form
             for key, x in form.entries().items():
                 matrix[key] = matrix.get(key, 0) + _moved(x, self.wide) * factor
-            values += Vector({i: _moved(x, self.wide) for i, x in form.values.terms.items()}) * factor
+            values += SymVec({i: _moved(x, self.wide) for i, x in form.values.terms.items()}) * factor
         matrix = {key: x for key, x in matrix.items() if x}
         yield from self._solved(multipliers, matrix, list(values.terms.values()))
 
@@ -93,7 +93,7 @@ class Elimination:
         return max(sum(powers[self.first :]) for powers in polynomial.monoms())
 
     def _is_open(self, number: Number) -> bool:
-        return isinstance(number, Ratio) and max(number.numerator.degrees()[self.first :], default=0) > 0
+        return isinstance(number, Quotient) and max(number.numerator.degrees()[self.first :], default=0) > 0
 
     def _given(self, equation: fmpq_mpoly, numbers: Sequence[Number]) -> list[Number]:
         """The numbers, which are linear in the unknowns, once the equation has removed one of those."""
@@ -102,7 +102,7 @@ class Elimination:
         x = min(slopes, key=lambda x: len(slopes[x]))
         step = ratio(equation, slopes[x])
         return [
-            n - ratio(n.numerator.derivative(x), n.denominator) * step if isinstance(n, Ratio) else n
+            n - ratio(n.numerator.derivative(x), n.denominator) * step if isinstance(n, Quotient) else n
             for n in numbers
         ]
 
@@ -164,9 +164,9 @@ class Elimination:
 
 
 def _moved(number: Number, ring: fmpq_mpoly_ctx) -> Number:
-    if not isinstance(number, Ratio):
+    if not isinstance(number, Quotient):
         return number
-    return Ratio(number.numerator.project_to_context(ring), number.denominator.project_to_context(ring))
+    return Quotient(number.numerator.project_to_context(ring), number.denominator.project_to_context(ring))
 
 
 def _row(matrix: Matrix, pivot: int) -> dict[int, Number]:
@@ -181,7 +181,7 @@ def _complement(matrix: Matrix, pivot: int) -> Matrix:
     return {key: x for key, x in rest.items() if x}
 
 
-def _squares(matrix: Matrix) -> list[tuple[Number, Vector]]:
+def _squares(matrix: Matrix) -> list[tuple[Number, SymVec]]:
     """The quadratic form as weighted squares, as far as it is one. The shortest square is taken first."""
     squares = []
     while options := {i: _square(matrix, i) for i, j in matrix if i == j}:
@@ -192,11 +192,11 @@ def _squares(matrix: Matrix) -> list[tuple[Number, Vector]]:
     return squares
 
 
-def _square(matrix: Matrix, pivot: int) -> tuple[Number, Vector]:
+def _square(matrix: Matrix, pivot: int) -> tuple[Number, SymVec]:
     """The square that takes up a row of the matrix. Its vector has no denominators, which could be poles."""
     weight = matrix[pivot, pivot]
-    vector = Vector({pivot: fmpq(1)} | {i: x / weight for i, x in _row(matrix, pivot).items()})
+    vector = SymVec({pivot: fmpq(1)} | {i: x / weight for i, x in _row(matrix, pivot).items()})
     for i in vector.terms:
-        if isinstance(x := vector.terms[i], Ratio):
+        if isinstance(x := vector.terms[i], Quotient):
             weight, vector = weight / ratio(x.denominator) ** 2, vector * ratio(x.denominator)
     return weight, vector

@@ -12,7 +12,7 @@ from sgdbounds_bounds.errors import quote
 from sgdbounds_verify.inequalities.budget import Intractable
 from sgdbounds_verify.inequalities.functions.classes import Mixture
 from sgdbounds_verify.inequalities.functions.declarations import declared
-from sgdbounds_verify.inequalities.functions.forms import ONE, Constraint, Form, Length, Vector, inner, square
+from sgdbounds_verify.inequalities.functions.forms import ONE, Constraint, Gram, Length, SymVec, inner, square
 from sgdbounds_verify.inequalities.functions.model import Model
 from sgdbounds_verify.inequalities.functions.norms import Root
 from sgdbounds_verify.inequalities.functions.outline import Outline
@@ -33,8 +33,8 @@ class Evaluator:
         self.translator, self.law = Translator(outline.reading), model.law or (fmpq(1),)
         self.functions = declared(outline, model)
         self.values: dict[tuple[str, Outcomes], Value] = {}
-        self.means: dict[tuple[str, Outcomes], Vector] = {}  # of each draw, given those before it
-        self.proximal: list[tuple[Mixture, Vector, Vector]] = []
+        self.means: dict[tuple[str, Outcomes], SymVec] = {}  # of each draw, given those before it
+        self.proximal: list[tuple[Mixture, SymVec, SymVec]] = []
         self.in_hypothesis = self.in_claim = False
 
     def every(self, draws: int) -> Iterator[Outcomes]:
@@ -44,7 +44,7 @@ class Evaluator:
         level = self.outline.levels.get(name, 0)
         return self.functions[name][outcomes[level - 1] if level else 0]
 
-    def vector(self, term: Term, outcomes: Outcomes, name: str = "", level: int = 0) -> Vector:
+    def vector(self, term: Term, outcomes: Outcomes, name: str = "", level: int = 0) -> SymVec:
         """`name` is what the text calls it. A subgradient is a choice, which may depend on draws up to `level`."""
         if term.op == "subgrad":
             return self._subgradient(term, outcomes, name, level)
@@ -52,24 +52,24 @@ class Evaluator:
             return self.minimiser(sum((self.value(part, outcomes) for part in term.args), ()), name)
         if term.op in ("prox", "proj"):
             return self._proximal(term, outcomes, name or text(term))
-        if type(value := self.value(term, outcomes)) is not Vector and (value or isinstance(value, Form)):
+        if type(value := self.value(term, outcomes)) is not SymVec and (value or isinstance(value, Gram)):
             raise Intractable(f"{quote(text(term))} stands where a vector must")
-        return value or Vector()
+        return value or SymVec()
 
-    def _subgradient(self, term: Term, outcomes: Outcomes, name: str, level: int) -> Vector:
+    def _subgradient(self, term: Term, outcomes: Outcomes, name: str, level: int) -> SymVec:
         point, mixture = self.vector(term.args[0], outcomes), self.function(term.name, outcomes)
         if any(f.properties.modulus is None and not f.properties.differentiable for _, f in mixture):
             raise Intractable(f"{term.name} has a subgradient, but is not declared convex")
         samples = ((w, f.subgradient(point, text(term.args[0]), level, name)) for w, f in mixture)
         return reduce(plus, (sample.gradient * weight for weight, sample in samples))
 
-    def minimiser(self, mixture: Mixture, name: str) -> Vector:
+    def minimiser(self, mixture: Mixture, name: str) -> SymVec:
         """A point where the gradients add up to 0. Each call makes another, since there may be many."""
         if not all(self.parameters.positive(weight) for weight, _ in mixture):
             raise Intractable(f"the weights in what {name} minimises are not known to be positive")
         if len({f for _, f in mixture}) < len(mixture):
             raise Intractable(f"what {name} minimises names a function twice")
-        point, rest = self.basis.vector(name), Vector()
+        point, rest = self.basis.vector(name), SymVec()
         self.model.free.insert(0, *point.terms)
         *others, (last_weight, last) = sorted(mixture, key=lambda part: not part[1].properties.differentiable)
         for weight, f in others:
@@ -86,7 +86,7 @@ class Evaluator:
             last.minimiser = sample
         return point
 
-    def _proximal(self, term: Term, outcomes: Outcomes, name: str) -> Vector:
+    def _proximal(self, term: Term, outcomes: Outcomes, name: str) -> SymVec:
         """y = x - a*h'(y), which has one solution if a*h + norm(.)^2/2 is strongly convex."""
         mixture, start = self.value(term.args[0], outcomes), self.vector(term.args[1], outcomes)
         for known in (y for h, x, y in self.proximal if x == start and h == mixture):
@@ -154,11 +154,11 @@ class Evaluator:
                 return reduce(self._times, parts)
             case "pow", _, [Length() as x, fmpq() as power] if power == 2:
                 return self.model.product(x, x)
-            case "call", "dot", [u, v] if type(u) is type(v) is Vector:
+            case "call", "dot", [u, v] if type(u) is type(v) is SymVec:
                 return inner(u, v)
-            case "call", "norm", [v, *order] if type(v) is Vector and order in ([], [fmpq(2)]):
+            case "call", "norm", [v, *order] if type(v) is SymVec and order in ([], [fmpq(2)]):
                 return self.model.norm(v, text(term.args[0]))
-            case "call", "sqrt", [Form() as x] if not (self.in_claim and self.outline.level(term.args[0])):
+            case "call", "sqrt", [Gram() as x] if not (self.in_claim and self.outline.level(term.args[0])):
                 defined = Constraint(x, ">=", f"{text(term.args[0])} >= 0", "its root is taken")
                 (self.model.needs if self.in_claim else self.model.hypotheses).append(defined)
                 return self.model.root(Root(text(term), x, text(term.args[0])))
@@ -182,7 +182,7 @@ class Evaluator:
         futures = self.every(self.outline.level(inside, given=given) - len(known))
         parts = (self.value(inside, known + ways) * prod(self.law[i] for i in ways) for ways in futures)
         mean = reduce(plus, parts)
-        if type(mean) is not Vector or self.model.law:
+        if type(mean) is not SymVec or self.model.law:
             return as_form(mean) if isinstance(mean, Length) else mean
         fixed = self.basis.below(mean, 1)
         if known or (mean - fixed).terms.keys() - self.basis.noises.keys():
@@ -195,23 +195,23 @@ class _NotLinear(Exception):
 
 
 def _is_number(value: Value) -> bool:
-    return not isinstance(value, Vector | Form | tuple)
+    return not isinstance(value, SymVec | Gram | tuple)
 
 
 def _as_length(value: Value) -> Length:
     return ONE * value if _is_number(value) else value
 
 
-def as_form(value: Value) -> Form:
+def as_form(value: Value) -> Gram:
     if _is_number(value):
         return square(ONE, value)
-    return value if isinstance(value, Form) else inner(ONE, value)
+    return value if isinstance(value, Gram) else inner(ONE, value)
 
 
 def plus(a: Value, b: Value) -> Value:
     if type(a) is type(b) or (_is_number(a) and _is_number(b)):
         return a + b
-    if any(type(x) in (Vector, tuple) for x in (a, b)):
+    if any(type(x) in (SymVec, tuple) for x in (a, b)):
         raise _NotLinear
-    common = as_form if isinstance(a, Form) or isinstance(b, Form) else _as_length
+    common = as_form if isinstance(a, Gram) or isinstance(b, Gram) else _as_length
     return common(a) + common(b)  # type: ignore[operator]

@@ -21,10 +21,10 @@ from sgdbounds_verify.inequalities.algebra.nodes import (
     SignCondition,
     Signs,
 )
-from sgdbounds_verify.inequalities.functions.forms import Constraint, Form, Vector
+from sgdbounds_verify.inequalities.functions.forms import Constraint, Gram, SymVec
 from sgdbounds_verify.inequalities.functions.model import Model
 from sgdbounds_verify.inequalities.functions.parameters import Parameters
-from sgdbounds_verify.inequalities.functions.ratios import Number, Ratio, factors, length, ratio
+from sgdbounds_verify.inequalities.functions.ratios import Number, Quotient, factors, length, ratio
 from sgdbounds_verify.inequalities.proof.witness import signs_at
 
 Matrix = dict[tuple[int, int], Number]
@@ -35,7 +35,7 @@ class Identity(NamedTuple):
     """`multipliers` are by position among the constraints. Without `squares`, a semidefinite form is left."""
 
     multipliers: dict[int, Number]
-    squares: list[tuple[Number, Vector]] | None = None
+    squares: list[tuple[Number, SymVec]] | None = None
 
 
 def poles(
@@ -44,7 +44,7 @@ def poles(
     """None if the identity does not prove the goal. Otherwise it does, except where one of these is 0."""
     used = [(weight, constraints[i]) for i, weight in identity.multipliers.items()]
     terms = [(fmpq(1), goal.form), *((-weight, c.form) for weight, c in used)]
-    terms += [(-weight, Form(((fmpq(1), v, v),))) for weight, v in identity.squares or []]
+    terms += [(-weight, Gram(((fmpq(1), v, v),))) for weight, v in identity.squares or []]
     matrix, values = _expanded(terms, parameters)
     constant = matrix.pop((0, 0), fmpq(0))
     if values or not (_is_semidefinite(matrix, parameters) if identity.squares is None else not matrix):
@@ -55,7 +55,7 @@ def poles(
     strict += [weight * v.terms[0] for weight, v in identity.squares or [] if v.terms.keys() == {0}]
     if goal.sign == ">" and not any(map(parameters.nonzero, strict)):
         return None
-    denominators = {str(x.denominator): x.denominator for x in _numbers(terms) if isinstance(x, Ratio)}
+    denominators = {str(x.denominator): x.denominator for x in _numbers(terms) if isinstance(x, Quotient)}
     divisors = {str(f): ratio(f) for denominator in denominators.values() for f, _ in denominator.factor()[1]}
     found, rest = [], parameters
     for divisor in map(parameters.expression, sorted(divisors.values(), key=length)):
@@ -72,7 +72,7 @@ def signed_weights(constraints: Sequence[Constraint], identity: Identity) -> lis
 
 
 def _expanded(
-    terms: Iterable[tuple[Number, Form]], parameters: Parameters
+    terms: Iterable[tuple[Number, Gram]], parameters: Parameters
 ) -> tuple[Matrix, dict[int, Number]]:
     """The coefficients, where not 0, of <e_i, e_j> for i <= j and of the function values."""
     matrix: Matrix = defaultdict(fmpq)
@@ -89,7 +89,7 @@ def _expanded(
     return {key: x for key, x in matrix.items() if x}, {key: x for key, x in values.items() if x}
 
 
-def _numbers(terms: Iterable[tuple[Number, Form]]) -> Iterable[Number]:
+def _numbers(terms: Iterable[tuple[Number, Gram]]) -> Iterable[Number]:
     for factor, form in terms:
         yield from (factor, *form.values.terms.values())
         for weight, u, v in form.products:
@@ -119,16 +119,16 @@ class Assignment:
     ) -> None:
         self.model, self.dimension, self.vectors, self.values = model, dimension, vectors, values
 
-    def coordinates(self, vector: Vector) -> list[Number]:
+    def coordinates(self, vector: SymVec) -> list[Number]:
         rows = [(weight, self.vectors[i]) for i, weight in vector.terms.items() if i in self.vectors]
         return [sum((weight * row[axis] for weight, row in rows), fmpq(0)) for axis in range(self.dimension)]
 
-    def value(self, form: Form) -> Number | sympy.Expr:
+    def value(self, form: Gram) -> Number | sympy.Expr:
         """It is a SymPy number only if a root occurs."""
         plain = sum((weight * self.values.get(i, 0) for i, weight in form.values.terms.items()), fmpq(0))
         rooted = []
         for weight, u, v in form.products:
-            if type(u) is Vector:
+            if type(u) is SymVec:
                 left = self.coordinates(u)
                 plain += weight * sum(map(mul, left, left if u is v else self.coordinates(v)))
             elif u.terms.keys() | v.terms.keys() == {0}:
@@ -137,14 +137,14 @@ class Assignment:
                 rooted.append(self.exact(weight) * self._length(u) * self._length(v))
         return sympy.Add(self.exact(plain), *rooted) if rooted else plain
 
-    def _length(self, length: Vector) -> sympy.Expr:
+    def _length(self, length: SymVec) -> sympy.Expr:
         roots = {i: sympy.sqrt(self.exact(self.value(self.model.roots[i].square))) for i in length.terms if i}
         return sympy.Add(*(self.exact(weight) * roots.get(i, 1) for i, weight in length.terms.items()))
 
     def exact(self, value: Number | sympy.Expr) -> sympy.Expr:
         return value if isinstance(value, sympy.Expr) else self.model.parameters.expression(value)
 
-    def _signs(self, form: Form) -> Signs:
+    def _signs(self, form: Gram) -> Signs:
         if isinstance(value := self.value(form), fmpq):
             return frozenset({(value > 0) - (value < 0)})
         return signs_at(self.exact(value), {})

@@ -18,7 +18,7 @@ Sign: TypeAlias = Literal[">=", ">", "="]
 
 
 @dataclass(slots=True)
-class Vector:
+class SymVec:
     """`terms` holds the coefficients that are not zero, by position in the basis."""
 
     terms: dict[int, Number] = field(default_factory=dict)
@@ -49,7 +49,7 @@ class Vector:
         return type(self)({index: value_at(weight, point) for index, weight in self.terms.items()})
 
 
-class Length(Vector):
+class Length(SymVec):
     """A number that is linear in plain norms, such as 2*norm(x) + 1."""
 
 
@@ -57,36 +57,36 @@ ONE = Length.unit(0)
 
 
 @dataclass(slots=True)
-class Form:
+class Gram:
     """The sum of weight*<u, v> over `products`, plus a combination of function values."""
 
-    products: tuple[tuple[Number, Vector, Vector], ...] = ()
-    values: Vector = field(default_factory=Vector)
+    products: tuple[tuple[Number, SymVec, SymVec], ...] = ()
+    values: SymVec = field(default_factory=SymVec)
 
-    def __add__(self, other: "Form") -> "Form":
-        return Form(self.products + other.products, self.values + other.values)
+    def __add__(self, other: "Gram") -> "Gram":
+        return Gram(self.products + other.products, self.values + other.values)
 
-    def __sub__(self, other: "Form") -> "Form":
+    def __sub__(self, other: "Gram") -> "Gram":
         negated = [(-weight, u, v) for weight, u, v in other.products]
-        return Form((*self.products, *negated), self.values - other.values)
+        return Gram((*self.products, *negated), self.values - other.values)
 
-    def __mul__(self, factor: Number) -> "Form":
+    def __mul__(self, factor: Number) -> "Gram":
         products = tuple((weight * factor, u, v) for weight, u, v in self.products if factor)
-        return Form(products, self.values * factor)
+        return Gram(products, self.values * factor)
 
     def __bool__(self) -> bool:
         return bool(self.products or self.values)
 
-    def mapped(self, change: Callable[[Vector], Vector]) -> "Form":
+    def mapped(self, change: Callable[[SymVec], SymVec]) -> "Gram":
         changed = (inner(change(u), change(v), weight) for weight, u, v in self.products)
-        return sum(changed, Form((), self.values))
+        return sum(changed, Gram((), self.values))
 
-    def at(self, point: Sequence[fmpq]) -> "Form":
+    def at(self, point: Sequence[fmpq]) -> "Gram":
         """With the parameters at these values."""
         products = tuple(
             (value_at(weight, point), u.at(point), v.at(point)) for weight, u, v in self.products
         )
-        return Form(products, self.values.at(point))
+        return Gram(products, self.values.at(point))
 
     def entries(self) -> dict[tuple[int, int], Number]:
         """Those of its symmetric matrix, for i <= j."""
@@ -97,23 +97,23 @@ class Form:
         return found
 
     @property
-    def vectors(self) -> list[Vector]:
+    def vectors(self) -> list[SymVec]:
         return [vector for _, *pair in self.products for vector in pair]
 
 
-def inner(u: Vector, v: Vector, weight: Number = ONE.terms[0]) -> Form:
-    return Form(((weight, u, v),) if weight and u and v else ())
+def inner(u: SymVec, v: SymVec, weight: Number = ONE.terms[0]) -> Gram:
+    return Gram(((weight, u, v),) if weight and u and v else ())
 
 
-def square(v: Vector, weight: Number = ONE.terms[0]) -> Form:
+def square(v: SymVec, weight: Number = ONE.terms[0]) -> Gram:
     return inner(v, v, weight)
 
 
-def total(forms: Iterable[Form]) -> Form:
-    return sum(forms, Form())
+def total(forms: Iterable[Gram]) -> Gram:
+    return sum(forms, Gram())
 
 
-def used(forms: Iterable[Form]) -> set[int]:
+def used(forms: Iterable[Gram]) -> set[int]:
     """The basis vectors that occur."""
     return {index for form in forms for vector in form.vectors for index in vector.terms}
 
@@ -121,7 +121,7 @@ def used(forms: Iterable[Form]) -> set[int]:
 class Constraint(NamedTuple):
     """That the form is >= 0, > 0 or = 0. `text` says so in the user's names, and `reason` says why."""
 
-    form: Form
+    form: Gram
     sign: Sign
     text: str
     reason: str = ""
@@ -134,28 +134,28 @@ class Basis:
 
     names: list[str] = field(default_factory=lambda: ["1"])
     levels: list[int] = field(default_factory=lambda: [0])
-    noises: dict[int, Vector] = field(default_factory=dict)  # those with mean 0 given the lower levels
+    noises: dict[int, SymVec] = field(default_factory=dict)  # those with mean 0 given the lower levels
     values: int = 0  # how many function values there are
 
-    def vector(self, name: str, level: int = 0) -> Vector:
+    def vector(self, name: str, level: int = 0) -> SymVec:
         self.names.append(name)
         self.levels.append(level)
-        return Vector.unit(len(self.names) - 1)
+        return SymVec.unit(len(self.names) - 1)
 
-    def noise(self, name: str, level: int) -> Vector:
+    def noise(self, name: str, level: int) -> SymVec:
         self.noises[len(self.names) - 1] = noise = self.vector(name, level)
         return noise
 
-    def value(self) -> Form:
+    def value(self) -> Gram:
         self.values += 1
-        return Form((), Vector.unit(self.values - 1))
+        return Gram((), SymVec.unit(self.values - 1))
 
-    def level(self, vector: Vector) -> int:
+    def level(self, vector: SymVec) -> int:
         return max((self.levels[index] for index in vector.terms), default=0)
 
-    def below(self, vector: Vector, level: int) -> Vector:
+    def below(self, vector: SymVec, level: int) -> SymVec:
         """The part of the vector that is known before this draw."""
-        return Vector({index: weight for index, weight in vector.terms.items() if self.levels[index] < level})
+        return SymVec({index: weight for index, weight in vector.terms.items() if self.levels[index] < level})
 
 
 def enclosed(text: str) -> str:

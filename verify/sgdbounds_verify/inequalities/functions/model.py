@@ -13,13 +13,13 @@ from flint import fmpq
 
 from sgdbounds_verify.inequalities.functions import forms, norms
 from sgdbounds_verify.inequalities.functions.classes import Function, Mixture
-from sgdbounds_verify.inequalities.functions.forms import Basis, Constraint, Form, Length, Vector, inner, used
+from sgdbounds_verify.inequalities.functions.forms import Basis, Constraint, Gram, Length, SymVec, inner, used
 from sgdbounds_verify.inequalities.functions.norms import Root
 from sgdbounds_verify.inequalities.functions.parameters import Parameters
 
 _MAX_SHIFTED = 9
 
-Sides = list[list[Form]]
+Sides = list[list[Gram]]
 """The smaller side of a comparison, as the least of some forms, and the larger, as the greatest of some."""
 
 
@@ -40,10 +40,10 @@ class Model:
     undefined: list[str] = field(default_factory=list)  # numbers of the claim that may be undefined
     roots: dict[int, Root] = field(default_factory=dict)
     free: list[int] = field(default_factory=list)  # the basis vectors that may be anything; minimisers first
-    named: dict[str, list[Vector]] = field(default_factory=dict)  # each vector of the text, in each outcome
-    zeros: list[tuple[Vector, str]] = field(default_factory=list)  # vectors that equations make 0
+    named: dict[str, list[SymVec]] = field(default_factory=dict)  # each vector of the text, in each outcome
+    zeros: list[tuple[SymVec, str]] = field(default_factory=list)  # vectors that equations make 0
     nonnegative: list[tuple[Length, str]] = field(default_factory=list)  # hypotheses that are linear in norms
-    minimised: list[tuple[Mixture, Vector]] = field(default_factory=list)  # sums, each with its minimiser
+    minimised: list[tuple[Mixture, SymVec]] = field(default_factory=list)  # sums, each with its minimiser
     remarks: list[str] = field(default_factory=list)  # what a reader of the result needs to know
 
     @cached_property
@@ -52,7 +52,7 @@ class Model:
         is_plain = not self.draws and not self.roots_in(self.goals + self.hypotheses)
         return len(self.basis.names) - len(self.roots) > (10 if is_plain else 22)
 
-    def norm(self, vector: Vector, text: str) -> Length:
+    def norm(self, vector: SymVec, text: str) -> Length:
         """Parallel vectors share one norm."""
         for index, other in ((i, root.vector) for i, root in self.roots.items()):
             if other and other.terms.keys() == vector.terms.keys():
@@ -65,7 +65,7 @@ class Model:
         self.roots[len(self.basis.names)] = root
         return Length(self.basis.vector(root.name).terms)
 
-    def product(self, a: Length, b: Length) -> Form:
+    def product(self, a: Length, b: Length) -> Gram:
         return forms.total(
             (self.roots[i].square if i == j and i else inner(Length.unit(i), Length.unit(j))) * (x * y)
             for (i, x), (j, y) in product(a.terms.items(), b.terms.items())
@@ -82,13 +82,13 @@ class Model:
                 self.zeros.append((s.gradient - f.samples[0].gradient - slope, f"{f.name} is quadratic"))
         for form, sign, text, *_ in self.hypotheses:
             negated = (
-                type(u) is Vector and u == v and type(w) is fmpq and w < 0 for w, u, v in form.products
+                type(u) is SymVec and u == v and type(w) is fmpq and w < 0 for w, u, v in form.products
             )
             if all(negated) and not form.values and sign != ">":
                 self.zeros += [(vector, text) for _, vector, _ in form.products]
         while self.zeros:
             self._solve(*self.zeros.pop())
-        if vanished := {index: Vector() for index, root in self.roots.items() if not root.square}:
+        if vanished := {index: SymVec() for index, root in self.roots.items() if not root.square}:
             self._replace(vanished)
         self._shift()
 
@@ -101,17 +101,17 @@ class Model:
             for sample in list(f.mean.samples) if f.mean else []:
                 f.at(sample.point, sample.point_text)
 
-    def _solve(self, zero: Vector, text: str) -> None:
+    def _solve(self, zero: SymVec, text: str) -> None:
         if pivots := [i for i, weight in zero.terms.items() if self.parameters.nonzero(weight)]:
             self.remarks += [f"One vector is written in terms of others, since {text}."] * (not self.law)
-            self._replace({max(pivots): Vector.unit(max(pivots)) - zero * (1 / zero.terms[max(pivots)])})
+            self._replace({max(pivots): SymVec.unit(max(pivots)) - zero * (1 / zero.terms[max(pivots)])})
         elif zero:
             self.hypotheses.append(Constraint(forms.square(zero) * -1, ">=", text, "given"))
 
-    def _replace(self, images: dict[int, Vector]) -> None:
-        def change(vector: Vector) -> Vector:
+    def _replace(self, images: dict[int, SymVec]) -> None:
+        def change(vector: SymVec) -> SymVec:
             shared = images.keys() & vector.terms.keys()
-            return sum(((images[i] - Vector.unit(i)) * vector.terms[i] for i in shared), vector)
+            return sum(((images[i] - SymVec.unit(i)) * vector.terms[i] for i in shared), vector)
 
         for s in (s for f in self.functions for s in f.samples):
             s.point, s.gradient = change(s.point), change(s.gradient)
@@ -134,7 +134,7 @@ class Model:
         free = [i for i in self.free if any(i in v.terms for v in seen)][:_MAX_SHIFTED]
         for origin, *others in (x for size in range(len(free), 1, -1) for x in combinations(free, size)):
             if not any(sum(vector.terms.get(i, 0) for i in (origin, *others)) for vector in seen):
-                self._replace({i: Vector.unit(i) + Vector.unit(origin) for i in others})
+                self._replace({i: SymVec.unit(i) + SymVec.unit(origin) for i in others})
                 for i in others:
                     self.basis.names[i] = f"({self.basis.names[i]} - {self.basis.names[origin]})"
                 return
@@ -171,16 +171,16 @@ class Model:
         for (i, noise), j in product(self.basis.noises.items(), sorted(present)):
             if levels[j] < levels[i] and noise.terms.keys() <= present:
                 text = f"<{names[i]}, {names[j]}> = 0"
-                yield Constraint(inner(noise, Vector.unit(j)), "=", text, "the noise has mean 0")
+                yield Constraint(inner(noise, SymVec.unit(j)), "=", text, "the noise has mean 0")
 
-    def written(self, vector: Vector) -> str:
+    def written(self, vector: SymVec) -> str:
         """The vector in the names of the basis."""
         write, names = self.parameters, self.basis.names
         terms = (write.times(x, names[i]) if i else write.text(x) for i, x in vector.terms.items())
         return " + ".join(terms).replace("+ -", "- ") or "0"
 
 
-def _least(mixture: Mixture, minimiser: Vector) -> Iterator[Constraint]:
+def _least(mixture: Mixture, minimiser: SymVec) -> Iterator[Constraint]:
     """That a sum is nowhere less than at its minimiser. Of a convex sum, the zero gradient says so already."""
     for s in [] if all(f.properties.convex for _, f in mixture) else mixture[0][1].samples:
         if all(f.find(s.point) for _, f in mixture):

@@ -5,16 +5,16 @@ from itertools import combinations, product
 from typing import NamedTuple
 
 from sgdbounds_verify.inequalities.functions.classes import Function
-from sgdbounds_verify.inequalities.functions.forms import ONE, Constraint, Form, Length, Vector, inner, square
+from sgdbounds_verify.inequalities.functions.forms import ONE, Constraint, Gram, Length, SymVec, inner, square
 
 
 class Root(NamedTuple):
     """The number that is >= 0 and has this square. If it is a norm, `inside` is the text of its `vector`."""
 
     name: str
-    square: Form
+    square: Gram
     inside: str
-    vector: Vector | None = None
+    vector: SymVec | None = None
 
 
 def facts(

@@ -6,7 +6,7 @@ import sympy
 
 from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_verify.inequalities.algebra.nodes import variables
-from sgdbounds_verify.inequalities.algebra.region import Span
+from sgdbounds_verify.inequalities.algebra.region import Extent
 from sgdbounds_verify.inequalities.budget import Budget, Intractable
 from sgdbounds_verify.inequalities.functions.parameters import Parameters
 from sgdbounds_verify.inequalities.language.printing import clause_text
@@ -135,9 +135,13 @@ class Outline:
         """The numbers that the step speaks of. A dimension that is only said to be 1 or more is not among them."""
         spoken = [x.name for x in self.terms if x.op == "name" and x.name not in self.abstract]
         idle = {n.name for n in self.dimensions if n.is_Symbol and spoken.count(n.name) <= 1}
-        idle &= {text.removesuffix(" >= 1") for text in map(clause_text, self.numeric)}
+        idle = {
+            n
+            for n in idle
+            if Comparison(Term("name", name=n), ">=", Term("number", name="1")) in self.numeric
+        }
         names = {*spoken, *(n.name for n in variables(*self.dimensions))} - idle
-        ranges = {sympy.Symbol(name): Span(integer=self.reading.variables[name].integer) for name in names}
+        ranges = {sympy.Symbol(name): Extent(integer=self.reading.variables[name].integer) for name in names}
         translator, clauses = Translator(self.reading), (c for c in self.numeric if not _mentioned(c) & idle)
         return Parameters(ranges, [], budget).given(*(c for x in clauses for c in translator.conditions(x)))
 

@@ -10,11 +10,11 @@ from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
 from sgdbounds_verify.inequalities.algebra import nodes
 from sgdbounds_verify.inequalities.algebra.nodes import NONNEGATIVE, NONZERO, ZERO, SignCondition, Signs
-from sgdbounds_verify.inequalities.algebra.region import Span
+from sgdbounds_verify.inequalities.algebra.region import Extent
 from sgdbounds_verify.inequalities.algebra.reparametrisation import Reparametrisation, reparametrised
 from sgdbounds_verify.inequalities.algebra.values import estimate
 from sgdbounds_verify.inequalities.budget import Budget, BudgetSpent, Intractable
-from sgdbounds_verify.inequalities.functions.ratios import Number, Ratio, factors, length, ratio
+from sgdbounds_verify.inequalities.functions.ratios import Number, Quotient, factors, length, ratio
 from sgdbounds_verify.inequalities.language.from_sympy import written
 from sgdbounds_verify.inequalities.proof.goals import leaning
 from sgdbounds_verify.inequalities.proof.prover import Prover
@@ -40,7 +40,7 @@ class Parameters:
     """
 
     def __init__(
-        self, ranges: Mapping[sympy.Symbol, Span], conditions: Sequence[SignCondition], budget: Budget
+        self, ranges: Mapping[sympy.Symbol, Extent], conditions: Sequence[SignCondition], budget: Budget
     ) -> None:
         self.ranges, self.conditions, self.budget = dict(ranges), list(conditions), budget
         self.solved: dict[sympy.Expr, sympy.Expr] = {}
@@ -72,7 +72,7 @@ class Parameters:
         """A further parameter, which may be any positive number."""
         if (x := sympy.Symbol(name)) not in self.ranges and x not in self.solved:
             wider = self.given()
-            wider.ranges[x] = Span(sympy.S.Zero)
+            wider.ranges[x] = Extent(sympy.S.Zero)
             raise Revised(wider)
         return self.number(x)
 
@@ -154,7 +154,7 @@ class Parameters:
             return None
         root, wider = sympy.Symbol(f"root {len(self.roots)}"), self.given()
         wider.roots = self.roots | {root: sympy.sqrt(square.xreplace(self.roots))}
-        wider.ranges[root] = Span(sympy.S.Zero, low_open=False)
+        wider.ranges[root] = Extent(sympy.S.Zero, low_open=False)
         revised = wider.given(SignCondition(root**2 - square, ZERO))
         if len(revised.ranges) < len(wider.ranges):
             raise Revised(revised)
@@ -170,7 +170,7 @@ class Parameters:
         return sympy.Add(*map(sympy.Mul, map(_rational, polynomial.coeffs()), map(prod, monomials)))
 
     def text(self, number: Number) -> str:
-        if not isinstance(number, Ratio):
+        if not isinstance(number, Quotient):
             return written(_rational(number)) if number.q > 1000 else str(number)
         if (key := f"{number.numerator}/{number.denominator}") not in self._texts:
             self._texts[key] = self._factored(number)
@@ -187,7 +187,7 @@ class Parameters:
         """A further term of a sum."""
         return f" + {self.times(number, text)}".replace(" + -", " - ", 1) if number else ""
 
-    def _factored(self, number: Ratio) -> str:
+    def _factored(self, number: Quotient) -> str:
         """As a person would write it: (1 - a*mu), and not -(a*mu - 1)."""
         constant, powers = factors(number)
         above, below = list[str](), list[str]()

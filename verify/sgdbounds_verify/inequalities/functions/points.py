@@ -9,7 +9,7 @@ import numpy as np
 import sympy
 
 from sgdbounds_verify.inequalities.algebra.nodes import substitute
-from sgdbounds_verify.inequalities.algebra.region import Span
+from sgdbounds_verify.inequalities.algebra.region import Extent
 from sgdbounds_verify.inequalities.algebra.sampling import named_rows, scatter, shortfall
 from sgdbounds_verify.inequalities.algebra.values import estimate
 from sgdbounds_verify.inequalities.budget import Intractable
@@ -34,7 +34,7 @@ def simple(parameters: Parameters, random: Random) -> Iterator[Values]:
 def generic(parameters: Parameters, random: Random) -> Iterator[Values]:
     """Points where nothing cancels by chance: one in the middle, and then some near the boundary too."""
 
-    def share(span: Span, attempt: int) -> sympy.Rational:
+    def share(span: Extent, attempt: int) -> sympy.Rational:
         is_scale = span.low == 0 and span.low_open and not span.high.is_finite
         limits = (380, 620) if is_scale or not attempt else random.choice([(40, 130), (880, 970), (200, 800)])
         return sympy.Rational(random.randrange(*limits), 1009)
@@ -55,7 +55,7 @@ def where_negative(parameters: Parameters, number: Number) -> Iterator[Values]:
     return _inside(parameters, (dict(zip(region.ranges, point, strict=True)) for point in rounded))
 
 
-def _placed(spans: Mapping[sympy.Symbol, Span], shares: Sequence[sympy.Rational]) -> Values:
+def _placed(spans: Mapping[sympy.Symbol, Extent], shares: Sequence[sympy.Rational]) -> Values:
     """The point of the chart that lies these shares of the way along each range."""
     place = {}
     for (x, span), t in zip(spans.items(), shares, strict=True):

@@ -11,7 +11,7 @@ import scipy.sparse
 from flint import fmpq
 
 from sgdbounds_verify.inequalities.budget import Budget
-from sgdbounds_verify.inequalities.functions.forms import Constraint, Vector, used
+from sgdbounds_verify.inequalities.functions.forms import Constraint, SymVec, used
 from sgdbounds_verify.inequalities.functions.ratios import value_at
 
 _LARGEST_MULTIPLIER = 1e3
@@ -176,7 +176,7 @@ def _reach(inverse_root: np.ndarray, change: np.ndarray, relative: np.ndarray) -
     return 0.95 / max(-worst, 0.95)
 
 
-class Table:
+class Tableau:
     """Constraints at a point of the parameters, in floats, with each inner product kept as its two vectors.
 
     Of function values that only occur as differences, the first is left out, as if it were 0.
@@ -232,7 +232,7 @@ class Table:
         return np.c_[sums @ each.reshape(len(u), coordinates.size), self.values[rows]]
 
 
-def _floats(vectors: Sequence[Vector], point: Sequence[fmpq], indices: Sequence[int]) -> np.ndarray:
+def _floats(vectors: Sequence[SymVec], point: Sequence[fmpq], indices: Sequence[int]) -> np.ndarray:
     places = {index: place for place, index in enumerate(indices)}
     table = [[0.0] * len(indices) for _ in vectors]
     for row, vector in zip(table, vectors, strict=True):

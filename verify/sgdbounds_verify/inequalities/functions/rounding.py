@@ -16,7 +16,7 @@ from sgdbounds_verify.inequalities.budget import Budget
 from sgdbounds_verify.inequalities.functions.exact import Identity
 from sgdbounds_verify.inequalities.functions.forms import Constraint
 from sgdbounds_verify.inequalities.functions.parameters import Parameters
-from sgdbounds_verify.inequalities.functions.programmes import Programme, Solution, Table
+from sgdbounds_verify.inequalities.functions.programmes import Programme, Solution, Tableau
 from sgdbounds_verify.inequalities.functions.ratios import Number, ratio
 
 
@@ -25,7 +25,7 @@ def identities(rows: Sequence[Constraint], parameters: Parameters, budget: Budge
         return
     ones = [fmpq(1)] * len(parameters.generators)
     try:
-        programme = Table(rows, ones).programme()
+        programme = Tableau(rows, ones).programme()
         units, programme = _units(rows, programme, parameters), programme.reduced()
     except ZeroDivisionError:
         return
@@ -37,7 +37,7 @@ def tightest(rows: Sequence[Constraint], point: list[fmpq], place: int, budget: 
     """The value of one parameter that makes the goal tight, if the goal is linear in a power of it."""
     moved = ([*point[:place], fmpq(value), *point[place + 1 :]] for value in (1, 2, 4))
     goals = [rows[0]._replace(form=rows[0].form.at(x)) for x in moved]
-    whole = Table([*goals, *rows[1:]], point).programme().reduced()
+    whole = Tableau([*goals, *rows[1:]], point).programme().reduced()
     one, two, four = (np.r_[whole.matrices[i].ravel(), whole.values[i]] * whole.scales[i] for i in range(3))
     if not (two - one).any() or not (power := round(np.log2(abs(four - two).max() / abs(two - one).max()))):
         return
@@ -56,7 +56,7 @@ def _units(rows: Sequence[Constraint], programme: Programme, parameters: Paramet
     count, powers = len(parameters.generators), []
     before = programme.units()[0] if count else 0
     for doubled in range(count):
-        after = Table(rows, [fmpq(1 + (i == doubled)) for i in range(count)]).programme().units()[0]
+        after = Tableau(rows, [fmpq(1 + (i == doubled)) for i in range(count)]).programme().units()[0]
         change = (before - after) / np.log(2)
         powers.append(np.round(change - change[0]).astype(int).tolist())
         if parameters.quantities or abs(change - change[0] - powers[-1]).max() > 1e-3:

@@ -8,7 +8,7 @@ from sgdbounds_verify.inequalities.algebra.nodes import SignCondition, variables
 from sgdbounds_verify.inequalities.algebra.values import estimate
 from sgdbounds_verify.inequalities.functions.classes import Function
 from sgdbounds_verify.inequalities.functions.exact import Assignment, Identity
-from sgdbounds_verify.inequalities.functions.forms import Constraint, Form, Vector, enclosed
+from sgdbounds_verify.inequalities.functions.forms import Constraint, Gram, SymVec, enclosed
 from sgdbounds_verify.inequalities.functions.model import Model
 from sgdbounds_verify.inequalities.functions.outline import Outline
 from sgdbounds_verify.inequalities.language.from_sympy import written
@@ -83,11 +83,11 @@ def _formula(f: Function) -> str:
     return f"{f.parameters.times(least / 2, 'norm(u)^2')} + {hull}" if least else hull
 
 
-def _vector(found: Assignment, vector: Vector, dimension: int) -> str:
+def _vector(found: Assignment, vector: SymVec, dimension: int) -> str:
     entries = [written(found.exact(x)) for x in found.coordinates(vector)]
     return f"[{', '.join(entries + ['0'] * (dimension - found.dimension))}]"
 
 
-def _approximate(found: Assignment, form: Form) -> sympy.Expr:
+def _approximate(found: Assignment, form: Gram) -> sympy.Expr:
     value = found.exact(found.value(form))
     return value if value.is_Rational else sympy.Rational(float(estimate(value, {}).value))

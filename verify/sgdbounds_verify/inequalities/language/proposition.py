@@ -22,7 +22,7 @@ from sgdbounds_verify.inequalities.algebra.nodes import (
     transform,
     variables,
 )
-from sgdbounds_verify.inequalities.algebra.region import Region, Span
+from sgdbounds_verify.inequalities.algebra.region import Extent, Region
 from sgdbounds_verify.inequalities.algebra.reparametrisation import enclosing
 from sgdbounds_verify.inequalities.language.syntax import Comparison, Distribution, Reading, nodes
 from sgdbounds_verify.inequalities.language.translation import Translator
@@ -91,7 +91,7 @@ class Proposition:
     def region(self) -> Region:
         """A box that holds the scalar variables' values."""
         scalars = [x for x in variables(self.whole, *self.sizes) if not isinstance(x, Vector)]
-        ranges = {x: Span(integer=x in self.domain.integers) for x in scalars if x not in self.domain.laws}
+        ranges = {x: Extent(integer=x in self.domain.integers) for x in scalars if x not in self.domain.laws}
         plain = [c for c in self.domain.conditions if not parts(c.expression, Vector, Element, Fold, Each)]
         return enclosing(ranges, [c for c in plain if set(variables(c.expression)) <= set(ranges)])
 
@@ -165,7 +165,7 @@ def scalar_region(reading: Reading) -> Region:
     translator = Translator(reading)
     numbers = {name: x for name, x in reading.variables.items() if x.kind == "number"}
     plain = (clause for clause in reading.clauses if is_scalar(clause))
-    ranges = {sympy.Symbol(name): Span(integer=x.integer) for name, x in numbers.items()}
+    ranges = {sympy.Symbol(name): Extent(integer=x.integer) for name, x in numbers.items()}
     return enclosing(ranges, [condition for clause in plain for condition in translator.conditions(clause)])
 
 

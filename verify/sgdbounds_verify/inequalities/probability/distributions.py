@@ -22,7 +22,7 @@ from sgdbounds_verify.inequalities.algebra.nodes import (
     indicator,
     minimum,
 )
-from sgdbounds_verify.inequalities.algebra.region import Span, Supported
+from sgdbounds_verify.inequalities.algebra.region import Extent, Supported
 from sgdbounds_verify.inequalities.algebra.special import (
     ChiSquareTail,
     Gamma,
@@ -122,7 +122,7 @@ class StandardNormal(Continuous):
 
 
 class UnitUniform(Continuous):
-    support, signs = Span(S.Zero, S.One), POSITIVE
+    support, signs = Extent(S.Zero, S.One), POSITIVE
 
     def moment(self, monomial: Monomial) -> Moment | None:
         k, p, a, b = monomial
@@ -150,7 +150,7 @@ class UnitUniform(Continuous):
 
 
 class CentredUniform(UnitUniform):
-    support, signs = Span(S.NegativeOne, S.One), NONZERO
+    support, signs = Extent(S.NegativeOne, S.One), NONZERO
 
     def path(self, s: sympy.Expr) -> tuple[sympy.Expr, int, int]:
         return s, -1, 1
@@ -164,7 +164,7 @@ class CentredUniform(UnitUniform):
 
 class ChiSquare(Continuous):
     tail_function = ChiSquareTail
-    support, signs = Span(S.Zero), POSITIVE
+    support, signs = Extent(S.Zero), POSITIVE
 
     def moment(self, monomial: Monomial) -> Moment | None:
         k, p, a, b = monomial

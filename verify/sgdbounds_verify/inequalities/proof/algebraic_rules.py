@@ -24,7 +24,7 @@ from sgdbounds_verify.inequalities.algebra.nodes import (
     variables,
 )
 from sgdbounds_verify.inequalities.algebra.polynomials import coefficients, expanded, factorise
-from sgdbounds_verify.inequalities.algebra.region import Region, Span
+from sgdbounds_verify.inequalities.algebra.region import Extent, Region
 from sgdbounds_verify.inequalities.algebra.reparametrisation import reparametrised
 from sgdbounds_verify.inequalities.algebra.values import Opaque
 from sgdbounds_verify.inequalities.budget import Budget
@@ -55,7 +55,7 @@ def by_pieces(goal: Goal, budget: Budget) -> Steps:
             branches = [(x, POSITIVE, rest[0]), (-x, NONNEGATIVE, rest[1])]
         elif isinstance(node, floor):
             part = sympy.Symbol(f"fraction {len(region.box)} {len(parts(e, floor))}")
-            wider = region.with_range(part, Span(S.Zero, S.One, low_open=False))
+            wider = region.with_range(part, Extent(S.Zero, S.One, low_open=False))
             if part not in region.ranges:
                 yield [Goal(substitute(e, {node: x - part}), goal.strict, wider)]
             return

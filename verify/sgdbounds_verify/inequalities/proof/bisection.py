@@ -9,7 +9,7 @@ from sympy import S
 from sgdbounds_bounds.arithmetic.enclosure import precision
 from sgdbounds_bounds.arithmetic.interval import Interval, between
 from sgdbounds_verify.inequalities.algebra.nodes import NONNEGATIVE, POSITIVE, variables
-from sgdbounds_verify.inequalities.algebra.region import Span
+from sgdbounds_verify.inequalities.algebra.region import Extent
 from sgdbounds_verify.inequalities.algebra.values import enclose, signs_of
 from sgdbounds_verify.inequalities.budget import Budget, Intractable
 from sgdbounds_verify.inequalities.proof.algebraic_rules import Steps
@@ -104,6 +104,6 @@ def by_ends(goal: Goal, budget: Budget) -> Steps:
         width = min(span.high - span.low, sympy.Integer(2))
         low = span.low + width / 8 if span.low.is_finite else span.high - 8
         high = span.high - width / 8 if span.high.is_finite else span.low + 8
-        pieces = [span.cut(1, low, False), Span(low, high, False, False), span.cut(-1, high, False)]
+        pieces = [span.cut(1, low, False), Extent(low, high, False, False), span.cut(-1, high, False)]
         if width > S.One / 16:
             yield [Goal(goal.expression, goal.strict, goal.region.with_range(x, piece)) for piece in pieces]

@@ -10,7 +10,7 @@ from sympy import S
 from sgdbounds_verify.inequalities.algebra.nodes import ZERO, parts, size, substitute, variables
 from sgdbounds_verify.inequalities.algebra.normal_form import Normaliser
 from sgdbounds_verify.inequalities.algebra.polynomials import coefficients, factorise
-from sgdbounds_verify.inequalities.algebra.region import Region, Span
+from sgdbounds_verify.inequalities.algebra.region import Extent, Region
 from sgdbounds_verify.inequalities.algebra.special import ChiSquareTail, Tail
 from sgdbounds_verify.inequalities.algebra.values import estimate
 from sgdbounds_verify.inequalities.budget import Budget, Intractable
@@ -65,7 +65,7 @@ class Calculus:
     ) -> Steps:
         span, facts = goal.region.ranges[x], goal.region.facts
         others = (fact for fact in facts if x not in variables(fact.expression))
-        inside = Region.of(goal.region.ranges | {x: Span(span.low, span.high)}, others)
+        inside = Region.of(goal.region.ranges | {x: Extent(span.low, span.high)}, others)
         sign = leaning(divisor, inside)
         if not sign or span.low == span.high:
             return
@@ -101,7 +101,7 @@ class Calculus:
             near, width = end - side * x, span.high - span.low
         else:
             near, width = side / x, 1 / (side * other) if side * other > 0 else S.Infinity
-        normal = self.normaliser(inside.with_range(x, Span(S.Zero, width)))
+        normal = self.normaliser(inside.with_range(x, Extent(S.Zero, width)))
         limit = Limit(x, normal, budget)(substitute(f, {x: near}))
         return sympy.sign(limit) if limit in (S.Infinity, S.NegativeInfinity) else limit
 

@@ -14,7 +14,7 @@ from sgdbounds_verify.inequalities.algebra.nodes import (
     Signs,
     substitute,
 )
-from sgdbounds_verify.inequalities.algebra.region import Region, Span
+from sgdbounds_verify.inequalities.algebra.region import Extent, Region
 from sgdbounds_verify.inequalities.algebra.reparametrisation import reparametrised
 from sgdbounds_verify.inequalities.algebra.sampling import named_rows, scatter, shortfall
 from sgdbounds_verify.inequalities.algebra.values import estimate
@@ -77,7 +77,7 @@ def touches(expression: sympy.Expr, region: Region) -> bool:
     """Whether the expression seems to reach 0 in the closed box, where intervals cannot settle it."""
     points = scatter(region, 300, 9, np.random.default_rng(0))
     value, error = estimate(expression, named_rows(region, points))
-    closed = Region.of({x: Span(span.low, span.high, False, False) for x, span in region.box}, region.facts)
+    closed = Region.of({x: Extent(span.low, span.high, False, False) for x, span in region.box}, region.facts)
     return bool(np.any((abs(value) <= error) & np.isfinite(value) & (shortfall(closed, points) == 0)))
 
 

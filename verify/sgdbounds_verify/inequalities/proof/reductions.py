@@ -8,7 +8,7 @@ from sympy import S
 from sgdbounds_bounds.formulas.expressions import Reduction, Vector, VectorSum, is_vector
 from sgdbounds_verify.inequalities.algebra.nodes import NONNEGATIVE, SignCondition, parts, variables
 from sgdbounds_verify.inequalities.algebra.polynomials import coefficients
-from sgdbounds_verify.inequalities.algebra.region import Span
+from sgdbounds_verify.inequalities.algebra.region import Extent
 from sgdbounds_verify.inequalities.budget import Budget, Intractable
 from sgdbounds_verify.inequalities.language.proposition import Proposition
 from sgdbounds_verify.inequalities.probability.distributions import ChiSquare, StandardNormal
@@ -61,6 +61,6 @@ def by_rotation(statement: Proposition, budget: Budget) -> SizedInequality:
         for i, vector in enumerate(vectors)
     }
     instance = instantiate(statement, {}, budget, rows)
-    ranges = instance.ranges | {x: Span() for row in rows.values() for x in variables(*row)}
+    ranges = instance.ranges | {x: Extent() for row in rows.values() for x in variables(*row)}
     diagonal = [SignCondition(row[i], NONNEGATIVE) for i, row in enumerate(rows.values())]
     return replace(instance, ranges=ranges, conditions=(*diagonal, *instance.conditions))

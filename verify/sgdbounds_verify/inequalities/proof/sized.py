@@ -30,7 +30,7 @@ from sgdbounds_verify.inequalities.algebra.nodes import (
     transform,
     variables,
 )
-from sgdbounds_verify.inequalities.algebra.region import Region, Span
+from sgdbounds_verify.inequalities.algebra.region import Extent, Region
 from sgdbounds_verify.inequalities.algebra.values import MAX_TERMS, signs_of
 from sgdbounds_verify.inequalities.budget import Budget, Intractable
 from sgdbounds_verify.inequalities.language.proposition import Proposition
@@ -62,7 +62,7 @@ class SizedInequality:
     claim: SignCondition
     guards: tuple[SignCondition, ...]
     convergence: tuple[SignCondition, ...]
-    ranges: dict[sympy.Symbol, Span]
+    ranges: dict[sympy.Symbol, Extent]
     conditions: tuple[SignCondition, ...]
     sizes: Sizes
     elements: Elements
@@ -94,7 +94,7 @@ def sizes_to_try(statement: Proposition) -> tuple[list[Sizes], bool]:
 
 
 def _excludes(fact: SignCondition, sizes: Sizes) -> bool:
-    exact = {n: Span(value, value, False, False) for n, value in sizes.items()}
+    exact = {n: Extent(value, value, False, False) for n, value in sizes.items()}
     return not signs_of(Region.of(exact).bounds(fact.expression)) & fact.signs
 
 
@@ -107,7 +107,7 @@ def instantiate(
     ranges = {x: span for x, span in writer.averager.region.box if x not in sizes}
     fixed = {vector: row for vector, row in writer.elements.items() if vector not in domain.laws}
     for vector, row in fixed.items():
-        ranges |= dict.fromkeys(variables(*row), Span(integer=vector in domain.integers))
+        ranges |= dict.fromkeys(variables(*row), Extent(integer=vector in domain.integers))
     left, right = writer.write(statement.left), writer.write(statement.right)
     claim = compared(left, statement.sign, right)
     guards = tuple(dict.fromkeys(g for guard in statement.guards for g in writer.each(guard)))

@@ -13,7 +13,7 @@ from sgdbounds_bounds.arithmetic.interval import INTERVALS, Interval
 from sgdbounds_verify.inequalities.algebra import nodes
 from sgdbounds_verify.inequalities.algebra.nodes import Each, Element, substitute, term_at
 from sgdbounds_verify.inequalities.algebra.polynomials import coefficients
-from sgdbounds_verify.inequalities.algebra.region import Span
+from sgdbounds_verify.inequalities.algebra.region import Extent
 from sgdbounds_verify.inequalities.algebra.reparametrisation import reparametrised
 from sgdbounds_verify.inequalities.algebra.sampling import confine, scatter
 from sgdbounds_verify.inequalities.algebra.values import MAX_TERMS, enclose, signs_of
@@ -79,7 +79,7 @@ class _Run:
         """Simple values of the parameters and of the elements that no rule gives."""
         ranges = {x: span for x, span in self.statement.region().box if x not in self.sizes}
         plain = [c for c in (c.at(self.free) for c in self.conditions) if not nodes.parts(c[0], nodes.Node)]
-        change = reparametrised(ranges | dict.fromkeys(self.free.values(), Span()), plain, self.budget)
+        change = reparametrised(ranges | dict.fromkeys(self.free.values(), Extent()), plain, self.budget)
         points = scatter(change.region, count, 0.5, random)
         points[:, 0] = [0.5 if span.high == 1 else 1 for _, span in change.region.box]
         for column in () if change.empty else confine(change.region, points).T:

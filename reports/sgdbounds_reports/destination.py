@@ -1,4 +1,4 @@
-"""The output folder. A list of fingerprints kept in it tells our files from the user's."""
+"""The output folder, with a list of file hashes that tells the files we wrote from the user's."""
 
 import hashlib
 import json

@@ -1,4 +1,4 @@
-"""What a user is told beside the counts: f*, the start, the costs in epochs, and the cures for an absurd count."""
+"""Advice beside a plan's counts: f*, the start, the cost in epochs, and how to lower a huge count."""
 
 import math
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Auditing the papers' own claims."""
+"""`audit`: numerical tests of the catalogue's own claims."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING

@@ -1,4 +1,4 @@
-"""What a study's own claims bring to a question: their values, their measure and their step."""
+"""The values, measure and step that a study's own claims add to a `Question`."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""What a result says beside its findings: what was asked, of which problem, and how to repeat it."""
+"""A result's provenance: what was asked, of which problem, and the command that repeats it."""
 
 import shlex
 from collections.abc import Mapping

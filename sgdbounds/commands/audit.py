@@ -1,4 +1,4 @@
-"""`audit`."""
+"""The command `audit`, which tests the catalogue's claims."""
 
 from pathlib import Path
 from typing import Annotated

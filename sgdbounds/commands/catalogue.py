@@ -1,4 +1,4 @@
-"""`list` and `show`."""
+"""The commands `list` and `show`, which print the catalogue."""
 
 from typing import TYPE_CHECKING, Annotated, Any
 

@@ -1,4 +1,4 @@
-"""`check`."""
+"""The command `check`, which proves or refutes an inequality."""
 
 from dataclasses import asdict
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`example`."""
+"""The command `example`, which hands out the shipped examples."""
 
 import tomllib
 from pathlib import Path

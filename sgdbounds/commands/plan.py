@@ -1,4 +1,4 @@
-"""`plan` and `eval`."""
+"""The commands `plan` and `eval`, which compute counts and bounds."""
 
 from pathlib import Path
 from typing import Annotated

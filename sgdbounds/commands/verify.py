@@ -1,4 +1,4 @@
-"""`simulate`, `verify`, `compare` and `report`."""
+"""The commands `simulate`, `verify`, `compare` and `report`."""
 
 import math
 from pathlib import Path

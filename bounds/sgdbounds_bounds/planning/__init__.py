@@ -5,12 +5,9 @@ from sgdbounds_bounds.planning.evaluation import Evaluation, accuracy, evaluate,
 from sgdbounds_bounds.planning.own_bound import plan_bound
 from sgdbounds_bounds.planning.planner import plan
 from sgdbounds_bounds.planning.remarks import step_text
-from sgdbounds_bounds.plans import Candidate, Plan
 
 __all__ = [
-    "Candidate",
     "Evaluation",
-    "Plan",
     "accuracy",
     "asymptotic_rate",
     "evaluate",

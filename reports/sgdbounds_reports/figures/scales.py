@@ -30,7 +30,7 @@ def places(values: Sequence[float | None], scale: str) -> Places:
 
 @dataclass(frozen=True)
 class Axis:
-    """The stretch of places that an axis shows."""
+    """The range that an axis shows, in positions along it."""
 
     low: float
     high: float

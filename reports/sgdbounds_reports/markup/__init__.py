@@ -1,1 +1,1 @@
-"""Spans of text in each format. Each module's `text` escapes everything that is not its own markup."""
+"""Text written as HTML, LaTeX or Markdown. Each module's `text` escapes all but its own markup."""

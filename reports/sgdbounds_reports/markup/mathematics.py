@@ -1,4 +1,4 @@
-"""What the formats share: which formulas are safe to set, and where a long one may break."""
+"""LaTeX formulas for every format: which are safe to typeset, and where a long one may break."""
 
 import re
 from functools import lru_cache

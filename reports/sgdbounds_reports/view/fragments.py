@@ -1,4 +1,4 @@
-"""A report's tables as they stand in someone's paper."""
+"""A report's tables, trimmed to be included in an author's paper."""
 
 from dataclasses import replace
 

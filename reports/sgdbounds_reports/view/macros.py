@@ -1,4 +1,4 @@
-"""The headline numbers, for an author's own sentences. Only a guarantee gets a name that says so."""
+"""LaTeX macros for a report's main numbers. Only a guarantee gets a name that says so."""
 
 from sgdbounds_bounds.arithmetic import display
 from sgdbounds_bounds.plans import Candidate, Plan

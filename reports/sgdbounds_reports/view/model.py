@@ -19,7 +19,7 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Note:
-    """Small print."""
+    """A remark in small print."""
 
     text: Text
 
@@ -66,7 +66,7 @@ class Listing:
 
 @dataclass(frozen=True)
 class Card:
-    """One figure of a headline, such as the guaranteed count."""
+    """One number of a headline, such as the guaranteed count."""
 
     label: str
     value: Text
@@ -76,7 +76,7 @@ class Card:
 
 @dataclass(frozen=True)
 class Headline:
-    """The answer at a glance."""
+    """The row of cards that opens a report with its main numbers."""
 
     cards: list[Card]
 
@@ -129,7 +129,7 @@ class Section:
 
 @dataclass(frozen=True)
 class Macro:
-    """A headline number, for an author's own sentences."""
+    """A LaTeX macro that holds one of the main numbers, for an author's own sentences."""
 
     name: str
     meaning: str

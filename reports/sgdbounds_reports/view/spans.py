@@ -1,4 +1,4 @@
-"""The text of a report: a few kinds of span. A plain `str` is always text, which each format escapes."""
+"""Inline text, as spans of code, mathematics or numbers. A plain `str` is text, which each format escapes."""
 
 from dataclasses import dataclass
 from typing import Literal, TypeAlias

@@ -132,11 +132,9 @@ class Vectors:
         span = SPANS.operations["ipow"](a.span, n)
         if a.lengths is None or n < 2:
             return Range(span)
-        l2, rest = (
-            self.lengths(a).l2,
-            SPANS.operations["ipow"](widened(sup_norm(a), sup_norm(a)), n - 2).high,
-        )
-        return Range(span, Lengths(above(above(l2 * l2) * rest), above(above(l2 * sup_norm(a)) * rest)))
+        l2, top = self.lengths(a).l2, sup_norm(a)
+        rest = SPANS.operations["ipow"](widened(top, top), n - 2).high
+        return Range(span, Lengths(above(above(l2 * l2) * rest), above(above(l2 * top) * rest)))
 
     @staticmethod
     def _plain(name: str) -> Callable[..., Range]:

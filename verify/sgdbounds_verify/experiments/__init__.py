@@ -1,4 +1,4 @@
-"""The audit: every claim of the catalogue, in every form, against experiments.
+"""The audit's experiments: the problems and checks on which each claim of the catalogue is tried.
 
 An experiment supplies values by name: constants, and quantities measured on a run. One of `judging.checks`
 then computes both sides from the claim's own statement. A new bound on the gap, or on the Goldstein measure

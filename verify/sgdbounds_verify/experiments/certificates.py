@@ -1,4 +1,4 @@
-"""The inequalities for one step behind this project's bounds, proved by `check` for every problem at once.
+"""Proofs by `check` of the one-step inequalities from which this project's bounds are derived.
 
 The statement and its conditions come from the claim. An instance only says what its letters stand for, and what
 the method and the hypotheses give at the points of one step: x goes to y, and z is any point of the set.

@@ -1,4 +1,4 @@
-"""The bounds that need no diameter, on instances where they are tight, and their inequalities for one step."""
+"""Experiments for the bounds that need no diameter, and for the one-step inequalities behind them."""
 
 from dataclasses import replace
 from typing import Any
@@ -28,7 +28,7 @@ class Free(Scenario):
 
 
 class _GrowingNoise(Rademacher):
-    """±(2 + sqrt(6f)) for f = x/10. Only its typed constants are true of it."""
+    """A noise of ±(2 + sqrt(6f)) for f = x/10, which grows with f. Only its typed constants are true of it."""
 
     def sample(self, state: Any, variates: Any) -> Any:
         return variates * (2 + np.sqrt(0.6 * state["x"])), {}

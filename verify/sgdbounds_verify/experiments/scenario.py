@@ -54,7 +54,7 @@ def _analysed(base: NamedProblem, noise: Noise | None, algorithm: Algorithm) -> 
 
 @dataclass(frozen=True, eq=False)
 class Scenario:
-    """So many `trials` of N steps on a problem, by the `algorithm` that each paper's subclass names.
+    """A simulation of `trials` runs of N steps on a problem, by the `algorithm` that a subclass names.
 
     `noise` replaces the problem's own. The constants are the ones that the problem derives, so the audit tests
     those too. `typed` adds others, or smaller ones that are true of this run, which makes a check tighter.

@@ -1,4 +1,4 @@
-"""The one way to judge a sample: what it says about a bound on its mean or on its tail."""
+"""Statistical tests of a sample against a bound on its mean or on its tail."""
 
 import math
 from collections.abc import Callable
@@ -38,7 +38,7 @@ class Trials:
 
 @dataclass(frozen=True)
 class Sample:
-    """Independent values[point, trial], each at least the true one and at most `error` above it.
+    """Independent draws, as values[point, trial], each at most `error` above the true value and never below.
 
     `top` is a proved limit on the true values, and so is 0 unless they are `signed`.
     `exact` says that the run has no randomness. `origin`

@@ -1,4 +1,4 @@
-"""Rates over the horizon. Where the step depends on N, each N needs a run of its own."""
+"""Convergence rates across runs of different lengths N, for steps that depend on N."""
 
 from collections.abc import Sequence
 from dataclasses import replace

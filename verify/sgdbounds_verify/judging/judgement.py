@@ -1,4 +1,4 @@
-"""What is judged, and the record in which every check answers."""
+"""The interface of a check: it takes an `Assertion`, and returns a `Judgement`."""
 
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Protocol
@@ -49,7 +49,7 @@ OUTSIDE = Judgement(Verdict.INAPPLICABLE, "the instance does not meet the claim'
 
 @dataclass(frozen=True)
 class Assertion:
-    """One case of one form of a claim, with its bound divided by `shrink`."""
+    """The statement to judge: one case of one form of a claim, with its bound divided by `shrink`."""
 
     claim: Claim
     form: Form
@@ -92,6 +92,6 @@ class Assertion:
 
 
 class Check(Protocol):
-    """Values of the names in a statement, with a way to judge the statement on them."""
+    """A test of a statement, which holds values for the statement's names."""
 
     def judge(self, assertion: Assertion) -> Judgement: ...

@@ -1,4 +1,4 @@
-"""Which simulated measure stands for a claim's left side, and what is known about it beforehand."""
+"""The measure that is simulated for a claim, with its trivial bound and the target's confidence."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""A study's own inequality about one step: on every step of recorded runs, or in the mean over a step's draws."""
+"""Verdicts on a study's own one-step inequality: on every recorded step, or in conditional expectation."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property, partial

@@ -1,4 +1,4 @@
-"""What a study's claim may say about a run: its names, and the `Measure` that a formula in them stands for."""
+"""The quantities of a run that a study's claim may name, and the `Measure` that a formula in them defines."""
 
 import re
 import zlib

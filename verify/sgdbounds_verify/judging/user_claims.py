@@ -106,11 +106,7 @@ def _scope(algorithm: Algorithm, run_names: Mapping[str, sympy.Expr], values: Ta
             name, parse(str(value), as_typed.scope, f"the value {name} ="), quantities.letter(name)
         )
         taken.add(name)
-    functions: dict[str, Any] = {
-        **as_typed.scope.functions,
-        "mean": quantities.mean,
-        "min": quantities.minimum,
-    }
+    functions = dict[str, Any](as_typed.scope.functions, mean=quantities.mean, min=quantities.minimum)
     as_typed.scope = replace(as_typed.scope, names={**run_names, **names}, functions=functions, random=True)
     return as_typed
 

@@ -1,4 +1,4 @@
-"""How much work a simulation is. Its size is chosen by work and not by the clock, so that it can be repeated."""
+"""The cost of a simulation in operations. Sizing a run by these, not by the clock, makes it repeatable."""
 
 from collections.abc import Sequence
 

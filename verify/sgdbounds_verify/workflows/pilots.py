@@ -35,7 +35,7 @@ Ladder = Callable[[int], sympy.Expr]
 
 @dataclass(frozen=True)
 class Target:
-    """The mean is at most `epsilon`, or the value passes it with probability at most `delta`.
+    """The accuracy to reach: a mean of at most `epsilon`, or a chance of at most `delta` of passing it.
 
     `top` is a proved limit on the value, and `risk` the chance of error that a certified count may have.
     """
@@ -141,7 +141,7 @@ class Sampler:
 
 @dataclass(frozen=True)
 class Pilot:
-    """Runs at one step. `fresh_trials` is how many are expected to follow."""
+    """Trial runs with one step size. `fresh_trials` is how many are expected to follow."""
 
     step: sympy.Expr
     checkpoints: Floats
@@ -173,7 +173,7 @@ class Pilot:
 
 @dataclass
 class StepSearch:
-    """The search for the rung whose step meets the target first. `best` is the best pilot so far."""
+    """The search for the step size that meets the target soonest. `best` is the best pilot so far."""
 
     sampler: Sampler
     target: Target

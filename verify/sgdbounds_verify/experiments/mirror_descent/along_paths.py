@@ -1,4 +1,4 @@
-"""The proofs along simulated runs: their pathwise steps, the tails of their sums, and the almost sure limits."""
+"""Checks of the proofs on simulated runs: pathwise inequalities, tails of sums and almost sure limits."""
 
 from dataclasses import replace
 

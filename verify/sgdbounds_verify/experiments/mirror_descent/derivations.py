@@ -1,4 +1,4 @@
-"""The theorems against the steps that they are derived from, and the identities that hold for all values."""
+"""Symbolic checks that each theorem follows from its proof's steps, and that the identities hold."""
 
 import numpy as np
 import sympy

@@ -1,4 +1,4 @@
-"""The finite-time guarantees, on typical problems and on the ones where they are tight."""
+"""Experiments for the finite-time guarantees, on typical problems and on those where they are tight."""
 
 from dataclasses import replace
 from functools import partial

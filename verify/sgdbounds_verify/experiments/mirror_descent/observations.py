@@ -1,4 +1,4 @@
-"""The observables of the proofs, computed from steps that the engine's stepper takes."""
+"""The quantities that the proofs speak of, computed along simulated steps."""
 
 from collections.abc import Callable
 from typing import Any

@@ -1,4 +1,4 @@
-"""The engine's oracles against their constants, with the random draws replaced by a quadrature's nodes."""
+"""Checks that the gradient oracles keep their constants, by quadrature in place of random draws."""
 
 from functools import partial
 

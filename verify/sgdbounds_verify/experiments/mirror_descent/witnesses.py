@@ -1,4 +1,4 @@
-"""The runs behind errata E2 and E3. They are ordinary experiments, which every form of a claim meets."""
+"""Counterexamples for errata E2 and E3. They are ordinary experiments, so the repairs meet them too."""
 
 from dataclasses import astuple
 from functools import partial

@@ -1,4 +1,4 @@
-"""The guarantees, as the planner computes them, against runs; and their change under new units."""
+"""Checks of the guarantees against simulated runs, and of how they scale with the problem's units."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Proposition 3, Corollary 6 and Example 1's limit, through their trends and the bounds that imply them."""
+"""Checks of the limits in Proposition 3, Corollary 6 and Example 1, by trends and by finite-time bounds."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""The paper's processes. Each is the engine's stepper with other noise, steps or starts.
+"""The auxiliary processes of the paper's proofs: the method run with other noise, steps or starts.
 
 Arrays are [step, coordinate, trial]. A process has one more row than it has steps: where the last one ends.
 """

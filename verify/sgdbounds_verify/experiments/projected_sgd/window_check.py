@@ -46,7 +46,7 @@ def shifted(rows: Rows, side: int) -> Rows:
 
 @dataclass(frozen=True, eq=False)
 class WindowCheck:
-    """A check on the rows of an observation.
+    """A check of a lemma on the values observed at each step of each window.
 
     A pathwise claim is checked on every row, and so is a mean where the scenario lists all its paths.
     Other means and tails are sampled at the windows' ends; `top` is then a proved limit on the quantity.

@@ -160,9 +160,8 @@ class Region:
         if node.is_Add and len(names := variables(node)) == 1:
             line = coefficients(node, names[0])
             if len(line) == 2 and all(c.is_Rational for c in line) and line[1]:
-                return times(
-                    self.ranges.get(names[0], Extent()).signs(-line[0] / line[1]), self.signs(line[1])
-                )
+                extent = self.ranges.get(names[0], Extent())
+                return times(extent.signs(-line[0] / line[1]), self.signs(line[1]))
         if node.is_Add or node.is_Mul:
             return reduce(_plus if node.is_Add else times, map(self.signs, node.args))
         if node.is_Pow:

@@ -19,7 +19,7 @@ Sign: TypeAlias = Literal[">=", ">", "="]
 
 @dataclass(slots=True)
 class SymVec:
-    """`terms` holds the coefficients that are not zero, by position in the basis."""
+    """A symbolic vector. `terms` holds its coefficients that are not zero, by position in the basis."""
 
     terms: dict[int, Number] = field(default_factory=dict)
 
@@ -58,7 +58,7 @@ ONE = Length.unit(0)
 
 @dataclass(slots=True)
 class Gram:
-    """The sum of weight*<u, v> over `products`, plus a combination of function values."""
+    """A linear form in the Gram matrix: the sum of weight*<u, v> over `products`, plus function values."""
 
     products: tuple[tuple[Number, SymVec, SymVec], ...] = ()
     values: SymVec = field(default_factory=SymVec)

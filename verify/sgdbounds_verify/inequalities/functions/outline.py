@@ -18,6 +18,7 @@ from sgdbounds_verify.inequalities.language.syntax import (
     Term,
     nodes,
 )
+from sgdbounds_verify.inequalities.language.terms import number
 from sgdbounds_verify.inequalities.language.translation import Translator
 
 Relation = Comparison | Membership
@@ -135,11 +136,7 @@ class Outline:
         """The numbers that the step speaks of. A dimension that is only said to be 1 or more is not among them."""
         spoken = [x.name for x in self.terms if x.op == "name" and x.name not in self.abstract]
         idle = {n.name for n in self.dimensions if n.is_Symbol and spoken.count(n.name) <= 1}
-        idle = {
-            n
-            for n in idle
-            if Comparison(Term("name", name=n), ">=", Term("number", name="1")) in self.numeric
-        }
+        idle = {n for n in idle if Comparison(Term("name", name=n), ">=", number(1)) in self.numeric}
         names = {*spoken, *(n.name for n in variables(*self.dimensions))} - idle
         ranges = {sympy.Symbol(name): Extent(integer=self.reading.variables[name].integer) for name in names}
         translator, clauses = Translator(self.reading), (c for c in self.numeric if not _mentioned(c) & idle)

@@ -1,4 +1,4 @@
-"""Limits: series by their terms, and runs by their trend, which can be inconclusive but refutes nothing."""
+"""Checks of limits: a series by its terms, and a run by its trend, which can refute nothing."""
 
 from dataclasses import dataclass, replace
 

@@ -1,4 +1,4 @@
-"""A search for the problem that strains a claim most while keeping its hypotheses."""
+"""A search for a counterexample: the problem, within a claim's hypotheses, that comes closest to its bound."""
 
 from sgdbounds_verify.workflows.search.hunt import search_problems
 from sgdbounds_verify.workflows.search.targets import OwnStudy

@@ -1,4 +1,4 @@
-"""Climbs towards the largest observed/bound, and confirms the best on fresh seeds."""
+"""The search loop: it maximises observed/bound over problems, and confirms the best on fresh seeds."""
 
 import time
 from collections.abc import Callable

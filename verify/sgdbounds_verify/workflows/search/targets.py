@@ -1,4 +1,4 @@
-"""What a search aims at: a claim about runs on problems of its own making, or a lemma on the audit's instances."""
+"""The claims that a search tries to refute: a guarantee on generated problems, or a lemma on the audit's."""
 
 import json
 import math
@@ -41,7 +41,7 @@ Point = dict[str, Any]
 
 @dataclass(frozen=True)
 class OwnStudy:
-    """Where a user's claim was made. `command` verifies it there, and takes the keys of another problem."""
+    """The study that holds a user's claim. `command` verifies it, and takes the keys of another problem."""
 
     problem: Problem | None
     command: str | None
@@ -49,7 +49,7 @@ class OwnStudy:
 
 @dataclass(frozen=True)
 class SearchTarget(ABC):
-    """One form of a claim, against which the search ends at the `deadline`."""
+    """One form of a claim, which a search tries to refute until the `deadline`."""
 
     claim: Claim
     form: Form

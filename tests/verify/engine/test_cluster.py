@@ -21,7 +21,7 @@ from sgdbounds_bounds.claims.method import MIRROR_STEP
 from sgdbounds_bounds.claims.named_methods import METHODS
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.schedules import parse_step
-from sgdbounds_verify.engine import pools, simulation
+from sgdbounds_verify.engine import pools
 from sgdbounds_verify.engine.run import Execution, Run
 from sgdbounds_verify.engine.simulation import simulate
 from sgdbounds_verify.problem import Problem
@@ -96,8 +96,7 @@ def test_a_cluster_gives_the_local_result_until_its_last_worker_is_killed(schedu
             killed_at.append(done / total)
             workers[0].kill()
 
-    monkeypatch.setattr(simulation, "_BATCH_SECONDS", 0)
-    assert_as_here(FORMULA, RUN, Execution(scheduler=scheduler, progress=kill_one))
+    assert_as_here(FORMULA, RUN, Execution(scheduler=scheduler, progress=kill_one, batch_seconds=0))
     assert killed_at[0] < 0.6
     assert workers[0].wait() != 0
 

@@ -124,11 +124,11 @@ def test_a_trial_is_the_same_for_any_workers_checkpoints_and_number_of_trials(ma
 
 
 @pytest.mark.parametrize("make", [lambda: bowl(set=Simplex()), lambda: fit(3)], ids=["simplex", "data"])
-def test_a_trial_is_the_same_at_any_tile_width(make, monkeypatch):
+def test_a_trial_is_the_same_at_any_tile_width(make):
     results = []
     for width in (NARROW, USUAL, WIDE):
-        monkeypatch.setattr(simulation, "_width", lambda *_, width=width: width)
-        done = simulate(make(), run(40, 37), ["objective", "moreau"], moreau_lambda=0.4)
+        execution = Execution(tile_width=width)
+        done = simulate(make(), run(40, 37), ["objective", "moreau"], moreau_lambda=0.4, execution=execution)
         results.append(np.array(list(done.values.values())))
     assert np.array_equal(results[0], results[1]) and np.array_equal(results[0], results[2])
 
@@ -197,13 +197,13 @@ def interrupt(done, total):
     raise KeyboardInterrupt
 
 
-def test_ctrl_c_keeps_the_trials_that_finished(monkeypatch):
+def test_ctrl_c_keeps_the_trials_that_finished():
     def after_some(done, total):
         if done > total / 10:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(simulation, "_BATCH_SECONDS", 0)
-    stopped = simulate(bowl(), run(20_000, 1000), ["objective"], execution=Execution(1, progress=after_some))
+    execution = Execution(1, progress=after_some, batch_seconds=0)
+    stopped = simulate(bowl(), run(20_000, 1000), ["objective"], execution=execution)
     assert stopped.interrupted and 0 < stopped.trials < 1000 and stopped.diverged == 0
     same = simulate(bowl(), run(20_000, 1), ["objective"])
     assert np.array_equal(stopped.values["objective"][:, :1], same.values["objective"])

@@ -48,13 +48,16 @@ class Execution:
     """Choices that change the time a run takes and never its result.
 
     `workers` counts threads, by default one for each available core; `scheduler` is a Dask address.
-    `progress(done, total)` counts steps over all trials.
+    `progress(done, total)` counts steps over all trials. A batch of trials takes about `batch_seconds`, and
+    `tile_width` fixes how many of them a kernel advances side by side.
     """
 
     workers: int | None = None
     scheduler: str | None = None
     progress: Callable[[int, int], None] | None = None
     allow_long: bool = False
+    batch_seconds: float = 0.5
+    tile_width: int | None = None
 
     def __post_init__(self) -> None:
         if self.workers is not None:

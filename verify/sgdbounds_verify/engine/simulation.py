@@ -27,7 +27,6 @@ MAX_VALUES = 60_000_000
 """The most numbers that a result holds, which is 480 MB."""
 
 LONG_SECONDS = 24 * 3600
-_BATCH_SECONDS = 0.5
 _BATCH_BYTES = 2**23
 _WIDE_UP_TO = 8
 _WORTH_A_KERNEL = 2_000_000
@@ -59,7 +58,7 @@ def simulate(
         raise InputError("a simulation needs a definite step; replace auto with a number")
     marks = _checkpoints(run, checkpoints, len(chosen))
     began = time.perf_counter()
-    width = _width(problem, run, chosen, execution.workers or pools.available_cores())
+    width = execution.tile_width or _width(problem, run, chosen, execution.workers or pools.available_cores())
     job = Job(_executable(problem, run.method, chosen, width, **(constants or {})), run, marks)
     job.start(0, 1)  # This compiles what the trials will need.
     compiled = time.perf_counter()
@@ -134,7 +133,7 @@ def _batch_size(job: Job, workers: int, execution: Execution) -> int:
         )
     numbers = executable.kernel.tile_rows * executable.layout.width // executable.layout.trials
     unit_bytes = 8 * unit * (numbers + len(executable.dynamics.measures) * len(job.checkpoints))
-    most = max(1, min(int(_BATCH_SECONDS / unit_seconds), _BATCH_BYTES // unit_bytes))
+    most = max(1, min(int(execution.batch_seconds / unit_seconds), _BATCH_BYTES // unit_bytes))
     # NumPy's sums depend on an array's shape, so uncompiled batches are the same for any number of workers.
     size = math.ceil(units / (workers * math.ceil(units / (workers * most)))) if executable.compiled else 1
     return size * unit

@@ -9,19 +9,21 @@ from sympy import Integer, Rational
 from sgdbounds_bounds.claims.measure import Measure, objective
 from sgdbounds_bounds.claims.method import MIRROR_STEP
 from sgdbounds_verify.engine import simulation
-from sgdbounds_verify.engine.run import Run
+from sgdbounds_verify.engine.run import Execution, Run
 from sgdbounds_verify.engine.stepper import Stepper
 from sgdbounds_verify.problem import Problem
 
 SHUFFLED = replace(MIRROR_STEP, sampling="shuffle")
 
 
-def descent(n, rows, trials=5):
+def descent(n, rows, trials=5, **options):
     """Three steps whose shuffled batch is all of the data, as simulated and by gradient descent."""
     source = np.random.default_rng(n)
     X, y, x = source.normal(size=(rows, n)) / n**0.5, (-1.0) ** np.arange(rows), source.normal(size=n)
     problem = Problem.from_data(X, y, loss="logistic", ridge=0.1, batch=rows, start=x)
-    done = simulation.simulate(problem, Run(SHUFFLED, Rational(1, 2), 3, trials), [objective("last")])
+    done = simulation.simulate(
+        problem, Run(SHUFFLED, Rational(1, 2), 3, trials), [objective("last")], **options
+    )
     for _ in range(3):
         x = x - 0.5 * (X.T @ (-y / (1 + np.exp(y * (X @ x)))) / rows + 0.1 * x)
     (values,) = done.values.values()
@@ -34,11 +36,8 @@ def test_a_batch_of_any_size_in_any_dimension(n, rows):
     np.testing.assert_allclose(*descent(n, rows), rtol=1e-13)
 
 
-def test_long_rows_give_the_same_trial_at_any_tile_width(monkeypatch):
-    results = []
-    for width in (4, 8, 16):
-        monkeypatch.setattr(simulation, "_width", lambda *_, width=width: width)
-        results.append(descent(21, 11, trials=19)[0])
+def test_long_rows_give_the_same_trial_at_any_tile_width():
+    results = [descent(21, 11, trials=19, execution=Execution(tile_width=width))[0] for width in (4, 8, 16)]
     assert np.array_equal(results[0], results[1]) and np.array_equal(results[0], results[2])
 
 

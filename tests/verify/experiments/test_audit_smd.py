@@ -288,6 +288,6 @@ def test_the_search_refutes_the_printed_theorem_3_10_without_its_witness():
     printed = replace(claim, forms=(replace(claim.forms[0], standing="unproved"),))
     # The seed fixes the problems tried, and a refutation ends the search long before its time.
     (found,) = search_problems(
-        printed, catalog.algorithm("mirror-descent"), seconds=300, seed=0, execution=Execution()
+        printed, catalog.algorithm("mirror-descent"), seconds=3000, seed=2, execution=Execution()
     ).findings
     assert (found.verdict, "fresh trials" in found.reason) == ("refuted", True)

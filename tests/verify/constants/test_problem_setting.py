@@ -8,7 +8,7 @@ from sgdbounds_bounds.claims.symbols import k
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.schedules import parse_bias
 from sgdbounds_verify.constants.base import Unknown
-from sgdbounds_verify.constants.oracle import schedule_peak
+from sgdbounds_verify.constants.oracle import peak_of
 from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.noise import AR1, Gaussian, Rademacher, StudentT, Uniform, ZerothOrder
 from sgdbounds_verify.problems.sets import Ball, Box, L1Ball, Simplex
@@ -160,7 +160,7 @@ def test_a_constant_is_exact_where_the_mathematics_is(text, options, expected):
     [("0.2/k", 0.2), ("log(k)/k", np.log(3) / 3), ("k*0.9^k", 9 * 0.9**9), ("k/N", 1), ("log(k)", None)],
 )
 def test_the_largest_bias_over_every_run(bias, largest):
-    found = schedule_peak(parse_bias(bias), "bias")
+    found = peak_of(parse_bias(bias), "bias")
     assert (
         isinstance(found, Unknown) if largest is None else largest <= float(found.value) <= 1.0001 * largest
     )

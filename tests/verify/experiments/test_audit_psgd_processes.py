@@ -14,7 +14,7 @@ from sgdbounds_bounds.papers import catalog
 from sgdbounds_verify.experiments.framework import AuditContext
 from sgdbounds_verify.experiments.projected_sgd import observations, scenarios, witnesses
 from sgdbounds_verify.experiments.projected_sgd.processes import Flow, windows
-from sgdbounds_verify.experiments.projected_sgd.window_check import by_window, shifted
+from sgdbounds_verify.experiments.projected_sgd.window_check import rows_of, shifted
 from sgdbounds_verify.judging.checks.exact import BallValuation
 from sgdbounds_verify.judging.evidence import Trials
 from sgdbounds_verify.problems.sets import Box
@@ -75,7 +75,7 @@ def test_the_flow_is_within_its_stated_error_which_is_of_first_order(landscape, 
 )
 def test_the_error_bars_of_a_coarse_flow_meet_those_of_a_fine_one(observation, scenario):
     coarse, fine = (
-        by_window(AuditContext(), replace(scenario, substeps=count), observation, Trials(1, 0), True)
+        rows_of(AuditContext(), replace(scenario, substeps=count), observation, Trials(1, 0), True)
         for count in (4, 4096)
     )
     for name in coarse:
@@ -105,7 +105,7 @@ def test_the_lagged_processes_run_from_the_algorithm_to_the_noiseless_iteration(
 def test_batches_do_not_change_the_trials():
     scenario = scenarios.SHORT[0]
     whole, batched = (
-        by_window(AuditContext(), replace(scenario, trials=size), observations.noise_totals, Trials(20, 3))
+        rows_of(AuditContext(), replace(scenario, trials=size), observations.noise_totals, Trials(20, 3))
         for size in (20, 6)
     )
     assert all(np.array_equal(whole[name], batched[name]) for name in whole)

@@ -12,7 +12,7 @@ from sgdbounds_verify.constants.atoms import PaddedNorm, Share, Softmax
 from sgdbounds_verify.constants.base import is_short
 from sgdbounds_verify.constants.region import SetEnclosure
 from sgdbounds_verify.problems.objectives.derivatives import Gradient, Leader, X, coordinate_index
-from sgdbounds_verify.problems.quantities import decimals, exact, exactly
+from sgdbounds_verify.problems.quantities import decimals, exact, unrounded
 from sgdbounds_verify.problems.sets import Ball
 
 _MOST_NODES, _LONGEST_VECTOR, _HIGHEST_POWER = 60, 2000, 8
@@ -29,9 +29,7 @@ def exact_norm(
 
     def size(node: sympy.Expr) -> _Size:
         """By the triangle inequality and Hölder's."""
-        if isinstance(node, Leader | Softmax) or (
-            isinstance(node, Share) and type(node.args[1]) is PaddedNorm
-        ):
+        if isinstance(node, Leader | Softmax) or (type(node) is Share and type(node.args[1]) is PaddedNorm):
             return sympy.S.One, sympy.S.One
         if node.is_number or isinstance(node, _WITHIN_ONE) or node in directions:
             peak = abs(node) if node.is_number else sympy.S.One
@@ -63,7 +61,7 @@ def _of_point(node: sympy.Symbol, region: SetEnclosure) -> _Size:
     return peak, region.reach if node == X else peak * sqrt(region.size)
 
 
-@exactly()
+@unrounded()
 def _of_values(values: np.ndarray) -> _Size:
     if len(values) > _LONGEST_VECTOR:
         return oo, oo

@@ -63,7 +63,7 @@ def oracle_rules(problem: AnalysedProblem, gradient: Bound) -> tuple[Constant, R
     return bias, {f.UNBIASED: is_shown(problem.bias == 0, "the problem adds a bias")} | rules
 
 
-def schedule_peak(size: sympy.Expr, what: str) -> Bound:
+def peak_of(size: sympy.Expr, what: str) -> Bound:
     """The largest value of a bias or a smoothing over all steps of all runs."""
     if not size.free_symbols:
         return proved(size)
@@ -84,7 +84,7 @@ def schedule_peak(size: sympy.Expr, what: str) -> Bound:
 
 
 def _of_added_noise(problem: AnalysedProblem, noise: AdditiveNoise, gradient: Bound) -> Rules:
-    n, norm, bias = problem.dimension, problem.mirror.norm, schedule_peak(problem.bias, "bias")
+    n, norm, bias = problem.dimension, problem.mirror.norm, peak_of(problem.bias, "bias")
     # A Euclidean step ignores the noise across the set's plane.
     counted = problem.set.plane_dimension(n) if norm == "l2" else n
     rules: Rules = {
@@ -127,7 +127,7 @@ def _of_added_noise(problem: AnalysedProblem, noise: AdditiveNoise, gradient: Bo
 
 def _of_batches(problem: AnalysedProblem, data: DataAnalysis, size: int, gradient: Bound) -> Rules:
     """The moments are bounded in the Euclidean norm, which bounds the entropy map's dual norm too."""
-    norm, share, bias = problem.mirror.norm, sympy.Rational(1, size), schedule_peak(problem.bias, "bias")
+    norm, share, bias = problem.mirror.norm, sympy.Rational(1, size), peak_of(problem.bias, "bias")
     if data.ridge:  # The penalty's gradient moves the mean and adds no noise, as a bias does.
         gradient, bias = data.loss_gradient(norm), derived("", sympy.Add, bias, data.penalty_gradient(norm))
 
@@ -191,9 +191,7 @@ def _of_smoothing(problem: AnalysedProblem, noise: ZerothOrder, gradient: Bound)
     # A negative bias is refused later, but not one that hides in a positive sum.
     added, mu = (abs(size) if problem.bias != 0 else size for size in (problem.bias, noise.smoothing))
     how = f"Gaussian smoothing of a function whose gradient is {float(smoothness.value):g}-Lipschitz"
-    nu = derived(
-        how, moment, gradient, smoothness, schedule_peak(mu, "smoothing"), schedule_peak(added, "bias")
-    )
+    nu = derived(how, moment, gradient, smoothness, peak_of(mu, "smoothing"), peak_of(added, "bias"))
     bias = Constant(added + mu * smoothness.value * sqrt(n), smoothness.origin)
     return bias, {f.BIAS_BOUND: smoothness, "nu": nu}
 

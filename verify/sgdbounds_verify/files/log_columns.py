@@ -83,9 +83,8 @@ def refuse_group(table: DataTable) -> None:
     band = [
         table.numbers(at) for at, each in enumerate(table.names) if each in (f"{name}__MIN", f"{name}__MAX")
     ]
-    spread = re.search("mean|avg", key(name)) and columns_of(
-        table, re.sub("mean|avg", "(std|sd|sem)", key(name))
-    )
+    pattern, is_mean = re.subn("mean|avg", "(std|sd|sem)", key(name))
+    spread = is_mean and columns_of(table, pattern)
     if spread or name.startswith("Group: ") or (len(band) == 2 and (band[0] < band[1]).any()):
         raise InputError(f"{table.source}: {quote(name)} is the mean of a group, not a run; export each run")
 

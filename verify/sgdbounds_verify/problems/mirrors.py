@@ -11,7 +11,7 @@ from sgdbounds_bounds.arithmetic.decimals import rational
 from sgdbounds_bounds.claims.setting import Constant, Origin
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.problems.kernel_functions import Array, from_largest, length, squared_length, unit
-from sgdbounds_verify.problems.quantities import decimals, exact, exactly
+from sgdbounds_verify.problems.quantities import decimals, exact, unrounded
 from sgdbounds_verify.problems.sets import ConvexSet, Simplex
 from sgdbounds_verify.problems.sets.simplex import with_cap
 
@@ -69,7 +69,7 @@ class Entropy:
         if not np.all(start > 0):
             raise InputError("the entropy map never moves a zero weight; give a start that is all positive")
 
-    @exactly()
+    @unrounded()
     def constants(self, domain: ConvexSet, n: int, start: np.ndarray) -> dict[str, Constant]:
         weights, cap = decimals(start, n), rational(domain.bounding_box(n)[1][0])
         reach = sympy.log(cap * exact(weights.sum()) / exact(min(weights)))

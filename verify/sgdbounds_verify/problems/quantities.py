@@ -53,7 +53,7 @@ def norms(vectors: np.ndarray) -> np.ndarray:
 
 
 @contextmanager
-def exactly() -> Iterator[None]:
+def unrounded() -> Iterator[None]:
     """Decimal arithmetic with room for every digit of a sum of squared doubles."""
     with localcontext(Context(prec=2000, traps=[Inexact])):
         yield

@@ -9,7 +9,7 @@ from sgdbounds_verify.engine.stepper import Scripted, Stepper
 from sgdbounds_verify.experiments.framework import AuditContext, Experiment, tried
 from sgdbounds_verify.experiments.mirror_descent import scenarios as s
 from sgdbounds_verify.experiments.mirror_descent.laws import COIN, SPIKE, FiniteLaw
-from sgdbounds_verify.experiments.mirror_descent.observations import last, observe
+from sgdbounds_verify.experiments.mirror_descent.observations import last, observed
 from sgdbounds_verify.experiments.scenario import Scenario
 from sgdbounds_verify.judging.checks import PathCheck
 from sgdbounds_verify.problems.noise import Rademacher
@@ -24,7 +24,7 @@ def _whole_runs(
     """Every run, as [lambda, epsilon, outcome]. Each step draws `law` along `direction`, at the noise's scale."""
     draws, weights = law.independent(scenario.N)
     script = scenario.constants["nu1"] * draws[:, None] * np.array(direction)[:, None]
-    values = last(observe(scenario, Stepper(scenario.problem, weights.size, noise=Scripted()), script))
+    values = last(observed(scenario, Stepper(scenario.problem, weights.size, noise=Scripted()), script))
     spread = np.sqrt(weights @ values["martingale"][0] ** 2) or 1.0
     values["lambda"] = np.array([0.3, 1, 3])[:, None, None] / spread
     values["epsilon"] = np.geomspace(1e-3, 100, 250)[:, None]
@@ -49,7 +49,7 @@ def _one_step(context: AuditContext, scenario: Scenario, law: FiniteLaw, step: s
     draws, weights = law.independent(problem.dimension)
     stepper = Stepper(problem, np.repeat(states, weights.size, axis=1), noise=Scripted())
     script = scenario.constants["nu1"] * np.tile(draws, count)[None]
-    seen = observe(replace(scenario, step=step, N=1), stepper, script)
+    seen = observed(replace(scenario, step=step, N=1), stepper, script)
     values = {name: value.reshape(count, -1) if np.size(value) > 1 else value for name, value in seen.items()}
     # The least nu that is true at each state makes the check as tight as it can be.
     values["nu"] = np.sqrt(values["answer_norm"] ** 2 @ weights)[:, None]
@@ -58,7 +58,7 @@ def _one_step(context: AuditContext, scenario: Scenario, law: FiniteLaw, step: s
 
 
 _FAR = s.MirrorScenario(
-    s.slope("f = x/100 on [0, 1], from the far end", "x1/100", 1, noise=Rademacher(1)), "0.01"
+    s.ramp("f = x/100 on [0, 1], from the far end", "x1/100", 1, noise=Rademacher(1)), "0.01"
 )
 _LONG_STEPS = replace(_FAR, label="f = x/100 on [0, 1], with steps of 2", step="2")
 _valley = partial(s.formula, objective="abs(x1)/100", minimiser=0, set=Box(-10, 10))

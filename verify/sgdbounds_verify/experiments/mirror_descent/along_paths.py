@@ -6,7 +6,7 @@ import numpy as np
 
 from sgdbounds_verify.experiments.framework import AuditContext
 from sgdbounds_verify.experiments.mirror_descent import scenarios as s
-from sgdbounds_verify.experiments.mirror_descent.observations import excess, last, observe
+from sgdbounds_verify.experiments.mirror_descent.observations import excess, last, observed
 from sgdbounds_verify.experiments.scenario import Scenario, on_each
 from sgdbounds_verify.judging.checks import PathCheck, SampleCheck, SeriesCheck, TrendCheck
 from sgdbounds_verify.judging.evidence import Trials
@@ -16,7 +16,7 @@ _CHUNK = 100
 
 
 def _paths(context: AuditContext, scenario: Scenario, anywhere: bool) -> PathCheck:
-    values = observe(scenario, scenario.stepper(scenario.trials_in(context)), anywhere=anywhere)
+    values = observed(scenario, scenario.stepper(scenario.trials_in(context)), anywhere=anywhere)
     # Divergences and excesses are differences of numbers of about 1.
     return PathCheck(values, 1e-3, schedule=scenario.schedule)
 
@@ -27,7 +27,7 @@ def _tails(context: AuditContext, scenario: Scenario, sum_name: str) -> SampleCh
     constants, steps = scenario.constants, scenario.steps
 
     def draw(trials: Trials) -> Values:
-        sums = last(observe(scenario, scenario.stepper(trials)))
+        sums = last(observed(scenario, scenario.stepper(trials)))
         return {name: sums[name] for name in ("martingale", "squares_sum")}
 
     if sum_name == "squares":

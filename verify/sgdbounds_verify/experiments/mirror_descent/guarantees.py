@@ -12,7 +12,7 @@ from sgdbounds_bounds.claims.facts import SMOOTHED
 from sgdbounds_bounds.planning.inputs import typed_setting
 from sgdbounds_verify.experiments.framework import AuditContext, Experiment, tried
 from sgdbounds_verify.experiments.mirror_descent import scenarios as s
-from sgdbounds_verify.experiments.mirror_descent.scenarios import MirrorScenario, formula, slope
+from sgdbounds_verify.experiments.mirror_descent.scenarios import MirrorScenario, formula, ramp
 from sgdbounds_verify.experiments.scenario import NamedProblem, guarantee, on_each
 from sgdbounds_verify.judging.checks import ExactCheck, PathCheck
 from sgdbounds_verify.problem import Problem
@@ -46,13 +46,13 @@ STEEP_SIMPLEX = MirrorScenario(_VERTEX, "0.01", 500)
 # The start's distance is nearly the whole of the paper's bounds here, which then exceed the gap by the
 # factor 3 of tau.
 _SLIDE = MirrorScenario(
-    slope("f = x on [0, 60] from the far end, with no noise", "x1", 60), "0.01", 12_000, 1000
+    ramp("f = x on [0, 60] from the far end, with no noise", "x1", 60), "0.01", 12_000, 1000
 )
 _NOISY_SLIDE = replace(
     _SLIDE, label="f = x on [0, 60] from the far end, with a little noise", noise=Rademacher(0.1)
 )
 _CREEPING = replace(s.STALLED, label=f"{s.STALLED.description}, and short steps", step="0.01", N=10_000)
-_ABSOLUTE = slope("f = |x| on [0, 1] from the far end, with the zeroth-order oracle", "abs(x1)", 1)
+_ABSOLUTE = ramp("f = |x| on [0, 1] from the far end, with the zeroth-order oracle", "abs(x1)", 1)
 _KINK = MirrorScenario(_ABSOLUTE, "0.0002", 10_000, 1000, ZerothOrder(0.05))
 
 

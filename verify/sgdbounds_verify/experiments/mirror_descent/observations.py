@@ -20,7 +20,7 @@ def excess(scenario: Scenario, x: np.ndarray) -> np.ndarray:
     return values.reshape(x.shape[1:]) - scenario.problem.optimum.low
 
 
-def observe(
+def observed(
     scenario: Scenario, stepper: Stepper, script: np.ndarray | None = None, *, anywhere: bool = False
 ) -> Arrays:
     """Take the scenario's steps, and give the constants with each observable as [step, trial].

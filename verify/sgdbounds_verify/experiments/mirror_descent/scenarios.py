@@ -41,7 +41,7 @@ def formula(name: str, objective: str, minimiser: Any, **options: Any) -> NamedP
     return NamedProblem(name, build, minimiser)
 
 
-def slope(name: str, objective: str, end: float, **options: Any) -> NamedProblem:
+def ramp(name: str, objective: str, end: float, **options: Any) -> NamedProblem:
     """An objective that rises over [0, end], with the start at the far end."""
     return formula(name, objective, 0, set=Box(0, end), start=[end], **options)
 
@@ -87,7 +87,7 @@ TYPICAL = [MirrorScenario(each, "0.5*k^-0.75", 10_000, 1000, earlier=(100,)) for
 BALL, HEAVY_BOX, ENTROPY, HEAVY_ENTROPY, ZEROTH_ORDER = TYPICAL
 
 _LARGEST = "the largest of 5 coordinates on the unit ball, which is the worst case for 5 steps"
-_CANCELLED = slope(
+_CANCELLED = ramp(
     "f = x on [0, 1], with a bias that cancels the gradient", "x1", 1, bias=1, bias_direction=[-1]
 )
 WORST_CASE = MirrorScenario(

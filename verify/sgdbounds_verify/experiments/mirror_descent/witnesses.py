@@ -14,7 +14,7 @@ from sgdbounds_verify.engine.stepper import Scripted
 from sgdbounds_verify.experiments.framework import AuditContext
 from sgdbounds_verify.experiments.mirror_descent.guarantees import SUB_GAUSSIAN
 from sgdbounds_verify.experiments.mirror_descent.observations import excess
-from sgdbounds_verify.experiments.mirror_descent.scenarios import MirrorScenario, formula, slope
+from sgdbounds_verify.experiments.mirror_descent.scenarios import MirrorScenario, formula, ramp
 from sgdbounds_verify.experiments.scenario import NamedProblem, Scenario, guarantee, on_each
 from sgdbounds_verify.judging.evidence import Sample, Trials
 from sgdbounds_verify.judging.measures import trivial_bound
@@ -78,7 +78,7 @@ SIDEWAYS = _Sideways(
 )
 
 # Conditions t_0 and t_1 of Corollary 2 are both just met.
-_JUST_MET = slope("f = x on [0, 2], where the corollary's conditions are just met", "x1", 2)
+_JUST_MET = ramp("f = x on [0, 2], where the corollary's conditions are just met", "x1", 2)
 _BARELY = MirrorScenario(_JUST_MET, "0.001", 100_000, typed={"epsilon": "0.061"})
 
 

@@ -16,7 +16,7 @@ from sgdbounds_bounds.planning.inputs import typed_setting
 from sgdbounds_verify.experiments.framework import AuditContext, Experiment, tried
 from sgdbounds_verify.experiments.projected_sgd import observations
 from sgdbounds_verify.experiments.projected_sgd import scenarios as s
-from sgdbounds_verify.experiments.projected_sgd.window_check import by_window, shifted
+from sgdbounds_verify.experiments.projected_sgd.window_check import rows_of, shifted
 from sgdbounds_verify.experiments.scenario import guarantee, on_each
 from sgdbounds_verify.judging.checks import GuaranteeCheck, PathCheck, SampleCheck
 from sgdbounds_verify.judging.evidence import Sample, Trials
@@ -31,7 +31,7 @@ def _runs(context: AuditContext, scenario: s.WindowedScenario, radius: str | Non
     def draw(bounded: sympy.Expr, own_radius: str | None, trials: Trials) -> Sample:
         if bounded != Goldstein(deviation):
             return scenario.sample(context, bounded, own_radius, trials)
-        rows, time = context.shared(by_window, scenario, observations.whole, trials), scenario.constants["A"]
+        rows, time = context.shared(rows_of, scenario, observations.whole, trials), scenario.constants["A"]
         low, high = (shifted(rows, side)["cost"].sum(axis=0, keepdims=True) / time for side in (-1, 1))
         return Sample(
             high, trivial_bound(GOLDSTEIN, scenario.setting), (high - low).max(), scenario.exhaustive

@@ -10,7 +10,7 @@ from sgdbounds_bounds.schedules.windows import break_points
 from sgdbounds_verify.experiments.framework import AuditContext, Experiment
 from sgdbounds_verify.experiments.projected_sgd import observations
 from sgdbounds_verify.experiments.projected_sgd import scenarios as s
-from sgdbounds_verify.experiments.projected_sgd.window_check import by_window, shifted
+from sgdbounds_verify.experiments.projected_sgd.window_check import rows_of, shifted
 from sgdbounds_verify.judging.checks import SeriesCheck, TrendCheck
 
 _FROM_CENTRE = s.on_interval(-1, 1, 0, -1)
@@ -18,7 +18,7 @@ EXAMPLE_STEPS = np.array([5, 10, 20, 40]) ** 3
 
 
 def _decaying(context: AuditContext, scenario: s.WindowedScenario) -> TrendCheck:
-    rows = shifted(context.shared(by_window, scenario, observations.whole, scenario.trials_in(context)), 1)
+    rows = shifted(context.shared(rows_of, scenario, observations.whole, scenario.trials_in(context)), 1)
     paths = {
         Goldstein(deviation): rows["cost"].cumsum(0) / rows["window_time"].cumsum(0),
         deviation: rows["deviation"],

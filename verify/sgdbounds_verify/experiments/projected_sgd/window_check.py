@@ -22,7 +22,7 @@ from sgdbounds_verify.judging.values import Valuation
 from sgdbounds_verify.results import Verdict
 
 
-def by_window(
+def rows_of(
     _: AuditContext, scenario: WindowedScenario, observe: Observation, trials: Trials, every_row: bool = False
 ) -> Rows:
     """The observation's last row, or all its rows, for each window. Batches of trials keep the memory small."""
@@ -83,7 +83,7 @@ class WindowCheck:
         context, scenario = self.context, self.scenario
         # An observation with one row for each window shares its table with the sampled claims.
         options = () if self.observation is whole else (True,)
-        rows = context.shared(by_window, scenario, self.observation, scenario.trials_in(context), *options)
+        rows = context.shared(rows_of, scenario, self.observation, scenario.trials_in(context), *options)
         paths = max(each.shape[1] for each in rows.values())
         weights = np.full(paths, 1 / paths) if statement.has(Expectation, Probability) else None
         values, error = self._values(rows, 0, statement), 0.0
@@ -99,9 +99,7 @@ class WindowCheck:
         context, scenario, constants = self.context, self.scenario, self.scenario.constants
 
         def draw(trials: Trials) -> dict[Any, Any]:
-            return self._values(
-                context.shared(by_window, scenario, self.observation, trials), side, statement
-            )
+            return self._values(context.shared(rows_of, scenario, self.observation, trials), side, statement)
 
         return SampleCheck(constants, draw, scenario.trials_in(context), Valuation(constants)(self.top))
 

@@ -10,6 +10,7 @@ from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
 from sgdbounds_verify.inequalities.algebra import nodes
 from sgdbounds_verify.inequalities.algebra.nodes import NONNEGATIVE, NONZERO, ZERO, SignCondition, Signs
+from sgdbounds_verify.inequalities.algebra.polynomials import to_rational
 from sgdbounds_verify.inequalities.algebra.region import Extent
 from sgdbounds_verify.inequalities.algebra.reparametrisation import Reparametrisation, reparametrised
 from sgdbounds_verify.inequalities.algebra.values import estimate
@@ -163,15 +164,15 @@ class Parameters:
     def expression(self, number: Number) -> sympy.Expr:
         """The number as a formula, in factors."""
         constant, powers = factors(number)
-        return sympy.Mul(_rational(constant), *(self._polynomial(f) ** power for f, power in powers))
+        return sympy.Mul(to_rational(constant), *(self._polynomial(f) ** power for f, power in powers))
 
     def _polynomial(self, polynomial: fmpq_mpoly) -> sympy.Expr:
         monomials = (map(sympy.Pow, self.generators, map(int, powers)) for powers in polynomial.monoms())
-        return sympy.Add(*map(sympy.Mul, map(_rational, polynomial.coeffs()), map(prod, monomials)))
+        return sympy.Add(*map(sympy.Mul, map(to_rational, polynomial.coeffs()), map(prod, monomials)))
 
     def text(self, number: Number) -> str:
         if not isinstance(number, Quotient):
-            return written(_rational(number)) if number.q > 1000 else str(number)
+            return written(to_rational(number)) if number.q > 1000 else str(number)
         if (key := f"{number.numerator}/{number.denominator}") not in self._texts:
             self._texts[key] = self._factored(number)
         return self._texts[key]
@@ -252,7 +253,3 @@ class Parameters:
         exact = (x.xreplace(dict.fromkeys(self.ranges, sympy.S.One) | values) for x in self.generators)
         floats = (x if x.is_Rational else sympy.Rational(float(estimate(x, {}).value)) for x in exact)
         return [fmpq(x.p, x.q) if x.is_Rational else fmpq(0) for x in floats]
-
-
-def _rational(number: fmpq) -> sympy.Rational:
-    return sympy.Rational(int(number.p), int(number.q))

@@ -7,7 +7,7 @@ import sympy
 
 from sgdbounds_bounds.arithmetic.decimals import rational
 from sgdbounds_verify.problems.kernel_functions import Array, column, length, squared_length
-from sgdbounds_verify.problems.quantities import decimals, exact, exactly, norms, numbers, positive, shown
+from sgdbounds_verify.problems.quantities import decimals, exact, norms, numbers, positive, shown, unrounded
 from sgdbounds_verify.problems.sets.base import ROUNDING, ConvexSet
 from sgdbounds_verify.problems.sets.box import Box
 
@@ -56,7 +56,7 @@ class Ball(ConvexSet):
     def inradius(self, n: int) -> sympy.Expr:
         return rational(self.radius)
 
-    @exactly()
+    @unrounded()
     def farthest(self, x: np.ndarray) -> sympy.Expr:
         offset = decimals(x, len(x)) - decimals(self.centre, len(x))
         return rational(self.radius) + sympy.sqrt(exact(squared_length(offset)))

@@ -7,7 +7,7 @@ import sympy
 
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.problems.kernel_functions import Array, column, squared_length
-from sgdbounds_verify.problems.quantities import decimals, exact, exactly, numbers, shown
+from sgdbounds_verify.problems.quantities import decimals, exact, numbers, shown, unrounded
 from sgdbounds_verify.problems.sets.base import ROUNDING, ConvexSet
 
 
@@ -53,16 +53,16 @@ class Box(ConvexSet):
     def _widths(self, n: int) -> np.ndarray:
         return decimals(self.high, n) - decimals(self.low, n)
 
-    @exactly()
+    @unrounded()
     def diameter(self, n: int, norm: str = "l2") -> sympy.Expr:
         widths = self._widths(n)
         return exact(widths.sum()) if norm == "l1" else sympy.sqrt(exact(squared_length(widths)))
 
-    @exactly()
+    @unrounded()
     def inradius(self, n: int) -> sympy.Expr:
         return exact(min(self._widths(n))) / 2
 
-    @exactly()
+    @unrounded()
     def farthest(self, x: np.ndarray) -> sympy.Expr:
         point, low, high = (decimals(vector, len(x)) for vector in (x, self.low, self.high))
         return sympy.sqrt(exact(squared_length(np.maximum(point - low, high - point))))

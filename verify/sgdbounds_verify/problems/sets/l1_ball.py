@@ -8,7 +8,7 @@ import sympy
 from sgdbounds_bounds.arithmetic.decimals import rational
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.problems.kernel_functions import Array, squared_length
-from sgdbounds_verify.problems.quantities import decimals, exact, exactly, positive, shown
+from sgdbounds_verify.problems.quantities import decimals, exact, positive, shown, unrounded
 from sgdbounds_verify.problems.sets.base import ConvexSet
 from sgdbounds_verify.problems.sets.simplex import cut_to_total
 
@@ -36,7 +36,7 @@ class L1Ball(ConvexSet):
     def inradius(self, n: int) -> sympy.Expr:
         return rational(self.radius) / sympy.sqrt(n)
 
-    @exactly()
+    @unrounded()
     def farthest(self, x: np.ndarray) -> sympy.Expr:
         sizes, radius = decimals(np.abs(x), len(x)), rational(self.radius)
         return sympy.sqrt(exact(squared_length(sizes)) + radius**2 + 2 * radius * exact(max(sizes)))

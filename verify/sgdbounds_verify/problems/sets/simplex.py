@@ -10,7 +10,7 @@ import sympy
 from sgdbounds_bounds.arithmetic.decimals import rational
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.problems.kernel_functions import Array, from_largest, repeat, squared_length
-from sgdbounds_verify.problems.quantities import decimals, exact, exactly, positive, shown
+from sgdbounds_verify.problems.quantities import decimals, exact, positive, shown, unrounded
 from sgdbounds_verify.problems.sets.base import ROUNDING, ConvexSet
 
 _ROUNDS = 10_000
@@ -99,14 +99,14 @@ class Simplex(ConvexSet):
         rest = g - _level(g, g.sum(axis=0) * np.float64(1 / len(x)), 0.0, free)
         return squared_length(np.where(free, rest, np.maximum(rest, 0.0)))
 
-    @exactly()
+    @unrounded()
     def _vertex(self, n: int) -> np.ndarray:
         """The vertex whose coordinates fall, in decimals. Every other vertex is a permutation of it."""
         cap = decimals(self.high, 1)[0]
         full, rest = divmod(Decimal(1), cap)
         return np.array(([cap] * int(full) + [rest] + [Decimal(0)] * n)[:n], dtype=object)
 
-    @exactly()
+    @unrounded()
     def diameter(self, n: int, norm: str = "l2") -> sympy.Expr:
         across = self._vertex(n) - self._vertex(n)[::-1]
         return exact(np.abs(across).sum()) if norm == "l1" else sympy.sqrt(exact(squared_length(across)))
@@ -114,7 +114,7 @@ class Simplex(ConvexSet):
     def inradius(self, n: int) -> sympy.Expr:
         return min(sympy.S.One, n * rational(self.high) - 1) / sympy.sqrt(n * (n - 1))
 
-    @exactly()
+    @unrounded()
     def farthest(self, x: np.ndarray) -> sympy.Expr:
         return sympy.sqrt(exact(squared_length(decimals(np.sort(x), len(x)) - self._vertex(len(x)))))
 

@@ -7,12 +7,12 @@ import pytest
 from scipy.optimize import minimize
 
 import sgdbounds as sb
+from reference_bounds import candidate, evaluated, planned
 from sgdbounds_bounds import planning
 from sgdbounds_bounds.arithmetic.decimals import rational
 from sgdbounds_bounds.claims.setting import Constant, Origin
 from sgdbounds_bounds.papers import catalog
 from sgdbounds_bounds.planning.inputs import typed_setting
-from tests.reference_bounds import candidate, evaluated, planned
 
 NOISE = {"sigma": 0.9, "sigma_max": 0.6, "sigma4": 1.1, "osc": 2.3, "confidence": 0.95}
 LIPSCHITZ = {"R_y": 1.7, "G": 1.3, "nu": 1.6, "sigma_max": 0.6, "sigma4": 1.1, "confidence": 0.95}

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Real
-from types import FunctionType
 
 import sympy
 
@@ -34,8 +33,6 @@ def read_values(algorithm: Algorithm, values: Mapping[str, object], as_printed: 
                 f"no claim of {algorithm.name} uses {quote(name)}; {suggest(name, algorithm.typed_names)}"
             )
     step, bias, norm = typed.pop("step", None), typed.pop("bias", None), typed.pop("norm", None)
-    if isinstance(step, FunctionType) or isinstance(bias, FunctionType):
-        raise InputError("a Python function cannot be certified; give a formula in k, such as '0.5/k^0.6'")
     if norm is not None and str(norm) not in ("l1", "l2"):
         raise InputError(f"norm is {quote(norm)}, but must be l2 or l1")
     if _is_infinite(typed.get("R_sup")):

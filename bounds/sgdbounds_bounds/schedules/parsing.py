@@ -1,6 +1,7 @@
 """Steps and biases as users type them."""
 
 from collections.abc import Mapping
+from types import FunctionType
 
 import sympy
 
@@ -17,6 +18,8 @@ _PI = named("pi", sympy.pi, r"\pi")  # SymPy would turn cos(pi*k) itself back in
 
 
 def _parse(value: object, scope: Scope, what: str) -> sympy.Expr:
+    if isinstance(value, FunctionType):
+        raise InputError("a Python function cannot be certified; give a formula in k, such as '0.5/k^0.6'")
     as_typed = Definedness(scope)
     formula = parse(str(value), as_typed.scope, what)
     refuse_cancelled(as_typed.cancelled(formula), what, value)

@@ -104,7 +104,7 @@ def test_a_cluster_gives_the_local_result_until_its_last_worker_is_killed(schedu
     with pytest.raises(InputError, match="has lost them all"):
         simulate(
             FORMULA,
-            RUN,
+            replace(RUN, N=10**7),  # far too long to end before the worker does
             [objective("average")],
             execution=Execution(None, scheduler, lambda *_: workers[1].kill()),
         )

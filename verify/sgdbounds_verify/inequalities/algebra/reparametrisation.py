@@ -67,9 +67,10 @@ def reparametrised(
         if any(span.empty for span in ranges.values()) or any(not box.signs(e) & s for e, s in pending):
             return Reparametrisation(Region(), {}, empty=True)
         used, changes = _next_changes(box, pending, roots)
-        if not changes or not rounds_left or sum(map(size, values.values())) > _MAX_SIZE:
-            break
         step = {change.variable: change.value for change in changes}
+        too_large = max([sum(map(size, values.values())), *map(size, step.values())]) > _MAX_SIZE
+        if not changes or not rounds_left or too_large:
+            break
         try:
             kept = [other.at(step) for other in pending if other != used]
             values = step | {x: substitute(value, step) for x, value in values.items()}
@@ -114,7 +115,7 @@ def _tighten(ranges: dict[sympy.Symbol, Extent], conditions: list[SignCondition]
 def _plain(condition: SignCondition, box: Region) -> Iterator[SignCondition]:
     """Equivalent conditions, without factors of known sign and with |u| <= c and its like unwrapped."""
     e, signs = condition
-    if not variables(e) or size(e) <= 1 or box.signs(e) <= signs:
+    if not variables(e) or not 1 < size(e) <= _MAX_SIZE or box.signs(e) <= signs:
         yield condition
         return
     with suppress(Intractable):

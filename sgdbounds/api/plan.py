@@ -16,6 +16,7 @@ from sgdbounds_bounds.arithmetic.display import brief
 from sgdbounds_bounds.claims.claim import Kind
 from sgdbounds_bounds.claims.symbols import auto
 from sgdbounds_bounds.errors import InputError, quote
+from sgdbounds_bounds.formulas.grammar import words_in
 from sgdbounds_bounds.formulas.printing import text
 from sgdbounds_bounds.formulas.values import canonical, number
 from sgdbounds_bounds.papers import catalog
@@ -159,7 +160,7 @@ def _plan_bound(bound: str, study: Study | None, values: Mapping[str, Any]) -> P
         setting = put_to(study, {}).setting
         known = {name: constant.value for name, constant in setting.constants.items()}
         known |= {"step": study.values.get("step"), "bias": text(setting.bias)}
-        used = {"epsilon", *map(canonical, re.findall(r"\w+", bound))}
+        used = {"epsilon", *map(canonical, words_in(bound))}
         lent = {name: value for name, value in known.items() if name in used}
         values = {name: values[name] for name in values if name in used or name not in problem_keys.KEYS}
     return Plan(**vars(planning.plan_bound(bound, lent | dict(values))))

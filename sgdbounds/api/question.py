@@ -13,11 +13,11 @@ from sgdbounds_bounds.claims.claim import Claim
 from sgdbounds_bounds.claims.facts import L1_NORM
 from sgdbounds_bounds.claims.setting import Setting
 from sgdbounds_bounds.errors import InputError, quote, suggest
+from sgdbounds_bounds.formulas.grammar import words_in
 from sgdbounds_bounds.formulas.values import canonical, number
 from sgdbounds_bounds.papers import catalog
 from sgdbounds_bounds.planning.inputs import Typed, read_values, typed_setting
 from sgdbounds_bounds.schedules import parse_bias
-from sgdbounds_verify.judging.quantities import words_in
 from sgdbounds_verify.judging.user_claims import read_claims, with_constants
 
 if TYPE_CHECKING:

@@ -1,6 +1,5 @@
 """What a question is about: a method, a measure of its runs, and the papers that speak of both."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,6 +13,7 @@ from sgdbounds_bounds.claims.paper import Paper
 from sgdbounds_bounds.claims.parameter import Parameter
 from sgdbounds_bounds.claims.symbols import N, delta, epsilon, lambda_
 from sgdbounds_bounds.errors import InputError, quote, suggest
+from sgdbounds_bounds.formulas.grammar import words_in
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Algorithm:
     def uses_horizon(self) -> bool:
         """Whether the method or the iterate is written with N, so that a run's start is no shorter run."""
         formulas = (self.method.update, *self.method.values.values(), self.gap.weights, self.measure.weights)
-        return any(re.search(r"\bN\b", str(formula)) for formula in formulas)
+        return "N" in words_in(*formulas)
 
     @cached_property
     def measures(self) -> dict[str, Measure]:

@@ -53,6 +53,7 @@ NAME: /[^\W\d]\w*/
 """
 _SIGNS = str.maketrans({"−": "-", "–": "-", "÷": "/", "≤": "<=", "≥": ">=", "√": " sqrt", "∞": "inf"})
 _BRACKETS_AND_DOTS = str.maketrans({"{": "(", "}": ")", "⟨": " dot(", "⟩": ")"} | dict.fromkeys("×·⋅", "*"))
+_RAISED = r"⁻?[⁰¹²³⁴-⁹]+"
 _RELATIONS = {"<=": sympy.Le, ">=": sympy.Ge, "<": sympy.Lt, ">": sympy.Gt, "=": sympy.Eq, "==": sympy.Eq}
 _NUMBERS = {"pi": sympy.pi, "e": sympy.E}
 _RANDOM = {"E": "E", "P": "P", "Pr": "P"}
@@ -88,6 +89,14 @@ def plain_name(name: str) -> str:
 
 
 GREEK = frozenset({*map(plain_name, "αβγδεζηθικλμνξρστυφχψωℓ"), "eps", "pi"})
+
+
+def words_in(*texts: object) -> set[str]:
+    """The names in some formulas, cut as the grammar cuts them: 2N, 1e3N and N² each hold N."""
+    spaced = re.sub(_RAISED, " ", " ".join(map(str, texts)))
+    return {
+        plain_name(word) for word in re.findall(r"\d[\d.]*(?:[eE][+-]?\d+)?|([^\W\d]\w*)", spaced) if word
+    }
 
 
 def parse(text: str, scope: Scope | None = None, what: str = "formula") -> sympy.Expr:
@@ -166,7 +175,7 @@ def _unsigned(tree: Any) -> Any:
 
 def plain_signs(text: str) -> str:
     """The text with raised digits, roots, double bars and typeset signs spelt as the grammars have them."""
-    text = re.sub(r"⁻?[⁰¹²³⁴-⁹]+", lambda raised: f"^({unicodedata.normalize('NFKC', raised[0])})", text)
+    text = re.sub(_RAISED, lambda raised: f"^({unicodedata.normalize('NFKC', raised[0])})", text)
     if re.search(r"√\s*[\d.]+(?![eE][-+]?\d)[^\W\d]", text):
         raise InputError("√a b is ambiguous; write √(a*b) or √a*b")
     text = re.sub(r"√\s*([\d.]+[eE][-+]?\d+|[\w.]+)", r"√(\1)", text)

@@ -154,3 +154,14 @@ def test_a_sweep_over_the_step_certifies_a_count_at_each_step():
         count = row.observed[0]
         assert (count.step, count.certified) == (row.value, True)
         assert miss(count.step, int(count.iterations), 0.2) <= 0.1
+
+
+@pytest.mark.parametrize("twice", ["2*N", "2N", "0.2e1N", "sqrt(4*N²)"])
+def test_a_method_written_with_the_horizon_is_certified_at_its_own_horizon(twice):
+    # Its steps grow with N, so a longer run meets the target before a run of that length would.
+    problem = sb.Problem.from_formula("x1^2/2", dimension=1, start=[1])
+    method = sb.Method(f"x_next = x - step*g*({twice})")
+    count = observed_plan(problem, method=method, step=0.0002, epsilon=0.05).observed[0]
+    steps = int(count.iterations)
+    assert count.certified
+    assert (1 - 0.0004 * steps) ** (2 * steps) / 2 <= 0.05

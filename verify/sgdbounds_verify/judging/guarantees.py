@@ -15,6 +15,7 @@ from sgdbounds_bounds.claims.parameter import Parameter
 from sgdbounds_bounds.claims.setting import Setting, weakest
 from sgdbounds_bounds.claims.symbols import N, auto, step
 from sgdbounds_bounds.formulas.expressions import Named, named
+from sgdbounds_bounds.formulas.grammar import words_in
 from sgdbounds_bounds.formulas.printing import latex, number_latex
 from sgdbounds_bounds.formulas.values import number
 from sgdbounds_bounds.planning.remarks import to_decimal
@@ -23,7 +24,6 @@ from sgdbounds_verify.judging import rates, statements, tails
 from sgdbounds_verify.judging.evidence import FALSE_ALARM, Redraw, Sample, weigh
 from sgdbounds_verify.judging.judgement import BROKEN, Assertion, Judgement
 from sgdbounds_verify.judging.measures import failure_probability, for_levels, observed_for
-from sgdbounds_verify.judging.quantities import words_in
 from sgdbounds_verify.judging.runs import Runner
 from sgdbounds_verify.judging.statistics import Floats, finite
 from sgdbounds_verify.results import Finding, Rate, Verdict

@@ -10,6 +10,7 @@ import sympy
 
 from sgdbounds_bounds.claims.claim import Case, Claim, Kind
 from sgdbounds_bounds.claims.setting import Origin, weakest
+from sgdbounds_bounds.formulas.grammar import words_in
 from sgdbounds_bounds.schedules import Schedule
 from sgdbounds_verify.engine.run import Run
 from sgdbounds_verify.engine.simulation import default_checkpoints
@@ -17,7 +18,7 @@ from sgdbounds_verify.engine.stepper import Stepper
 from sgdbounds_verify.judging.checks import PathCheck
 from sgdbounds_verify.judging.evidence import Sample, weigh
 from sgdbounds_verify.judging.judgement import Assertion, Judgement
-from sgdbounds_verify.judging.quantities import F_NEXT, F_STAR, RunValue, never_negative, words_in
+from sgdbounds_verify.judging.quantities import F_NEXT, F_STAR, RunValue, never_negative
 from sgdbounds_verify.judging.rounding import UNIT, rounding_error
 from sgdbounds_verify.judging.runs import Runner
 from sgdbounds_verify.judging.user_claims import gathered

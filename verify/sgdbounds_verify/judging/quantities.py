@@ -15,7 +15,7 @@ from sgdbounds_bounds.claims.parameter import Parameter
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.formulas.expressions import Named, Reduction, Vector, VectorNorm, is_vector, unfold
 from sgdbounds_bounds.formulas.functions import BUILT_IN
-from sgdbounds_bounds.formulas.grammar import plain_name
+from sgdbounds_bounds.formulas.grammar import words_in
 from sgdbounds_bounds.formulas.letters import Letter, Observable
 from sgdbounds_bounds.formulas.printing import latex, text
 
@@ -55,11 +55,6 @@ _LABELS = {
     "norm(gradient)": "gradient norm",
     "norm(gradient)^2": "squared gradient norm",
 }
-
-
-def words_in(*texts: object) -> set[str]:
-    """The names in some formulas."""
-    return {plain_name(word) for each in texts for word in re.findall(r"[^\W\d]\w*", str(each))}
 
 
 def letter(name: str) -> str:

@@ -14,11 +14,11 @@ import numpy as np
 from sgdbounds_bounds.claims.measure import Measure
 from sgdbounds_bounds.claims.setting import Origin, Setting
 from sgdbounds_bounds.errors import InputError
+from sgdbounds_bounds.formulas.grammar import words_in
 from sgdbounds_verify.engine.run import Execution, Measurements, Run
 from sgdbounds_verify.engine.simulation import simulate
 from sgdbounds_verify.judging.evidence import Redraw, Sample
 from sgdbounds_verify.judging.measures import trivial_bound
-from sgdbounds_verify.judging.quantities import words_in
 from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.noise import NoNoise
 

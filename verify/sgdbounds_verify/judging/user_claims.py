@@ -17,7 +17,7 @@ from sgdbounds_bounds.errors import InputError, quote, suggest
 from sgdbounds_bounds.formulas.definedness import Definedness
 from sgdbounds_bounds.formulas.expressions import Expectation, Largest, Probability, is_vector, named
 from sgdbounds_bounds.formulas.functions import BUILT_IN
-from sgdbounds_bounds.formulas.grammar import Scope, parse, parse_chain
+from sgdbounds_bounds.formulas.grammar import Scope, parse, parse_chain, words_in
 from sgdbounds_bounds.formulas.printing import text
 from sgdbounds_bounds.formulas.values import canonical
 from sgdbounds_bounds.papers import catalog
@@ -61,7 +61,7 @@ def with_constants(algorithm: Algorithm, claims: Iterable[Claim], *formulas: obj
     """The algorithm with each shared constant and fact that the claims, its method or the formulas name."""
     cases = [claim.form().cases[0] for claim in claims]
     quantity = (case.measure.quantity if case.measure else case.statement for case in cases)
-    names = quantities.words_in(*quantity, *formulas, *algorithm.method.values.values())
+    names = words_in(*quantity, *formulas, *algorithm.method.values.values())
     names = names.difference(algorithm.method.values).union(*(case.names for case in cases))
     for each in reversed(_SHARED.values()):
         if each.name in names and each.stand_in is not None:

@@ -17,12 +17,12 @@ from sgdbounds_bounds.arithmetic import display
 from sgdbounds_bounds.arithmetic.decimals import rational
 from sgdbounds_bounds.claims.symbols import N, auto, k
 from sgdbounds_bounds.errors import InputError
+from sgdbounds_bounds.formulas.grammar import words_in
 from sgdbounds_bounds.planning import step_text
 from sgdbounds_bounds.plans import ObservedCount
 from sgdbounds_verify.engine.run import MAX_TRIALS, Run
 from sgdbounds_verify.judging.evidence import ROUNDING
 from sgdbounds_verify.judging.measures import main_measure
-from sgdbounds_verify.judging.quantities import words_in
 from sgdbounds_verify.judging.rates import slope
 from sgdbounds_verify.judging.runs import OutOfTime, Runner
 from sgdbounds_verify.judging.statistics import Floats

@@ -1,7 +1,6 @@
 """Pilot runs, which suggest a step and a count. Nothing here has to be right: fresh runs certify the result."""
 
 import math
-import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,6 +14,7 @@ from scipy.special import gammaincinv
 from sgdbounds_bounds.claims.measure import Measure
 from sgdbounds_bounds.claims.symbols import N
 from sgdbounds_bounds.errors import InputError
+from sgdbounds_bounds.formulas.grammar import words_in
 from sgdbounds_verify.engine.run import Run
 from sgdbounds_verify.judging.evidence import Sample
 from sgdbounds_verify.judging.runs import OutOfTime, Runner
@@ -97,8 +97,8 @@ class Sampler:
         """Whether anything is written with N, so that a run's first steps are not those of a shorter run."""
         problem = self.runner.problem
         formulas = (step, problem.bias, getattr(problem.noise, "smoothing", sympy.S.Zero))
-        in_text = self.runner.setting.algorithm.uses_horizon or re.search(r"\bN\b", self.measure.quantity)
-        return bool(in_text or any(each.has(N) for each in formulas))
+        in_text = self.runner.setting.algorithm.uses_horizon or "N" in words_in(self.measure.quantity)
+        return in_text or any(each.has(N) for each in formulas)
 
     def cost(self, step: sympy.Expr, checkpoints: Floats) -> float:
         """The operations in one trial."""

@@ -8,6 +8,7 @@ import numpy as np
 from sgdbounds_bounds.claims.claim import Claim, Kind
 from sgdbounds_bounds.claims.measure import Measure, objective
 from sgdbounds_bounds.claims.symbols import N, auto
+from sgdbounds_bounds.formulas.grammar import words_in
 from sgdbounds_bounds.planning import Evaluation
 from sgdbounds_verify.engine.run import Measurements, Run
 from sgdbounds_verify.engine.simulation import default_checkpoints
@@ -16,7 +17,6 @@ from sgdbounds_verify.judging.guarantees import BoundCurve
 from sgdbounds_verify.judging.horizons import over_horizons
 from sgdbounds_verify.judging.measures import failure_probability, main_measure
 from sgdbounds_verify.judging.one_step import judge_steps
-from sgdbounds_verify.judging.quantities import words_in
 from sgdbounds_verify.judging.runs import Runner
 from sgdbounds_verify.results import Chart, Finding, Rate, Verdict
 from sgdbounds_verify.workflows.effort import SECOND, trials_needed, work

@@ -16,8 +16,8 @@ from sgdbounds_bounds.claims.claim import Case
 from sgdbounds_bounds.claims.facts import BIAS_BOUND, CONVEX, INDEPENDENT, MIXING, SMOOTH, UNCONSTRAINED
 from sgdbounds_bounds.claims.setting import Constant, Origin, Setting
 from sgdbounds_bounds.formulas.expressions import Named
+from sgdbounds_bounds.formulas.grammar import words_in
 from sgdbounds_bounds.schedules import parse_step
-from sgdbounds_verify.judging.quantities import words_in
 from sgdbounds_verify.problem import Problem
 
 # Each objective with what it is: convex, smooth, and bounded below on the whole space.

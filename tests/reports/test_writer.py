@@ -214,12 +214,12 @@ def test_a_broken_template_is_named_and_nothing_is_written(tmp_path, name, sourc
     assert not (tmp_path / "out").exists()
 
 
-def test_drawing_imports_neither_the_compiler_nor_sympy_nor_pyplot(tmp_path):
+def test_drawing_imports_neither_the_compiler_nor_sympy_nor_typst(tmp_path):
     (tmp_path / "results.json").write_text(records.swept_plan().model_dump_json(), encoding="utf-8")
     script = (
         "import pathlib, sys; from sgdbounds_reports.writer import read, write; here = pathlib.Path();"
         "write(read(here), here); print([name for name in sys.argv[1:] if name in sys.modules])"
     )
-    modules = ["llvmlite", "sympy", "scipy", "matplotlib.pyplot", "matplotlib"]
+    modules = ["llvmlite", "sympy", "scipy", "typst", "jinja2"]
     output = subprocess.check_output([sys.executable, "-c", script, *modules], cwd=tmp_path, text=True)
-    assert output == "['matplotlib']\n"
+    assert output == "['jinja2']\n"

@@ -1,20 +1,19 @@
-"""Where values and ticks lie along an axis.
-
-A logarithmic axis is drawn as a linear one of exponents: matplotlib's own overflows on bounds near 1e300, and
-spends most of a figure's time on minor ticks.
-"""
+"""Where values and ticks lie along an axis. A logarithmic axis is a linear one of exponents."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from sgdbounds_bounds.arithmetic import display
 
 Places = NDArray[np.float64]
+
+Label = tuple[str, str]
+"""A tick's words, and the exponent that is raised after them."""
 
 _PADDING = 0.04
 _LARGEST = 1e300
@@ -45,28 +44,34 @@ class Axis:
         padding = max(abs(low) * _PADDING, 0.5) if is_point else _PADDING * (high - low)
         return cls(low - padding, high + padding, scale == "log")
 
-    def ticks(self, most: int) -> dict[float, str]:
-        """Each tick's place, and its label in matplotlib's mathematics."""
+    def share(self, place: Any) -> Any:
+        """How far along the axis a place lies, from 0 to 1."""
+        return (place - self.low) / (self.high - self.low)
+
+    def ticks(self, most: int) -> dict[float, Label]:
+        """Each tick's label, by its place."""
         if not self.is_log:
-            values = MaxNLocator(most - 1, steps=[1, 2, 5, 10]).tick_values(self.low, self.high)
-            ticks = {float(value): _label(value) for value in values}
+            ticks = {value: _label(value) for value in _round_values(self.low, self.high, most - 1)}
         elif math.floor(self.high) - math.ceil(self.low) >= 1:
-            powers = MaxNLocator(most, integer=True, steps=[1, 2, 5, 10]).tick_values(self.low, self.high)
-            ticks = {float(power): f"$10^{{{power:z.0f}}}$" for power in powers}
+            powers = _round_values(self.low, self.high, min(most, self.high - self.low))
+            ticks = {power: ("10", f"{power:z.0f}".replace("-", "−")) for power in powers}
         else:
-            ticks = self._within_a_decade(most)
+            base = math.floor(self.low)
+            low, high = 10 ** (self.low - base), 10 ** (self.high - base)
+            values = (1, 2, 5, 10, 20, 50, 100) if high > 5 * low else _round_values(low, high, most - 2)
+            ticks = {base + math.log10(value): _label(value * 10.0**base) for value in values}
         return {place: label for place, label in ticks.items() if self.low <= place <= self.high}
 
-    def _within_a_decade(self, most: int) -> dict[float, str]:
-        base = math.floor(self.low)
-        low, high = 10 ** (self.low - base), 10 ** (self.high - base)
-        if high > 5 * low:
-            values: Sequence[float] = (1, 2, 5, 10, 20, 50, 100)
-        else:
-            values = MaxNLocator(most - 2, steps=[1, 2, 5, 10]).tick_values(low, high)
-        return {base + math.log10(value): _label(float(value) * 10.0**base) for value in values if value > 0}
+
+def _round_values(low: float, high: float, gaps: float) -> list[float]:
+    """Two or more multiples of 1, 2 or 5 times a power of ten, with about so many gaps between them."""
+    least = (high - low) / gaps
+    steps = [factor * 10.0 ** math.floor(math.log10(least)) for factor in (1, 2, 5, 10)]
+    multiples = {step: range(math.ceil(low / step), math.floor(high / step) + 1) for step in steps}
+    step = min(steps, key=lambda each: (len(multiples[each]) < 2, each < least, abs(each - least)))
+    return [index * step for index in multiples[step]]
 
 
-def _label(value: float) -> str:
+def _label(value: float) -> Label:
     mantissa, power = display.mantissa_and_power(display.measured(float(value) + 0.0, 10))
-    return mantissa.replace("-", "−") if power is None else rf"${mantissa}{{\times}}10^{{{power}}}$"
+    return mantissa.replace("-", "−") + "×10" * (power is not None), (power or "").replace("-", "−")

@@ -4,7 +4,6 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 
 import flint
-import matplotlib
 import mpmath
 import numpy as np
 
@@ -36,7 +35,6 @@ def global_state():
         flint.ctx.prec,
         flint.ctx.cap,
         mpmath.mp.prec,
-        dict.copy(matplotlib.rcParams),
         random.getstate(),
         np.random.get_state()[1].tobytes(),
         np.geterr(),

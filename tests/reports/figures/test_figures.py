@@ -1,39 +1,41 @@
 import csv
 import io
 import math
-from concurrent.futures import ThreadPoolExecutor, wait
+import re
+import subprocess
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
 
-import matplotlib
 import pytest
 
 from reports import records
-from sgdbounds_reports.figures import pictures
+from sgdbounds_reports.figures import drawing, pictures
 from sgdbounds_reports.figures.data import to_csv
-from sgdbounds_reports.figures.drawing import draw
+from sgdbounds_reports.figures.drawing import NOT_IN_THE_FONTS, layout
 from sgdbounds_reports.figures.scales import Axis, places
 from sgdbounds_reports.view.charts import figure, tightness_figures
 from sgdbounds_verify.results import Finding, Series
 
 
 def test_a_figure_is_vector_at_column_width_without_type_3_fonts():
-    files = draw(figure(records.chart()), ["svg", "pdf"])
-    assert b'width="244.8pt"' in files["svg"]
-    assert b"<image" not in files["svg"]
-    assert b"/Type3" not in files["pdf"]
-    assert b"/FontFile2" in files["pdf"]
+    shown = figure(records.chart())
+    files = pictures([shown], ["svg", "pdf"])
+    assert ElementTree.fromstring(files["figures/gap.svg"]).get("width") == "244.8pt"
+    assert b"<image" not in files["figures/gap.svg"]
+    assert b"/Type3" not in files["figures/gap.pdf"]
+    assert b"/FontFile" in files["figures/gap.pdf"]
+    assert pictures([shown], ["svg", "pdf"]) == files
 
 
-def test_a_thread_that_plots_meanwhile_neither_sees_nor_changes_the_settings():
-    shown = figure(records.failure_chart())
-    expected, seen = draw(shown, ["svg"])["svg"], set()
-    with matplotlib.rc_context({"font.size": 30, "pdf.fonttype": 3}), ThreadPoolExecutor(1) as pool:
-        assert draw(shown, ["svg"])["svg"] == expected
-        drawing = pool.submit(pictures, [shown], ["svg"])
-        while not wait([drawing], 0.005).done:
-            seen.add(matplotlib.rcParams["font.size"])
-            matplotlib.rcParams["axes.facecolor"] = "red"
-        assert (seen, matplotlib.rcParams["axes.facecolor"]) == ({30}, "red")
-    assert drawing.result() == {"figures/failures.svg": expected}
+def test_a_point_lies_at_the_ticks_of_its_values_and_a_missing_one_breaks_the_line():
+    series = [Series(label="a", role="bound", x=[1, 10, 100, 1000, 1e4], y=[1, 0.1, None, 0.01, 0.001])]
+    drawn = layout(figure(records.chart(series=series)))
+    x, y = ({power: share for share, (_, power) in drawn[name]} for name in ("x_ticks", "y_ticks"))
+    first, second = drawn["layers"][-1].lines
+    assert first[1] == pytest.approx([x["1"], y["−1"]], abs=1e-5)
+    assert second[0] == pytest.approx([x["3"], y["−2"]], abs=1e-5)
+    assert (x["0"] < x["1"], y["0"] < y["−1"]) == (True, True)  # from the top left corner
 
 
 @pytest.mark.parametrize("name", ["Theorem 1", "observed", "a very long name " * 12 + "indeed"])
@@ -41,34 +43,56 @@ def test_an_unproved_claim_is_marked_whatever_its_id(name):
     findings = [records.finding("Theorem"), records.finding(name, form="user", standing="unproved")]
     shown = figure(records.chart(label=name), findings)
     assert ["‡" in series.label for series in shown.chart.series] == [True, False, False, False]
-    assert "‡ -->" in draw(shown, ["svg"])["svg"].decode()
+    assert layout(shown)["legend"][0][0].endswith("‡")
 
 
 def test_labels_stay_text():
-    svg = draw(figure(records.chart(label=r"_run $\nonsense$", x_label="中")), ["svg"])["svg"].decode()
-    # The SVG names each text that it draws in a comment.
-    assert r"<!-- _run $\nonsense$ -->" in svg
-    assert "<!-- [U+4E2D] -->" in svg
+    label = r'_run $\nonsense$ #panic("x")'
+    shown = figure(records.chart(label=label, x_label="中"))
+    assert (layout(shown)["legend"][0][0], layout(shown)["x_label"]) == (label, "[U+4E2D]")
+    assert pictures([shown], ["svg"])
+
+
+@pytest.mark.parametrize(("extra", "status"), [("", 0), ("中", 1)])
+def test_the_fonts_have_every_character_that_a_label_keeps(extra, status):
+    kept = [
+        each for each in map(chr, range(0x20000)) if each.isprintable() and not NOT_IN_THE_FONTS.match(each)
+    ]
+    page = Path(drawing.__file__).with_name("figure.typ").read_text("utf-8")
+    fonts = re.search("^#set text.*", page, re.MULTILINE)[0]
+    # The archival kind of PDF allows no missing glyph.
+    script = (
+        "import sys, typst; text = {'text': sys.stdin.buffer.read().decode()};"
+        "typst.compile(sys.argv[1].encode(), sys_inputs=text, ignore_system_fonts=True, pdf_standards='a-2b')"
+    )
+    command = [sys.executable, "-c", script, fonts + "; #sys.inputs.text"]
+    assert subprocess.run(command, input=" ".join([*kept, extra]).encode()).returncode == status
 
 
 @pytest.mark.parametrize("scale", ["log", "linear"])
-@pytest.mark.parametrize("y", [[], [2.0], [0.0, None, -1.0], [1e-320, 1.7e308, math.inf], [1.6e308, 1.7e308]])
-def test_degenerate_series_are_drawn_without_a_warning(scale, y):
-    series = [Series(label="odd", role="mean", x=[1, 2, 3][: len(y)], y=y, low=y, high=y)]
-    assert b"</svg>" in draw(figure(records.chart(series=series, y_scale=scale)), ["svg"])["svg"]
+def test_degenerate_series_are_drawn_without_a_warning(scale):
+    values = [[], [2.0], [0.0, None, -1.0], [1e-320, 1.7e308, math.inf], [1.6e308, 1.7e308], [-1e300, 1e300]]
+    series = [
+        Series(label="odd", role=role, x=[1, 2, 3][: len(y)], y=y, low=y, high=y)
+        for y in values
+        for role in ("mean", "rate", "bound")
+    ]
+    shown = [figure(records.chart(f"odd-{i}", series=[each], y_scale=scale)) for i, each in enumerate(series)]
+    assert [b"</svg>" in svg for svg in pictures(shown, ["svg"]).values()] == [True] * len(series)
 
 
 @pytest.mark.parametrize(
     ("values", "scale", "labels"),
     [
-        ([0.01, 10], "log", {-2: "$10^{-2}$", -1: "$10^{-1}$", 0: "$10^{0}$", 1: "$10^{1}$"}),
+        ([0.01, 10], "log", {-2: "10^−2", -1: "10^−1", 0: "10^0", 1: "10^1"}),
         ([20, 500], "log", {math.log10(value): str(value) for value in (20, 50, 100, 200, 500)}),
+        ([1e-9, 3e-9], "linear", {x * 1e-9: f"{x}×10^−9" for x in (1, 1.5, 2, 2.5, 3)}),
         ([-1, 1], "linear", {-1: "−1", -0.5: "−0.5", 0: "0", 0.5: "0.5", 1: "1"}),
     ],
 )
 def test_each_tick_is_labelled_with_its_value(values, scale, labels):
     ticks = Axis.around([places(values, scale)], scale).ticks(6)
-    assert list(ticks.values()) == list(labels.values())
+    assert ["^".join(filter(None, label)) for label in ticks.values()] == list(labels.values())
     assert list(ticks) == pytest.approx(list(labels))
 
 

@@ -37,7 +37,7 @@ app.command("example")(examples.example)
 def run_process() -> int:
     """The `sgdbounds` program."""
     # Most of a short command is imports, whose objects all live on; looking for cycles among them is wasted.
-    gc.set_threshold(200_000, 20, 50)
+    gc.set_threshold(500_000, 20, 50)
     # Dask logs tracebacks when its scheduler dies, ahead of our one line.
     logging.getLogger("distributed.client").disabled = True
     sys.stdout = terminal.forgiving(sys.stdout)

@@ -46,7 +46,10 @@ L = Parameter("L", "L", "smoothness constant of the objective")
 kink = Parameter("kink", "K", "bound on the jumps of the subgradient", stand_in=0)
 mu = Parameter("mu", r"\mu", "strong convexity of the objective", rounds="down", stand_in=0)
 sigma_max = Parameter(
-    "sigma_max", "s", "largest deviation of the noise along one direction", stand_in=sympy.Min(nu1, sigma)
+    "sigma_max",
+    "s",
+    "largest deviation of the noise along one direction",
+    stand_in=sympy.Min(nu1, sigma, evaluate=False),
 )
 sigma4 = Parameter("sigma4", r"\sigma_4", "fourth root of the noise's fourth moment")
 sigma_star = Parameter("sigma_star", r"\sigma_\star", "root of the noise's total variance at the optimum")

@@ -184,8 +184,9 @@ def judge(
 def _at_checkpoint(bound: BoundCurve, case: Case, sample: Sample, point: int) -> dict[str, object]:
     """The fields of a finding that set the bound beside the sample."""
     observed, upper = sample.estimate(bound.delta)
+    numbers = {"numbers_latex": _with_numbers(bound, point)}
     return {
-        "statement": statements.statement(case, _with_numbers(bound, point)),
+        "statement": statements.statement(case).model_copy(update=numbers),
         "quantity": f"{statistic_words(bound.delta)} of the {observed_for(case).label}",
         "steps": int(bound.steps[point]),
         "bound": bound.evaluations[point].value,

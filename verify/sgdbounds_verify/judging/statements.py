@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
+from functools import lru_cache
 from typing import Any
 
 from sgdbounds_bounds.claims.algorithm import Algorithm
@@ -61,13 +62,13 @@ def _measure_record(measure: Measure) -> MeasureRecord:
     )
 
 
-def statement(case: Case, numbers_latex: str | None = None) -> Statement:
+@lru_cache(maxsize=64)
+def statement(case: Case) -> Statement:
     return Statement(
         latex=latex(case.statement),
         definitions_latex=[f"{n.latex} = {latex(n.definition)}" for n in abbreviations(*case.expressions)],
         conditions_latex=[latex(relation) for relation in case.relations],
         facts=[fact.words for fact in case.facts],
-        numbers_latex=numbers_latex,
     )
 
 

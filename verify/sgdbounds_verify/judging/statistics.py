@@ -74,7 +74,7 @@ def mean_lower(samples: Floats, risk: float = 0.05) -> Floats:
         for _ in range(34):
             middle = (low + high) / 2
             factors = 1 - _STAKES[:, None] + _STAKES[:, None] * (values / middle[..., None])[..., None, :]
-            wealth = logsumexp((np.log(factors) * counts).sum(-1) + _LOG_WEIGHTS, axis=-1)
+            wealth = logsumexp(np.log(factors) @ counts + _LOG_WEIGHTS, axis=-1)
             rejected = wealth >= -np.log(risk)
             low, high = np.where(rejected, middle, low), np.where(rejected, high, middle)
     return low
@@ -109,7 +109,11 @@ def resampled(samples: Floats, delta: float | None) -> Floats:
     """The mean or quantile of each row in bootstrap resamples of the trials, as [resample, row]."""
     trials = min(samples.shape[1], _MOST_RESAMPLED)
     picks = np.random.default_rng(0).integers(trials, size=(_RESAMPLES // 2, trials))
-    return np.stack([statistic(row[picks], delta) for row in samples], axis=-1)
+    if delta is None:
+        return np.stack([row[picks].mean(-1) for row in samples], axis=-1)
+    # Selecting one rank is far quicker than np.quantile.
+    rank = int(statistic(np.arange(float(trials)), delta))
+    return np.stack([np.partition(row[picks], rank)[:, rank] for row in samples], axis=-1)
 
 
 def student_lower(samples: Floats, risk: float) -> Floats:

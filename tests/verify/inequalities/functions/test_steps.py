@@ -99,6 +99,9 @@ def test_a_counterexample_has_simple_numbers_and_fits_the_dimension():
             "a > 0; h convex; m = argmin(h); x, d in R^n; y = prox(a*h, x + a*d)",
         ),
         ("f(y) <= f(x)", "a > 0; f convex; x, y in R^n; y = x - a*grad f(y)"),
+        ("y = x - (a + b)*grad h(y)", "h convex; a, b > 0; x in R^n; y = prox(a*h + b*h, x)"),
+        ("grad f(m) = 0", "f convex; m = argmin(f + f)"),
+        ("prox(0*h, x) = x", "h convex; x in R^n"),
         ("E[<g - E[g], x>] = 0", NOISY),
         ("f(0) <= f(x)", "f convex; x in R^n; 0 in subgrad f(0)"),
         ("norm(proj(C, x)) <= norm(x)", "C convex set; 0 in C; x in R^n"),
@@ -123,6 +126,17 @@ def test_less_usual_steps_are_proved(claim, where):
 )
 def test_what_is_undefined_too_large_for_floats_or_false_only_outside_the_subclass_is_undecided(claim, where):
     assert check(claim, where, work=2000).verdict in ("consistent", "inconclusive")
+
+
+def test_a_differentiable_function_has_no_slope_at_a_second_minimum():
+    where = "f 1-weakly convex; m = argmin(f); x in R^n; f(x) <= f(m)"
+    assert check("grad f(x) = 0", where, work=2000).verdict == "consistent"
+    assert check("g = 0", f"{where}; g in subgrad f(x)", work=WORK).verdict == "refuted"
+
+
+def test_nothing_is_proved_from_hypotheses_that_only_more_dimensions_can_meet():
+    where = "f convex; x, y in R^1; <x, y> = 0; norm(x) >= 1; norm(y) >= 1"
+    assert check("f(x) >= f(y) + <grad f(y), x - y>", where, work=3000).verdict == "inconclusive"
 
 
 def test_a_claim_that_fails_only_in_a_narrow_window_of_steps_is_refuted_there():
@@ -156,12 +170,14 @@ def test_the_conditions_that_a_class_implies_are_shown():
         ("f(x) <= 0", "f G-Lipschitz mu-strongly convex; x in R^n", "strongly convex and Lipschitz"),
         ("<g - grad f(x), x> <= 0", NOISY, "outside E"),
         ("E[norm(d - grad f(x))^2] <= 1", f"{NOISY}; d in R^n; norm(d - g) <= 1", "treats d as random"),
-        ("E[f(y)] <= f(x)", f"{NOISY}; y in R^n; y - x = -g/L", "treats y as random"),
+        ("E[f(y)] <= f(x)", f"{NOISY}; y in R^n; y - x = -g/L", "y as random"),
         ("E[f(y)] <= f(x)", "f, fi convex; E[fi] = f; x, y in R^n; y = x - grad fi(y)", "as random"),
         ("E[f(y)] <= f(x)", f"{NOISY}; a*norm(g)^2 = f(x); y = x - a*g", "makes a depend on a draw"),
         ("E[<h, h>] <= 1", f"{NOISY}; E[h] = g; E[norm(2*h - E[2*h])^2] <= 4", "mean of a vector"),
         ("E[f(prox(E[fi], x))] <= f(x)", "f, fi convex; E[fi] = f; x in R^n", "name of the mean"),
-        ("grad f(m) = 0", "f convex; m = argmin(f + f)", "twice"),
+        ("grad f(m) = 0", "f convex; m = argmin(0*f)", "positive"),
+        ("E[<g, g>] <= 1", f"{NOISY}; y in R^n; norm(y - x + g) <= 1; E[h] = grad f(y)", "y as random"),
+        ("E[<g, g>] <= 1", f"y in R^n; E[h] = grad f(y); {NOISY}; y - x = -g", "y as random"),
         ("E[z^2] <= 0", "E[z] = 0", "no draw"),
         ("E[z^2] <= 0", f"{NOISY}; E[z] = 0", "no distribution"),
         ("f(x)*f(y) <= 1", "f convex; x, y in R^n", "not linear"),

@@ -91,7 +91,7 @@ class Function:
     parameters: Parameters
     level: int = 0
     mean: "Function | None" = None
-    strict: bool = False  # A counterexample that must be differentiable, but not smooth, needs slack.
+    strict: bool = False  # whether it is part of a counterexample
     samples: list[Triple] = field(default_factory=list)
     minimiser: Triple | None = None  # of this function alone
 
@@ -135,6 +135,13 @@ class Function:
     def is_quadratic(self) -> bool:
         return self.properties.room is not None and not self.properties.room
 
+    @property
+    def _sign(self) -> forms.Sign:
+        """A counterexample that must be differentiable, but not smooth, needs slack to round off its kinks."""
+        return (
+            ">" if self.strict and self.properties.differentiable and self.properties.room is None else ">="
+        )
+
     def conditions(self, *, distant: bool) -> Iterator[Constraint]:
         """Those between successive points or with a point of minimum, or else the `distant` rest."""
         order = {s: i for i, s in enumerate(s for s in self.samples if not s.is_minimiser)}
@@ -160,7 +167,8 @@ class Function:
             share = 1 / (2 * kind.smoothness) if kind.smoothness else fmpq(0)
             text = f"{gap_text} >= {write.times(share, size) if share else 0}"
             reason = f"no step takes {f} below its minimum"
-            yield Constraint(gap - square(s.gradient, share), ">=", text, reason)
+            sign = self._sign if s.gradient else ">="  # At a second minimum, a slope would make a kink.
+            yield Constraint(gap - square(s.gradient, share), sign, text, reason)
         if kind.pl is not None:
             text = f"{size} >= {write.times(2 * kind.pl, f'({gap_text})')}"
             yield Constraint(square(s.gradient) - gap * (2 * kind.pl), ">=", text, f"{f} is PL")
@@ -179,8 +187,7 @@ class Function:
         curved = "strongly convex" if kind.convex and least else "convex" if kind.convex else "weakly convex"
         reason = f"{f} is {'smooth' if kind.modulus is None else curved}"
         if most is None:
-            sign: forms.Sign = ">" if self.strict and kind.differentiable else ">="
-            yield Constraint(lower, sign, f"{left} >= {lower_text}", reason)
+            yield Constraint(lower, self._sign, f"{left} >= {lower_text}", reason)
             return
         if self.is_quadratic:
             yield Constraint(lower, "=", f"{left} = {lower_text}", f"{f} is quadratic")

@@ -61,7 +61,7 @@ class Decision:
     def conclusion(self) -> Conclusion:
         """With many steps, a proof from the constraints between successive points comes first: it is quicker."""
         points, is_large = simple(self.parameters, self.random), self.model.is_large
-        if not self._has_example():
+        if not (has_example := self._has_example()):
             self._refuse_contradiction()
         more = chain(islice(generic(self.parameters, self.random), 6), points)
         found = (
@@ -70,6 +70,9 @@ class Decision:
             or self._proof(0.8)
             or self._refutation(islice(points, 8) if is_large else islice(more, 120), 1)
         )
+        if found and found.verdict is Verdict.PROVED and not has_example:
+            method = "the claim follows from the conditions, but no point was found that meets them"
+            return Conclusion(Verdict.INCONCLUSIVE, f"{method}; they may be contradictory", None, self.notes)
         if found:
             return found
         if not self.tried:
@@ -118,7 +121,6 @@ class Decision:
             with suppress(BudgetSpent, *_FLOAT_FAULTS):
                 if search.proof(self.model):
                     raise EmptyDomain("no point meets the hypotheses in where, which are contradictory")
-        self.notes += ("Nothing was found that meets the hypotheses, so they may be contradictory.",)
 
     def _has_example(self) -> bool:
         """Every class has a function for which all vectors and values are 0, so that is tried first."""

@@ -49,12 +49,18 @@ class Evaluator:
         if term.op == "subgrad":
             return self._subgradient(term, outcomes, name, level)
         if term.op == "argmin" and name and not level:
-            return self.minimiser(sum((self.value(part, outcomes) for part in term.args), ()), name)
+            return self.minimiser(self._mixture(term.args, outcomes), name)
         if term.op in ("prox", "proj"):
             return self._proximal(term, outcomes, name or text(term))
         if type(value := self.value(term, outcomes)) is not SymVec and (value or isinstance(value, Gram)):
             raise Intractable(f"{quote(text(term))} stands where a vector must")
         return value or SymVec()
+
+    def _mixture(self, terms: tuple[Term, ...], outcomes: Outcomes) -> Mixture:
+        """A sum with each function named once, since a differentiable one has only one gradient."""
+        parts = [part for term in terms for part in self.value(term, outcomes)]
+        weights = {f: sum(weight for weight, other in parts if other is f) for _, f in parts}
+        return tuple((weight, f) for f, weight in weights.items() if weight)
 
     def _subgradient(self, term: Term, outcomes: Outcomes, name: str, level: int) -> SymVec:
         point, mixture = self.vector(term.args[0], outcomes), self.function(term.name, outcomes)
@@ -65,10 +71,8 @@ class Evaluator:
 
     def minimiser(self, mixture: Mixture, name: str) -> SymVec:
         """A point where the gradients add up to 0. Each call makes another, since there may be many."""
-        if not all(self.parameters.positive(weight) for weight, _ in mixture):
+        if not mixture or not all(self.parameters.positive(weight) for weight, _ in mixture):
             raise Intractable(f"the weights in what {name} minimises are not known to be positive")
-        if len({f for _, f in mixture}) < len(mixture):
-            raise Intractable(f"what {name} minimises names a function twice")
         point, rest = self.basis.vector(name), SymVec()
         self.model.free.insert(0, *point.terms)
         *others, (last_weight, last) = sorted(mixture, key=lambda part: not part[1].properties.differentiable)
@@ -88,7 +92,7 @@ class Evaluator:
 
     def _proximal(self, term: Term, outcomes: Outcomes, name: str) -> SymVec:
         """y = x - a*h'(y), which has one solution if a*h + norm(.)^2/2 is strongly convex."""
-        mixture, start = self.value(term.args[0], outcomes), self.vector(term.args[1], outcomes)
+        mixture, start = self._mixture(term.args[:1], outcomes), self.vector(term.args[1], outcomes)
         for known in (y for h, x, y in self.proximal if x == start and h == mixture):
             return known
         curvatures = [(weight, f.properties.least_curvature) for weight, f in mixture]
@@ -97,7 +101,7 @@ class Evaluator:
         curvature = 1 + sum(weight * least for weight, least in curvatures)
         if not (all(f.properties.convex for _, f in mixture) or self.parameters.positive(curvature)):
             raise Intractable(f"{text(term)} needs a step known to be below 1 over the weak convexity")
-        level = max(self.basis.level(start), *(f.level for _, f in mixture))
+        level = max([self.basis.level(start), *(f.level for _, f in mixture)])
         parts = [(w, f, label := f.gradient_name(name), self.basis.vector(label, level)) for w, f in mixture]
         point = sum((gradient * -weight for weight, _, _, gradient in parts), start)
         for _, f, label, gradient in parts:

@@ -101,19 +101,24 @@ class Outline:
 
         for name, term, drawn in self.definitions:
             sources[name] = set() if drawn else free(term)
-        fixed = free([x.term for x in self.definitions if x.drawn])
+        means = [x.term for x in self.definitions if x.drawn]
         sampled_at = free([x.args for x in self.terms if x.op != "name" and x.name in self.means])
         for clause in self.hypotheses:
             left, right = sides(clause)
             random = [x.args[0] for x in nodes(clause) if x.op == "E"]
             if any(map(self.is_numeric, random)):
                 raise Intractable(f"{quote(clause_text(clause))} averages a number with no distribution")
-            random = random or [left, right] * bool(self.level(left) or self.level(right))
             defines = left.kind == "vector" and not (left.op == "grad" and right.op == "number")
-            for name in sorted(free(random) - fixed - (set() if defines else sampled_at)):
-                if self.reading.variables[name].kind == "vector":
-                    cause = f"treats {name} as random; give it a formula, or a mean as in E[{name}] = 0"
-                    raise InputError(f"where {quote(clause_text(clause))} {cause}")
+            is_update = defines and not random and isinstance(clause, Comparison) and clause.sign == "="
+            random = random or [left, right] * bool(self.level(left) or self.level(right))
+            # What the mean of a later draw is taken at may well depend on the draws in this clause.
+            fixed = free(means[: 0 if is_update else max(map(self.level, random), default=0)])
+            loose = free(random) - fixed - (set() if defines else sampled_at)
+            if found := sorted(x for x in loose if self.reading.variables[x].kind == "vector"):
+                way_out = f"give it a formula, or a mean as in E[{found[-1]}] = 0"
+                raise InputError(
+                    f"where {quote(clause_text(clause))} treats {' or '.join(found)} as random; {way_out}"
+                )
 
     def _refuse_random_steps(self) -> None:
         """A parameter is fixed before the draws, which `a*norm(g)^2 = f(x) - f(m)` does not intend."""

@@ -53,7 +53,7 @@ NAME: /[^\W\d]\w*/
 """
 _SIGNS = str.maketrans({"−": "-", "–": "-", "÷": "/", "≤": "<=", "≥": ">=", "√": " sqrt", "∞": "inf"})
 _BRACKETS_AND_DOTS = str.maketrans({"{": "(", "}": ")", "⟨": " dot(", "⟩": ")"} | dict.fromkeys("×·⋅", "*"))
-_RAISED = r"⁻?[⁰¹²³⁴-⁹]+"
+_RAISED = r"[⁰¹²³ⁱ⁴-⁻ⁿʰ-ʸˠ-ˤᴬ-ᵡᶜᶠᶻ]+"
 _RELATIONS = {"<=": sympy.Le, ">=": sympy.Ge, "<": sympy.Lt, ">": sympy.Gt, "=": sympy.Eq, "==": sympy.Eq}
 _NUMBERS = {"pi": sympy.pi, "e": sympy.E}
 _RANDOM = {"E": "E", "P": "P", "Pr": "P"}
@@ -93,7 +93,7 @@ GREEK = frozenset({*map(plain_name, "αβγδεζηθικλμνξρστυφχψ�
 
 def words_in(*texts: object) -> set[str]:
     """The names in some formulas, cut as the grammar cuts them: 2N, 1e3N and N² each hold N."""
-    spaced = re.sub(_RAISED, " ", " ".join(map(str, texts)))
+    spaced = _with_powers(" ".join(map(str, texts)))
     return {
         plain_name(word) for word in re.findall(r"\d[\d.]*(?:[eE][+-]?\d+)?|([^\W\d]\w*)", spaced) if word
     }
@@ -173,10 +173,15 @@ def _unsigned(tree: Any) -> Any:
     return tree
 
 
+def _with_powers(text: str) -> str:
+    """The text with a ^ for raised digits and letters, as in x² and qᵏ."""
+    return re.sub(_RAISED, lambda raised: f"^({unicodedata.normalize('NFKC', raised[0])})", text)
+
+
 def plain_signs(text: str) -> str:
     """The text with raised digits, roots, double bars and typeset signs spelt as the grammars have them."""
-    text = re.sub(_RAISED, lambda raised: f"^({unicodedata.normalize('NFKC', raised[0])})", text)
-    if re.search(r"√\s*[\d.]+(?![eE][-+]?\d)[^\W\d]", text):
+    text = _with_powers(text)
+    if re.search(r"√\s*([\d.]+(?![eE][-+]?\d)[^\W\d]|[^\W\d]\w*[\[{])", text):
         raise InputError("√a b is ambiguous; write √(a*b) or √a*b")
     text = re.sub(r"√\s*([\d.]+[eE][-+]?\d+|[\w.]+)", r"√(\1)", text)
     return re.sub(r"\|\|([^|]+)\|\|", r"‖\1‖", text).translate(_SIGNS)

@@ -41,7 +41,7 @@ class _Task(NamedTuple):
     where: str
     cases: list[Reading]
     narrow: list[Reading]
-    displayed: bool = False  # whether it is a row of a manuscript
+    doubt: str = ""  # what else than a claim it may be, such as "a definition"
 
 
 def check(
@@ -135,8 +135,11 @@ def _tasks(steps: Sequence[Step], shared: list[str]) -> list[_Task]:
                 narrow = inequality.readings(i, context, narrow=True) if ranged else cases
             typed = clause_text(cases[0].claim) if inequality.typeset else text
             name = step.name if step.name and len(inequality.links) == 1 else numbered
-            narrow, displayed = [x for x in narrow if x not in cases], bool(step.name) and inequality.typeset
-            tasks.append(_Task(name, typed, inequality.where, cases, narrow, displayed))
+            defines = bool(step.name) and inequality.typeset and _looks_like_definition(cases[0])
+            doubt = "a definition" if defines else "an assumption" * step.assumed
+            tasks.append(
+                _Task(name, typed, inequality.where, cases, [x for x in narrow if x not in cases], doubt)
+            )
     return tasks
 
 
@@ -148,13 +151,15 @@ def _judged(task: _Task, seed: int, budget: Budget) -> Link:
         doubtful = next(x for x in task.cases[0].clauses if x not in narrow[0].clauses)
         raise InputError(
             f"the verdict depends on whether {clause_text(doubtful)} is meant; "
-            "give that clause a range with 'for', or another letter than the claim's"
+            "give that clause a range with 'for', or call a single position k0"
         )
     circular = any(may_be_induction_hypothesis(x, case.claim) for case in narrow for x in case.clauses)
     if circular and narrowly.verdict is not Verdict.PROVED:
         outcome = Conclusion(narrowly.verdict, "no proof was found that does not assume the claim itself")
-    if outcome.verdict is Verdict.REFUTED and task.displayed and _looks_like_definition(task.cases[0]):
-        raise InputError("it looks like a definition, which claims nothing; state it in a '% where' comment")
+    if outcome.verdict is Verdict.REFUTED and task.doubt:
+        raise InputError(
+            f"it fails as a claim, but looks like {task.doubt}; if so, state it after 'where' too"
+        )
     replay = None
     if outcome.verdict is Verdict.REFUTED and outcome.point:
         values = outcome.point.values if outcome.fixed is None else outcome.fixed

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+from sympy import S
 
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.inequalities.algebra.values import MAX_TERMS
@@ -21,9 +22,14 @@ from sgdbounds_verify.inequalities.sequences.forwards import LONG_RUNS, SHORT_RU
 from sgdbounds_verify.inequalities.sequences.induction import Induction
 from sgdbounds_verify.verdicts import Verdict
 
+VACUOUS = "it follows from the conditions, but nothing was found that meets them; they may be contradictory"
+
 
 class EmptyDomain(InputError):
     """No point meets the conditions."""
+
+    def __init__(self, cause: str = "") -> None:
+        super().__init__(cause or "no point meets the conditions in where; check their signs and ranges")
 
 
 class Judge:
@@ -62,12 +68,25 @@ class Judge:
 
     def _proved(self, proof: Proof) -> Conclusion:
         if not proof:
-            raise EmptyDomain("no point meets the conditions in where; check their signs and ranges")
-        return self._noted(Conclusion(Verdict.PROVED, "by " + ", ".join(sorted(proof - ROUTINE or proof))))
+            raise EmptyDomain
+        method = "by " + ", ".join(sorted(proof - ROUTINE or proof))
+        return self._unless_vacuous(Conclusion(Verdict.PROVED, method))
 
-    def _noted(self, proved: Conclusion) -> Conclusion:
-        unseen = not any(search.entered for search in self.searches.values())
-        return replace(proved, notes=("No point of the domain was found, so it may be empty.",) * unseen)
+    @property
+    def _entered(self) -> bool:
+        return any(search.entered for search in self.searches.values())
+
+    def _unless_vacuous(self, proved: Conclusion) -> Conclusion:
+        """Anything follows from conditions that nothing meets. A witness against 1 <= 0 is a point that does."""
+        if self._entered:
+            return proved
+        absurd = replace(self.statement, left=S.One, sign="<=", right=S.Zero, guards=())
+        if absurd == self.statement:
+            raise EmptyDomain
+        other = Judge(absurd, 0, self.budget)
+        if other.outcome().verdict is Verdict.REFUTED or other._entered:
+            return proved
+        return Conclusion(Verdict.INCONCLUSIVE, VACUOUS)
 
     def _of_many_terms(self) -> Conclusion | None:
         """Short runs forwards; induction, which succeeds soon or seldom; and then long runs."""
@@ -79,7 +98,7 @@ class Judge:
         empty = self.searches and all(search.change.empty for search in self.searches.values())
         budget = Budget(min(self.budget.left / 2, 2 + self.budget.left / 50), self.budget.clock)
         if not empty and (proved := Induction(statement, budget).proof()):
-            return self._noted(proved)
+            return self._unless_vacuous(proved)
         runs = LONG_RUNS if statement.vectors else {}
         return run_forwards(statement, runs, self.random, self.budget.share(0.4))
 

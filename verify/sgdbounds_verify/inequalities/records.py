@@ -7,11 +7,15 @@ from sgdbounds_verify.verdicts import Verdict
 
 @dataclass(frozen=True)
 class Step:
-    """A named inequality or chain. `where` adds to the domain that all steps share."""
+    """A named inequality or chain. `where` adds to the domain that all steps share.
+
+    `assumed` marks one that its file introduces as an assumption. It is refused if it does not follow.
+    """
 
     name: str
     inequality: str
     where: str = ""
+    assumed: bool = False
 
 
 @dataclass(frozen=True)

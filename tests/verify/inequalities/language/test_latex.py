@@ -96,6 +96,12 @@ def test_latex_is_read_as_its_plain_form(latex, plain):
         (r"\mathbb{E}(z - 1)^2 \le 1", "z ~ Rademacher", "ambiguous"),
         (r"\mathbb{E}_k[f(x_{k+1})] \le f(x_{k-1})", SGD, "single step"),
         (r"f(x) \ge f^*", "f convex", "name the minimiser"),
+        (r"r[k+1] \le r[k]", r"r \le 0", "write an element"),
+        (r"\eta L_max \le 1", "", "needs braces"),
+        (r"x \le 2e+3", "", "ambiguous"),
+        (r"\log(1 + x)^2 \le 1", "", "ambiguous"),
+        (r"\mathbb{E}[z - 1]^2 \le 1", "z ~ Rademacher", "ambiguous"),
+        (r"\lfloor x \rceil \le x", "", "nearest integer"),
         (r"\frac{1}{2 \le 1", "", "not closed"),
         (r"\sqrt{" * 500 + "x" + "}" * 500 + r"\le 1", "", "nested deeper"),
     ],
@@ -157,6 +163,11 @@ def test_a_manuscript_is_checked_link_by_link(tmp_path):
         (r"&& \text{by Young}", r"& c &\le 1", "more than a comparison"),
         (r"\sqn{x} \ge \ip{x, y}", r"v_{k+1} := v_k - c", "line 17.*looks like a definition"),
         (r"\end{align}", "", "is not closed"),
+        (r"\[ \sqn{x}", r"Now assume that \[ \sqn{x}", "line 17.*looks like an assumption"),
+        (r"\[ \sqn{x}", r"\begin{assumption} Let x be long. Always \[ \sqn{x}", "looks like an assumption"),
+        (r"\[ \sqn{x}", "% where c < 1\n\\[ \\sqn{x}", "line 17 would hold for all steps"),
+        ("% x = 0", "% where x = 0", "line 11 would hold for all steps"),
+        (r"\[ \sqn{x}", r"\renewcommand{\sqn}[1]{|#1|} \[ \sqn{x}", "changes its meaning"),
     ],
 )
 def test_a_fault_in_a_manuscript_is_named(tmp_path, old, new, cause):
@@ -164,6 +175,39 @@ def test_a_fault_in_a_manuscript_is_named(tmp_path, old, new, cause):
     path.write_text(MANUSCRIPT.replace(old, new))
     with pytest.raises(InputError, match=cause):
         check(read_steps(path))
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict"),
+    [
+        (r"Suppose that $x$ is real. Then \[ x^2 \ge x \]", "refuted"),
+        (r"Suppose $x$ is real, so we have \[ x^2 \ge x \]", "refuted"),
+        ("% where x >= 1\nSuppose that \\[ x \\ge 1 \\] Then \\[ x^2 \\ge x \\]", "proved"),
+        (r"\[ x^2 \ge x \quad \text{(if x > 1)} \]", "proved"),
+        (r"\iffalse \[ x \ge 1 \] \fi \[ x^2 \ge 0 \] \end{document} \[ x \ge 1 \]", "proved"),
+        (r"\def\c{0} \providecommand{\c}{1} \[ x^2 \ge \c \]", "proved"),
+    ],
+)
+def test_only_what_a_manuscript_claims_is_judged(tmp_path, text, verdict):
+    (path := tmp_path / "proof.tex").write_text(text)
+    assert check(read_steps(path), work=1000).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("where x > 1\na: x^2 > x\nwhere x < 2\nb: x^2 < 2*x", "line 3 would hold for all steps"),
+        ("a: x^2 > x\n  where x > 1\nb: 1/x < 1", "line 2 would hold for all steps"),
+        ("for x > 1: x^2 > x", "line 1 has a condition"),
+        ("x^2 >= 0\ny := x^2", "line 2 has a condition or a definition"),
+        ("assume: x > 1\nx^2 > x", "looks like an assumption"),
+        ("where x > 1\n$$ x^2 > x $$", "mixes displays"),
+    ],
+)
+def test_no_condition_in_a_file_is_dropped_or_spread_in_silence(tmp_path, text, cause):
+    (path := tmp_path / "proof.txt").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        check(read_steps(path), work=1000)
 
 
 @pytest.mark.parametrize(

@@ -29,6 +29,9 @@ from sgdbounds_verify.inequalities import check
         ("P(z > 0) = 1/2", "Pr(z > 1) > 0.16", "z ~ N(0,1)"),
         ("P[X > 1] = exp(-2)", "P[X > 1] = exp(-1/2)", "X ~ Exp(2)"),
         ("E[X*Y] = 1/4", "E[X*Y] = 1/3", "X, Y iid ~ U[0, 1]"),
+        ("2ⁿ >= n + 1", "2ⁿ <= 2*n", "n in N"),
+        ("xᵀx >= 0", "xᵀy >= 0", "x, y in R^2"),
+        ("sum(2^(-k), k=1..infty) <= 1", "sum(2^(-k), k=1..infty) <= 0.9", ""),
         ("2 lambda x_k <= lambda^2 + x_k^2", "2 eps L <= eps^2", ""),
     ],
 )

@@ -42,6 +42,10 @@ WORK = 6000
         ("r[k+1] <= 1/2", "r[k+1] <= 1/4", "r[k] <= 1/k; r[k+1] <= r[k]/2"),
         ("c_t^3 >= 0", "c_f^3 >= 0", "c_t >= 0"),
         ("r[7] <= r[1]", "r[7] < r[1]", "r in R^7; r[k+6] <= r[k]"),
+        ("r[k0+1] <= 1", "r[1] <= 1", "r[k0] <= 1; r[k+1] <= r[k]; k0 = 2"),
+        ("s_1 <= s_0/3", "s_1 <= s_0/4", "s_t = s_0/(t + 2); s_0 >= 0"),
+        ("r[3] <= r[2] + 1", "r[2] <= r[1] + 9", "r in R^3; r[k+1] <= r[k] + 1/(k - 1)"),
+        ("u_1*u_k > 0", "u_1*u_k > 1", "u_k > 0"),
         # Counts
         ("sum(k, k=1..n) >= 1", "sum(k, k=1..n) >= 2", "n <= 3"),
         ("sum(k, k=1..n) >= 0", "sum(k, k=1..n) >= 1", "-2 <= n <= 3"),
@@ -143,6 +147,28 @@ def test_a_count_starts_at_1_only_if_the_domain_gives_no_other_start(where):
         ("r[1] <= 1", "r[n] <= 1; r[k+1] <= r[k]", "depends on whether"),
         ("f(x) >= 0", "f convex; x real", "where a vector belongs"),
         ("f(x) >= f(y)", "f convex; x in R^2; y in R^3", "differ in dimension"),
+        ("r[k+1] <= r[0]/2^(k+1)", "r[k] <= r[0]/2^k; r[k+1] <= r[k]", "depends on whether"),
+        ("r[k+2] <= r[k+1]", "r[k+1] <= r[k]; r[k+1] = 1 - r[k]/2", "depends on whether"),
+        ("r[k+1] = (k + 1)^2", "r[k] = k^2; r[k+1] >= r[k] + 2*k", "depends on whether"),
+        ("r[2*k] <= 1", "r[k] <= 1; r[2*k] <= 2*r[k]", "depends on whether"),
+        ("r[n] <= 1", "r[m] <= 1; m <= n; r[k+1] <= 2*r[k]", "depends on whether"),
+        ("r[n] <= 0", "r[1] = 0; r[k+1] <= r[k] - 1/(k - 3)^2", "undefined at k = 3"),
+        ("r[1]^2 >= r[1]", "r[k] integer for k >= 2", "or none is"),
+        ("r_1 <= 0", "r_k+1 <= r_k/2", r"write x_\{k\+1\}"),
+        ("n <= 1", "1 <= n, x <= 1", "two ways"),
+        ("b >= 1", "0 < a, b, n in N", "two ways"),
+        ("x > y", "x > 1 y > 0", "separate conditions"),
+        ("0 <= x\ny <= 1", "", "lines would be multiplied"),
+        ("norm(x* - x) >= 0", "x in R^n", "minimiser"),
+        ("x^T y <= x^T x", "", "declare 'x in R"),
+        ("norm(a*x, 1) <= norm(a*x)", "a > 0; x != 0", "declare"),
+        ("logn <= n", "n >= 1", r"write log\(n\)"),
+        ("½*x^2 >= 0", "", "slash"),
+        ("√a[k] >= 0", "a > 0", "ambiguous"),
+        ("ε > 0", "eps > 0", "two spellings"),
+        ("E[z^2] <= 1", "z ~ N(0, I)", "no dimension"),
+        ("E[z^2] <= s^2/n", "z ~ Normal(0, s^2/n)", "standard deviation"),
+        ("E[x*y] <= 0", "x, y ~ Normal(0, 1); E[x*y] = r", "independent"),
         ("E[z | y] >= 0", "z, y ~ Normal(0, 1)", "conditional"),
     ],
 )
@@ -163,6 +189,13 @@ def test_what_has_no_one_meaning_is_refused(inequality, where, cause):
 )
 def test_what_does_not_exist_decides_nothing_by_cancelling(inequality, where):
     assert check(inequality, where, work=300).verdict == "inconclusive"
+
+
+def test_nothing_is_proved_without_a_point_that_meets_the_conditions():
+    with pytest.raises(InputError, match="no point meets"):
+        check("x <= 0", "x, y > 0; x*y > 1; x + y < 1", work=WORK)
+    assert check("x <= 1", "x*exp(x) = 1", work=500).verdict == "inconclusive"
+    assert check("u[n] <= 2", "n >= 300; u[1] <= 1; u[k+1] <= u[k]/2 + 1", work=WORK).verdict == "proved"
 
 
 def test_nested_sums_and_inner_products_are_read_in_little_time():

@@ -74,6 +74,7 @@ def test_one_draw(law, quantity):
             "s ~ Bernoulli(0.3)^50",
             float(mpmath.betainc(21, 30, 0, 0.3, regularized=True)),
         ),
+        ("P[0 != z < 1]", "z ~ Uniform(-2, 2)", 0.75),
         ("P[s = 1]", "s ~ Bernoulli(0.3)", 0.3),
     ],
 )

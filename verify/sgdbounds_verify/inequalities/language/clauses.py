@@ -34,6 +34,7 @@ _SPACES = {"R": None, "Z": None, "N": (">=", 1), "N_0": (">=", 0), "R_+": (">=",
 _LAW_NAMES = {name.lower(): name for name in LAWS} | {"gaussian": "Normal", "u": "Uniform", "unif": "Uniform"}
 _LAW_NAMES |= {"bern": "Bernoulli", "chi2": "ChiSquare", "exp": "Exponential", "t": "StudentT"}
 _FACTS = ("chain", "member", "drawn", "phrase", "either", "both")
+_TWO_WAYS = "it can be read in two ways; separate conditions with ';'"
 _MINUS_INFINITY = Term("neg", (INFINITY,))
 
 
@@ -151,7 +152,9 @@ class DomainBuilder:
                 "only an index can follow 'for', as in 'for k >= 3'; name the points that you use"
             )
         limits = tuple(clause for clause in said if isinstance(clause, Comparison))
-        return replace(typed, indices=tuple(indices), limits=limits)
+        if limits and isinstance(typed.clause, Declaration) and typed.clause.integer:
+            raise InputError("all elements of a sequence are integers, or none is; leave out the 'for'")
+        return replace(typed, indices=(*typed.indices, *indices), limits=(*typed.limits, *limits))
 
     def _listing(self, items: list[Any]) -> Iterator[Clause]:
         """`x > 0, y > 0` is two clauses, but `a, b > 0` and `0 < x, y < 1` each speak of two variables."""
@@ -162,6 +165,8 @@ class DomainBuilder:
                 waiting.append(item)
                 continue
             if item.data != "chain" or item.children[-1].data == "range":
+                if waiting and groups and isinstance(groups[-1], list) and groups[-1][-1][-1].data == "name":
+                    raise InputError(_TWO_WAYS)  # 0 < a, b, n in N
                 groups.append((waiting, item))
             else:
                 rows = [[x] if isinstance(x, Tree) else x for x in item.children]
@@ -186,8 +191,9 @@ class DomainBuilder:
         middle = tuple(map(self.term, before[2] + after[0]))
         if len(before[0]) > 1 or not all(term.op in ("name", "element") for term in middle):
             return False
-        if names(self.term(before[0][0])) or {x.name for x in middle} & names(self.term(after[2][0])):
-            raise InputError("it can be read in two ways; separate conditions with ';'")
+        low, high = self.term(before[0][0]), self.term(after[2][0])
+        if names(low) or low == high or {x.name for x in middle} & names(high):
+            raise InputError(_TWO_WAYS)
         return True
 
     def _chain(self, rows: list[Any]) -> Iterator[Clause]:
@@ -310,8 +316,9 @@ class DomainBuilder:
             raise InputError(f"write {law}({', '.join(wanted)}), and ^n after it for n independent copies")
         parameters = list(map(self.term, items))
         if typed == "N":
+            yield from [Declaration(subject, "vector")] * ("I" in names(parameters[1]))
             parameters[1], dimension = _deviation(parameters[1], dimension)
-        elif law == "Normal" and parameters[1].op == "pow" and parameters[1].args[1] == number(2):
+        elif law == "Normal" and _looks_like_variance(parameters[1]):
             raise InputError("Normal takes a standard deviation; for a variance write N(mean, s^2)")
         yield from [Declaration(subject, "vector", dimension)] * bool(dimension)
         yield Distribution(subject, law, tuple(parameters))
@@ -326,7 +333,7 @@ def _words_last(items: list[Any]) -> list[Any]:
             *words, subject = item.children
             if isinstance(subject, Tree) and subject.data == "name":
                 if after.data in _FACTS and not words[-1].endswith("s"):
-                    raise InputError("it can be read in two ways; separate conditions with ';'")
+                    raise InputError(_TWO_WAYS)
                 items[i : i + 2] = subject, Tree("phrase", [*words, after])
     return items
 
@@ -347,6 +354,13 @@ def _bounded(left: Term, sign: str, right: Term) -> list[Comparison]:
     low, high = (left, right) if "<" in sign else (right, left)
     endless = {low == _MINUS_INFINITY, high == INFINITY} == {True, False} and sign[0] in "<>"
     return [] if endless and low != INFINITY and high != _MINUS_INFINITY else [Comparison(left, sign, right)]
+
+
+def _looks_like_variance(scale: Term) -> bool:
+    """As s^2, s^2/n and s*I do. A deviation that is a square can be written 1*s^2."""
+    factors = scale.args if scale.op == "mul" else (scale,)
+    marked = (x.args[1:] == (number(2),) if x.op == "pow" else re.match("I(_|$)", x.name) for x in factors)
+    return factors[0] != number(1) and any(marked)
 
 
 def _deviation(variance: Term, dimension: Term | None) -> tuple[Term, Term | None]:

@@ -72,12 +72,25 @@ FUNCTIONS = frozenset({*BUILT_IN, "tan", "Gamma", "factorial", "binomial", "Phi"
 
 _ENDS = {"NUMBER", "NAME", "CLOSE", "BANG", "_BAR_END", "_NORM_END", "_ANGLE_END"}
 _SEPARATORS = {"_STOP", "_COMMA", "_AND", "_OR", "_FOR"}
+_MISLEADING = {
+    r"(?<=[^\W\d])(?<![_^])\*\s*[-+]": "x* before a sign is ambiguous; write x^* for a minimiser, or x*(-y)",
+    r"\w_[a-z][-+]1(\s+[-+]|\s*[<>=≤≥])": "x_k+1 is ambiguous; write x_{k+1}, or x_k + 1",
+    r"[¼-¾⅐-⅞]": "write a fraction with a slash, as in (1/2)",
+}
+
+
+def refuse_misleading(text: str, patterns: dict[str, str]) -> None:
+    """Refuse a text that is too long, or that would be read as something other than what it shows."""
+    if len(text) > MAX_LENGTH:
+        raise InputError(f"it is longer than the limit of {MAX_LENGTH} characters")
+    for pattern, cause in patterns.items():
+        if re.search(pattern, text):
+            raise InputError(cause)
 
 
 def plain(text: str) -> str:
     """The text with its signs, raised digits and lowered letters spelt as the grammar has them."""
-    if len(text) > MAX_LENGTH:
-        raise InputError(f"it is longer than the limit of {MAX_LENGTH} characters")
+    refuse_misleading(text, _MISLEADING)
     text = re.sub(r"[ₐ-ₜᵢⱼ][₀-₉₊₋ₐ-ₜᵢⱼ]*", lambda m: f"_{{{unicodedata.normalize('NFKC', m[0])}}}", text)
     text = re.sub(r"(?<=\w)[_^](\*|\{\*\})", "_star", text)
     return plain_signs(text).replace("≠", "!=").replace("∇", " grad ").replace("∂", " subgrad ")

@@ -27,7 +27,10 @@ from sgdbounds_verify.inequalities.language.syntax import (
     renamed,
     rewritten,
 )
+from sgdbounds_verify.inequalities.language.terms import number
 from sgdbounds_verify.inequalities.language.translation import count
+
+_TRIED = 8  # How many values of an index are searched for one at which a clause is undefined.
 
 Position = tuple[str, sympy.Expr]
 """The name of a vector or a sequence, and a position in it."""
@@ -72,12 +75,12 @@ def with_indices(
     """
     own, clauses = names(claim), [typed.clause for typed in domain]
     fixed = fixed | {name for name in own if name.isupper()}
+    fixed |= {name for name in names(clauses) if name.endswith(("0", "_star"))}
     fixed = fixed.union(*(limit_names(x.clause) - position_names(x.clause) - set(x.indices) for x in domain))
     running = position_names(clauses) - fixed
-    lasts = {
-        x for x in running if x.isupper() or (x == "n" and len(running) > 1)
-    }  # These may be single ones.
-    doubtful = lasts | (own if running - own else limit_names(claim))
+    usual = {*"ijkt", *(x.args[1].name for x in nodes(claim, clauses) if x.op == "fold")}
+    unusual = {x for x in running - usual if x.isupper() or len(running) > 1}  # as the m of r[m] <= 1
+    doubtful = unusual | (own if running - own else limit_names(claim))
     found = []
     for typed in domain:
         letters = position_names(typed.clause) - fixed
@@ -134,11 +137,16 @@ def _is_rule(clause: Clause, name: str) -> bool:
 
 
 def may_be_induction_hypothesis(clause: Clause, claim: Comparison) -> bool:
-    """Whether it is an inequality at one position, as `r[k] <= 1/k` is, and the claim is at the next."""
-    said, claimed = set(positions(clause)), set(positions(claim))
-    if not isinstance(clause, Comparison) or clause.sign == "=" or len({at for _, at in said}) != 1:
+    """Whether it says at k, as `r[k] <= q^k*r[0]` does, the kind of thing that the claim says further on."""
+    said, claimed = ({p for p in positions(x) if variables(p[1])} for x in (clause, claim))
+    if not isinstance(clause, Comparison) or not said or clause.sign == "=" != claim.sign:
         return False
-    return any((name, at + 1) in claimed and (name, at) not in claimed for name, at in said)
+    for k in variables(*(at for _, at in said)):
+        later = [{(name, at.xreplace({k: x})) for name, at in said} for x in (k + 1, k + 2, 2 * k)]
+        if claimed in later:
+            return True
+    at_one_position = clause.sign != "=" and len({at for _, at in said}) == 1
+    return at_one_position and any((x, at + 1) in claimed and (x, at) not in claimed for x, at in said)
 
 
 def _bounds(gap: sympy.Expr, sign: str, index: str) -> Iterator[tuple[int, sympy.Expr]]:
@@ -163,12 +171,21 @@ def _extreme(side: int, values: Iterable[sympy.Expr], region: Region) -> sympy.E
     return (Max if side > 0 else minimum)(*kept)
 
 
-def _has_pole(clause: Clause, index: str, value: sympy.Expr) -> bool:
-    """Whether the clause divides by 0, or takes its logarithm, at that value of its index."""
-    plain = [x for x in nodes(clause) if x.args and index in names(x) and is_scalar(Comparison(x, "=", x))]
-    poles = [x for x in plain if x.op == "inv" or x.name in ("log", "ln")]
-    poles += [x for x in plain if x.op == "pow" and count(x.args[1]).is_negative]
-    return any(count(x.args[0]).xreplace({sympy.Symbol(index): value}) == 0 for x in poles)
+def _is_void(clause: Clause, index: str, value: sympy.Expr) -> bool:
+    """Whether the clause is undefined at that value of its index, as `r[k] <= 1/log(k)` is at 1."""
+    formulas = [x for x in nodes(clause) if x.args and index in names(x) and is_scalar(Comparison(x, "=", x))]
+    try:
+        for formula in formulas:
+            count(renamed(formula, {index: number(value)}))
+    except InputError:
+        return True
+    return False
+
+
+def _is_about_start(clause: Clause, index: str, value: sympy.Expr) -> bool:
+    """Whether it compares elements with the one at that position, as `a[k] = a[0]/(k + 2)` does with 0."""
+    named = set(positions(clause))
+    return len(named) > 1 == len({(name, at.xreplace({sympy.Symbol(index): value})) for name, at in named})
 
 
 class IndexRanges:
@@ -245,7 +262,13 @@ class IndexRanges:
                 raise InputError(f"a condition cannot hold for every {index}, unless that is an index")
             first = _extreme(1, (x for side, x in ends if side < 0), self.region)
             last = _extreme(-1, (x for side, x in ends if side > 0), self.region)
-            while first.is_Integer and first < 1 and _has_pole(typed.clause, index, first):
-                first += 1  # r[k+1] <= 1/k says nothing of r[1].
+            if first.is_Integer:
+                if first < 1 and not typed.limits and _is_about_start(typed.clause, index, first):
+                    first += 1
+                tried = range(first, min(first + _TRIED, last + 1) if last.is_Integer else first + _TRIED)
+                void = [k for k in tried if _is_void(typed.clause, index, S(k))]
+                if void != list(tried[: len(void)]) or len(void) == _TRIED:
+                    raise InputError(f"it is undefined at {index} = {void[-1]}; give its range with 'for'")
+                first += len(void)  # r[k+1] <= 1/k says nothing of r[1].
             clause = ForEach(index, first, last, clause)
         return [clause]

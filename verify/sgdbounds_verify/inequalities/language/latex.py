@@ -3,8 +3,8 @@
 import re
 
 from sgdbounds_bounds.errors import InputError, quote
-from sgdbounds_bounds.formulas.grammar import GREEK, MAX_DEPTH, MAX_LENGTH
-from sgdbounds_verify.inequalities.language.grammar import FUNCTIONS
+from sgdbounds_bounds.formulas.grammar import GREEK, MAX_DEPTH
+from sgdbounds_verify.inequalities.language.grammar import FUNCTIONS, refuse_misleading
 from sgdbounds_verify.inequalities.language.macros import Tokens, expanded
 
 
@@ -32,10 +32,10 @@ _GIVEN = re.compile(
 )
 _MISLEADING = {
     r"(?s)^(?=.*\\epsilon)(?=.*\\varepsilon)": r"\epsilon and \varepsilon have one name here; use one of them",
-    r"(?<![\d.])[2-9]e-\d": r"2e-1 is ambiguous in LaTeX; write 2 \cdot 10^{-1}, or 2 \cdot e - 1",
+    r"(?<![\d.])[2-9][eE][-+]\d": r"2e-1 is ambiguous in LaTeX; write 2 \cdot 10^{-1}, or 2 \cdot e - 1",
     r"frac\s*\{(d|\\mathrm\{d\})\s*f?\}\s*\{\1[\s\\]*\w": "derivatives are not supported; write them out",
+    r"_[a-zA-Z]{3,}(?![a-zA-Z_^])": r"a subscript of several letters needs braces, as in L_{\max}",
 }
-"""What would be read as something other than what it shows."""
 _KEYWORDS = re.compile(r"in|or|is|and|for|all|convex|smooth|strongly|Lipschitz|set|positive|integer|real")
 
 
@@ -45,11 +45,7 @@ def is_latex(text: str) -> bool:
 
 def from_latex(text: str, known: str = "") -> str:
     """The text in plain notation. Letters written together are a product, unless they are a word in `known`."""
-    if len(text) > MAX_LENGTH:
-        raise InputError(f"it is longer than the limit of {MAX_LENGTH} characters")
-    for pattern, cause in _MISLEADING.items():
-        if re.search(pattern, text):
-            raise InputError(cause)
+    refuse_misleading(text, _MISLEADING)
     text = re.sub(r"\$\$|(?<!\\)\\[][()]", "$", expanded(text))
     text = re.sub(r"\\(begin|end)\{(align(ed)?|equation|split|gather|multline)\*?\}|~|\\ |:(?==)", " ", text)
     text = re.sub(r"\\text\w*\{(?=(Var|prox|proj|argmin)\})", r"\\operatorname{", text)
@@ -140,7 +136,7 @@ class _Reader(Tokens):
         if token in _PAIRS:
             text = self._bracket(token)
         elif token.isdigit():
-            text = token + self._matching(r"\d*(\.\d+)?(e-?\d+)?")
+            text = token + self._matching(r"\d*(\.\d+)?([eE][-+]?\d+)?")
         elif token in (r"\frac", r"\tfrac", r"\dfrac", r"\nicefrac"):
             text = f"(({self.read(self.argument())})/({self.read(self.argument())}))"
         elif token == r"\sqrt":
@@ -165,6 +161,8 @@ class _Reader(Tokens):
         self.open.pop()
         if not closing:
             raise InputError(f"a {opening} is not closed; conditional expectations are not supported")
+        if opening == r"\lfloor" and closing == r"\rceil":
+            raise InputError(r"write \lfloor x + 1/2 \rfloor for the nearest integer")
         if opening in "([":
             return opening + inside + closing if "," in inside or opening + closing != "[]" else f"({inside})"
         return _PAIRS[opening] % inside
@@ -240,6 +238,8 @@ class _Reader(Tokens):
             word = re.fullmatch(r"\\(max|min)|(?:\\(?:text|mathrm)\{)?([a-zA-Z]+)\}?", low)
             position = word[1] or word[2] if word else self.read(low)
             name += f"_{position}" if position.isalnum() else f"_{{{position}}}"
+        if not (low or high) and re.match(r"\[(\d+|[a-zA-Z] *([-+] *\d)?)\]", "".join(self.rest[:-12:-1])):
+            raise InputError(f"{name}[...] would be a product in LaTeX; write an element as {name}_{{k}}")
         # f(x) and g(x + y) are values of functions, where a(x + y) is a product.
         if self._next() == "(" and high and name in ("f", "h"):
             raise InputError(f"the superscript of {name}(...) is ambiguous; put it after the bracket")
@@ -287,7 +287,9 @@ class _Reader(Tokens):
             inside, (_, after) = self._bracket(self.take())[1:-1], self._scripts()
             if name[0] == "E" and (given := re.fullmatch(r"(.*) given (\w)", inside)):
                 name, inside = f"E_{given[2]}", given[1]
-            if after and (high or (name[0] == "E" and opening == "(")):
+            # The brackets of \log(1 + x)^2 may be there for the power alone.
+            compound = name[0] in "El" and re.search("[-+/]", re.sub(r"_\{[^{}]*\}", "", inside))
+            if after and (high or compound or (name[0] == "E" and opening == "(")):
                 raise InputError(f"the power after {name}(...) is ambiguous; add brackets")
             arguments = f"{self.read(low)}, {inside}" if low else inside
             return _raised(f"{name}({arguments})", self._exponent(high or after))

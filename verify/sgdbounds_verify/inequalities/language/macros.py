@@ -102,7 +102,10 @@ def definitions(text: str) -> tuple[Macros, str]:
         while tokens.peek().startswith("#"):
             count = tokens.take()[1:]
         optional, body = tokens.peek() == "[" and [tokens.argument("[", "]")], tokens.argument()
-        if token.endswith("Delimiter"):
+        if name in macros and (token == r"\providecommand" or {"$", r"\[", r"\begin"} & set(done)):
+            if token != r"\providecommand":
+                raise InputError(f"{name} changes its meaning in the document; check each part alone")
+        elif token.endswith("Delimiter"):
             macros[name] = 1, rf"\left{body} #1\right{tokens.argument()}"
         elif count in tuple("0123456789") and not optional:
             macros[name] = int(count), rf"\operatorname{{{body}}}" if token.endswith("Operator") else body

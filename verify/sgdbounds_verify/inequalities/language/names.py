@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_verify.inequalities.language.clauses import DomainEntry
+from sgdbounds_verify.inequalities.language.grammar import FUNCTIONS
 from sgdbounds_verify.inequalities.language.syntax import (
     Clause,
     Comparison,
@@ -113,6 +114,7 @@ def _elements(
     claimed = (split[name] for name in names(claims) & split.keys())
     places = {(stem, x) for stem, x in claimed if x.isdigit() or x.lower() in set(_INDEX_LETTERS)}
     unclaimed = set(_INDEX_LETTERS) - {x for _, x in places}
+    indices |= {"k" for stem, x in split.values() if x.isdigit() and f"{stem}_k" in split}
     indices |= {x for stem, x in split.values() if x in unclaimed and stem in dict(places)}
     stems = {term.name for term in terms if term.op == "element"}
     for _ in range(2):  # Each new sequence brings its other subscripts, and these bring further sequences.
@@ -166,10 +168,14 @@ def _refuse_run_on_names(claims: list[Comparison], clauses: list[Clause], declar
     known = {term.name for term in terms if term.op in ("name", "element")}
     known |= {name.partition("_")[0] for name in known}
     indices = {term.args[1].name for term in terms if term.op == "fold"}
+    if {"eps", "epsilon"} <= known:
+        raise InputError("epsilon has two spellings, in full and as eps; use one of them")
     for name in sorted(names(claims, clauses) - declared - {"mu", "nu", "pi", "xi"}):
         for first, second in ((name[:i], name[i:]) for i in range(1, len(name))):
             if second in indices and len(first) == 1:
                 raise InputError(f"write {first}[{second}], or declare '{name} real' if it is one variable")
+            if first in FUNCTIONS - {"Gamma", "Phi"} and (second in known or second.isdigit()):
+                raise InputError(f"write {first}({second}), or declare '{name} real' if it is one variable")
             if first in known and second in known:
                 raise InputError(f"write {first}*{second}, or declare '{name} real' if it is one variable")
         twin = numbered(name)

@@ -51,6 +51,9 @@ def check_random(reading: Reading) -> None:
     rest = [x.parameters if isinstance(x, Distribution) else x for x in (reading.claim, *reading.clauses)]
     for name in _exposed(rest, random):
         raise InputError(f"{name} is random, so it belongs inside E[...] or P[...] only")
+    for mean in (x for x in nodes(reading.clauses) if x.op == "E" and x.args[0].op == "mul"):
+        if len({factor.name for factor in mean.args[0].args} & set(random)) > 1:
+            raise InputError(f"{text(mean)} is not free: variables with a distribution are independent")
     by_moments = not laws and any(term.op == "E" for term in nodes(reading.clauses))
     for term in () if by_moments else filter(_is_average, nodes(rest)):
         if not any(x.name in random for x in nodes(term.args)):

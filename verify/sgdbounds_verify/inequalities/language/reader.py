@@ -58,6 +58,8 @@ class Chain:
 
     def __init__(self, inequality: str, functions: frozenset[str] = frozenset(), known: str = "") -> None:
         inequality = from_latex(inequality, known) if is_latex(inequality) else inequality
+        if re.search(r"[\w)\]}] *\r?\n\s*[\w(]", inequality):
+            raise InputError("its lines would be multiplied; put several steps in a file or a list")
         self._text = plain(" ".join(inequality.split()))
         clauses: list[Any] = [] if self._text.endswith(("<", "=")) else parse(self._text, functions).children
         if clauses[1:] or any(x.data in ("ranged", "led", "opened", "listing", "both") for x in clauses):

@@ -28,7 +28,7 @@ from sgdbounds_verify.inequalities.language.syntax import (
 from sgdbounds_verify.inequalities.language.terms import INFINITY, TYPESET, number
 from sgdbounds_verify.inequalities.language.translation import count
 
-_K = Term("name", name="k")
+_K, _T = Term("name", name="k"), Term("name", name="T")
 _ABSTRACT: dict[str, tuple[tuple[Kind, ...], Kind]] = {
     "value": (("vector",), "number"),
     "grad": (("vector",), "vector"),
@@ -73,6 +73,8 @@ class Shapes:
             new = Variable(clause.kind, dimension, clause.integer)
             own = subject.op == "name" or (not length and subject.name in self.lengths)
             table = self.variables if own else self.sequences
+            if new == Variable("vector") and (new := table.get(subject.name, Variable())).kind != "vector":
+                raise InputError(f"I has no dimension; write I_d, or declare '{text(subject)} in R^d'")
             old = table.setdefault(subject.name, new)
             by_element = (old.kind, new.kind) == ("vector", "number")
             if (old.kind, old.dimension) != (new.kind, new.dimension) and not by_element:
@@ -222,6 +224,8 @@ class Shapes:
             factor = rest.pop(0)
             if rest and _is_transpose(factor) and self.term(factor.args[0]).kind == "vector":
                 factor = Term("call", (factor.args[0], rest.pop(0)), "dot")
+            elif rest and factor.args[1:] == (_T,) and _is_transpose(factor) and "T" not in self._mentioned:
+                self._refuse_forgotten(self.term(factor.args[0]), self._mentioned)
             done.append(self.term(factor))
         return tuple(done)
 
@@ -267,7 +271,7 @@ class Shapes:
         if name == "norm":
             self._refuse_forgotten(first, set())
             for name_of in sorted(names(first)) if first.kind == "number" else ():
-                self._refuse_forgotten(Term("name", name=name_of), self._mentioned)
+                self._refuse_forgotten(Term("name", name=name_of), set())
             if rest and (rest[0].kind != "number" or names(rest) - self._mentioned):
                 raise InputError("the order of a norm is a number, inf, or a variable that the domain bounds")
         elif name == "dot":

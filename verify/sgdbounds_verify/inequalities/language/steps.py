@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_verify.inequalities.language.clauses import blamed
@@ -20,31 +21,66 @@ _DISPLAY = re.compile(
 )
 _OTHER_DISPLAY = re.compile(r"\\begin\{(equation|\w*align|gather|multline|\w*eqnarray)[^}]*\}")
 _REMARK = re.compile(r"(?s)(?:&\s*&|\\q?quad)[\s,]*(?=\\forall|\\text\w*\{|\(\\(?:eq)?ref)(?P<remark>.*)")
-_REASON = re.compile(r"(?i)\\text\w*\{[\s(]*(by|since|using|from|because)\b|\\text\w*\{\s*\([^$]*\)\}\W*$|\(")
+_REASON = re.compile(
+    r"(?i)\\text\w*\{[\s(]*(by|since|using|from|because)\b|\\text\w*\{\s*\((?!for|if|when)[^$]*\)\}\W*$|\("
+)
+_COMMENT = re.compile(r"(?i)(?<!\\)((?:\\\\)*)%+[^\S\n]*(?:where\b:?(.*)|.*)")
+_PLAIN = re.compile(r"(?im)^\s*where\b|^[^$\n]*[<>≤≥][^$\n]*$")
+_UNPRINTED = re.compile(
+    r"(?s)\\iffalse\b.*?\\fi\b|\\begin\{(comment|verbatim)\}.*?\\end\{\1\}|\\end\{document\}.*"
+)
+_ASSUMING = re.compile(
+    r"(?is)\\begin\{(assum|defin|hypoth)\w*\*?\}(?!.*\\end\{\1)"
+    r"|\b(assum(e|ing)|suppose|provided|define|such that|subject to)\b"
+    r"(?!.*(\.\s|\b(then|have|get|obtain|so|hence|thus|follows)\b))"
+    r"|\b(if|let|where|given|set|choose|^assumption[\s\d]*)[\s:]*$"
+)
+"""The words before a step, or its name, that make it an assumption or a definition."""
 
-_Line = tuple[int, str, str, str]
-"""A line's number, and a step's name, inequality and own domain. Without an inequality, the domain is for all."""
+
+class _Line(NamedTuple):
+    """A step as its file has it. Without an inequality, `where` is for all steps."""
+
+    number: int
+    name: str = ""
+    inequality: str = ""
+    where: str = ""
+    assumed: bool = False
 
 
 def read_steps(path: str | Path) -> list[Step]:
     """The steps of a text file or of a .tex file. One that starts with a comparison continues the one before."""
     from sgdbounds_verify.files.text import read_text  # Slow to import, and most checks read no file.
 
-    text, source = read_text(path, "steps file", 1), quote(path)
+    text, source = "\n".join(read_text(path, "steps file", 1).splitlines()), quote(path)
     with blamed("the file", str(path)):
-        is_manuscript = Path(path).suffix.lower() == ".tex" or _DISPLAY.search(text)
-        lines = list((_of_manuscript if is_manuscript else _of_text)("\n".join(text.splitlines())))
-    shared = [where for _, _, inequality, where in lines if not inequality]
+        is_tex = Path(path).suffix.lower() == ".tex"
+        if not is_tex and _DISPLAY.search(text) and _PLAIN.search(_COMMENT.sub("", _DISPLAY.sub("", text))):
+            raise InputError("it mixes displays with plain lines; write every step in one way")
+        lines = list((_of_manuscript if is_tex or _DISPLAY.search(text) else _of_text)(text))
+        shared = _shared(lines)
     steps, last_side = [], ""
-    for number, name, inequality, where in (line for line in lines if line[2]):
+    for number, name, inequality, where, assumed in (line for line in lines if line.inequality):
         with blamed(f"{source}, line {number}:", inequality):
             inequality = _continued(inequality, last_side)
             chain = Chain(inequality)
-        last_side = chain.typed(chain.links[-1][2])
-        steps.append(Step(name or f"line {number}", inequality, "; ".join(filter(None, [*shared, where]))))
+        last_side, where = chain.typed(chain.links[-1][2]), "; ".join(filter(None, [*shared, where]))
+        steps.append(Step(name or f"line {number}", inequality, where, assumed))
     if not steps:
         raise InputError(f"{source} holds no steps; write one on each line, as NAME: LEFT <= RIGHT")
     return steps
+
+
+def _shared(lines: list[_Line]) -> list[str]:
+    """The conditions on all steps. One among the steps may be meant for its neighbour, so it is refused."""
+    shared = [line for line in lines if line.where and not line.inequality]
+    steps = [line.number for line in lines if line.inequality]
+    if len(steps) > 1 and any(line.number <= steps[-1] for line in shared):
+        for line in (line for line in shared if line.number >= steps[0]):
+            raise InputError(
+                f"line {line.number} would hold for all steps; move it above the first, or into its own step"
+            )
+    return [line.where for line in shared]
 
 
 def _continued(inequality: str, last_side: str) -> str:
@@ -63,18 +99,27 @@ def _of_text(text: str) -> Iterator[_Line]:
         name, _, inequality = body.rpartition(":")
         if name and not inequality.strip():
             raise InputError(f"line {number} is no step; write NAME: LEFT <= RIGHT")
-        yield number, name.strip(), inequality.strip(), "".join(where).strip()
+        if re.search(_RELATION, name) or ":=" in body:
+            raise InputError(f"line {number} has a condition or a definition; state it after 'where'")
+        assumed = bool(_ASSUMING.search(name))
+        yield _Line(number, name.strip(), inequality.strip(), "".join(where).strip(), assumed)
 
 
 def _of_manuscript(text: str) -> Iterator[_Line]:
     """Each row of each display is a step. A comment `% where ...` gives the domain."""
-    domains = re.findall(r"(?im)^\s*%+\s*where\b:?(.*)", text)
-    macros, body = definitions(re.sub(r"(?<!\\)((?:\\\\)*)%.*", r"\1", text))
-    yield from ((0, "", "", " ".join(expanded(where, macros).split())) for where in domains)
+    text = _UNPRINTED.sub(
+        lambda part: "\n" * part[0].count("\n"), _COMMENT.sub(lambda x: x[0] if x[2] else x[1], text)
+    )
+    macros, body = definitions(_COMMENT.sub(r"\1", text))
+    for number, line in enumerate(text.split("\n"), 1):
+        if comment := _COMMENT.search(line):
+            yield _Line(number, where=" ".join(expanded(comment[2] or "", macros).split()))
     if left := _OTHER_DISPLAY.search(_DISPLAY.sub("", body)):
         raise InputError(f"{left[0]} is not closed, or not supported; use align or equation")
     for display in _DISPLAY.finditer(body):
-        yield from _rows(display, body.count("\n", 0, display.start()) + 1, macros)
+        assumed = bool(_ASSUMING.search(body[max(display.start() - 1000, 0) : display.start()]))
+        rows = _rows(display, body.count("\n", 0, display.start()) + 1, macros)
+        yield from (row._replace(assumed=assumed) for row in rows)
 
 
 def _rows(display: re.Match[str], number: int, macros: Macros) -> Iterator[_Line]:
@@ -88,11 +133,11 @@ def _rows(display: re.Match[str], number: int, macros: Macros) -> Iterator[_Line
         formula, where = _without_remark(expanded(row, macros))
         if not formula.strip("& "):
             continue
-        if rows and _runs_on(rows[-1][2], formula):
-            at, name, start, given = rows.pop()
+        if rows and _runs_on(rows[-1].inequality, formula):
+            at, name, start, given, _ = rows.pop()
             label, formula, where = name or label, f"{start} {formula}", f"{given}; {where}".strip("; ")
-        rows.append((at, label, formula, where))
-    yield from ((at, name, f"${formula.strip('& ,.;')}$", where) for at, name, formula, where in rows)
+        rows.append(_Line(at, label, formula, where))
+    yield from (row._replace(inequality=f"${row.inequality.strip('& ,.;')}$") for row in rows)
 
 
 def _runs_on(before: str, row: str) -> bool:
@@ -110,4 +155,5 @@ def _without_remark(row: str) -> tuple[str, str]:
     if found := _REMARK.search(row):
         row, remark = row[: found.start()], " ".join(found["remark"].split())
         where = "" if _REASON.match(remark) else re.sub(r"\b(if|when|whenever)\b", "where", remark)
+        where = re.sub(r"\{\s*\((.*)\)\s*\}\W*$", r"{\1}", where)  # \text{(for x > 0)}
     return " ".join(row.split()), where

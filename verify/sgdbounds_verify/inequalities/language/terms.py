@@ -97,6 +97,8 @@ class TermBuilder:
             follows_call = (before.data, tree.data) == ("call", "bracket")
             if follows_call and before.children[1].children[0] == tree.children[0] == "[":
                 raise InputError("a[i][j] has two positions, and matrices are not supported")
+        if factors[0] in (number(0), number(1)):
+            raise InputError(f"a factor follows {factors[0].name}; write *, or separate conditions with ';'")
         for base in bases:
             stem = re.split(r"[_\d]", base.name)[0].lower()
             if base.op == "name" and len(stem) != 1 and stem not in GREEK:
@@ -133,7 +135,7 @@ class TermBuilder:
         name = plain_name(typed)
         if name in FUNCTIONS - {"Gamma", "Phi", "mean"}:
             raise InputError(f"{name} is a function; write {name}(...)")
-        return INFINITY if name in ("inf", "oo", "infinity") else Term("name", name=name)
+        return INFINITY if name.lower() in ("inf", "oo", "infty", "infinity") else Term("name", name=name)
 
     def _bracket(self, *parts: Any) -> Term:
         return self(_only(Tree("bracket", list(parts)), "a bracket"))

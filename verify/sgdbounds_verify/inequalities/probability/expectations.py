@@ -10,6 +10,7 @@ from sympy import S
 
 from sgdbounds_verify.inequalities.algebra.nodes import (
     NONNEGATIVE,
+    NONZERO,
     POSITIVE,
     ZERO,
     Abs,
@@ -128,6 +129,9 @@ class Averager:
         return self._known[event]
 
     def _probability(self, event: tuple[SignCondition, ...]) -> sympy.Expr:
+        for unequal in (condition for condition in event if condition.signs == NONZERO):
+            others = tuple(condition for condition in event if condition != unequal)
+            return self.probability(others) - self.probability((*others, unequal._replace(signs=ZERO)))
         together = merged(sympy.Tuple(*(condition.expression for condition in event)))
         event = tuple(SignCondition(e, c.signs) for e, c in zip(together, event, strict=True))
         for w in _finite(together)[:1]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
+from functools import lru_cache
 from inspect import signature
 from typing import Any
 
@@ -145,7 +146,12 @@ class Problem(AnalysedProblem):
         They are those that the algorithm's papers use, and `also` any others of these names.
         """
         named = catalog.algorithm(algorithm) if isinstance(algorithm, str) else algorithm
-        return problem_setting(self, named, typed or {}, also)
+        return self._setting(named, tuple((typed or {}).items()), tuple(also))
+
+    @lru_cache(maxsize=1)  # noqa: B019 (it holds one problem)
+    def _setting(self, algorithm: Algorithm, typed: tuple, also: tuple[str, ...]) -> Setting:
+        """The last is kept, so that a sweep over steps or seeds works the constants out once."""
+        return problem_setting(self, algorithm, dict(typed), also)
 
     def contradictions(self, typed: Mapping[str, Constant]) -> list[str]:
         """A line for each typed constant, or stated convexity or optimum, that is shown to be false."""

@@ -32,7 +32,7 @@ def draws(noise, n=5, trials=200, steps=500, seed=0):
 
 def test_the_generators_are_numpys_sfc64():
     found = draws(Uniform(3**-0.5), n=1, trials=3, steps=80, seed=9)[:, 0, 2]
-    states = variates.seeded(9, 2, 1, Layout(1, 8, across=False))[0, :, :, 0]
+    states = variates.seeded(9, 2, 1, Layout(1, 8))[0, :, :, 0]
     for stream in range(variates.STREAMS):
         generator = np.random.SFC64()
         generator.state = generator.state | {"state": {"state": states[:, stream].copy()}}
@@ -87,7 +87,7 @@ def test_the_extreme_words_give_the_right_finite_variates(law):
     def step(state, given, drawn):
         return dict(zip("ab", getattr(variates, law)(state["a"].bits, state["a"].lift(2.5)), strict=True)), {}
 
-    kernel = Kernel(Routine(dict.fromkeys("ab", np.ones(1)), step), Layout(1, 8, across=False))
+    kernel = Kernel(Routine(dict.fromkeys("ab", np.ones(1)), step), Layout(1, 8))
     code = compiled(kernel.source, check=lambda code: False)  # NumPy cannot run these pieces.
     tiles = Tiles(kernel, code, {"a": words.view(float)}, len(words), 0, 0)
     tiles.advance(np.zeros((1, 0)))

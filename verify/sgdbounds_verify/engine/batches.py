@@ -50,7 +50,10 @@ class Job:
             most = max(1, _UNCOMPILED_NUMBERS // objective.dimension)
             return min(self.run.trials, most if objective.vectorized else min(most, _POINTS_IN_TURN))
         if executable.observer is not None:
-            return min(executable.observer.layout.trials, -(-self.run.trials // workers))
+            return min(
+                max(executable.layout.trials, executable.observer.layout.trials),
+                -(-self.run.trials // workers),
+            )
         return executable.layout.trials
 
     def start(self, first: int, count: int) -> Trials:

@@ -12,8 +12,8 @@ from sgdbounds_bounds.claims.method import MIRROR_STEP, Method
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.schedules import Schedule
 from sgdbounds_verify.engine import oracle
-from sgdbounds_verify.methods.formulas import POINT_NAMES, Common
-from sgdbounds_verify.methods.measures import QUANTITIES, Iterate, Recorder
+from sgdbounds_verify.methods.formulas import Common
+from sgdbounds_verify.methods.measures import Iterate, Recorder
 from sgdbounds_verify.methods.updates import State, prepared
 from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.kernel_functions import Array
@@ -62,13 +62,6 @@ class Dynamics:
             "proj": self.problem.set.project,
         }
 
-    def can_follow(self) -> bool:
-        """Whether the measures over the steps use the objective, and nothing of a step but its x."""
-        named = {each.name for each in self.update.step_names.values() if not self.common.holds(each)}
-        used = {name for each in self.over_steps for name in each.formulas.used()}
-        of_step = {"f_next", *named} - POINT_NAMES.keys()
-        return bool(used & {"f", "gradient", *QUANTITIES}) and not used & of_step
-
     def given(self, first: int, steps: Any, biases: Any, N: int) -> np.ndarray:
         """A row of numbers for each of the steps k = first, first + 1, ... of a run of N."""
         block = np.empty((len(steps), len(self.inputs)))
@@ -93,10 +86,8 @@ class Dynamics:
             state |= recorder.start(starts)
         return state
 
-    def step(
-        self, state: State, given: list[Array], draw: Callable[[], Array], followed: bool = False
-    ) -> tuple[State, State]:
-        """The changes to the state, and the records. If it is `followed`, it records x and measures nothing."""
+    def step(self, state: State, given: list[Array], draw: Callable[[], Array]) -> tuple[State, State]:
+        """The changes to the state, and the records."""
         bias, smoothing = given[1:3]
         calls = oracle.Calls(self.problem, self.noise, state, bias if self.biased else None, smoothing, draw)
         at = self._point(state, given, oracle=calls.ask)
@@ -104,23 +95,15 @@ class Dynamics:
         changes |= {name: state[name] + at[weight] * state["x"] for name, weight in self._averages.items()}
         moved = self.update.step(at)
         changes |= moved | calls.memory | {_ANSWERS: sum(calls.sums, state[_ANSWERS])}
-        if followed:
-            return changes, {"x": state["x"]}
 
         # What follows only watches, so a trial takes the same path whatever is watched.
         at["x_next"] = moved["x"]
         first = calls.answers[0] if calls.answers else None
         if "g" in at and first is not None and first.gradient is not None:
             at["gradient"] = first.gradient
-        changes |= self._measured(state, at)
+        for recorder in self.over_steps:
+            changes |= recorder.step(state, at)
         return changes, {name: at.vector(self._record(name, at, first)) for name in self.records}
-
-    def follow(self, state: State, given: list[Array], draw: Callable[[], Array]) -> tuple[State, State]:
-        """A step of the measures alone, at the x that the script holds."""
-        return self._measured(state, self._point(state | {"x": draw()}, given)), {}
-
-    def _measured(self, state: State, at: Iterate) -> State:
-        return {name: value for each in self.over_steps for name, value in each.step(state, at).items()}
 
     def _record(self, name: str, at: Iterate, first: oracle.Answer | None) -> Array:
         if name in ("x", "gradient"):

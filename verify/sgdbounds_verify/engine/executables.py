@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import chain, repeat
 
 import numpy as np
@@ -11,40 +11,49 @@ from sgdbounds_verify.engine import oracle
 from sgdbounds_verify.engine.compiler import checking
 from sgdbounds_verify.engine.compiler.kernel import Arrays, Kernel, Routine
 from sgdbounds_verify.engine.compiler.tiles import Tiles
-from sgdbounds_verify.engine.compiler.values import ACROSS_FROM, ACROSS_WIDTH, Layout
+from sgdbounds_verify.engine.compiler.values import LINE, Layout
 from sgdbounds_verify.engine.dynamics import Dynamics
-from sgdbounds_verify.problems.noise import MiniBatch, Variates
-from sgdbounds_verify.problems.objectives.base import Objective
+from sgdbounds_verify.problem import Problem
+from sgdbounds_verify.problems.noise import MiniBatch, Noise, Variates
 from sgdbounds_verify.problems.objectives.data import DataObjective
 from sgdbounds_verify.problems.objectives.formula import FormulaObjective
 from sgdbounds_verify.problems.objectives.function import FunctionObjective
 
 NARROW, USUAL, WIDE = 4, 8, 32
 _DRAWN_AT_ONCE = 2**15
-_FOLLOWED_AT_ONCE = 2**17
 _CACHED_NUMBERS = 2**16
+_LONG_VECTOR, _LONG_ROW = 128, 21
 
 
-def has_matrix(objective: Objective) -> bool:
-    """With a matrix the lanes hold trials in any dimension, so that it is read once for many of them."""
-    return isinstance(objective, FormulaObjective) and bool(objective.matrices)
+def has_matrix(problem: Problem, noise: Noise) -> bool:
+    """Whether each step reads a whole matrix, or all the data."""
+    if isinstance(problem.objective, DataObjective):
+        return not isinstance(noise, MiniBatch)
+    return isinstance(problem.objective, FormulaObjective) and bool(problem.objective.matrices)
 
 
-def layout_for(dimension: int, width: int = USUAL, *, matrix: bool = False) -> Layout:
-    across = dimension >= ACROSS_FROM and not matrix
-    return Layout(dimension, ACROSS_WIDTH if across else width, across)
+def coordinates_in_lanes(problem: Problem, noise: Noise) -> int:
+    """A layout's `coordinates`. They fix a trial's random numbers and its sums, so only the problem sets them.
+
+    With a matrix the lanes hold trials in any dimension, so that it is read once for many of them.
+    """
+    if isinstance(noise, MiniBatch):
+        return LINE if problem.dimension >= _LONG_ROW else 1
+    return 2 * LINE if problem.dimension >= _LONG_VECTOR and not has_matrix(problem, noise) else 1
 
 
 class Executable:
     """Dynamics made ready to run: their kernel or, around a Python function, one for the random numbers alone.
 
-    `width`, the trials in a tile, changes only the speed. Where a tile has few, an `observer` kernel takes the
-    measures on data, so that each pass over the rows serves many trials. It may follow their recorded paths.
+    `width`, the trials in a tile, changes only the speed, as does the unrolled kernel that a `long_run` on short
+    rows earns. On data an `observer` kernel may take the measures, so that each pass over the rows serves many
+    trials. Its lanes hold only trials. Where the step's do not, it sums in another order, and so is always used.
     """
 
-    def __init__(self, dynamics: Dynamics, width: int = USUAL) -> None:
+    def __init__(self, dynamics: Dynamics, width: int = USUAL, long_run: bool = False) -> None:
         problem, objective, n = dynamics.problem, dynamics.problem.objective, dynamics.problem.dimension
-        self.dynamics, self.layout = dynamics, layout_for(n, width, matrix=has_matrix(objective))
+        coordinates = coordinates_in_lanes(problem, dynamics.noise)
+        self.dynamics, self.layout = dynamics, Layout(n, 1 if coordinates > LINE else width, coordinates)
         self.compiled = not isinstance(objective, FunctionObjective)
         self.observer: Kernel | None = None
         variates = dynamics.noise.variates(n)
@@ -55,22 +64,23 @@ class Executable:
         start, offsets = problem.start[:, None], np.random.default_rng(0).normal(size=(n, checking.EXAMPLES))
         state = dynamics.initial((start + problem.set.project(start + offsets)) / 2)
         routine = Routine(state, dynamics.step, dynamics.observe, variates, given=len(dynamics.inputs))
+        batched = isinstance(dynamics.noise, MiniBatch)
+        unroll = long_run and batched and coordinates == 1 and not dynamics.over_steps
         if isinstance(objective, DataObjective):
-            deck = len(objective.rows) if dynamics.method.shuffled else 0
-            routine = replace(routine, table=oracle.table(objective), deck=deck)
-            follows = self.layout.across and isinstance(dynamics.noise, MiniBatch) and dynamics.can_follow()
-            few = self.layout.trials < (2 * USUAL if objective.rows.size > _CACHED_NUMBERS else USUAL)
-            if follows or (few and len(dynamics.over_steps) < len(dynamics.recorders)):
-                observing = replace(routine, step=dynamics.follow if follows else None, variates=None, deck=0)
-                self.observer = Kernel(observing, Layout(n, width if follows else 2 * USUAL, across=False))
-                routine = replace(routine, step=partial(dynamics.step, followed=follows), observe=None)
-        self.kernel = Kernel(routine, self.layout)
+            among = len(objective.rows) if batched else 0
+            routine = replace(routine, table=oracle.table(objective))
+            few = width < (2 * USUAL if objective.rows.size > _CACHED_NUMBERS else USUAL)
+            if (few or unroll or coordinates > 1) and len(dynamics.over_steps) < len(dynamics.recorders):
+                self.observer = Kernel(replace(routine, step=None, variates=None), Layout(n, 2 * USUAL))
+                routine = replace(routine, observe=None)
+            routine = replace(routine, among=among, shuffled=bool(among) and dynamics.method.shuffled)
+        self.kernel = Kernel(routine, self.layout, unroll=unroll)
 
     def start(self, state: Arrays, trials: int, seed: int, first_trial: int) -> "Trials":
         """Each array of the state is for all the trials at once, or has an entry for each."""
         tiles = checking.start(self.kernel, state if self.compiled else {}, trials, seed, first_trial)
         if self.observer is not None:
-            return ObservedTrials(self, tiles, checking.start(self.observer, state, trials), trials)
+            return ObservedTrials(tiles, checking.start(self.observer, state, trials), list(state))
         return tiles if self.compiled else NumPyTrials(self.dynamics, state, trials, tiles)
 
 
@@ -82,23 +92,18 @@ def _variates_kernel(variates: Variates | None, layout: Layout) -> Kernel:
 class ObservedTrials:
     """Trials that one kernel moves and the observer measures. What is read is as of the last observation."""
 
-    def __init__(self, executable: Executable, moving: Tiles, observing: Tiles, trials: int) -> None:
-        self._moving, self._observing, kernel = moving, observing, executable.kernel
-        following = executable.dynamics.over_steps if kernel.recorded else []
-        self._copied = set(kernel.routine.state).difference(*(each.start(np.empty(0)) for each in following))
-        self._at_once = -(-_FOLLOWED_AT_ONCE // (kernel.layout.dimension * trials if following else 1))
+    def __init__(self, moving: Tiles, observing: Tiles, states: list[str]) -> None:
+        self._moving, self._observing, self._states = moving, observing, states
 
     def __getitem__(self, name: str) -> np.ndarray:
         return self._observing[name]
 
     def advance(self, given: np.ndarray, script: None = None, *, observe: bool = False) -> Arrays:
-        for first in range(0, len(given), self._at_once):
-            part, last = given[first : first + self._at_once], observe and first + self._at_once >= len(given)
-            path = self._moving.advance(part).get("x")
-            for name in self._copied if last else ():
+        self._moving.advance(given)
+        if observe:
+            for name in self._states:
                 self._observing[name] = self._moving[name]
-            if last or path is not None:
-                self._observing.advance(part, path, observe=last)
+            self._observing.advance(given[-1:], observe=True)
         return {}
 
 

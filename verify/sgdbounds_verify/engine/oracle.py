@@ -12,6 +12,7 @@ from sgdbounds_bounds.arithmetic.floats import FLOATS
 from sgdbounds_bounds.arithmetic.program import compute
 from sgdbounds_verify.engine.compiler import rows
 from sgdbounds_verify.engine.compiler.lanes import Lanes
+from sgdbounds_verify.engine.compiler.values import LINE
 from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.kernel_functions import Array, assemble, squared_length
 from sgdbounds_verify.problems.noise import AdditiveNoise, MiniBatch, Noise, NoNoise
@@ -27,7 +28,7 @@ def passed_rows(objective: DataObjective) -> range:
     """The rows of the `table` that give the value and the true gradient: the data, or their summary."""
     count, n = objective.rows.shape
     summarised = objective.loss.name == "squared" and n <= min(count // 4, _MOST_SUMMARISED)
-    return range(count + 1, count + n + 2) if summarised else range(count)
+    return range(count + LINE, count + LINE + n + 1) if summarised else range(count)
 
 
 @lru_cache(maxsize=1)
@@ -63,7 +64,7 @@ def value(objective: Objective, x: Array) -> Array:
 
 
 def gradient(objective: Objective, x: Array, batch: tuple[int, Array] | None = None) -> Array:
-    """The true gradient, or that of a mini-batch of the data."""
+    """The true gradient, or that of a mini-batch of the data: its size, and the rows that it picks."""
     if not isinstance(x, Lanes):
         return objective.gradient(x) if batch is None else _batch_gradient(objective, x, batch[1])
     if isinstance(objective, FormulaObjective):
@@ -71,15 +72,15 @@ def gradient(objective: Objective, x: Array, batch: tuple[int, Array] | None = N
         common, *entries = objective.evaluate(x, objective.derivative.vector, *partials.values())
         return assemble(x, common, dict(zip(partials, entries, strict=True)))
     assert isinstance(objective, DataObjective)
-    among = range(len(objective.rows)) if batch else passed_rows(objective)
-    mean = rows.gradient(_term(objective.loss.slope), x, among, batch)
+    slope = _term(objective.loss.slope)
+    mean = rows.batch_gradient(slope, x, *batch) if batch else rows.gradient(slope, x, passed_rows(objective))
     return mean + objective.ridge * x if objective.ridge else mean
 
 
-def _batch_gradient(objective: Any, x: np.ndarray, variates: np.ndarray) -> np.ndarray:
+def _batch_gradient(objective: Any, x: np.ndarray, picks: np.ndarray) -> np.ndarray:
     """In NumPy, against which the compiled one is checked."""
     result = np.empty(x.shape)
-    for trial, members in enumerate((variates.T * len(objective.rows)).astype(np.int64)):
+    for trial, members in enumerate(picks.T):
         chosen, counts = np.unique(members, return_counts=True)
         features = objective.rows[chosen]
         slopes = objective.loss.slopes(features @ x[:, trial], objective.responses[chosen])

@@ -15,9 +15,17 @@ from sgdbounds_bounds.claims.method import Method
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.engine import pools
 from sgdbounds_verify.engine.batches import Job, probe
-from sgdbounds_verify.engine.compiler.values import LINE
+from sgdbounds_verify.engine.compiler.rows import round_size
+from sgdbounds_verify.engine.compiler.values import LINE, Layout
 from sgdbounds_verify.engine.dynamics import Dynamics
-from sgdbounds_verify.engine.executables import NARROW, USUAL, WIDE, Executable, has_matrix
+from sgdbounds_verify.engine.executables import (
+    NARROW,
+    USUAL,
+    WIDE,
+    Executable,
+    coordinates_in_lanes,
+    has_matrix,
+)
 from sgdbounds_verify.engine.run import Execution, Measurements, Run
 from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.noise import MiniBatch
@@ -58,8 +66,9 @@ def simulate(
         raise InputError("a simulation needs a definite step; replace auto with a number")
     marks = _checkpoints(run, checkpoints, len(chosen))
     began = time.perf_counter()
-    width = execution.tile_width or _width(problem, run, chosen, execution.workers or pools.available_cores())
-    job = Job(_executable(problem, run.method, chosen, width, **(constants or {})), run, marks)
+    width, long_run = _width(problem, run, chosen, execution.workers or pools.available_cores())
+    width = execution.tile_width or width
+    job = Job(_executable(problem, run.method, chosen, width, long_run, **(constants or {})), run, marks)
     job.start(0, 1)  # This compiles what the trials will need.
     compiled = time.perf_counter()
     address = execution.scheduler
@@ -91,15 +100,21 @@ def _checkpoints(run: Run, chosen: Sequence[int] | np.ndarray | None, measures: 
 
 @lru_cache(maxsize=1)
 def _executable(
-    problem: Problem, method: Method, measures: tuple[Measure, ...], width: int, /, **constants: float
+    problem: Problem,
+    method: Method,
+    measures: tuple[Measure, ...],
+    width: int,
+    long_run: bool,
+    /,
+    **constants: float,
 ) -> Executable:
     """The last is kept, so that a sweep over steps or seeds is read and traced only once."""
     dynamics = Dynamics(problem, problem.noise, problem.bias != 0, measures, (), method, constants)
-    return Executable(dynamics, width)
+    return Executable(dynamics, width, long_run)
 
 
-def _width(problem: Problem, run: Run, measures: tuple[Measure, ...], workers: int) -> int:
-    """The trials in a tile. Another width is another kernel, so a short run keeps the usual one.
+def _width(problem: Problem, run: Run, measures: tuple[Measure, ...], workers: int) -> tuple[int, bool]:
+    """The trials in a tile, and whether the run is long enough to earn a kernel other than the usual one.
 
     A step is a chain of operations that wait for each other, and a wide tile runs several chains side by side,
     until its numbers no longer fit in the registers or the first cache.
@@ -107,16 +122,20 @@ def _width(problem: Problem, run: Run, measures: tuple[Measure, ...], workers: i
     n, batch = problem.dimension, problem.noise.size if isinstance(problem.noise, MiniBatch) else 0
     passes = batch > 0 and any(each.over_steps for each in measures)
     if run.trials * run.N * n * max(batch, 64 if passes else 1) < _WORTH_A_KERNEL:
-        return USUAL
-    if has_matrix(problem.objective) or passes:
+        return USUAL, False
+    coordinates = coordinates_in_lanes(problem, problem.noise)
+    if has_matrix(problem, problem.noise) or passes:
         widest = 2 * USUAL  # Each tile reads the whole matrix, or all the rows, at every step.
     elif batch:
-        together = min(batch, LINE)
-        widest = max(NARROW, min(64 // together, 5200 // (n * (together + 1))))
+        widest = max(1, round_size(Layout(n, 1, coordinates)) // min(batch, LINE))
     else:
         widest = WIDE if n <= _WIDE_UP_TO else USUAL
-    widths = [width for width in (NARROW, USUAL, 2 * USUAL, WIDE) if width <= widest]
-    return min(widths, key=lambda width: math.ceil(run.trials / (width * workers)) * (width + USUAL))
+    widths = [
+        width
+        for width in (1, 2, NARROW, USUAL, 2 * USUAL, WIDE)
+        if NARROW <= width * coordinates and width <= widest
+    ]
+    return min(widths, key=lambda width: math.ceil(run.trials / (width * workers)) * (width + USUAL)), True
 
 
 def _batch_size(job: Job, workers: int, execution: Execution) -> int:
@@ -131,7 +150,7 @@ def _batch_size(job: Job, workers: int, execution: Execution) -> int:
             f"{run.trials:,} trials of {run.N:,} steps would take about {span} on {workers} "
             f"worker{'s' * (workers > 1)}; lower N or trials, or pass --allow-long to run it anyway"
         )
-    numbers = executable.kernel.tile_rows * executable.layout.width // executable.layout.trials
+    numbers = executable.kernel.tile_size // executable.layout.trials
     unit_bytes = 8 * unit * (numbers + len(executable.dynamics.measures) * len(job.checkpoints))
     most = max(1, min(int(execution.batch_seconds / unit_seconds), _BATCH_BYTES // unit_bytes))
     # NumPy's sums depend on an array's shape, so uncompiled batches are the same for any number of workers.

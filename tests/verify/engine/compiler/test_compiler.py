@@ -9,21 +9,19 @@ from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.engine.compiler import cache
 from sgdbounds_verify.engine.compiler.checking import start
 from sgdbounds_verify.engine.compiler.kernel import Kernel, Routine
-from sgdbounds_verify.engine.executables import layout_for
+from sgdbounds_verify.engine.compiler.values import Layout
 from sgdbounds_verify.problems.sets import Ball, Box, Simplex
 
-DIMENSIONS = [3, 131]  # Lanes hold trials in the first, and coordinates in the second.
+LAYOUTS = [Layout(3, 8), Layout(131, 1, 16), Layout(21, 4, 8)]
 VECTORS, NUMBERS = "xyz", "ab"
 
 
-def compare(rule, n, steps=6, **layout):
+def compare(rule, layout, steps=6):
     """Runs `rule(state) -> changes` compiled, with nothing recorded, and in NumPy."""
-    source = np.random.default_rng(n)
+    source = np.random.default_rng(n := layout.dimension)
     state = {name: source.normal(size=(n, 8)) for name in VECTORS}
     state |= {name: source.normal(size=8) for name in NUMBERS}
-    tiles = start(
-        Kernel(Routine(state, lambda state, *_: (rule(state), {})), layout_for(n, **layout)), state, 8
-    )
+    tiles = start(Kernel(Routine(state, lambda state, *_: (rule(state), {})), layout), state, 8)
     tiles.advance(np.empty((steps, 0)))
     for _ in range(steps):
         state = state | {name: change + 0 * state[name] for name, change in rule(state).items()}
@@ -61,10 +59,10 @@ def random_rule(seed):
 
 @pytest.mark.parametrize("seed", range(30))
 def test_a_random_update_rule_agrees_with_numpy(seed):
-    compare(random_rule(seed), DIMENSIONS[seed % 2])
+    compare(random_rule(seed), LAYOUTS[seed % 3])
 
 
-@pytest.mark.parametrize("n", DIMENSIONS)
+@pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize(
     "rule",
     [
@@ -78,8 +76,8 @@ def test_a_random_update_rule_agrees_with_numpy(seed):
     ],
     ids=["heavy ball", "rotation", "conditions as numbers"],
 )
-def test_changes_are_stored_all_at_once(rule, n):
-    compare(rule, n)
+def test_changes_are_stored_all_at_once(rule, layout):
+    compare(rule, layout)
 
 
 @pytest.mark.parametrize(("m", "n", "width"), [(3, 3, 8), (1, 4, 4), (13, 1, 32), (40, 5, 16), (9, 131, 8)])
@@ -99,7 +97,7 @@ def test_products_with_a_matrix_of_any_shape(m, n, width):
             "b": size,
         }
 
-    compare(rule, n, width=width, matrix=True)
+    compare(rule, Layout(n, width))
 
 
 @pytest.mark.parametrize(
@@ -137,13 +135,13 @@ def test_products_with_a_matrix_of_any_shape(m, n, width):
 )
 def test_what_is_not_implemented_is_refused(function):
     with pytest.raises(InputError, match="the compiler cannot"):
-        compare(lambda state: {"x": function(state["x"])}, 3)
+        compare(lambda state: {"x": function(state["x"])}, LAYOUTS[0])
 
 
 @pytest.mark.parametrize("name", ["a", "unknown"])
 def test_a_vector_is_stored_only_in_a_vector(name):
     with pytest.raises(InputError, match=f"cannot store this in '{name}'"):
-        compare(lambda state: {name: state["x"]}, 3)
+        compare(lambda state: {name: state["x"]}, LAYOUTS[0])
 
 
 def test_a_kernel_that_differs_from_numpy_is_neither_run_nor_cached(tmp_path, monkeypatch):
@@ -154,7 +152,7 @@ def test_a_kernel_that_differs_from_numpy_is_neither_run_nor_cached(tmp_path, mo
 
     for _ in range(2):
         with pytest.raises(InputError, match="disagree on 'y'"):
-            compare(two_faced, 3)
+            compare(two_faced, LAYOUTS[0])
     assert not cache.folder().exists()
 
 
@@ -167,8 +165,6 @@ def test_a_kernel_that_differs_from_numpy_is_neither_run_nor_cached(tmp_path, mo
 )
 def test_rounding_errors_that_a_formula_magnifies_are_no_disagreement(function):
     state = {"x": np.random.default_rng(0).normal(size=(3, 8)), "y": np.zeros((3, 8))}
-    tiles = start(
-        Kernel(Routine(state, lambda s, *_: ({"y": function(s["x"])}, {})), layout_for(3)), state, 8
-    )
+    tiles = start(Kernel(Routine(state, lambda s, *_: ({"y": function(s["x"])}, {})), LAYOUTS[0]), state, 8)
     tiles.advance(np.empty((1, 0)))
     np.testing.assert_allclose(tiles["y"], function(state["x"]), atol=500)

@@ -46,7 +46,7 @@ def compiled(function, *arguments):
     routine = Routine(
         dict.fromkeys(state, np.ones(1)), lambda s, *_: ({"argument 0": function(*s.values())}, {})
     )
-    tiles = start(Kernel(routine, Layout(1, 8, across=False)), state, len(arguments[0]))
+    tiles = start(Kernel(routine, Layout(1, 8)), state, len(arguments[0]))
     tiles.advance(np.zeros((1, 0)))
     return tiles["argument 0"]
 

@@ -12,6 +12,7 @@ from sgdbounds_verify.engine import simulation
 from sgdbounds_verify.engine.run import Execution, Run
 from sgdbounds_verify.engine.stepper import Stepper
 from sgdbounds_verify.problem import Problem
+from sgdbounds_verify.problems.sets import Ball
 
 SHUFFLED = replace(MIRROR_STEP, sampling="shuffle")
 
@@ -31,14 +32,42 @@ def descent(n, rows, trials=5, **options):
 
 
 @pytest.mark.parametrize("rows", [3, 8, 19])
-@pytest.mark.parametrize("n", [1, 4, 8, 12, 13, 16, 23, 127, 128, 135, 136])
+@pytest.mark.parametrize("n", [1, 4, 8, 20, 21, 24, 71, 263, 1032])
 def test_a_batch_of_any_size_in_any_dimension(n, rows):
     np.testing.assert_allclose(*descent(n, rows), rtol=1e-13)
 
 
-def test_long_rows_give_the_same_trial_at_any_tile_width():
-    results = [descent(21, 11, trials=19, execution=Execution(tile_width=width))[0] for width in (4, 8, 16)]
-    assert np.array_equal(results[0], results[1]) and np.array_equal(results[0], results[2])
+@pytest.mark.parametrize(("n", "batch"), [(2, 1), (5, 3), (20, 11), (21, 1), (21, 4), (70, 11)])
+def test_a_trial_is_the_same_at_any_tile_width_unrolled_or_not_and_whatever_is_measured(
+    n, batch, monkeypatch
+):
+    source = np.random.default_rng(n)
+    X, y = source.normal(size=(37, n)) / n**0.5, (-1.0) ** np.arange(37)
+    problem = Problem.from_data(X, y, loss="logistic", ridge=0.1, batch=batch, set=Ball(0.5))
+
+    def losses(width, *others):
+        run, measures = Run(MIRROR_STEP, Rational(1, 2), 13, 19), [objective("last"), *others]
+        done = simulation.simulate(problem, run, measures, execution=Execution(tile_width=width))
+        return done.values[measures[0].name]
+
+    usual = losses(8)
+    assert np.array_equal(losses(16, Measure("mean", "dot(gradient, x)", "steps")), usual)
+    monkeypatch.setattr(simulation, "_WORTH_A_KERNEL", 0)
+    assert np.array_equal(losses(1), usual) and np.array_equal(losses(16), usual)
+
+
+@pytest.mark.parametrize(("rows", "batch"), [(7, 1), (7, 11), (30, 1), (30, 11)])
+def test_batches_draw_every_row_equally_often_and_afresh(rows, batch):
+    problem = Problem.from_data(np.eye(rows), np.ones(rows), loss="squared", batch=batch)
+    counts = -batch * Stepper(problem, 50).advance(np.zeros(400)).oracle  # [step, row, trial]
+    np.testing.assert_allclose(counts.sum(axis=1), batch)
+    share = batch / rows
+    deviations = (counts - share) / (share * (1 - 1 / rows)) ** 0.5
+    assert np.abs(deviations.mean(axis=(0, 2))).max() < 4.5 / (50 * 400) ** 0.5
+    assert (deviations**2).mean() == pytest.approx(1, abs=0.03)
+    for lag in range(1, 10):
+        assert abs((deviations[lag:] * deviations[:-lag]).mean()) < 0.015
+        assert abs((deviations[..., lag:] * deviations[..., :-lag]).mean()) < 0.015
 
 
 @pytest.mark.parametrize(

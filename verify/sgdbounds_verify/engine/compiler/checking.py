@@ -19,7 +19,7 @@ _NUDGE = 1e-6
 """NumPy also runs from states moved both ways by this share. The second difference shows what rounding can do."""
 
 
-def load(kernel: Kernel) -> Callable[..., None]:
+def load(kernel: Kernel) -> Callable[..., int]:
     """The kernel's machine code, which has passed the check in this process or in the one that cached it."""
     return linker.compiled(kernel.source, partial(_check, kernel))
 
@@ -30,7 +30,7 @@ def start(kernel: Kernel, state: Arrays, trials: int, seed: int = 0, first_trial
 
 
 @np.errstate(all="ignore")
-def _check(kernel: Kernel, code: Callable[..., None]) -> bool:
+def _check(kernel: Kernel, code: Callable[..., int]) -> bool:
     """Whether the kernel agrees so closely that it may be cached. One that disagrees is refused.
 
     Each step starts from the kernel's own state, so that rounding errors do not build up.

@@ -1,10 +1,13 @@
 """The loop over tiles and steps that drives a kernel.
 
-A tile holds its generators, then variates that end where its state begins. A step uses the first of the rows of
-variates that are left; when too few are, they move to the front and fresh groups are drawn behind them.
+A tile holds its generators, then variates that end where its state begins, and then any deck. A step uses the
+first of the rows of variates that are left; when too few are, they move to the front and fresh groups are drawn
+behind them.
 """
 
+from sgdbounds_verify.engine.compiler import picks
 from sgdbounds_verify.engine.compiler.trace import Trace
+from sgdbounds_verify.engine.compiler.values import REAL
 from sgdbounds_verify.engine.compiler.variates import GROUP, STREAMS, sampled
 
 SHARED = ("numbers", "columns", "matrices", "table", "scratch")
@@ -12,67 +15,79 @@ SHARED = ("numbers", "columns", "matrices", "table", "scratch")
 
 SIZES = ("rows", "longest", "dimension", "draw_rows")
 POINTERS = (*SHARED, "tiles", "given", "script", "records")
-COUNTS = (
-    *SIZES,
-    "count",
-    "tile_rows",
-    "state_row",
-    "step_rows",
-    "unused",
-    "steps",
-    "record_rows",
-    "observing",
-)
-"""The arguments of `advance` are the pointers, and then these."""
+TILE = ("tile_size", "state_start", "deck_start", "field_size", "record_size", "step_rows")
+COUNTS = (*SIZES, *TILE, "count", "unused", "steps", "observing")
+"""The arguments of `advance` are the pointers, and then these. It returns the rows of variates left unused."""
 
 
-def advance(trace: Trace, given: int, *, random: bool) -> None:
+def advance(trace: Trace, given: int, known: dict[str, int], *, random: bool, sampling: str = "") -> None:
     """The body of `advance`, which calls a kernel's `sample`, `step` and `observe`.
 
-    Each step reads `given` numbers. Unless it is `random`, it reads the script in place of variates.
+    The trace is laid out as the variates. Each step reads `given` numbers. Unless it is `random`, it reads the
+    script in place of variates. With a `sampling`, they become picks of the table's rows.
+    An unrolled kernel has its `SIZES` `known`, and those of its `state` and `scratch`. These then lie on the
+    stack, where LLVM can see all their uses.
     """
 
-    def nth(start: str, index: str, rows: str) -> str:
-        return trace.vector(start, trace.whole("mul", index, rows))
+    def nth(start: str, index: str, size: str) -> str:
+        return trace.offset(start, trace.whole("mul", index, size))
 
     def call(function: str, state: str, k: str, variates: str = "null", records: str = "null") -> None:
         numbers = trace.offset("%given", trace.whole("mul", k, given))
-        pointers = (*(f"%{name}" for name in SHARED), state, numbers, variates, records)
-        arguments = [*(f"ptr {each}" for each in pointers), *(f"i64 %{name}" for name in SIZES)]
+        pointers = (*(stack.get(name, f"%{name}") for name in SHARED), state, numbers, variates, records)
+        sizes = (known.get(name, f"%{name}") for name in SIZES)
+        arguments = [*(f"ptr {each}" for each in pointers), *(f"i64 {each}" for each in sizes)]
         trace.write(f"call void @{function}({', '.join(arguments)})")
 
+    left, types = (
+        trace.at_entry("alloca i64"),
+        {each: f"[{known[each]} x double]" for each in ("state", "scratch") if known},
+    )
+    stack = {name: trace.at_entry(f"alloca {each}, align 64") for name, each in types.items()}
+    if stack:
+        trace.copy(stack["scratch"], "%scratch", known["scratch"])
     with trace.counting("%count") as number:
-        tile, left = nth("%tiles", number, "%tile_rows"), trace.at_entry("alloca i64")
-        state = trace.vector(tile, "%state_row")
+        tile = nth("%tiles", number, "%tile_size")
+        stored = trace.offset(tile, "%state_start")
+        if (state := stack.get("state", stored)) != stored:
+            trace.copy(state, stored, known["state"])
         trace.write(f"store i64 %unused, ptr {left}")
         with trace.counting("%steps") as k:
             index = trace.whole("add", trace.whole("mul", number, "%steps"), k)
-            variates = _drawn(trace, tile, state, left) if random else nth("%script", index, "%rows")
-            call("step", state, k, variates, nth("%records", index, "%record_rows"))
+            variates = (
+                _drawn(trace, tile, stored, left, sampling)
+                if random
+                else nth("%script", index, "%field_size")
+            )
+            call("step", state, k, variates, nth("%records", index, "%record_size"))
         with trace.when(trace.whole("icmp ne", "%observing", 0)):
             call("observe", state, trace.whole("sub", "%steps", 1))
+        if state != stored:
+            trace.copy(stored, state, known["state"])
+    trace.write(f"ret i64 {trace.assign(f'load i64, ptr {left}')}")
 
 
-def _drawn(trace: Trace, tile: str, state: str, left: str) -> str:
+def _drawn(trace: Trace, tile: str, state: str, left: str, sampling: str) -> str:
     """The address of one step's variates. `left` is that of the count of unused rows."""
     whole, width, unused = trace.whole, trace.layout.width, trace.assign(f"load i64, ptr {left}")
-    trace.declarations["declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)"] = None
-    with trace.when(whole("icmp slt", unused, "%step_rows")):
-        back = whole(
-            "and", whole("sub", unused, "%step_rows"), -GROUP
-        )  # minus the fresh rows, in whole groups
+    vector = trace.type(REAL, True)
+    surplus = whole("sub", unused, whole("add", "%step_rows", picks.AHEAD if sampling else 0))
+    with trace.when(whole("icmp slt", surplus, 0)):
+        back = whole("and", surplus, -GROUP)  # minus the fresh rows
         fresh = trace.vector(state, back)
-        with trace.when(whole("icmp ne", unused, 0)):
-            to, source = (trace.vector(end, whole("sub", 0, unused)) for end in (fresh, state))
-            size = whole("mul", unused, 8 * width)
-            trace.write(f"call void @llvm.memcpy.p0.p0.i64(ptr {to}, ptr {source}, i64 {size}, i1 false)")
+        with trace.when(whole("icmp ne", unused, 0)), trace.counting(unused) as row:
+            to, source = (trace.vector(end, whole("sub", row, unused)) for end in (fresh, state))
+            moved = trace.assign(f"load volatile {vector}, ptr {source}, align 8")  # or it becomes a call
+            trace.write(f"store {vector} {moved}, ptr {to}, align 8")
         with trace.counting(whole("sdiv exact", back, -GROUP)) as group:
             starts = (tile, trace.vector(fresh, whole("mul", group, GROUP)))
             with trace.counting(STREAMS * width // sampled(width)) as part:
-                generators, variates = (
-                    trace.offset(each, whole("mul", part, sampled(width))) for each in starts
-                )
+                generators, variates = (trace.vector(each, part, lanes=sampled(width)) for each in starts)
                 trace.write(f"call void @sample(ptr %numbers, ptr {generators}, ptr {variates})")
+            if sampling == "replacement":
+                picks.with_replacement(trace, starts[1])
+        if sampling == "shuffle":
+            picks.dealt(trace, fresh, whole("sub", 0, back), trace.offset(tile, "%deck_start"))
         trace.write(f"store i64 {whole('sub', unused, back)}, ptr {left}")
     ready = trace.assign(f"load i64, ptr {left}")
     trace.write(f"store i64 {whole('sub', ready, '%step_rows')}, ptr {left}")

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.polynomial import polynomial
 
 from sgdbounds_verify.engine.compiler.trace import Trace
-from sgdbounds_verify.engine.compiler.values import MASK, REAL, Value
+from sgdbounds_verify.engine.compiler.values import MASK, REAL, Layout, Value
 from sgdbounds_verify.problems.kernel_functions import Array
 
 _ROUNDER = 1.5 * 2.0**52
@@ -57,10 +57,19 @@ def series(x: Array, coefficients: list[float]) -> Array:
     return terms[0]
 
 
+def horner(x: Array, coefficients: list) -> Array:
+    """A polynomial in the fewest operations, for where several chains of them run side by side."""
+    total: Array = coefficients[-1]
+    for coefficient in reversed(coefficients[:-1]):
+        total = coefficient + total * x
+    return total
+
+
 def _library(name: str, x: Array, needed: Array, otherwise: Array) -> Array:
     """The C library's function in the lanes that need it. It is skipped when none does."""
     trace = x.trace
-    real, width = trace.type(REAL), trace.layout.width
+    (argument, mask, usual), loop = trace.operands(x.value, needed.value, otherwise.value)
+    real, width = trace.type(REAL, loop), trace.lanes(loop)
     trace.declarations[f"declare double @{name}(double)"] = None
     trace.declarations[
         f"define internal void @{name}{width}(ptr %lanes) noinline {{\nentry:\nbr label %next\nnext:\n"
@@ -69,13 +78,14 @@ def _library(name: str, x: Array, needed: Array, otherwise: Array) -> Array:
         f"%following = add i64 %lane, 1\n%more = icmp ult i64 %following, {width}\n"
         "br i1 %more, label %next, label %end, !llvm.loop !0\nend:\nret void\n}"
     ] = None
-    (argument, mask, usual), loop = trace.operands(x.value, needed.value, otherwise.value)
     result, lanes = trace.at_entry(f"alloca {real}"), trace.at_entry(f"alloca {real}")
     trace.store(usual, result, REAL, loop)
     with trace.when(trace.any(mask, loop), loop, rare=True):
         trace.store(argument, lanes, REAL, loop)
         trace.write(f"call void @{name}{width}(ptr {lanes})", loop)
-        choice = f"select {trace.type(MASK)} {mask}, {real} {trace.load(lanes, REAL, loop)}, {real} {usual}"
+        choice = (
+            f"select {trace.type(MASK, loop)} {mask}, {real} {trace.load(lanes, REAL, loop)}, {real} {usual}"
+        )
         trace.store(trace.assign(choice, loop), result, REAL, loop)
     return type(x)(trace, trace.computed(REAL, trace.load(result, REAL, loop), loop))
 
@@ -103,7 +113,8 @@ def _exponential(x: Array, bias: int) -> tuple[Array, Array]:
     rounded = x * (1 / math.log(2)) + (_ROUNDER + bias)
     doublings = rounded - (_ROUNDER + bias)
     r = x - doublings * _LN2[0] - doublings * _LN2[1]
-    return rounded.bits(), r + (r * r) * series(r, _EXP)
+    pairs = [low + high * r for low, high in zip(_EXP[::2], _EXP[1::2], strict=True)]
+    return rounded.bits(), horner(r * r, [r, *pairs])
 
 
 def exp(x: Array) -> Array:
@@ -167,17 +178,16 @@ def _inline_at_first(name: str, function: Callable[..., Array]) -> Callable[...,
         trace.functions_used += 1
         if trace.functions_used <= _MOST_INLINE:
             return function(*arguments)
-        real, places = trace.type(REAL), range(len(arguments))
-        if name not in trace.outlined:
-            inner = Trace(trace.layout)
+        lanes, places = trace.lanes(any(each.ndim == 2 for each in arguments)), range(len(arguments))
+        real, copy = f"<{lanes} x {REAL}>", f"@lanes.{name}{lanes}"
+        if copy not in trace.outlined:
+            inner = Trace(Layout(1, lanes))
             result = function(*(type(arguments[0])(inner, Value(REAL, f"%a{place}")) for place in places))
-            head = (
-                f"define internal {real} @lanes.{name}({', '.join(f'{real} %a{place}' for place in places)})"
-            )
+            head = f"define internal {real} {copy}({', '.join(f'{real} %a{place}' for place in places)})"
             body = f"{head} noinline {{\n{inner.text()}\nret {real} {result.value.name}\n}}"
             trace.declarations |= inner.declarations | {body: None}
-            trace.outlined.add(name)
-        call = f"call $R @lanes.{name}({', '.join(f'$T {{{place}}}' for place in places)})"
+            trace.outlined.add(copy)
+        call = f"call $R {copy}({', '.join(f'$T {{{place}}}' for place in places)})"
         return arguments[0].emit(REAL, call, *arguments[1:])
 
     return apply

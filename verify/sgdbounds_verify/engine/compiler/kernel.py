@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from sgdbounds_verify.engine.compiler import driver, shuffling, variates
+from sgdbounds_verify.engine.compiler import driver, picks, variates
 from sgdbounds_verify.engine.compiler.lanes import Lanes
-from sgdbounds_verify.engine.compiler.trace import METADATA, Trace
-from sgdbounds_verify.engine.compiler.values import REAL, KernelData, Layout, Unsupported, Value
+from sgdbounds_verify.engine.compiler.trace import Trace, metadata
+from sgdbounds_verify.engine.compiler.values import LINE, REAL, KernelData, Layout, Unsupported, Value
 from sgdbounds_verify.problems.noise import Variates
 
 Arrays = dict[str, Any]
@@ -20,14 +20,18 @@ Step = Callable[[Arrays, list[Any], Any], tuple[Arrays, Arrays]]
 The changes are made all at once, after the step has read the state.
 """
 
+_MOST_UNROLLED = 3000
+"""The lines of a step."""
+
 _POINTERS = (*driver.SHARED, "state", "given", "variates", "records")
 
 
 def _function(name: str, pointers: tuple[str, ...], sizes: tuple[str, ...], body: str) -> str:
     """A function of pointers that never overlap, and sizes. Only `advance` is called from outside."""
     arguments = [*(f"ptr noalias %{pointer}" for pointer in pointers), *(f"i64 %{size}" for size in sizes)]
-    linkage, manner = ("", "alignstack(64)") if name == "advance" else ("internal", "alwaysinline")
-    return f"define {linkage} void @{name}({', '.join(arguments)}) {manner} {{\n{body}\nret void\n}}"
+    if name == "advance":
+        return f"define i64 @advance({', '.join(arguments)}) alignstack(64) {{\n{body}\n}}"
+    return f"define internal void @{name}({', '.join(arguments)}) alwaysinline {{\n{body}\nret void\n}}"
 
 
 def aligned(*shape: int) -> np.ndarray:
@@ -44,8 +48,8 @@ class Routine:
 
     `state` is an example, on which the kernel is checked. Each of its arrays is `[coordinate, trial]` or
     `[trial]`, and an axis may have length 1. Each step is `given` so many numbers. Each draw brings fresh
-    `variates` or, without them, the step's part of a script. `table` is what `rows` reads. With a `deck`
-    of so many rows, the variates pick each of them once in every epoch.
+    `variates` or, without them, the step's part of a script. `table` is what `rows` reads. The variates may
+    pick `among` so many of its rows and, if `shuffled`, pick each of them once in every epoch.
     """
 
     state: Arrays
@@ -54,43 +58,63 @@ class Routine:
     variates: Variates | None = None
     table: np.ndarray | None = None
     given: int = 0
-    deck: int = 0
+    among: int = 0
+    shuffled: bool = False
 
 
 class Kernel:
-    """A routine as LLVM text and the data that it reads. One text serves many dimensions."""
+    """A routine as LLVM text and the data that it reads.
 
-    def __init__(self, routine: Routine, layout: Layout) -> None:
+    One text serves many dimensions, unless it is to `unroll` its loops over them, so that short fields can stay in
+    registers. That changes only the speed, and a step that would take long to compile is left as it is.
+    """
+
+    def __init__(self, routine: Routine, layout: Layout, *, unroll: bool = False) -> None:
         self.routine, self.layout, self.rows = routine, layout, layout.rows(layout.dimension)
         self.table = np.empty(0) if routine.table is None else routine.table
         self.per_trial = [name for name, array in routine.state.items() if array.ndim == 1]
         self.fields = [name for name, array in routine.state.items() if array.ndim == 2]
         self.recorded: list[str] = []
         drawn = routine.variates
-        self.draw_rows = layout.rows(drawn.count) if drawn else 0
+        self.drawing = Layout(layout.dimension, layout.trials) if routine.among else layout
+        self.draw_rows = self.drawing.rows(drawn.count) if drawn else 0
         self.draws = 0
-        data = KernelData([drawn.shape if drawn else 0.0], longest=layout.dimension)
-        body, declarations = variates.sampler(drawn and drawn.law, layout.width)
+        data = KernelData([routine.among or (drawn.shape if drawn else 0.0)], longest=layout.dimension)
+        body, declarations = variates.sampler(drawn and drawn.law, self.drawing.width)
         parts = [_function("sample", ("numbers", "generators", "variates"), (), body)]
-        driver.advance(outer := Trace(layout), routine.given, random=drawn is not None)
-        parts.append(_function("advance", driver.POINTERS, driver.COUNTS, outer.text()))
         for name, function in (("step", routine.step), ("observe", routine.observe)):
             trace = Trace(layout, data)
             if function is not None:
                 self._follow(trace, function)
             parts.append(_function(name, _POINTERS, driver.SIZES, trace.text()))
             declarations = declarations | trace.declarations
-        self.source = "\n".join([*parts, *(declarations | outer.declarations), METADATA])
-        # A tile's rows hold its generators and their variates, then its state, and then any deck.
-        self.step_rows, group = self.draws * self.draw_rows, variates.GROUP
-        drawing = variates.WORDS * variates.STREAMS + (math.ceil(self.step_rows / group) + 1) * group
-        self.state_row = drawing if self.step_rows else 0
-        deck = 1 + math.ceil(routine.deck * layout.trials / (2 * layout.width)) if routine.deck else 0
-        self.tile_rows = self.state_row + len(self.per_trial) + len(self.fields) * self.rows + deck
-        self.numbers, self.longest = np.array(data.numbers), layout.rows(data.longest)
+        self._lay_out(data)
+
+        unrolled = unroll and parts[1].count("\n") <= _MOST_UNROLLED
+        known = {"rows": self.rows, "longest": self.longest, "dimension": layout.dimension}
+        known |= {"state": self.deck_start - self.state_start, "scratch": self.scratch_size}
+        sampling = "shuffle" if routine.shuffled else "replacement" if routine.among else ""
+        outer = Trace(self.drawing)
+        driver.advance(outer, routine.given, known if unrolled else {}, random=bool(drawn), sampling=sampling)
+        parts.append(_function("advance", driver.POINTERS, driver.COUNTS, outer.text()))
+        self.source = "\n".join([*parts, *(declarations | outer.declarations), metadata(unrolled=unrolled)])
+
+    def _lay_out(self, data: KernelData) -> None:
+        """The arrays that the traced functions read, and the sizes and starts in a tile, which count doubles."""
+        layout, self.step_rows = self.layout, self.draws * self.draw_rows
+        groups = math.ceil((self.step_rows + picks.AHEAD) / variates.GROUP) + 1
+        drawing = variates.WORDS * variates.STREAMS + groups * variates.GROUP
+        self.state_start = drawing * self.drawing.width if self.step_rows else 0
+        self.field_size = self.rows * layout.width
+        self.record_size = len(self.recorded) * self.field_size
+        state_size = len(self.per_trial) * layout.width + len(self.fields) * self.field_size
+        self.deck_start = self.state_start + state_size
+        deck = 1 + math.ceil(self.routine.among * layout.trials / 2) if self.routine.shuffled else 0
+        self.tile_size = math.ceil((self.deck_start + deck) / LINE) * LINE
+        self.numbers, self.longest = np.array(data.numbers, float), layout.rows(data.longest)
         self.matrices = np.concatenate([np.empty(0), *data.matrices])
-        self.scratch_fields = data.scratch_fields
-        self.columns = aligned(len(data.columns), self.longest * (layout.width // layout.trials))
+        self.scratch_size = data.scratch_fields * (self.longest + LINE) * layout.width
+        self.columns = aligned(len(data.columns), self.longest * layout.coordinates)
         for row, column in zip(self.columns, data.columns, strict=True):
             row[: len(column)] = column
 
@@ -99,11 +123,8 @@ class Kernel:
             self.draws += 1
             if not self.draw_rows:
                 return Lanes(trace, Value(REAL, is_field=True, place="%variates"))
-            start = trace.at_entry(f"mul i64 %draw_rows, {(self.draws - 1) * self.layout.width}")
+            start = trace.at_entry(f"mul i64 %draw_rows, {(self.draws - 1) * self.drawing.width}")
             place = trace.at_entry(f"getelementptr double, ptr %variates, i64 {start}")
-            if self.routine.deck and self.routine.variates:
-                deck = trace.field_place(first, len(self.fields))
-                shuffling.deal(trace, place, deck, self.routine.deck, self.routine.variates.count)
             return Lanes(trace, Value(REAL, is_field=True, place=place))
 
         places = {name: trace.vector("%state", slot) for slot, name in enumerate(self.per_trial)}

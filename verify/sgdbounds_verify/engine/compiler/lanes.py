@@ -124,13 +124,14 @@ class Lanes(NDArrayOperatorsMixin):
 
     def emit(self, kind: str, template: str, *others: "Lanes") -> "Lanes":
         """One instruction. In the template, $T is this value's type and $R the result's."""
-        trace, values = self.trace, (each.value for each in (self, *others))
-        template = template.replace("$T", trace.type(self.value.kind)).replace("$R", trace.type(kind))
-        return Lanes(trace, trace.emit(kind, template, *values))
+        trace, values = self.trace, [each.value for each in (self, *others)]
+        field = any(each.is_field for each in values)
+        own, result = (trace.type(each, field) for each in (self.value.kind, kind))
+        return Lanes(trace, trace.emit(kind, template.replace("$T", own).replace("$R", result), *values))
 
     def call(self, intrinsic: str, *others: "Lanes") -> "Lanes":
-        real, name = self.trace.type(REAL), f"@llvm.{intrinsic}.v{self.trace.layout.width}f64"
-        places = range(1 + len(others))
+        field, places = any(each.ndim == 2 for each in (self, *others)), range(1 + len(others))
+        real, name = self.trace.type(REAL, field), f"@llvm.{intrinsic}.v{self.trace.lanes(field)}f64"
         self.trace.declarations[f"declare {real} {name}({', '.join(real for _ in places)})"] = None
         return self.emit(REAL, f"call $R {name}({', '.join(f'$T {{{place}}}' for place in places)})", *others)
 

@@ -14,10 +14,10 @@ from llvmlite import binding
 from sgdbounds_verify.engine.compiler import cache, driver
 
 _SIGNATURE = ctypes.CFUNCTYPE(
-    None, *[ctypes.c_void_p] * len(driver.POINTERS), *[ctypes.c_int64] * len(driver.COUNTS)
+    ctypes.c_int64, *[ctypes.c_void_p] * len(driver.POINTERS), *[ctypes.c_int64] * len(driver.COUNTS)
 )
 _LOCK = threading.Lock()
-_LOADED: dict[str, Callable[..., None]] = {}
+_LOADED: dict[str, Callable[..., int]] = {}
 _MOST_LOADED = 1024
 
 
@@ -58,7 +58,7 @@ def object_code(source: str, machine: binding.TargetMachine) -> bytes:
     return machine.emit_object(module)
 
 
-def compiled(source: str, check: Callable[[Callable[..., None]], bool]) -> Callable[..., None]:
+def compiled(source: str, check: Callable[[Callable[..., int]], bool]) -> Callable[..., int]:
     """The function `advance` of this text, which releases the GIL.
 
     New code goes to `check` first, which may raise, and is cached only if that approves.
@@ -77,7 +77,7 @@ def compiled(source: str, check: Callable[[Callable[..., None]], bool]) -> Calla
         return _LOADED[source]
 
 
-def _function(code: bytes, machine: binding.TargetMachine) -> Callable[..., None]:
+def _function(code: bytes, machine: binding.TargetMachine) -> Callable[..., int]:
     engine = binding.create_mcjit_compiler(binding.parse_assembly(""), machine)
     engine.add_object_file(binding.ObjectFileRef.from_data(code))
     engine.finalize_object()

@@ -17,13 +17,12 @@ _SUMS = 128
 def product(matrix: np.ndarray, vector: Array) -> Array:
     """`matrix @ vector`. The kernel's text depends on the matrix's shape."""
     trace, lanes = vector.trace, type(vector)
-    if matrix.ndim != 2 or vector.ndim != 2 or matrix.shape[1] != len(vector) or trace.layout.across:
+    if matrix.ndim != 2 or vector.ndim != 2 or matrix.shape[1] != len(vector) or trace.layout.coordinates > 1:
         raise Unsupported(f"multiply this value by a matrix of shape {matrix.shape}")
     (m, n), size = matrix.shape, min(LINE, _SUMS // trace.layout.width)
     padded = np.pad(matrix.astype(float), ((0, -m % size), (0, 0)))
     entries = trace.matrix(padded.reshape(-1, size, n).transpose(0, 2, 1).ravel(), len(padded))
     value, result = vector.numeric().value, trace.scratch()
-    value = trace.spread(value) if value.shared else value
     with trace.counting(len(padded) // size) as block:
         totals = [LoopVariable(trace, trace.literal(0.0, REAL)) for _ in range(size)]
         first = trace.whole("mul", block, size)

@@ -1,174 +1,200 @@
 """Means over the rows of a data set, inside a kernel.
 
-A pass over all rows reads each number once for all the lanes. A batch has other rows in each trial: they are
-moved into the lanes if they are few or short, and otherwise the iterates are moved out to meet them.
+Rows are taken a round at a time, and those of the next round are fetched meanwhile. In a pass over all of them the
+lanes hold trials, so that each number is read once for a whole tile. A batch has other rows in each trial: long
+ones are read as they lie, and short ones are transposed into lanes of trials.
 """
 
 import math
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
-from functools import partial, reduce
+from contextlib import contextmanager
+from functools import reduce
 from operator import add, mul
 
 import numpy as np
 
-from sgdbounds_verify.engine.compiler import transposes
 from sgdbounds_verify.engine.compiler.kernel import aligned
 from sgdbounds_verify.engine.compiler.lanes import Lanes
 from sgdbounds_verify.engine.compiler.trace import LoopVariable, Trace
-from sgdbounds_verify.engine.compiler.transposes import row
-from sgdbounds_verify.engine.compiler.values import LINE, REAL, WORD, Value
+from sgdbounds_verify.engine.compiler.values import LINE, MASK, REAL, WORD, Layout, Value
 from sgdbounds_verify.problems.kernel_functions import Array, assemble
 
 Term = Callable[[Array, Array], Array]
 """A function of a row's prediction and its response."""
 
-Row = tuple[Lanes, Lanes]
-"""Its features and its response."""
+Row = tuple[Lanes, str]
+"""Its features, and the name of its response."""
 
-Members = list[tuple[str, str]]
-"""The numbers of some members of a batch, each with whether it counts."""
+_BLOCK = 4
+"""The coordinates of a short row that are transposed at once."""
 
-_FEW_ROWS, _SHORT_ROW = 4, 12
-"""These fix the order of a trial's sums, so they do not depend on the width."""
+_JOINED = 64
+"""A term is worked out for so many lanes at once, so that its chains of operations run side by side."""
 
 
 def table(features: np.ndarray, responses: np.ndarray, summary: np.ndarray) -> np.ndarray:
-    """Each row with its response, then a row of zeros, and then the rows of the `summary`."""
+    """Each row with its response, and then the rows of the `summary`. `LINE` rows of zeros follow each part."""
     count, n = features.shape
-    rows = aligned(count + 1 + len(summary), (n // LINE + 1) * LINE)
-    rows[:count, :n], rows[:count, n], rows[count + 1 :, : n + 1] = features, responses, summary
+    rows = aligned(count + len(summary) + 2 * LINE, (n // LINE + 1) * LINE)
+    rows[:count, :n], rows[:count, n], rows[count + LINE : -LINE, : n + 1] = features, responses, summary
     return rows
 
 
-def value(loss: Term, factor: Term | None, x: Array, rows: range) -> Array:
+def round_size(layout: Layout) -> int:
+    """The rows that a tile's batches read together: enough to hide their waits, few enough to stay cached."""
+    if layout.coordinates == 1:
+        return 64
+    return 2 << sum(layout.dimension <= most for most in (64, 256, 1024))
+
+
+def value(loss: Term, factor: Term | None, x: Lanes, rows: range) -> Lanes:
     """The mean over these rows of loss + ln(factor). Factors are multiplied first, which saves most logarithms."""
-    total = LoopVariable(x.trace, x.lift(0.0).value)
-    with _rounds(x.trace, rows, LINE) as members:
-        read = [_shared_row(x.trace, member) for member, _ in members]
-        pairs = _predicted(x, read, members)
-        terms = [_if(counts, loss(*pair), 0.0) for pair, counts in pairs]
-        if factor is not None:
-            factors: list[Array] = [_if(counts, factor(*pair), 1.0) for pair, counts in pairs]
-            terms.append(np.log(reduce(mul, factors)))
-        total.set(sum(terms, Lanes(x.trace, total.get())).value)
-    return Lanes(x.trace, total.get()) * np.float64(1 / len(rows))
+    trace = x.trace
+    with _in_lanes(x) as x:
+        total = LoopVariable(trace, x.lift(0.0).value)
+        with _pass(trace, rows) as (read, left):
+            predictions = [features.dot(x) for features, _ in read]
+            terms: list[Array] = _terms(loss, predictions, read, left)
+            if factor is not None:
+                terms.append(np.log(reduce(mul, _terms(factor, predictions, read, left, 1.0))))
+            total.set((reduce(add, terms) + Lanes(trace, total.get())).value)
+    return Lanes(trace, total.get()) * np.float64(1 / len(rows))
 
 
-def gradient(slope: Term, x: Array, rows: range, batch: tuple[int, Array] | None) -> Array:
-    """The mean gradient over these rows, or a batch of them: its size, and a uniform variate for each member."""
-    trace, count = x.trace, batch[0] if batch else len(rows)
-
-    def number(member: str, counts: str) -> Lanes:
-        """A uniform variate times a count stays below the count. A member that does not count takes the zeros."""
-        assert batch is not None
-        size = x.lift(np.float64(len(rows)))
-        return _if(counts, Lanes(trace, trace.element(batch[1].value, member)) * size, size)
-
-    def gradients(members: Members) -> list[Lanes]:
-        read = [_own_rows(number(*each)) if batch else _shared_row(trace, each[0]) for each in members]
-        slopes = [_if(counts, slope(*pair), 0.0) for pair, counts in _predicted(x, read, members)]
-        return [each * features for each, (features, _) in zip(slopes, read, strict=True)]
-
-    if batch and count <= _FEW_ROWS:
-        return reduce(add, gradients([(str(member), "true") for member in range(count)])) * (1 / count)
-    together = math.ceil(count / math.ceil(count / LINE)) if batch else LINE
-    rounds = _rounds(trace, range(count) if batch else rows, together)
-    if batch and len(x) > _SHORT_ROW:
-        return _sum_in_rows(slope, x, rounds, number) * np.float64(1 / count)
-    total = LoopVariable(trace, assemble(x, 0.0, {}).value)
-    with rounds as members:
-        total.set(sum(gradients(members), Lanes(trace, total.get())).value)
-    return Lanes(trace, total.get()) * np.float64(1 / count)
+def gradient(slope: Term, x: Lanes, rows: range) -> Lanes:
+    """The mean gradient over these rows."""
+    trace, size = x.trace, x.trace.layout.coordinates
+    with _in_lanes(x) as x:
+        total = LoopVariable(trace, assemble(x, 0.0, {}).value)
+        with _pass(trace, rows) as (read, left):
+            total.set(sum(_gradients(slope, x, read, left), Lanes(trace, total.get())).value)
+    return _transposed(Lanes(trace, total.get()), size, back=True) * np.float64(1 / len(rows))
 
 
-def _predicted(x: Lanes, read: list[Row], members: Members) -> list[tuple[tuple[Lanes, Lanes], str]]:
-    """Each row's prediction and response, and whether it counts. They share one pass over the coordinates."""
-    return [((features.dot(x), y), counts) for (features, y), (_, counts) in zip(read, members, strict=True)]
+def batch_gradient(slope: Term, x: Lanes, size: int, picks: Lanes) -> Lanes:
+    """The mean gradient over the picked rows. They are summed in order, however many a round has."""
+    trace, layout = x.trace, x.trace.layout
+    most = max(1, min(LINE, round_size(layout) // layout.trials))
+    together = math.ceil(size / math.ceil(size / most))
+
+    def picked(first: int | str) -> list[tuple[str, ...]]:
+        start = trace.vector(picks.value.place, first, lanes=layout.trials)
+        numbers = (
+            trace.assign(f"load i64, ptr {trace.offset(start, i)}") for i in range(together * layout.trials)
+        )
+        places = [_place(trace, each) for each in numbers]
+        return [tuple(places[i : i + layout.trials]) for i in range(0, len(places), layout.trials)]
+
+    def summed(first: int | str, left: str, following: int | str, *before: Lanes) -> Lanes:
+        parts = _gradients(slope, x, [_own_rows(trace, each) for each in picked(first)], left)
+        for place in sum(picked(following), ()) if layout.coordinates > 1 else ():
+            trace.prefetch(trace.offset(place, "%dimension"))
+            trace.prefetch(place, trace.open(0))
+        return reduce(add, [*before, *parts])
+
+    if size == together:
+        mean = summed(0, "", size)
+    else:
+        total, count = LoopVariable(trace, assemble(x, 0.0, {}).value), trace.count(size)
+        with trace.counting(trace.count(math.ceil(size / together))) as index:
+            first = trace.whole("mul", index, together)
+            left, following = trace.whole("sub", count, first), trace.whole("add", first, together)
+            if size % together:
+                following = trace.assign(
+                    f"select i1 {trace.whole('icmp slt', following, count)}, i64 {following}, i64 {count}"
+                )
+            total.set(
+                summed(first, left if size % together else "", following, Lanes(trace, total.get())).value
+            )
+        mean = Lanes(trace, total.get())
+    mean = mean * np.float64(1 / size) if size > 1 else mean
+    mean.factors = None
+    return mean
 
 
-def _sum_in_rows(slope: Term, x: Lanes, rounds: AbstractContextManager[Members], number: Callable) -> Lanes:
-    """The sum of a batch's gradients, with the lanes along each row.
+def _gradients(slope: Term, x: Lanes, read: list[Row], left: str) -> list[Lanes]:
+    slopes = _terms(slope, [features.dot(x) for features, _ in read], read, left)
+    return [each * features for each, (features, _) in zip(slopes, read, strict=True)]
 
-    Predictions, slopes and sums each have a loop of their own, so that no trial waits for the one before it.
-    """
-    trace, layout, at = x.trace, x.trace.layout, partial(_vector, x.trace)
-    points = transposes.to_rows(trace, x.value)
-    lines = trace.whole("udiv", trace.whole("add", "%dimension", LINE - 1), LINE)
-    totals, picks, predictions, responses, slopes = (trace.scratch() for _ in range(5))
-    with rounds as members:
-        starts = [trace.vector(picks, index) for index in range(len(members))]
-        for start, member in zip(starts, members, strict=True):
-            _store_picks(number(*member), start)
-        with trace.counting(layout.trials) as trial, trace.lanes_of(LINE):
-            places = [_picked_row(trace, start, trial) for start in starts]
-            dots = [LoopVariable(trace, trace.literal(0.0, REAL)) for _ in range(LINE)]
-            with trace.counting(lines) as line:
-                point = at(row(trace, points, trial), line)
-                for dot, place in zip(dots, places, strict=False):
-                    dot.set((Lanes(trace, dot.get()) + at(place, line) * point).value)
-            found = transposes.sums(trace, [dot.get().name for dot in dots])
-            trace.store(found, trace.vector(predictions, trial))
-            for index, place in enumerate(places):
-                y = trace.assign(f"load volatile i64, ptr {trace.offset(place, '%dimension')}")
-                trace.write(f"store i64 {y}, ptr {trace.offset(trace.vector(responses, trial), index)}")
-        with trace.counting(layout.rows(LINE)) as part:
-            found = slope(at(predictions, part), at(responses, part)).value.name
-            trace.store(found, trace.vector(slopes, part))
-        with trace.counting(layout.trials) as trial, trace.lanes_of(LINE):
-            places = [_picked_row(trace, start, trial) for start in starts]
-            own, total = trace.vector(slopes, trial), row(trace, totals, trial)
-            weights = [Lanes(trace, Value(REAL, trace.load_number(own, i))) for i in range(len(places))]
-            with trace.counting(lines) as line:
-                before = _if(trace.whole("icmp ne", members[0][0], 0), at(total, line), 0.0)
-                parts = (weight * at(place, line) for weight, place in zip(weights, places, strict=True))
-                trace.store(sum(parts, before).value.name, trace.vector(total, line))
-    gradients = [row(trace, totals, trial) for trial in range(layout.trials)]
-    return Lanes(trace, transposes.to_lanes(trace, gradients))
+
+def _terms(
+    term: Term, predictions: list[Lanes], read: list[Row], left: str, otherwise: float = 0.0
+) -> list[Lanes]:
+    """The term of each row. If only so many are `left`, the rest give `otherwise`."""
+    trace, results = predictions[0].trace, []
+    trials, names = trace.layout.trials, trace.operands(*(each.value for each in predictions))[0]
+    for first in range(0, len(read), size := max(1, _JOINED // trials)):
+        parts = names[first : first + size], [response for _, response in read[first : first + size]]
+        lanes = range(len(parts[0]) * trials)
+        with trace.laid_out(len(lanes)):
+            found = term(*(Lanes(trace, Value(REAL, trace.shuffle(each, trials, lanes))) for each in parts))
+            if left:
+                members = trace.constants([first + lane // trials for lane in lanes], WORD)
+                counts = Value(MASK, trace.assign(f"icmp slt {members}, {trace.splat(left, WORD)}"))
+                found = np.where(Lanes(trace, counts), found, otherwise)
+        results += [
+            trace.shuffle([found.value.name], len(lanes), lanes[i : i + trials]) for i in lanes[::trials]
+        ]
+    return [Lanes(trace, Value(REAL, name)) for name in results]
 
 
 @contextmanager
-def _rounds(trace: Trace, numbers: range, together: int) -> Iterator[Members]:
-    """A loop over the members, so many together. Past the end, the last is repeated and does not count."""
-    whole, first, last = trace.whole, trace.count(numbers[0]), trace.count(numbers[-1])
-    with trace.counting(trace.count(math.ceil(len(numbers) / together))) as index:
-        start = whole("add", first, whole("mul", index, together))
-        members = [whole("add", start, offset) for offset in range(together)]
-        inside = {member: whole("icmp sle", member, last) for member in members}
-        yield [(trace.assign(f"select i1 {kept}, i64 {i}, i64 {last}"), kept) for i, kept in inside.items()]
+def _pass(trace: Trace, rows: range) -> Iterator[tuple[list[Row], str]]:
+    """A loop over rounds of these rows, with how many are left. It is "" if every round is whole."""
+    start, count = trace.count(rows.start), trace.count(len(rows))
+    with trace.counting(trace.count(math.ceil(len(rows) / LINE))) as index:
+        done = trace.whole("mul", index, LINE)
+        *places, following = (
+            _place(trace, trace.whole("add", trace.whole("add", start, done), i)) for i in range(LINE + 1)
+        )
+        read = [_row(trace, (each,)) for each in places]
+        trace.prefetch(following, trace.open(0))
+        yield read, trace.whole("sub", count, done) if len(rows) % LINE else ""
 
 
-def _vector(trace: Trace, place: str, index: str) -> Lanes:
-    return Lanes(trace, Value(REAL, trace.load(trace.vector(place, index))))
+def _place(trace: Trace, number: str) -> str:
+    """The address of a row. It holds the coordinates and at least one more number, in whole cache lines."""
+    length = trace.whole("add", trace.whole("or", "%dimension", LINE - 1), 1)
+    return trace.offset("%table", trace.whole("mul", number, length))
 
 
-def _if(condition: str, value: Lanes, otherwise: Array) -> Lanes:
-    return value.emit(REAL, f"select i1 {condition}, $T {{}}, $T {{}}", value.lift(otherwise))
+def _row(trace: Trace, places: tuple[str, ...]) -> Row:
+    return Lanes(trace, Value(REAL, is_field=True, sources=places)), trace.gather(places, "%dimension")
 
 
-def _store_picks(numbers: Lanes, place: str) -> None:
-    """Where the rows of these numbers, rounded down, begin. Lanes leave a vector fastest through memory."""
-    trace, whole = numbers.trace, numbers.emit("i32", "fptosi $T {} to $R").emit(WORD, "zext $T {} to $R")
-    starts = whole.emit(WORD, f"mul $T {{}}, {trace.splat(transposes.row_length(trace), WORD)}")
-    trace.store(starts.value.name, place, WORD)
-
-
-def _picked_row(trace: Trace, picks: str, trial: int | str) -> str:
-    return trace.offset("%table", trace.assign(f"load volatile i64, ptr {trace.offset(picks, trial)}"))
-
-
-def _shared_row(trace: Trace, number: str) -> Row:
-    """One row, for all the trials of a tile."""
-    place = row(trace, "%table", number)
-    response = Value(REAL, trace.load_number(place, "%dimension"))
-    return Lanes(trace, Value(REAL, is_field=True, place=place, shared=True)), Lanes(trace, response)
-
-
-def _own_rows(numbers: Lanes) -> Row:
+def _own_rows(trace: Trace, places: tuple[str, ...]) -> Row:
     """A row for each trial."""
-    trace = numbers.trace
-    _store_picks(numbers, picks := trace.at_entry(f"alloca {trace.type(WORD)}"))
-    field = transposes.to_lanes(
-        trace, [_picked_row(trace, picks, each) for each in range(trace.layout.trials)]
-    )
-    return Lanes(trace, field), Lanes(trace, trace.element(field, "%dimension"))
+    layout = trace.layout
+    if layout.coordinates > 1:
+        return _row(trace, places)
+    trace.close()
+    with trace.laid_out(layout.trials, _BLOCK):
+        blocks = Value(REAL, is_field=True, sources=places, length=layout.dimension // _BLOCK + 1)
+        field = _stored(_transposed(Lanes(trace, blocks), _BLOCK))
+    return field, trace.element(field.value, "%dimension").name
+
+
+@contextmanager
+def _in_lanes(x: Lanes) -> Iterator[Lanes]:
+    """A stretch of code whose lanes hold trials, and x as it lies there."""
+    trace, layout = x.trace, x.trace.layout
+    x = _stored(_transposed(x, layout.coordinates)) if layout.coordinates > 1 else x
+    with trace.laid_out(layout.trials):
+        yield x
+
+
+def _transposed(field: Lanes, size: int, *, back: bool = False) -> Lanes:
+    """Each row from [trial, coordinate] to [coordinate, trial], for so many coordinates."""
+    width = field.trace.layout.width
+    order = [*range(0, width, 2), *range(1, width, 2)]
+    picks = field.trace.constants(np.argsort(order).tolist() if back else order, "i32")
+    for _ in range(size.bit_length() - 1):
+        field = field.emit(REAL, f"shufflevector $T {{}}, $T poison, {picks}")
+    return field
+
+
+def _stored(field: Lanes) -> Lanes:
+    trace = field.trace
+    trace.store_field(field.value, place := trace.scratch())
+    trace.close()
+    return Lanes(trace, Value(REAL, is_field=True, place=place))

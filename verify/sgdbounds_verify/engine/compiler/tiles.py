@@ -1,12 +1,13 @@
 """Trials of a kernel in memory. A tile is the trials that one vector instruction moves together."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from sgdbounds_verify.engine.compiler import driver, variates
 from sgdbounds_verify.engine.compiler.kernel import Arrays, Kernel, aligned
-from sgdbounds_verify.engine.compiler.values import LINE
+from sgdbounds_verify.engine.compiler.values import Layout
 
 
 class Tiles:
@@ -21,65 +22,66 @@ class Tiles:
         self._kernel, self._layout, self._trials = kernel, kernel.layout, trials
         self._code, self._unused = code, 0
         count, width = -(-trials // self._layout.trials), self._layout.width
-        self._tiles = aligned(count, kernel.tile_rows, width)
-        self._scratch = aligned(kernel.scratch_fields, kernel.longest + LINE, width)
+        self._tiles = aligned(count, kernel.tile_size)
+        self._state = self._tiles[:, kernel.state_start : kernel.deck_start].reshape(count, -1, width)
+        self._scratch = aligned(kernel.scratch_size)
         if kernel.step_rows:
-            words = variates.seeded(seed, first_trial, count, self._layout).reshape(count, -1, width)
+            words = variates.seeded(seed, first_trial, count, kernel.drawing).reshape(count, -1)
             self._tiles.view(np.uint64)[:, : words.shape[1]] = words
         for name, array in state.items():
             self[name] = array
         held = (kernel.numbers, kernel.columns, kernel.matrices, kernel.table, self._scratch)
         self._arguments = {name: array.ctypes.data for name, array in zip(driver.SHARED, held, strict=True)}
-        sizes = ("rows", "longest", "draw_rows", "step_rows", "tile_rows", "state_row")
+        sizes = ("rows", "longest", "draw_rows", *driver.TILE)
         self._arguments |= {name: getattr(kernel, name) for name in sizes} | {"count": count}
         self._arguments |= {"tiles": self._tiles.ctypes.data, "dimension": self._layout.dimension}
 
-    def _part(self, name: str) -> np.ndarray:
-        kernel = self._kernel
+    def _part(self, name: str) -> tuple[np.ndarray, Layout]:
+        """A state's [tile, row, lane], and how it lies there."""
+        kernel, layout = self._kernel, self._layout
         if name in kernel.per_trial:
-            start = kernel.state_row + kernel.per_trial.index(name)
-            return self._tiles[:, start : start + 1]
-        start = kernel.state_row + len(kernel.per_trial) + kernel.fields.index(name) * kernel.rows
-        return self._tiles[:, start : start + kernel.rows]
+            return self._state[:, kernel.per_trial.index(name), None, : layout.trials], Layout(
+                1, layout.trials
+            )
+        start = len(kernel.per_trial) + kernel.fields.index(name) * kernel.rows
+        return self._state[:, start : start + kernel.rows], layout
 
-    def _packed(self, array: np.ndarray, is_field: bool = True) -> np.ndarray:
-        """[..., coordinate, trial or 1] to [tile or 1, ..., row, lane]. Padding repeats the last entry."""
-        width, count = self._layout.width, len(self._tiles)
-        if self._layout.across:
-            array = np.moveaxis(array, -1, 0)
-            if not is_field:
-                return array[..., None]
-            padded = array.take(np.arange(self._kernel.rows * width), axis=-1, mode="clip")
-            return padded.reshape(*array.shape[:-1], -1, width)
-        if array.shape[-1] == 1:
-            return array[None]
-        padded = array.take(np.arange(count * width), axis=-1, mode="clip")
-        return np.moveaxis(padded.reshape(*array.shape[:-1], count, width), -2, 0)
+    def _packed(self, array: np.ndarray, layout: Layout) -> np.ndarray:
+        """[step, coordinate or 1, trial or 1] to [tile or 1, step, row, lane]. Padding repeats the last entry."""
+        count, rows = len(self._tiles) if array.shape[2] > 1 else 1, layout.rows(layout.dimension)
+        for axis, size in ((1, rows * layout.coordinates), (2, count * layout.trials)):
+            array = array if array.shape[axis] == size else array.take(np.arange(size), axis, mode="clip")
+        blocks = array.reshape(len(array), rows, layout.coordinates, count, layout.trials)
+        return blocks.transpose(3, 0, 1, 4, 2).reshape(count, len(array), rows, layout.width)
 
-    def _unpacked(self, packed: np.ndarray, length: int) -> np.ndarray:
-        """[tile, ..., row, lane] to a new [..., coordinate, trial]."""
-        if self._layout.across:
-            flat = packed.reshape(*packed.shape[:-2], packed.shape[-2] * packed.shape[-1])
-            return np.moveaxis(flat[..., :length], 0, -1).copy()
-        lanes = np.moveaxis(packed, 0, -2).copy()
-        return lanes.reshape(*lanes.shape[:-2], len(packed) * self._layout.width)[..., : self._trials]
+    def _unpacked(self, packed: np.ndarray, layout: Layout) -> np.ndarray:
+        """[tile, step, row, lane] to a new [step, coordinate, trial]."""
+        count, steps, rows, _ = packed.shape
+        blocks = packed.reshape(count, steps, rows, layout.trials, layout.coordinates).transpose(
+            1, 2, 4, 0, 3
+        )
+        padded = blocks.copy().reshape(steps, rows * layout.coordinates, count * layout.trials)
+        return padded[:, : layout.dimension, : self._trials]
 
     def __getitem__(self, name: str) -> np.ndarray:
-        part = self._part(name)
-        if name in self._kernel.fields:
-            return self._unpacked(part, self._layout.dimension)
-        return part[:, 0, : self._layout.trials].flatten()[: self._trials]
+        part, layout = self._part(name)
+        array = self._unpacked(part[:, None], layout)[0]
+        return array if name in self._kernel.fields else array[0]
 
     def __setitem__(self, name: str, array: np.ndarray) -> None:
-        self._part(name)[...] = self._packed(np.atleast_2d(array), array.ndim == 2)
+        part, layout = self._part(name)
+        part[...] = self._packed(np.atleast_2d(array)[None], layout)[:, 0]
 
     def drawn(self) -> np.ndarray:
         """The variates of the last step, as [draw, variate, trial]."""
-        kernel, end = self._kernel, self._kernel.state_row - self._unused
+        kernel, width = self._kernel, self._kernel.drawing.width
         assert kernel.routine.variates is not None
-        shape = (len(self._tiles), kernel.draws, kernel.draw_rows, self._layout.width)
-        rows = self._tiles[:, end - kernel.step_rows : end].reshape(shape)
-        return self._unpacked(rows, kernel.routine.variates.count)
+        end = kernel.state_start - self._unused * width
+        rows = self._tiles[:, end - kernel.step_rows * width : end].reshape(
+            -1, kernel.draws, kernel.draw_rows, width
+        )
+        found = self._unpacked(rows, replace(kernel.drawing, dimension=kernel.routine.variates.count))
+        return found.view(np.int64) if kernel.routine.among else found
 
     def advance(
         self, given: np.ndarray, script: np.ndarray | None = None, *, observe: bool = False
@@ -89,7 +91,9 @@ class Tiles:
         given = np.ascontiguousarray(given, dtype=float).reshape(steps, kernel.routine.given)
         shape = (kernel.rows, self._layout.width)
         if script is not None:
-            script = np.broadcast_to(self._packed(script), (len(self._tiles), steps, *shape)).copy()
+            script = np.broadcast_to(
+                self._packed(script, self._layout), (len(self._tiles), steps, *shape)
+            ).copy()
         records = np.empty((len(self._tiles), steps, len(kernel.recorded), *shape))
         arguments = self._arguments | {
             "unused": self._unused,
@@ -98,12 +102,10 @@ class Tiles:
             "script": 0 if script is None else script.ctypes.data,
             "records": records.ctypes.data,
             "observing": observe,
-            "record_rows": len(kernel.recorded) * kernel.rows,
         }
         if steps:
-            self._code(*map(arguments.get, (*driver.POINTERS, *driver.COUNTS)))
-        self._unused = (self._unused - steps * kernel.step_rows) % variates.GROUP
+            self._unused = self._code(*map(arguments.get, (*driver.POINTERS, *driver.COUNTS)))
         return {
-            name: self._unpacked(records[:, :, slot], self._layout.dimension)
+            name: self._unpacked(records[:, :, slot], self._layout)
             for slot, name in enumerate(kernel.recorded)
         }

@@ -7,9 +7,8 @@ its reductions. A field that outlives its loop is then given a store there, to s
 
 import itertools
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 
 import numpy as np
 
@@ -25,12 +24,16 @@ from sgdbounds_verify.engine.compiler.values import (
     Value,
 )
 
-METADATA = """
-!0 = distinct !{!0, !1}
-!1 = !{!"llvm.loop.unroll.disable"}
-!2 = !{!"branch_weights", i32 1, i32 100000}
+
+def metadata(*, unrolled: bool) -> str:
+    """Loops marked !0 are never unrolled, to keep compilation short, and !3 may be; !2 marks a rare branch."""
+    return f"""
+!0 = distinct !{{!0, !1}}
+!1 = !{{!"llvm.loop.unroll.disable"}}
+!2 = !{{!"branch_weights", i32 1, i32 100000}}
+!3 = distinct !{{!3, !4}}
+!4 = !{{!"llvm.loop.unroll.{"full" if unrolled else "disable"}"}}
 """
-"""Loops marked !0 are not unrolled, which keeps compilation short; branches marked !2 are rare."""
 
 
 class Trace:
@@ -41,14 +44,19 @@ class Trace:
         self.declarations: dict[str, None] = {}
         self.outlined: set[str] = set()
         self.functions_used = 0
+        self._width = layout.width
         self._prologue: list[str] = []
         self._lines: list[str | list[str]] = []
         self._loop: Loop | None = None
         self._names = itertools.count()
         self._last_read: dict[str, int] = {}
 
-    def type(self, kind: str) -> str:
-        return f"<{self.layout.width} x {kind}>"
+    def lanes(self, field: object = None) -> int:
+        """The lanes of a number or, if `field` is true as a loop is, of a field's row."""
+        return self.layout.width if field else self.layout.trials
+
+    def type(self, kind: str, field: object = None) -> str:
+        return f"<{self.lanes(field)} x {kind}>"
 
     def name(self) -> str:
         return f"%v{next(self._names)}"
@@ -84,7 +92,7 @@ class Trace:
         if len(lengths) > 1:
             raise Unsupported("combine vectors of different lengths")
         loop = self.open(*lengths) if lengths else None
-        return [self._read(value, loop) if loop and value.is_field else value.name for value in values], loop
+        return [self._read(value, loop) if loop else value.name for value in values], loop
 
     def emit(self, kind: str, template: str, *values: Value) -> Value:
         names, loop = self.operands(*values)
@@ -96,51 +104,76 @@ class Trace:
 
     def at_hand(self, value: Value) -> bool:
         """Whether using the value costs no store to memory."""
-        return not value.is_field or bool(value.place) or value.loop is self._loop
+        return not value.is_field or bool(value.place or value.sources) or value.loop is self._loop
 
     def literal(self, number: float | int | bool, kind: str) -> Value:
         if kind == REAL:
             return Value(kind, f"splat (double 0x{struct.pack('>d', number).hex().upper()})")
         return Value(kind, f"splat ({kind} {str(bool(number)).lower() if kind == MASK else int(number)})")
 
+    def shuffle(
+        self, vectors: list[str], lanes: int, picks: Iterable[int], kind: str = REAL, loop: Loop | None = None
+    ) -> str:
+        """The picked lanes of some vectors, counted through them all. Each has so many `lanes`."""
+        while len(vectors) > 2:
+            pairs = (vectors[i : i + 2] for i in range(0, len(vectors), 2))
+            vectors, lanes = [self.shuffle(p, lanes, range(2 * lanes), kind, loop) for p in pairs], 2 * lanes
+        a, b = (f"<{lanes} x {kind}> {each}" for each in (*vectors, "poison")[:2])
+        return self.assign(f"shufflevector {a}, {b}, {self.constants(list(picks), 'i32')}", loop)
+
+    def constants(self, numbers: list[int], kind: str) -> str:
+        return f"<{len(numbers)} x {kind}> <" + ", ".join(f"{kind} {number}" for number in numbers) + ">"
+
     def splat(self, scalar: str, kind: str = REAL, loop: Loop | None = None) -> str:
-        vector = self.type(kind)
-        first = self.assign(f"insertelement {vector} poison, {kind} {scalar}, i32 0", loop)
-        return self.assign(
-            f"shufflevector {vector} {first}, {vector} poison, {self.type('i32')} zeroinitializer", loop
-        )
+        first = self.assign(f"insertelement <1 x {kind}> poison, {kind} {scalar}, i32 0", loop)
+        return self.shuffle([first], 1, [0] * self.lanes(loop), kind, loop)
 
     def any(self, mask: str, loop: Loop | None = None) -> str:
-        packed = self.assign(f"bitcast {self.type(MASK)} {mask} to i{self.layout.width}", loop)
-        return self.assign(f"icmp ne i{self.layout.width} {packed}, 0", loop)
+        packed = self.assign(f"bitcast {self.type(MASK, loop)} {mask} to i{self.lanes(loop)}", loop)
+        return self.assign(f"icmp ne i{self.lanes(loop)} {packed}, 0", loop)
 
     # Memory.
 
     def offset(self, pointer: str, index: int | str, loop: Loop | None = None) -> str:
         return self.assign(f"getelementptr inbounds double, ptr {pointer}, i64 {index}", loop)
 
-    def vector(self, pointer: str, index: int | str, loop: Loop | None = None) -> str:
-        """The address of one among vectors that start at `pointer`."""
-        return self.assign(
-            f"getelementptr inbounds [{self.layout.width} x double], ptr {pointer}, i64 {index}", loop
-        )
+    def vector(self, pointer: str, index: int | str, loop: Loop | None = None, lanes: int = 0) -> str:
+        """The address of one among rows, or among vectors of so many `lanes`, that start at `pointer`."""
+        size = lanes or self.layout.width
+        return self.assign(f"getelementptr inbounds [{size} x double], ptr {pointer}, i64 {index}", loop)
 
     def load(self, pointer: str, kind: str = REAL, loop: Loop | None = None) -> str:
-        return self.assign(f"load {self.type(kind)}, ptr {pointer}, align 8", loop)
+        return self.assign(f"load {self.type(kind, loop)}, ptr {pointer}, align 8", loop)
 
     def store(self, name: str, pointer: str, kind: str = REAL, loop: Loop | None = None) -> None:
-        self.write(f"store {self.type(kind)} {name}, ptr {pointer}, align 8", loop)
+        self.write(f"store {self.type(kind, loop)} {name}, ptr {pointer}, align 8", loop)
 
-    def load_number(self, pointer: str, index: int | str, loop: Loop | None = None) -> str:
+    def gather(
+        self, pointers: Iterable[str], index: int | str, lanes: int = 1, loop: Loop | None = None
+    ) -> str:
+        """The vector at this index of each pointer, joined and repeated until all the lanes are filled."""
+        places = [self.vector(each, index, loop, lanes) for each in pointers]
+        parts = [self.assign(f"load <{lanes} x double>, ptr {each}, align 8", loop) for each in places]
+        picks = (lane % (lanes * len(parts)) for lane in range(self.lanes(loop)))
+        return self.shuffle(parts, lanes, picks, REAL, loop)
+
+    def load_number(self, pointer: str, index: int | str) -> str:
         """One double from memory, in every lane."""
-        return self.splat(
-            self.assign(f"load double, ptr {self.offset(pointer, index, loop)}", loop), REAL, loop
-        )
+        return self.splat(self.assign(f"load double, ptr {self.offset(pointer, index)}"))
 
-    def field_place(self, base: str, slot: int, rows: str = "%rows", *, shared: bool = False) -> str:
+    def copy(self, to: str, source: str, doubles: int) -> None:
+        self.declarations["declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)"] = None
+        self.write(f"call void @llvm.memcpy.p0.p0.i64(ptr {to}, ptr {source}, i64 {8 * doubles}, i1 false)")
+
+    def prefetch(self, pointer: str, loop: Loop | None = None) -> None:
+        """Ask for the cache line at this address or, in a loop, for the lines from there on."""
+        self.declarations["declare void @llvm.prefetch.p0(ptr, i32, i32, i32)"] = None
+        line = self.vector(pointer, loop.index, loop, LINE) if loop else pointer
+        self.write(f"call void @llvm.prefetch.p0(ptr {line}, i32 0, i32 3, i32 1)", loop)
+
+    def field_place(self, base: str, slot: int, rows: str = "%rows", lanes: int = 0) -> str:
         """The address of a field, among others that start at `base`."""
-        lanes = 1 if shared and not self.layout.across else self.layout.width
-        start = self.at_entry(f"mul i64 {rows}, {slot * lanes}")
+        start = self.at_entry(f"mul i64 {rows}, {slot * (lanes or self._width)}")
         return self.at_entry(f"getelementptr inbounds double, ptr {base}, i64 {start}")
 
     def scratch(self) -> str:
@@ -163,15 +196,15 @@ class Trace:
         """The `length` of a field that has so many."""
         if coordinates == self.layout.dimension:
             return 0
-        if self.layout.across or not coordinates:
+        if self.layout.coordinates > 1 or not coordinates:
             raise Unsupported(f"use a vector of {coordinates} numbers in dimension {self.layout.dimension}")
         self.data.longest = max(self.data.longest, coordinates)
         return coordinates
 
     def column(self, column: np.ndarray) -> Value:
         self.data.columns.append(column)
-        place = self.field_place("%columns", len(self.data.columns) - 1, "%longest", shared=True)
-        return Value(REAL, is_field=True, place=place, shared=True, length=self.length(len(column)))
+        place = self.field_place("%columns", len(self.data.columns) - 1, "%longest", self.layout.coordinates)
+        return Value(REAL, is_field=True, sources=(place,), length=self.length(len(column)))
 
     def matrix(self, entries: np.ndarray, rows: int) -> str:
         """The address of a matrix's entries, whose product fills so many rows."""
@@ -181,20 +214,25 @@ class Trace:
         return self.at_entry(f"getelementptr double, ptr %matrices, i64 {start}")
 
     def _read(self, value: Value, loop: Loop) -> str:
-        if value.loop is loop:
+        size = self.layout.coordinates
+        if value.loop is loop or value.name.startswith("splat") or (size == 1 and not value.is_field):
             return value.name
-        place = self._kept(value)
-        self._last_read[place] = loop.position
-        if place not in loop.loaded:
-            if value.shared and not self.layout.across:
-                name = self.load_number(place, loop.index, loop)
+        key = value.sources[0] if value.sources else self._kept(value) if value.is_field else value.name
+        self._last_read[key] = loop.position
+        if key not in loop.loaded:
+            if not value.is_field:
+                picks = (lane // size for lane in range(self.layout.width))
+                name = self.shuffle([value.name], self.layout.trials, picks, value.kind, loop)
+            elif value.sources:
+                name = self.gather(value.sources, loop.index, size, loop)
             else:
-                pointer = self.vector(place, loop.index, loop)
-                name = self.load(pointer, REAL if value.kind == REAL else WORD, loop)
-            if value.kind == MASK:
-                name = self.assign(f"icmp slt {self.type(WORD)} {name}, zeroinitializer", loop)
-            loop.loaded[place] = name
-        return loop.loaded[place]
+                name = self.load(
+                    self.vector(key, loop.index, loop), REAL if value.kind == REAL else WORD, loop
+                )
+                if value.kind == MASK:
+                    name = self.assign(f"icmp slt {self.type(WORD, loop)} {name}, zeroinitializer", loop)
+            loop.loaded[key] = name
+        return loop.loaded[key]
 
     def _kept(self, value: Value) -> str:
         if not value.place:
@@ -205,13 +243,17 @@ class Trace:
 
     def _store_row(self, name: str, kind: str, place: str, loop: Loop) -> None:
         if kind == MASK:
-            name, kind = self.assign(f"sext {self.type(MASK)} {name} to {self.type(WORD)}", loop), WORD
+            name, kind = (
+                self.assign(f"sext {self.type(MASK, loop)} {name} to {self.type(WORD, loop)}", loop),
+                WORD,
+            )
         self.store(name, self.vector(place, loop.index, loop), kind, loop)
 
     def spread(self, value: Value) -> Value:
         """The value as a field of the open loop."""
-        (name,), _ = self.operands(value)
-        return self.computed(value.kind, name, self.open(value.length))
+        self.operands(value)
+        loop = self.open(value.length)
+        return self.computed(value.kind, self._read(value, loop), loop)
 
     def store_field(self, value: Value, place: str) -> None:
         value = self.spread(value)
@@ -236,27 +278,33 @@ class Trace:
 
     def element(self, value: Value, index: int | str) -> Value:
         """One coordinate of a field."""
-        if value.shared:
-            value = self.spread(value)
+        if value.sources:
+            return Value(REAL, self.gather(value.sources, index))
         if value.loop is not None and value.loop is self._loop:
             self.close()
         place = self._kept(value)
         self._last_read[place] = max(self._last_read.get(place, 0), len(self._lines))
-        if self.layout.across:
-            return Value(REAL, self.load_number(place, index))
-        return Value(REAL, self.load(self.vector(place, index)))
+        if self.layout.coordinates == 1:
+            return Value(REAL, self.load(self.vector(place, index)))
+        return Value(REAL, self.gather(self._coordinate(place, int(index)), 0))
 
     def sparse(self, entries: dict[int, Value]) -> Value:
         """A field with these coordinates. Scratch memory starts as zeros, so the others are 0."""
         self.close()
         place = self.scratch()
         for index, entry in entries.items():
-            if self.layout.across:
-                first = self.assign(f"extractelement {self.type(REAL)} {entry.name}, i32 0")
-                self.write(f"store double {first}, ptr {self.offset(place, index)}")
-            else:
+            if self.layout.coordinates == 1:
                 self.store(entry.name, self.vector(place, index))
+                continue
+            for trial, pointer in enumerate(self._coordinate(place, index)):
+                own = self.assign(f"extractelement {self.type(REAL)} {entry.name}, i32 {trial}")
+                self.write(f"store double {own}, ptr {pointer}")
         return Value(REAL, is_field=True, place=place)
+
+    def _coordinate(self, place: str, index: int) -> list[str]:
+        """Its address in each trial."""
+        size, width = self.layout.coordinates, self.layout.width
+        return [self.offset(place, index // size * width + lane) for lane in range(index % size, width, size)]
 
     # Loops.
 
@@ -273,12 +321,13 @@ class Trace:
             for place, position in self._last_read.items():
                 self._last_read[place] = min(position, len(self._lines))
             loop.position = len(self._lines)
-            with self.counting(loop.length or "%rows", loop.index):
+            rows = "%rows" if self.layout.coordinates > 1 else "%dimension"
+            with self.counting(loop.length or rows, loop.index, mark="!3"):
                 self._lines.append(loop.body)
             self._lines.append(loop.after)
 
     @contextmanager
-    def counting(self, stop: int | str, index: str = "") -> Iterator[str]:
+    def counting(self, stop: int | str, index: str = "", mark: str = "!0") -> Iterator[str]:
         """A loop whose index runs from 0 to below `stop`, which is at least 1."""
         self.close()
         counter, head, end = self.at_entry("alloca i64"), self.name(), self.name()
@@ -289,7 +338,7 @@ class Trace:
         following = self.assign(f"add nuw nsw i64 {index}, 1")
         self.write(f"store i64 {following}, ptr {counter}")
         more = self.assign(f"icmp slt i64 {following}, {stop}")
-        self.write(f"br i1 {more}, label {head}, label {end}, !llvm.loop !0\n{end[1:]}:")
+        self.write(f"br i1 {more}, label {head}, label {end}, !llvm.loop {mark}\n{end[1:]}:")
 
     @contextmanager
     def when(self, condition: str, loop: Loop | None = None, *, rare: bool = False) -> Iterator[None]:
@@ -299,9 +348,9 @@ class Trace:
         self.write(f"br label {end}\n{end[1:]}:", loop)
 
     @contextmanager
-    def lanes_of(self, width: int) -> Iterator[None]:
-        """A stretch of code whose vectors have this width."""
-        layout, self.layout = self.layout, replace(self.layout, width=width)
+    def laid_out(self, trials: int, coordinates: int = 1) -> Iterator[None]:
+        """A stretch of code in another layout. No loop may be open at its ends, unless it has only numbers."""
+        layout, self.layout = self.layout, Layout(self.layout.dimension, trials, coordinates)
         yield
         self.layout = layout
 
@@ -322,32 +371,31 @@ class Trace:
         """
         _, loop = self.operands(*values)
         assert loop is not None
-        real, total = self.type(REAL), self.at_entry(f"alloca {self.type(REAL)}")
-        self.store(self.literal(start, REAL).name, total)
+        real, lanes = self.type(REAL, loop), self.layout.width
+        total = self.at_entry(f"alloca {real}")
+        self.write(f"store {real} {self.literal(start, REAL).name}, ptr {total}")
         before = self.computed(REAL, self.load(total, REAL, loop), loop)
         after = fold(*values, before).name
-        if self.layout.across:
-            inside = f"{self.type(MASK)} {self._inside(loop)}"
+        if self.layout.coordinates > 1:
+            inside = f"{self.type(MASK, loop)} {self._inside(loop)}"
             after = self.assign(f"select {inside}, {real} {after}, {real} {before.name}", loop)
         self.store(after, total, REAL, loop)
         lines, self._lines = self._lines, loop.after  # What follows is written behind the loop.
-        result = Value(REAL, self.load(total))
-        for level in range(self.layout.width.bit_length() - 1 if self.layout.across else 0):
-            partners = self.constants([lane ^ (1 << level) for lane in range(self.layout.width)], "i32")
-            other = self.emit(REAL, f"shufflevector {real} {{}}, {real} poison, {partners}", result)
-            result = combine(result, other)
+        result = self.assign(f"load {real}, ptr {total}")
+        while lanes > self.layout.trials:
+            halves = [Value(REAL, self.shuffle([result], lanes, range(first, lanes, 2))) for first in (0, 1)]
+            with self.laid_out(lanes := lanes // 2):
+                result = combine(*halves).name
         self._lines = lines
-        return Value(REAL, result.name, loop=loop)
-
-    def constants(self, numbers: list[int], kind: str) -> str:
-        return f"<{len(numbers)} x {kind}> <" + ", ".join(f"{kind} {number}" for number in numbers) + ">"
+        return Value(REAL, result, loop=loop)
 
     def _inside(self, loop: Loop) -> str:
         """Which lanes of this row are coordinates; the last row is padded."""
         if "inside" not in loop.loaded:
-            passed = self.assign(f"mul i64 {loop.index}, {self.layout.width}", loop)
+            size = self.layout.coordinates
+            passed = self.assign(f"mul i64 {loop.index}, {size}", loop)
             left = self.splat(self.assign(f"sub i64 %dimension, {passed}", loop), WORD, loop)
-            lanes = self.constants(list(range(self.layout.width)), WORD)
+            lanes = self.constants([lane % size for lane in range(self.layout.width)], WORD)
             loop.loaded["inside"] = self.assign(f"icmp slt {lanes}, {left}", loop)
         return loop.loaded["inside"]
 

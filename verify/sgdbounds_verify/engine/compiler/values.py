@@ -8,12 +8,6 @@ from sgdbounds_bounds.errors import InputError
 
 REAL, WORD, MASK = "double", "i64", "i1"
 
-ACROSS_FROM = 128
-"""From this dimension on, a step's lanes hold coordinates. The choice fixes a trial's random numbers and the
-order of its sums, so it depends on the dimension alone."""
-
-ACROSS_WIDTH = 16
-
 LINE = 8
 """The doubles in a cache line. Each scratch field has so many spare rows, to be filled a block at a time."""
 
@@ -27,19 +21,22 @@ class Unsupported(InputError):
 
 @dataclass(frozen=True)
 class Layout:
-    """How trials lie in vector lanes: `width` trials side by side or, if `across`, so many coordinates of one."""
+    """How a tile lies in vector lanes: a row of a field holds so many `coordinates` of each of the `trials`.
+
+    The coordinates fix the order of a trial's sums, and the trials change only the speed.
+    """
 
     dimension: int
-    width: int
-    across: bool
+    trials: int
+    coordinates: int = 1
 
     @property
-    def trials(self) -> int:
-        return 1 if self.across else self.width
+    def width(self) -> int:
+        return self.trials * self.coordinates
 
     def rows(self, length: int) -> int:
-        """How many vectors hold this many numbers of each trial."""
-        return -(-length // self.width) if self.across else length
+        """How many rows hold this many numbers of each trial."""
+        return -(-length // self.coordinates)
 
 
 @dataclass(eq=False)
@@ -69,8 +66,8 @@ class Loop:
 class Value:
     """A number or a field of each trial. `loop` computes a field, or finishes a reduction.
 
-    A field in memory has a `place`, which is `shared` if it holds one number for each coordinate, the same in
-    every trial. `length` counts a field's coordinates, and is 0 for as many as the iterate has.
+    A field in memory has a `place`. One that is no tile's own has `sources` instead, where its coordinates lie in
+    order: one for each trial, or one for all. `length` counts a field's rows, and is 0 for the iterate's.
     """
 
     kind: str
@@ -78,5 +75,5 @@ class Value:
     is_field: bool = False
     loop: Loop | None = None
     place: str = ""
-    shared: bool = False
+    sources: tuple[str, ...] = ()
     length: int = 0

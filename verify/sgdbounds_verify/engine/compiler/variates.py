@@ -16,6 +16,7 @@ from sgdbounds_verify.engine.compiler.elementary import (
     SINE_SERIES,
     economised,
     expm1,
+    horner,
     log_parts,
 )
 from sgdbounds_verify.engine.compiler.lanes import Lanes
@@ -47,7 +48,7 @@ Pair = tuple[Array, Array]
 def seeded(seed: int, first_trial: int, tiles: int, layout: Layout) -> np.ndarray:
     """Generators as [tile, word, stream, lane]."""
     source = np.random.PCG64DXSM(seed)
-    source.advance(first_trial * (layout.width // layout.trials) * STREAMS * (WORDS - 1))
+    source.advance(first_trial * layout.coordinates * STREAMS * (WORDS - 1))
     words = np.ones((tiles, WORDS, STREAMS, layout.width), np.uint64)
     words[:, :-1] = source.random_raw((tiles, layout.width, STREAMS, WORDS - 1)).transpose(0, 3, 2, 1)
     return words
@@ -57,26 +58,18 @@ def _one_to_two(word: Array) -> Array:
     return ((word >> 12) | ONE_BITS).real()
 
 
-def _horner(x: Array, coefficients: list[float]) -> Array:
-    """The fewest operations. Its long chain does no harm, since the streams run side by side."""
-    total: Array = coefficients[-1]
-    for coefficient in reversed(coefficients[:-1]):
-        total = total * x + coefficient
-    return total
-
-
 def _chi_square(word: Array) -> Array:
     """-2 ln(U) for a uniform U: the squared length of two standard normals."""
     exponent, mantissa = log_parts(2 - _one_to_two(word))
     s = (1 - mantissa) / (1 + mantissa)
-    return exponent * (-2 * math.log(2)) + s * _horner(s * s, [4.0, *(2 * each for each in LOG_SERIES)])
+    return exponent * (-2 * math.log(2)) + s * horner(s * s, [4.0, *(2 * each for each in LOG_SERIES)])
 
 
 def _on_circle(word: Array, radius: Array) -> Pair:
     """A uniform point: the word's high bits place it within a quarter, and its two lowest choose which."""
     angle = _one_to_two(word) - 1.5
     square = angle * angle
-    sine, cosine = angle * _horner(square, _SINE), _horner(square, _COSINE)
+    sine, cosine = angle * horner(square, _SINE), horner(square, _COSINE)
     radius, turned = (radius.bits() ^ (word << 63)).real(), (word & 2) == 0
     return radius * np.where(turned, sine, cosine), radius * np.where(turned, cosine, sine)
 
@@ -120,7 +113,7 @@ def sampler(law: Law | None, width: int) -> tuple[str, dict[str, None]]:
     """The body and declarations of a function that gives two variates from each generator that it is given."""
     if law is None:
         return "", {}
-    trace = Trace(Layout(1, sampled(width), across=False))
+    trace = Trace(Layout(1, sampled(width)))
     places = [trace.offset("%generators", index * STREAMS * width) for index in range(WORDS)]
     state = [Lanes(trace, Value(WORD, trace.load(place, WORD))) for place in places]
 

@@ -12,7 +12,7 @@ def case_latex(case: Case) -> str:
     """A statement with its conditions and abbreviations, as one display."""
     lines = [latex(case.statement)]
     for lead, formulas in (
-        ("if", [latex(condition.relation) for condition in case.conditions]),
+        ("if", list(map(latex, case.relations))),
         ("where", [f"{node.latex} = {latex(node.definition)}" for node in abbreviations(*case.expressions)]),
     ):
         lines += [rf"\text{{{'and' if index else lead} }} {each}" for index, each in enumerate(formulas)]

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Mapping
+from dataclasses import replace
 from numbers import Number
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,8 @@ import sympy
 from sgdbounds.api import advice, arguments
 from sgdbounds.api.question import Question
 from sgdbounds.api.study import Study
+from sgdbounds_bounds.claims.facts import UNCONSTRAINED
+from sgdbounds_bounds.claims.method import PROJECTED_STEP
 
 if TYPE_CHECKING:
     from sgdbounds.api.results import Results
@@ -30,6 +33,8 @@ def results(question: Question, outcome: "Outcome", lines: Mapping[str, str], **
             described.pop("Mirror map", None)
         if method.shuffled:
             described["Noise"] = f"mini-batches of {problem.noise.source()['size']}, in shuffled epochs"
+    if method.name == PROJECTED_STEP.name and UNCONSTRAINED in question.setting.facts:
+        method = replace(method, title="SGD")  # There is no set to project onto.
     if question.overrides:
         source["overrides"] = arguments.storable(question.overrides)
     return Results(
@@ -42,7 +47,7 @@ def results(question: Question, outcome: "Outcome", lines: Mapping[str, str], **
         findings=outcome.findings,
         charts=outcome.charts,
         notes=[*advice.notes(question), *outcome.notes],
-        **context(question.algorithm, question.claims),
+        **context(replace(question.algorithm, method=method), question.claims),
         **fields,
     )
 

@@ -115,10 +115,11 @@ def _described(case: "Case") -> dict[str, Any]:
     from sgdbounds_bounds.formulas.printing import text
 
     conditions = [f"{text(condition.relation)}  ({condition.words})" for condition in case.conditions]
+    step = [] if case.step is None else [f"step = {text(case.step)}"]
     return {
         "label": case.label,
         "statement": text(case.statement),
-        "hypotheses": [*(fact.words for fact in case.facts), *conditions],
+        "hypotheses": [*(fact.words for fact in case.facts), *step, *conditions],
         "where": [f"{node.name} = {text(node.definition)}" for node in abbreviations(*case.expressions)],
     }
 

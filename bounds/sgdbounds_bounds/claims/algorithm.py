@@ -13,7 +13,6 @@ from sgdbounds_bounds.claims.paper import Paper
 from sgdbounds_bounds.claims.parameter import Parameter
 from sgdbounds_bounds.claims.symbols import N, delta, epsilon, lambda_
 from sgdbounds_bounds.errors import InputError, quote, suggest
-from sgdbounds_bounds.formulas.grammar import words_in
 
 
 @dataclass(frozen=True)
@@ -36,12 +35,6 @@ class Algorithm:
     def iterate(self) -> Place:
         """The point that a run returns, at which the objective and the gap are taken."""
         return self.gap.at
-
-    @property
-    def uses_horizon(self) -> bool:
-        """Whether the method or the iterate is written with N, so that a run's start is no shorter run."""
-        formulas = (self.method.update, *self.method.values.values(), self.gap.weights, self.measure.weights)
-        return "N" in words_in(*formulas)
 
     @cached_property
     def measures(self) -> dict[str, Measure]:

@@ -122,3 +122,16 @@ def test_the_moreau_measure_takes_its_lambda_with_any_method():
     study = sb.Study("projected-sgd", problem, {"step": 0.1, "N": 1, "trials": 1, "method": "adam"})
     done = sb.simulate(study, measures=["moreau"], lambda_=0.25)
     assert done.measures["moreau"].values.item() == pytest.approx(0.5 / 1.25**2)
+
+
+def test_without_an_optimum_verify_shows_the_objective_at_the_weighted_iterate():
+    slope = sb.Problem.from_formula("x1", dimension=1, start=[0])
+    results = sb.verify(slope, algorithm="mirror-descent", step=1, N=3, iterate="k", trials=2)
+    (mean,) = (each for each in results.charts[0].series if each.role == "mean")
+    assert mean.y[-1] == pytest.approx((1 * 0 + 2 * -1 + 3 * -2) / 6)
+
+
+@pytest.mark.parametrize(("domain", "title"), [(None, "SGD"), (sb.Ball(2), "projected SGD")])
+def test_sgd_is_called_projected_only_where_there_is_a_set(domain, title):
+    problem = sb.Problem.from_formula("x1^2", dimension=1, start=[1], set=domain)
+    assert sb.verify(problem, step=0.1, N=3, trials=2).method.title == title

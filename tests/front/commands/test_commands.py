@@ -81,6 +81,12 @@ def test_show_puts_values_in_and_leaves_the_rest(cli):
     assert "alpha = 0.01" in cli("show", "psgd.cor7.mean", "step=0.01").out
 
 
+def test_show_gives_the_step_that_a_claim_assumes(cli):
+    cli("example", "strongly-convex")
+    assert "step = 1/(k*mu)" in cli("show", "thm1", "strongly-convex.toml").out
+    assert r"\alpha_k = \frac{1}{k \mu}" in cli("show", "thm1", "strongly-convex.toml", "--latex").out
+
+
 def test_a_claims_bound_is_an_ordinary_sympy_expression():
     bound = sb.claim("psgd.c4").bound
     assert bound.subs(dict.fromkeys(bound.free_symbols, 2)) == 16 * sympy.exp(4)

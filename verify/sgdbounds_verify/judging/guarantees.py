@@ -15,7 +15,6 @@ from sgdbounds_bounds.claims.parameter import Parameter
 from sgdbounds_bounds.claims.setting import Setting, weakest
 from sgdbounds_bounds.claims.symbols import N, auto, step
 from sgdbounds_bounds.formulas.expressions import Named, named
-from sgdbounds_bounds.formulas.grammar import words_in
 from sgdbounds_bounds.formulas.printing import latex, number_latex
 from sgdbounds_bounds.formulas.values import number
 from sgdbounds_bounds.planning.remarks import to_decimal
@@ -23,7 +22,7 @@ from sgdbounds_verify.engine.run import Run
 from sgdbounds_verify.judging import rates, statements, tails
 from sgdbounds_verify.judging.evidence import FALSE_ALARM, Redraw, Sample, weigh
 from sgdbounds_verify.judging.judgement import BROKEN, Assertion, Judgement
-from sgdbounds_verify.judging.measures import failure_probability, for_levels, observed_for
+from sgdbounds_verify.judging.measures import failure_probability, for_levels, observed_for, uses_horizon
 from sgdbounds_verify.judging.runs import Runner
 from sgdbounds_verify.judging.statistics import Floats, finite
 from sgdbounds_verify.results import Finding, Rate, Verdict
@@ -110,11 +109,8 @@ def along_run(
     bound = curve(claim, for_levels(fixed), steps, as_printed)
     if not (bound.own and bound.case and bound.case.measure):
         return bound
-    chosen = sympy.Tuple(setting.step, setting.bias).has(N, auto) and not _holds_for_any_steps(
-        bound.case.bound
-    )
-    measure = bound.case.measure
-    if not (chosen or setting.algorithm.uses_horizon or "N" in words_in(measure.quantity, measure.weights)):
+    schedules = () if _holds_for_any_steps(bound.case.bound) else (setting.step, setting.bias)
+    if not (uses_horizon(setting, bound.case.measure, *schedules) or sympy.Tuple(*schedules).has(auto)):
         return bound
     reason = f"it speaks only of the end of a run, at N = {horizon:,}"
     early = planning.Evaluation(claim.id, "user", "inapplicable", reason=reason)

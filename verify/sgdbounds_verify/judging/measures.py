@@ -8,6 +8,8 @@ from sgdbounds_bounds.claims.claim import Case
 from sgdbounds_bounds.claims.facts import L1_NORM
 from sgdbounds_bounds.claims.measure import Measure
 from sgdbounds_bounds.claims.setting import Setting
+from sgdbounds_bounds.claims.symbols import N
+from sgdbounds_bounds.formulas.grammar import words_in
 
 
 def observed_for(case: Case) -> Measure:
@@ -23,6 +25,13 @@ def main_measure(setting: Setting) -> Measure:
     """What is simulated for the question's target."""
     measure = setting.algorithm.measure
     return measure if "radius" in setting.given else measure.at_radius_0 or measure
+
+
+def uses_horizon(setting: Setting, measure: Measure, *schedules: sympy.Expr) -> bool:
+    """Whether the method, the measure or a schedule holds N, so that a run's first steps are no shorter run."""
+    method = setting.algorithm.method
+    typed = words_in(method.update, *method.values.values(), measure.quantity, measure.weights)
+    return "N" in typed or sympy.Tuple(*schedules).has(N)
 
 
 def trivial_bound(measure: Measure, setting: Setting) -> float:

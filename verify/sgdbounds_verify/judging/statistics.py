@@ -3,6 +3,9 @@
 A mean with no proved range has none, so two approximate ones stand in for it.
 """
 
+from bisect import bisect
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import betaincinv, logsumexp, stdtrit
@@ -43,13 +46,7 @@ def probability_lower(hits: ArrayLike, trials: int, risk: float = 0.05) -> Float
 
 def tolerated_hits(trials: int, probability: float, risk: float = 0.05) -> int:
     """The most hits that still confirm a probability of at most this; -1 if even none would not."""
-    low, high = -1, trials
-    while high - low > 1:
-        middle = (low + high) // 2
-        low, high = (
-            (middle, high) if probability_upper(middle, trials, risk) <= probability else (low, middle)
-        )
-    return low
+    return bisect(range(trials), probability, key=lambda hits: probability_upper(hits, trials, risk)) - 1
 
 
 def quantile_upper(samples: Floats, probability: float, risk: float = 0.05) -> Floats:
@@ -83,26 +80,29 @@ def mean_lower(samples: Floats, risk: float = 0.05) -> Floats:
 def mean_upper(samples: Floats, top: float | Floats, risk: float = 0.05) -> Floats:
     """The same from above. `top` is a proved limit on the samples, never their observed maximum."""
     limit = np.broadcast_to(top, samples.shape[:-1])
-    finite = np.where(np.isfinite(limit), limit, 0.0)
-    return np.where(np.isfinite(limit), finite - mean_lower(finite[..., None] - samples, risk), np.inf)
+    upper, known = np.full(limit.shape, np.inf), np.isfinite(limit)
+    upper[known] = limit[known] - mean_lower(limit[known, None] - samples[known], risk)
+    return upper
 
 
-def bootstrap_upper(samples: Floats) -> Floats:
-    """An approximate 95% bound on each row's mean, by the studentised bootstrap, which allows for skew."""
+def bootstrap_upper(samples: Floats, risk: float = 0.05) -> Floats:
+    """An approximate bound on each row's mean, by the studentised bootstrap, which allows for skew."""
     mean, trials = samples.mean(-1), samples.shape[-1]
     if trials < FEWEST_FOR_BOOTSTRAP:
         return np.full(len(samples), np.inf)
     starts = np.linspace(0, trials, min(trials, _GROUPS), endpoint=False).astype(int)
     scale = np.maximum(np.abs(samples).max(-1, keepdims=True), 1e-300)
     sums = np.add.reduceat((samples - mean[:, None]) / scale, starts, axis=-1)
-    shares = np.random.default_rng(0).multinomial(
-        len(starts), np.full(len(starts), 1 / len(starts)), _RESAMPLES
-    )
-    means, squares = (each @ shares.T / len(starts) for each in (sums, sums**2))
+    means, squares = (each @ _shares(len(starts)) for each in (sums, sums**2))
     spreads = np.sqrt(np.maximum(squares - means**2, 1e-30))
-    return (
-        mean - np.quantile(means / spreads, 0.05, axis=-1) * sums.std(-1) * scale[:, 0] * len(starts) / trials
-    )
+    error = sums.std(-1) * scale[:, 0] * len(starts) / trials
+    return mean - np.quantile(means / spreads, risk, axis=-1) * error
+
+
+@lru_cache(maxsize=2)
+def _shares(values: int) -> Floats:
+    """The share of each of so many values in each bootstrap resample, as [value, resample]."""
+    return np.random.default_rng(0).multinomial(values, np.full(values, 1 / values), _RESAMPLES).T / values
 
 
 def resampled(samples: Floats, delta: float | None) -> Floats:

@@ -11,13 +11,13 @@ import sympy
 from sgdbounds_bounds.claims.claim import Claim
 from sgdbounds_bounds.claims.measure import Measure
 from sgdbounds_bounds.claims.setting import Origin, Setting
-from sgdbounds_bounds.claims.symbols import N, auto
+from sgdbounds_bounds.claims.symbols import auto
 from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_verify.files.logs import LoggedRun, LogOptions, Logs
 from sgdbounds_verify.judging import charts, guarantees, statements
 from sgdbounds_verify.judging.evidence import Sample
 from sgdbounds_verify.judging.guarantees import BoundCurve
-from sgdbounds_verify.judging.measures import failure_probability, trivial_bound
+from sgdbounds_verify.judging.measures import failure_probability, trivial_bound, uses_horizon
 from sgdbounds_verify.judging.statistics import Floats
 from sgdbounds_verify.judging.user_claims import read_claims
 from sgdbounds_verify.results import Chart, Finding, Verdict
@@ -51,7 +51,7 @@ def compare_logs(
     try:
         measure = _logged_measure(options, setting)
         low, high, origin = _optimum(problem) if options.value == "objective" else (0.0, 0.0, Origin.PROVED)
-        runs = _within_horizon(logs.runs, setting, result.notes)
+        runs = _within_horizon(logs.runs, setting, measure, result.notes)
         runs = runs if measure.signed else [_as_gaps(run, low, high) for run in runs]
         steps, latest, gaps = _aligned(runs, result.notes)
     except _NoVerdict as why:
@@ -112,18 +112,9 @@ def _logged_measure(options: LogOptions, setting: Setting) -> Measure:
         )
     if setting.step is None or setting.step.has(auto):
         raise _NoVerdict("the bound depends on the step that the runs took; give it, without auto")
-    if _has_horizon(setting) and setting.value("N") is None:
+    if uses_horizon(setting, logged.measure, setting.step, setting.bias) and setting.value("N") is None:
         raise _NoVerdict("the schedule is written with N; give the N that the runs were planned for")
     return logged.measure
-
-
-def _has_horizon(setting: Setting) -> bool:
-    """Whether the schedule is written with N, and so ends there."""
-    return (
-        setting.algorithm.uses_horizon
-        or setting.bias.has(N)
-        or (setting.step is not None and setting.step.has(N))
-    )
 
 
 def _optimum(problem: "Problem | None") -> tuple[float, float, Origin]:
@@ -135,8 +126,14 @@ def _optimum(problem: "Problem | None") -> tuple[float, float, Origin]:
     return problem.optimum.low, problem.optimum.high, problem.optimum.origin
 
 
-def _within_horizon(runs: list[LoggedRun], setting: Setting, notes: list[str]) -> list[LoggedRun]:
-    last = float(setting.value("N") or np.inf) if _has_horizon(setting) else np.inf
+def _within_horizon(
+    runs: list[LoggedRun], setting: Setting, measure: Measure, notes: list[str]
+) -> list[LoggedRun]:
+    last = (
+        float(setting.given["N"].value)
+        if uses_horizon(setting, measure, setting.step, setting.bias)
+        else np.inf
+    )
     if any(run.steps[-1] > last for run in runs):
         notes.append(f"Steps after N = {last:,.0f} are left out, since the schedule ends there.")
     return [

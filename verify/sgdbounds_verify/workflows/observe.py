@@ -25,7 +25,7 @@ from sgdbounds_verify.judging.evidence import ROUNDING
 from sgdbounds_verify.judging.measures import main_measure
 from sgdbounds_verify.judging.rates import slope
 from sgdbounds_verify.judging.runs import OutOfTime, Runner
-from sgdbounds_verify.judging.statistics import Floats
+from sgdbounds_verify.judging.statistics import Floats, bootstrap_upper
 from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.workflows.effort import SECOND, work
 from sgdbounds_verify.workflows.pilots import SHARES, Ladder, Pilot, Sampler, StepSearch, Target, spaced
@@ -182,9 +182,9 @@ def _estimate(label: str, pilot: Pilot, count: float, note: str) -> ObservedCoun
     sample, epsilon, delta = pilot.sample, pilot.target.epsilon, pilot.target.delta
     missed = sample.passes(np.full(len(sample.values), epsilon), delta, 0.025)
     upper = sample.summary(delta, 0.025)[1]
-    if delta is None:  # approximate, since it may have no range
-        error = 1.96 * sample.values.std(1) / math.sqrt(sample.trials)
-        missed, upper = ~(pilot.levels - error <= epsilon), pilot.levels + error
+    if delta is None and not sample.exact:  # approximate, since it may have no range
+        lower, upper = (sign * bootstrap_upper(sign * sample.values, 0.025) for sign in (-1, 1))
+        missed = ~(lower <= epsilon)
     low = int(pilot.checkpoints[missed].max(initial=0)) + 1
     high = _settled(pilot.checkpoints, upper <= epsilon)
     steps, interval = str(min(math.ceil(count), high or math.inf)), (str(low), str(high) if high else None)

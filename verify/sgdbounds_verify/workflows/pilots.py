@@ -12,11 +12,10 @@ import sympy
 from scipy.special import gammaincinv
 
 from sgdbounds_bounds.claims.measure import Measure
-from sgdbounds_bounds.claims.symbols import N
 from sgdbounds_bounds.errors import InputError
-from sgdbounds_bounds.formulas.grammar import words_in
 from sgdbounds_verify.engine.run import Run
 from sgdbounds_verify.judging.evidence import Sample
+from sgdbounds_verify.judging.measures import uses_horizon
 from sgdbounds_verify.judging.runs import OutOfTime, Runner
 from sgdbounds_verify.judging.statistics import Floats, statistic, tolerated_hits
 from sgdbounds_verify.problems.objectives.data import DataObjective
@@ -94,11 +93,8 @@ class Sampler:
     seconds_an_operation: float = 0.0
 
     def needs_own_runs(self, step: sympy.Expr) -> bool:
-        """Whether anything is written with N, so that a run's first steps are not those of a shorter run."""
-        problem = self.runner.problem
-        formulas = (step, problem.bias, getattr(problem.noise, "smoothing", sympy.S.Zero))
-        in_text = self.runner.setting.algorithm.uses_horizon or "N" in words_in(self.measure.quantity)
-        return in_text or any(each.has(N) for each in formulas)
+        problem, setting = self.runner.problem, self.runner.setting
+        return uses_horizon(setting, self.measure, step, problem.bias, getattr(problem.noise, "smoothing", 0))
 
     def cost(self, step: sympy.Expr, checkpoints: Floats) -> float:
         """The operations in one trial."""

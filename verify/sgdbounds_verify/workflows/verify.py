@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from sgdbounds_bounds.claims.claim import Claim, Kind
-from sgdbounds_bounds.claims.measure import Measure, objective
+from sgdbounds_bounds.claims.measure import Measure
 from sgdbounds_bounds.claims.symbols import N, auto
 from sgdbounds_bounds.formulas.grammar import words_in
 from sgdbounds_bounds.planning import Evaluation
@@ -66,8 +66,8 @@ def _observable(bound: BoundCurve, runner: Runner) -> BoundCurve:
 
 def _fallback(runner: Runner) -> Measure:
     """What to show when no claim applies. The optimum may then be unknown, as for a non-convex objective."""
-    measure, iterate = main_measure(runner.setting), runner.setting.algorithm.iterate
-    return objective(iterate) if runner.lacks(words_in(measure.quantity)) else measure
+    measure, objective = main_measure(runner.setting), runner.setting.algorithm.measures["objective"]
+    return objective if runner.lacks(words_in(measure.quantity)) else measure
 
 
 def _add_rates(result: Outcome, runner: Runner, run: Run, curves: Sequence[BoundCurve]) -> None:

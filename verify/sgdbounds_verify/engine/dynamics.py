@@ -21,6 +21,9 @@ from sgdbounds_verify.problems.noise import AdditiveNoise, Noise, ZerothOrder
 
 RECORDS = ("x", "oracle", "gradient", "noise")
 
+HANDED = "gradient at x"
+"""With this state, a step takes the gradient from it."""
+
 _ANSWERS = "sum of answers"
 """A projection can turn an infinite answer into a finite point, so this state keeps the trace of one."""
 
@@ -56,11 +59,6 @@ class Dynamics:
         self._averages = {weights.iterates: weights.name for weights, running in weighted if not running}
         self._fixed = {name.name: number for name, number in self.common.fixed.items()}
         self.inputs = ["step", "size of bias", "size of smoothing", *map(str, self.common.varying)]
-        self._functions: dict[str, Callable[[Array], Array]] = {
-            "f": partial(oracle.value, self.problem.objective),
-            "gradient": partial(oracle.gradient, self.problem.objective),
-            "proj": self.problem.set.project,
-        }
 
     def given(self, first: int, steps: Any, biases: Any, N: int) -> np.ndarray:
         """A row of numbers for each of the steps k = first, first + 1, ... of a run of N."""
@@ -72,9 +70,13 @@ class Dynamics:
             block[:, index] = column
         return block
 
-    def _point(self, state: State, given: list[Array], **functions: Callable[[Array], Array]) -> Iterate:
-        numbers = dict(zip(self.inputs, given, strict=False))
-        return Iterate(state | self._fixed | numbers, self.problem, self._functions | functions)
+    def _point(self, state: State, given: list[Array], calls: oracle.Calls | None = None) -> Iterate:
+        numbers, objective = dict(zip(self.inputs, given, strict=False)), (calls or self.problem).objective
+        functions: dict[str, Callable] = {"proj": self.problem.set.project} | (
+            {"oracle": calls.ask} if calls else {}
+        )
+        functions |= {"f": partial(oracle.value, objective), "gradient": partial(oracle.gradient, objective)}
+        return Iterate(state | self._fixed | numbers, self.problem, functions)
 
     @np.errstate(all="ignore")
     def initial(self, starts: np.ndarray) -> State:
@@ -88,9 +90,10 @@ class Dynamics:
 
     def step(self, state: State, given: list[Array], draw: Callable[[], Array]) -> tuple[State, State]:
         """The changes to the state, and the records."""
-        bias, smoothing = given[1:3]
-        calls = oracle.Calls(self.problem, self.noise, state, bias if self.biased else None, smoothing, draw)
-        at = self._point(state, given, oracle=calls.ask)
+        bias = given[1] if self.biased else None
+        objective = oracle.Handed(state["x"], state[HANDED]) if HANDED in state else self.problem.objective
+        calls = oracle.Calls(self.problem, objective, self.noise, state, bias, given[2], draw)
+        at = self._point(state, given, calls)
         changes = {name: state[name] + at[weight] for name, weight in self._totals.items()}
         changes |= {name: state[name] + at[weight] * state["x"] for name, weight in self._averages.items()}
         moved = self.update.step(at)

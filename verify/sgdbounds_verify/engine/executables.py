@@ -11,8 +11,8 @@ from sgdbounds_verify.engine import oracle
 from sgdbounds_verify.engine.compiler import checking
 from sgdbounds_verify.engine.compiler.kernel import Arrays, Kernel, Routine
 from sgdbounds_verify.engine.compiler.tiles import Tiles
-from sgdbounds_verify.engine.compiler.values import LINE, Layout
-from sgdbounds_verify.engine.dynamics import Dynamics
+from sgdbounds_verify.engine.compiler.values import LINE, Layout, Unsupported
+from sgdbounds_verify.engine.dynamics import HANDED, Dynamics
 from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.noise import MiniBatch, Noise, Variates
 from sgdbounds_verify.problems.objectives.data import DataObjective
@@ -43,7 +43,10 @@ def coordinates_in_lanes(problem: Problem, noise: Noise) -> int:
 
 
 class Executable:
-    """Dynamics made ready to run: their kernel or, around a Python function, one for the random numbers alone.
+    """Dynamics made ready to run, with their kernel.
+
+    Around a Python function it is not wholly `compiled`. In a long run, a step that needs only a vectorized
+    function's gradient at x is handed that. Any other runs in NumPy, with a kernel for its random numbers.
 
     `width`, the trials in a tile, changes only the speed, as does the unrolled kernel that a `long_run` on short
     rows earns. On data an `observer` kernel may take the measures, so that each pass over the rows serves many
@@ -57,13 +60,21 @@ class Executable:
         self.compiled = not isinstance(objective, FunctionObjective)
         self.observer: Kernel | None = None
         variates = dynamics.noise.variates(n)
-        if not self.compiled:
+        if isinstance(objective, FunctionObjective) and not (long_run and objective.vectorized):
             self.kernel = _variates_kernel(variates, self.layout)
             return
         # Points in general position, since at a kink or a face a rounding error can change the whole step.
         start, offsets = problem.start[:, None], np.random.default_rng(0).normal(size=(n, checking.EXAMPLES))
         state = dynamics.initial((start + problem.set.project(start + offsets)) / 2)
         routine = Routine(state, dynamics.step, dynamics.observe, variates, given=len(dynamics.inputs))
+        if not self.compiled:
+            try:
+                self.kernel = Kernel(
+                    replace(routine, state=state | {HANDED: offsets}, observe=None), self.layout
+                )
+            except Unsupported:
+                self.kernel = _variates_kernel(variates, self.layout)
+            return
         batched = isinstance(dynamics.noise, MiniBatch)
         unroll = long_run and batched and coordinates == 1 and not dynamics.over_steps
         if isinstance(objective, DataObjective):
@@ -78,7 +89,9 @@ class Executable:
 
     def start(self, state: Arrays, trials: int, seed: int, first_trial: int) -> "Trials":
         """Each array of the state is for all the trials at once, or has an entry for each."""
-        tiles = checking.start(self.kernel, state if self.compiled else {}, trials, seed, first_trial)
+        tiles = checking.start(self.kernel, state if self.kernel.fields else {}, trials, seed, first_trial)
+        if HANDED in self.kernel.fields:
+            return HandedTrials(self.dynamics, list(state), trials, tiles)
         if self.observer is not None:
             return ObservedTrials(tiles, checking.start(self.observer, state, trials), list(state))
         return tiles if self.compiled else NumPyTrials(self.dynamics, state, trials, tiles)
@@ -142,4 +155,29 @@ class NumPyTrials:
         return records
 
 
-Trials = Tiles | ObservedTrials | NumPyTrials
+class HandedTrials:
+    """Trials whose compiled step is handed a Python function's gradient. They are observed in NumPy."""
+
+    def __init__(self, dynamics: Dynamics, states: list[str], trials: int, tiles: Tiles) -> None:
+        self._dynamics, self._states, self._trials, self._tiles = dynamics, states, trials, tiles
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        return self._tiles[name]
+
+    @np.errstate(all="ignore")
+    def advance(self, given: np.ndarray, script: None = None, *, observe: bool = False) -> Arrays:
+        tiles, objective = self._tiles, self._dynamics.problem.objective
+        x, handed, padded = tiles.blocks("x"), tiles.blocks(HANDED), np.zeros(tiles.blocks("x").shape)
+        plain = padded.reshape(math.prod(x.shape[:2]), -1)[: objective.dimension, : self._trials]
+        for _ in tiles.stepping(given):
+            padded[...] = x
+            plain[...] = objective.gradient(plain)
+            handed[...] = padded
+        if observe:
+            state = {name: tiles[name] for name in self._states}
+            for name, values in self._dynamics.observe(state, list(given[-1]), None)[0].items():
+                tiles[name] = values
+        return {}
+
+
+Trials = Tiles | ObservedTrials | HandedTrials | NumPyTrials

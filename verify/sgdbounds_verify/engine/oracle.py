@@ -12,7 +12,7 @@ from sgdbounds_bounds.arithmetic.floats import FLOATS
 from sgdbounds_bounds.arithmetic.program import compute
 from sgdbounds_verify.engine.compiler import rows
 from sgdbounds_verify.engine.compiler.lanes import Lanes
-from sgdbounds_verify.engine.compiler.values import LINE
+from sgdbounds_verify.engine.compiler.values import LINE, Unsupported
 from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.kernel_functions import Array, assemble, squared_length
 from sgdbounds_verify.problems.noise import AdditiveNoise, MiniBatch, Noise, NoNoise
@@ -49,8 +49,21 @@ def _term(formula: Any) -> rows.Term:
     return lambda prediction, response: compute(formula, {PREDICTION: prediction, RESPONSE: response}, FLOATS)
 
 
-def value(objective: Objective, x: Array) -> Array:
-    if not isinstance(x, Lanes):
+class Handed(NamedTuple):
+    """A Python function's gradient at x, which is all that a compiled step can know of it."""
+
+    x: Array
+    known: Array
+
+    def value(self, x: Array) -> Array:
+        raise Unsupported("call a Python function")
+
+    def gradient(self, x: Array) -> Array:
+        return self.known if x is self.x else self.value(x)
+
+
+def value(objective: Objective | Handed, x: Array) -> Array:
+    if isinstance(objective, Handed) or not isinstance(x, Lanes):
         return objective.value(x)
     if isinstance(objective, FormulaObjective):
         return objective.evaluate(x, objective.expression)[0]
@@ -63,9 +76,9 @@ def value(objective: Objective, x: Array) -> Array:
     return mean + objective.ridge / 2 * squared_length(x) if objective.ridge else mean
 
 
-def gradient(objective: Objective, x: Array, batch: tuple[int, Array] | None = None) -> Array:
+def gradient(objective: Objective | Handed, x: Array, batch: tuple[int, Array] | None = None) -> Array:
     """The true gradient, or that of a mini-batch of the data: its size, and the rows that it picks."""
-    if not isinstance(x, Lanes):
+    if isinstance(objective, Handed) or not isinstance(x, Lanes):
         return objective.gradient(x) if batch is None else _batch_gradient(objective, x, batch[1])
     if isinstance(objective, FormulaObjective):
         partials = objective.derivative.coordinates
@@ -97,7 +110,7 @@ class Answer(NamedTuple):
 
 
 def ask(
-    objective: Objective, noise: Noise, state: dict[str, Array], smoothing: Array, variates: Array
+    objective: Objective | Handed, noise: Noise, state: dict[str, Array], smoothing: Array, variates: Array
 ) -> tuple[Answer, dict[str, Array]]:
     """The oracle's answer at the state's x, and what the noise remembers afterwards."""
     x = state["x"]
@@ -119,6 +132,7 @@ class Calls:
     """
 
     problem: Problem
+    objective: Objective | Handed
     noise: Noise
     state: dict[str, Array]
     bias: Array
@@ -130,7 +144,7 @@ class Calls:
 
     def ask(self, x: Array) -> Array:
         state = self.state | self.memory | {"x": x}
-        answer, self.memory = ask(self.problem.objective, self.noise, state, self.smoothing, self.draw())
+        answer, self.memory = ask(self.objective, self.noise, state, self.smoothing, self.draw())
         estimate = answer.estimate
         if self.bias is not None:
             estimate = estimate + self.bias * bias_direction(self.problem, x)

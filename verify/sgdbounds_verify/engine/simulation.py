@@ -29,6 +29,7 @@ from sgdbounds_verify.engine.executables import (
 from sgdbounds_verify.engine.run import Execution, Measurements, Run
 from sgdbounds_verify.problem import Problem
 from sgdbounds_verify.problems.noise import MiniBatch
+from sgdbounds_verify.problems.objectives.function import FunctionObjective
 
 CHECKPOINTS = 30
 MAX_VALUES = 60_000_000
@@ -121,7 +122,8 @@ def _width(problem: Problem, run: Run, measures: tuple[Measure, ...], workers: i
     """
     n, batch = problem.dimension, problem.noise.size if isinstance(problem.noise, MiniBatch) else 0
     passes = batch > 0 and any(each.over_steps for each in measures)
-    if run.trials * run.N * n * max(batch, 64 if passes else 1) < _WORTH_A_KERNEL:
+    slow = passes or isinstance(problem.objective, FunctionObjective)
+    if run.trials * run.N * n * max(batch, 64 if slow else 1) < _WORTH_A_KERNEL:
         return USUAL, False
     coordinates = coordinates_in_lanes(problem, problem.noise)
     if has_matrix(problem, problem.noise) or passes:

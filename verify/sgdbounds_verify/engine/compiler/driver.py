@@ -14,10 +14,13 @@ SHARED = ("numbers", "columns", "matrices", "table", "scratch")
 """The addresses that are the same for every tile and step."""
 
 SIZES = ("rows", "longest", "dimension", "draw_rows")
-POINTERS = (*SHARED, "tiles", "given", "script", "records")
 TILE = ("tile_size", "state_start", "deck_start", "field_size", "record_size", "step_rows")
-COUNTS = (*SIZES, *TILE, "count", "unused", "steps", "observing")
-"""The arguments of `advance` are the pointers, and then these. It returns the rows of variates left unused."""
+ARGUMENTS = dict.fromkeys((*SHARED, "tiles", "script", "records"), "ptr")
+ARGUMENTS |= dict.fromkeys((*SIZES, *TILE, "count", "steps", "observing"), "i64") | {
+    "given": "ptr",
+    "unused": "i64",
+}
+"""Those of `advance`, with their types. It returns the rows of variates that are left `unused`."""
 
 
 def advance(trace: Trace, given: int, known: dict[str, int], *, random: bool, sampling: str = "") -> None:

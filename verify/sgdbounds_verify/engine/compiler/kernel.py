@@ -23,12 +23,14 @@ The changes are made all at once, after the step has read the state.
 _MOST_UNROLLED = 3000
 """The lines of a step."""
 
-_POINTERS = (*driver.SHARED, "state", "given", "variates", "records")
+_SAMPLING = dict.fromkeys(("numbers", "generators", "variates"), "ptr")
+_STEPPING = dict.fromkeys((*driver.SHARED, "state", "given", "variates", "records"), "ptr")
+_STEPPING |= dict.fromkeys(driver.SIZES, "i64")
 
 
-def _function(name: str, pointers: tuple[str, ...], sizes: tuple[str, ...], body: str) -> str:
+def _function(name: str, types: dict[str, str], body: str) -> str:
     """A function of pointers that never overlap, and sizes. Only `advance` is called from outside."""
-    arguments = [*(f"ptr noalias %{pointer}" for pointer in pointers), *(f"i64 %{size}" for size in sizes)]
+    arguments = [f"{kind}{' noalias' * (kind == 'ptr')} %{each}" for each, kind in types.items()]
     if name == "advance":
         return f"define i64 @advance({', '.join(arguments)}) alignstack(64) {{\n{body}\n}}"
     return f"define internal void @{name}({', '.join(arguments)}) alwaysinline {{\n{body}\nret void\n}}"
@@ -81,12 +83,12 @@ class Kernel:
         self.draws = 0
         data = KernelData([routine.among or (drawn.shape if drawn else 0.0)], longest=layout.dimension)
         body, declarations = variates.sampler(drawn and drawn.law, self.drawing.width)
-        parts = [_function("sample", ("numbers", "generators", "variates"), (), body)]
+        parts = [_function("sample", _SAMPLING, body)]
         for name, function in (("step", routine.step), ("observe", routine.observe)):
             trace = Trace(layout, data)
             if function is not None:
                 self._follow(trace, function)
-            parts.append(_function(name, _POINTERS, driver.SIZES, trace.text()))
+            parts.append(_function(name, _STEPPING, trace.text()))
             declarations = declarations | trace.declarations
         self._lay_out(data)
 
@@ -96,7 +98,7 @@ class Kernel:
         sampling = "shuffle" if routine.shuffled else "replacement" if routine.among else ""
         outer = Trace(self.drawing)
         driver.advance(outer, routine.given, known if unrolled else {}, random=bool(drawn), sampling=sampling)
-        parts.append(_function("advance", driver.POINTERS, driver.COUNTS, outer.text()))
+        parts.append(_function("advance", driver.ARGUMENTS, outer.text()))
         self.source = "\n".join([*parts, *(declarations | outer.declarations), metadata(unrolled=unrolled)])
 
     def _lay_out(self, data: KernelData) -> None:

@@ -13,9 +13,8 @@ from llvmlite import binding
 
 from sgdbounds_verify.engine.compiler import cache, driver
 
-_SIGNATURE = ctypes.CFUNCTYPE(
-    ctypes.c_int64, *[ctypes.c_void_p] * len(driver.POINTERS), *[ctypes.c_int64] * len(driver.COUNTS)
-)
+_TYPES = {"ptr": ctypes.c_void_p, "i64": ctypes.c_int64}
+_SIGNATURE = ctypes.CFUNCTYPE(ctypes.c_int64, *(_TYPES[each] for each in driver.ARGUMENTS.values()))
 _LOCK = threading.Lock()
 _LOADED: dict[str, Callable[..., int]] = {}
 _MOST_LOADED = 1024

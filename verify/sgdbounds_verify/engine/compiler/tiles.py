@@ -1,7 +1,8 @@
 """Trials of a kernel in memory. A tile is the trials that one vector instruction moves together."""
 
-from collections.abc import Callable
-from dataclasses import replace
+import math
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 
@@ -36,51 +37,42 @@ class Tiles:
         self._arguments |= {name: getattr(kernel, name) for name in sizes} | {"count": count}
         self._arguments |= {"tiles": self._tiles.ctypes.data, "dimension": self._layout.dimension}
 
-    def _part(self, name: str) -> tuple[np.ndarray, Layout]:
-        """A state's [tile, row, lane], and how it lies there."""
+    def blocks(self, name: str) -> np.ndarray:
+        """A view of a state as [row, coordinate in the row, tile, trial in the tile], with its padding."""
         kernel, layout = self._kernel, self._layout
         if name in kernel.per_trial:
-            return self._state[:, kernel.per_trial.index(name), None, : layout.trials], Layout(
-                1, layout.trials
-            )
+            return self._state[None, None, :, kernel.per_trial.index(name), : layout.trials]
         start = len(kernel.per_trial) + kernel.fields.index(name) * kernel.rows
-        return self._state[:, start : start + kernel.rows], layout
+        return _blocks(self._state[:, start : start + kernel.rows], layout)
 
-    def _packed(self, array: np.ndarray, layout: Layout) -> np.ndarray:
-        """[step, coordinate or 1, trial or 1] to [tile or 1, step, row, lane]. Padding repeats the last entry."""
-        count, rows = len(self._tiles) if array.shape[2] > 1 else 1, layout.rows(layout.dimension)
-        for axis, size in ((1, rows * layout.coordinates), (2, count * layout.trials)):
+    def _fill(self, blocks: np.ndarray, array: np.ndarray) -> None:
+        """From [..., coordinate or 1, trial or 1]. Padding repeats the last entry."""
+        rows, coordinates, count, trials = blocks.shape[-4:]
+        tiles = (count, trials) if array.shape[-1] > 1 else (1, 1)
+        for axis, size in ((-2, rows * coordinates), (-1, math.prod(tiles))):
             array = array if array.shape[axis] == size else array.take(np.arange(size), axis, mode="clip")
-        blocks = array.reshape(len(array), rows, layout.coordinates, count, layout.trials)
-        return blocks.transpose(3, 0, 1, 4, 2).reshape(count, len(array), rows, layout.width)
+        blocks[...] = array.reshape(*array.shape[:-2], rows, coordinates, *tiles)
 
-    def _unpacked(self, packed: np.ndarray, layout: Layout) -> np.ndarray:
-        """[tile, step, row, lane] to a new [step, coordinate, trial]."""
-        count, steps, rows, _ = packed.shape
-        blocks = packed.reshape(count, steps, rows, layout.trials, layout.coordinates).transpose(
-            1, 2, 4, 0, 3
-        )
-        padded = blocks.copy().reshape(steps, rows * layout.coordinates, count * layout.trials)
-        return padded[:, : layout.dimension, : self._trials]
+    def _read(self, blocks: np.ndarray, length: int) -> np.ndarray:
+        """To a new [..., coordinate, trial]."""
+        *steps, rows, coordinates, count, trials = blocks.shape
+        return blocks.copy().reshape(*steps, rows * coordinates, count * trials)[..., :length, : self._trials]
 
     def __getitem__(self, name: str) -> np.ndarray:
-        part, layout = self._part(name)
-        array = self._unpacked(part[:, None], layout)[0]
+        array = self._read(self.blocks(name), self._layout.dimension)
         return array if name in self._kernel.fields else array[0]
 
     def __setitem__(self, name: str, array: np.ndarray) -> None:
-        part, layout = self._part(name)
-        part[...] = self._packed(np.atleast_2d(array)[None], layout)[:, 0]
+        self._fill(self.blocks(name), np.atleast_2d(array))
 
     def drawn(self) -> np.ndarray:
         """The variates of the last step, as [draw, variate, trial]."""
         kernel, width = self._kernel, self._kernel.drawing.width
         assert kernel.routine.variates is not None
         end = kernel.state_start - self._unused * width
-        rows = self._tiles[:, end - kernel.step_rows * width : end].reshape(
-            -1, kernel.draws, kernel.draw_rows, width
-        )
-        found = self._unpacked(rows, replace(kernel.drawing, dimension=kernel.routine.variates.count))
+        last = self._tiles[:, end - kernel.step_rows * width : end]
+        blocks = _blocks(last.reshape(-1, kernel.draws, kernel.draw_rows, width), kernel.drawing)
+        found = self._read(blocks, kernel.routine.variates.count)
         return found.view(np.int64) if kernel.routine.among else found
 
     def advance(
@@ -89,23 +81,34 @@ class Tiles:
         """Take a step for each row of `given`. Scripts and records are [step, coordinate, trial]."""
         kernel, steps = self._kernel, len(given)
         given = np.ascontiguousarray(given, dtype=float).reshape(steps, kernel.routine.given)
-        shape = (kernel.rows, self._layout.width)
+        leading, shape = (len(self._tiles), steps), (kernel.rows, self._layout.width)
+        scripted = np.empty(0 if script is None else (*leading, *shape))
         if script is not None:
-            script = np.broadcast_to(
-                self._packed(script, self._layout), (len(self._tiles), steps, *shape)
-            ).copy()
-        records = np.empty((len(self._tiles), steps, len(kernel.recorded), *shape))
-        arguments = self._arguments | {
-            "unused": self._unused,
-            "given": given.ctypes.data,
-            "steps": steps,
-            "script": 0 if script is None else script.ctypes.data,
-            "records": records.ctypes.data,
-            "observing": observe,
-        }
+            self._fill(_blocks(scripted, self._layout), script)
+        records = np.empty((*leading, len(kernel.recorded), *shape))
         if steps:
-            self._unused = self._code(*map(arguments.get, (*driver.POINTERS, *driver.COUNTS)))
+            arguments = self._listed(steps, observe, scripted.ctypes.data, records.ctypes.data)
+            self._unused = self._code(*arguments, given.ctypes.data, self._unused)
         return {
-            name: self._unpacked(records[:, :, slot], self._layout)
+            name: self._read(_blocks(records[:, :, slot], self._layout), self._layout.dimension)
             for slot, name in enumerate(kernel.recorded)
         }
+
+    def stepping(self, given: np.ndarray) -> Iterator[None]:
+        """`advance` with nothing recorded, which pauses before each step."""
+        given = np.ascontiguousarray(given, dtype=float)
+        step, first = partial(self._code, *self._listed(1, False, 0, 0)), given.ctypes.data
+        for numbers in range(first, first + given.nbytes, given[:1].nbytes):
+            yield
+            self._unused = step(numbers, self._unused)
+
+    def _listed(self, steps: int, observe: bool, script: int, records: int) -> list[int]:
+        """The arguments of the machine code, but for the last two."""
+        known = self._arguments | {"steps": steps, "observing": observe, "script": script, "records": records}
+        return [known[name] for name in list(driver.ARGUMENTS)[:-2]]
+
+
+def _blocks(packed: np.ndarray, layout: Layout) -> np.ndarray:
+    """A view of [tile, ..., row, lane] as [..., row, coordinate in the row, tile, trial in the tile]."""
+    split = packed.reshape(*packed.shape[:-1], layout.trials, layout.coordinates)
+    return split.transpose(*range(1, split.ndim - 2), -1, 0, -2)

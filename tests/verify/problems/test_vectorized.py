@@ -36,6 +36,30 @@ def test_it_takes_the_steps_of_a_function_of_one_point_in_one_call_each():
 
 
 @pytest.mark.parametrize(
+    ("n", "options", "run"),
+    [
+        (3, {"set": sb.Ball(1)}, {"measures": ["objective", "normal-cone"]}),
+        (131, {"set": sb.Box(-0.1, 0.1)}, {"method": "adam"}),
+        (3, {"set": sb.Simplex(), "mirror": "entropy"}, {"algorithm": "mirror-descent"}),
+        (3, {}, {"method": "nesterov"}),
+        (3, {"noise": sb.ZerothOrder(0.1)}, {}),
+    ],
+    ids=["sgd", "adam", "entropy", "a gradient away from x", "values alone"],
+)
+def test_a_long_run_takes_the_steps_of_the_same_formula(n, options, run):
+    options = {"dimension": n, "noise": sb.Gaussian(1)} | options
+    coded = sb.Problem.from_function(
+        lambda x: (x**2 + np.sin(x)).sum(axis=0), lambda x: 2 * x + np.cos(x), vectorized=True, **options
+    )
+    run = {"measures": ["objective"], "step": "0.05/sqrt(k)", "N": 300, "trials": 45} | run
+    found, expected = (
+        [each.values for each in sb.simulate(problem, **run).measures.values()]
+        for problem in (coded, sb.Problem.from_formula("sum(x^2 + sin(x))", **options))
+    )
+    np.testing.assert_allclose(found, expected, rtol=1e-9, atol=1e-12)
+
+
+@pytest.mark.parametrize(
     ("functions", "message"),
     [
         ((lambda x: value(x).sum(), gradient), r"value function must return numbers of shape \(8,\)"),

@@ -72,10 +72,9 @@ class Dynamics:
 
     def _point(self, state: State, given: list[Array], calls: oracle.Calls | None = None) -> Iterate:
         numbers, objective = dict(zip(self.inputs, given, strict=False)), (calls or self.problem).objective
-        functions: dict[str, Callable] = {"proj": self.problem.set.project} | (
-            {"oracle": calls.ask} if calls else {}
-        )
+        functions: dict[str, Callable] = {"oracle": calls.ask} if calls else {}
         functions |= {"f": partial(oracle.value, objective), "gradient": partial(oracle.gradient, objective)}
+        functions["proj"] = self.problem.set.project
         return Iterate(state | self._fixed | numbers, self.problem, functions)
 
     @np.errstate(all="ignore")

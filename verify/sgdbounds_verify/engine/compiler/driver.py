@@ -16,10 +16,8 @@ SHARED = ("numbers", "columns", "matrices", "table", "scratch")
 SIZES = ("rows", "longest", "dimension", "draw_rows")
 TILE = ("tile_size", "state_start", "deck_start", "field_size", "record_size", "step_rows")
 ARGUMENTS = dict.fromkeys((*SHARED, "tiles", "script", "records"), "ptr")
-ARGUMENTS |= dict.fromkeys((*SIZES, *TILE, "count", "steps", "observing"), "i64") | {
-    "given": "ptr",
-    "unused": "i64",
-}
+ARGUMENTS |= dict.fromkeys((*SIZES, *TILE, "count", "steps", "observing"), "i64")
+ARGUMENTS |= {"given": "ptr", "unused": "i64"}
 """Those of `advance`, with their types. It returns the rows of variates that are left `unused`."""
 
 

@@ -88,7 +88,8 @@ def batch_gradient(slope: Term, x: Lanes, size: int, picks: Lanes) -> Lanes:
     def summed(first: int | str, left: str, following: int | str, *before: Lanes) -> Lanes:
         parts = _gradients(slope, x, [_own_rows(trace, each) for each in picked(first)], left)
         for place in sum(picked(following), ()) if layout.coordinates > 1 else ():
-            trace.prefetch(trace.offset(place, "%dimension"))
+            if not layout.dimension % LINE:  # The response has a line to itself.
+                trace.prefetch(trace.offset(place, "%dimension"))
             trace.prefetch(place, trace.open(0))
         return reduce(add, [*before, *parts])
 
@@ -184,12 +185,20 @@ def _in_lanes(x: Lanes) -> Iterator[Lanes]:
 
 
 def _transposed(field: Lanes, size: int, *, back: bool = False) -> Lanes:
-    """Each row from [trial, coordinate] to [coordinate, trial], for so many coordinates."""
-    width = field.trace.layout.width
-    order = [*range(0, width, 2), *range(1, width, 2)]
-    picks = field.trace.constants(np.argsort(order).tolist() if back else order, "i32")
-    for _ in range(size.bit_length() - 1):
-        field = field.emit(REAL, f"shufflevector $T {{}}, $T poison, {picks}")
+    """Each row from [trial, coordinate] to [coordinate, trial], for so many coordinates.
+
+    Whole blocks move first. Each later round swaps a bit of the coordinate with one of the trial, which is cheap.
+    """
+    lanes, side = np.arange(field.trace.layout.width), min(size, field.trace.layout.trials)
+    if side < size:
+        rounds = [lanes.reshape(side, size).T]
+    else:
+        rounds = [lanes.reshape(-1, size, size).swapaxes(0, 1)]
+        bits = (1 << level for level in range(size.bit_length() - 1))
+        rounds += [lanes.reshape(size // bit // 2, 2, -1, 2, bit).swapaxes(1, 3) for bit in bits]
+    for picks in [np.argsort(each, axis=None) for each in rounds[::-1]] if back else rounds:
+        constants = field.trace.constants(picks.ravel().tolist(), "i32")
+        field = field.emit(REAL, f"shufflevector $T {{}}, $T poison, {constants}")
     return field
 
 

@@ -86,10 +86,15 @@ def batch_gradient(slope: Term, x: Lanes, size: int, picks: Lanes) -> Lanes:
         return [tuple(places[i : i + layout.trials]) for i in range(0, len(places), layout.trials)]
 
     def summed(first: int | str, left: str, following: int | str, *before: Lanes) -> Lanes:
-        parts = _gradients(slope, x, [_own_rows(trace, each) for each in picked(first)], left)
-        for place in sum(picked(following), ()) if layout.coordinates > 1 else ():
-            if not layout.dimension % LINE:  # The response has a line to itself.
-                trace.prefetch(trace.offset(place, "%dimension"))
+        read = [_own_rows(trace, each) for each in picked(first)]
+        ahead = list(sum(picked(following), ())) if layout.coordinates > 1 else []
+        for place in ahead if layout.dimension % LINE == 0 else ():  # Their responses have lines of their own.
+            trace.prefetch(trace.offset(place, "%dimension"))
+        # Most are fetched beside the sums, since the predictions wait for rows themselves.
+        for place in ahead[: len(ahead) // 4]:
+            trace.prefetch(place, trace.open(0))
+        parts = _gradients(slope, x, read, left)
+        for place in ahead[len(ahead) // 4 :]:
             trace.prefetch(place, trace.open(0))
         return reduce(add, [*before, *parts])
 

@@ -51,7 +51,8 @@ class Routine:
     `state` is an example, on which the kernel is checked. Each of its arrays is `[coordinate, trial]` or
     `[trial]`, and an axis may have length 1. Each step is `given` so many numbers. Each draw brings fresh
     `variates` or, without them, the step's part of a script. `table` is what `rows` reads. The variates may
-    pick `among` so many of its rows and, if `shuffled`, pick each of them once in every epoch.
+    pick `among` so many of its rows and, if `shuffled`, pick each of them once in every epoch. A step that
+    `passes` may read them all.
     """
 
     state: Arrays
@@ -62,16 +63,17 @@ class Routine:
     given: int = 0
     among: int = 0
     shuffled: bool = False
+    passes: bool = False
 
 
 class Kernel:
     """A routine as LLVM text and the data that it reads.
 
-    One text serves many dimensions, unless it is to `unroll` its loops over them, so that short fields can stay in
-    registers. That changes only the speed, and a step that would take long to compile is left as it is.
+    One text serves many dimensions and values, unless it is `tuned`, which changes only the speed. Then the
+    numbers 1 and -1 are written into it, and a short step on short rows is unrolled, to stay in registers.
     """
 
-    def __init__(self, routine: Routine, layout: Layout, *, unroll: bool = False) -> None:
+    def __init__(self, routine: Routine, layout: Layout, *, tuned: bool = False) -> None:
         self.routine, self.layout, self.rows = routine, layout, layout.rows(layout.dimension)
         self.table = np.empty(0) if routine.table is None else routine.table
         self.per_trial = [name for name, array in routine.state.items() if array.ndim == 1]
@@ -81,7 +83,9 @@ class Kernel:
         self.drawing = Layout(layout.dimension, layout.trials) if routine.among else layout
         self.draw_rows = self.drawing.rows(drawn.count) if drawn else 0
         self.draws = 0
-        data = KernelData([routine.among or (drawn.shape if drawn else 0.0)], longest=layout.dimension)
+        data = KernelData(
+            [routine.among or (drawn.shape if drawn else 0.0)], longest=layout.dimension, tuned=tuned
+        )
         body, declarations = variates.sampler(drawn and drawn.law, self.drawing.width)
         parts = [_function("sample", _SAMPLING, body)]
         for name, function in (("step", routine.step), ("observe", routine.observe)):
@@ -92,7 +96,8 @@ class Kernel:
             declarations = declarations | trace.declarations
         self._lay_out(data)
 
-        unrolled = unroll and parts[1].count("\n") <= _MOST_UNROLLED
+        on_short_rows = routine.among > 0 and layout.coordinates == 1 and not routine.passes
+        unrolled = tuned and on_short_rows and parts[1].count("\n") <= _MOST_UNROLLED
         known = {"rows": self.rows, "longest": self.longest, "dimension": layout.dimension}
         known |= {"state": self.deck_start - self.state_start, "scratch": self.scratch_size}
         sampling = "shuffle" if routine.shuffled else "replacement" if routine.among else ""

@@ -88,7 +88,9 @@ def batch_gradient(slope: Term, x: Lanes, size: int, picks: Lanes) -> Lanes:
     def summed(first: int | str, left: str, following: int | str, *before: Lanes) -> Lanes:
         read = [_own_rows(trace, each) for each in picked(first)]
         ahead = list(sum(picked(following), ())) if layout.coordinates > 1 else []
-        for place in ahead if layout.dimension % LINE == 0 else ():  # Their responses have lines of their own.
+        for place in (
+            ahead if layout.dimension % LINE == 0 else ()
+        ):  # Their responses have lines of their own.
             trace.prefetch(trace.offset(place, "%dimension"))
         # Most are fetched beside the sums, since the predictions wait for rows themselves.
         for place in ahead[: len(ahead) // 4]:

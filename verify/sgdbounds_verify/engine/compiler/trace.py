@@ -184,6 +184,8 @@ class Trace:
         )
 
     def number(self, number: float) -> Value:
+        if self.data.tuned and abs(number) == 1:  # LLVM drops a product with it.
+            return self.literal(number, REAL)
         self.data.numbers.append(number)
         return Value(REAL, self.load_number("%numbers", len(self.data.numbers) - 1))
 

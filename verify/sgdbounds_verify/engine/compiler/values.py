@@ -48,6 +48,7 @@ class KernelData:
     matrices: list[np.ndarray] = field(default_factory=list)
     longest: int = 0
     scratch_fields: int = 0
+    tuned: bool = False
 
 
 @dataclass(eq=False)

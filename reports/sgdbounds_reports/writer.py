@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pydantic
@@ -16,7 +17,7 @@ from sgdbounds_reports.view.fragments import for_a_paper
 from sgdbounds_reports.view.model import Document
 from sgdbounds_verify.results import FORMAT, Results
 
-FORMATS = ("md", "html", "tex", "pdf")
+FORMATS = ("md", "tex", "html", "pdf")
 
 _LARGEST_MEGABYTES = 200
 
@@ -113,18 +114,19 @@ def _stored(results: Results, path: Path) -> bytes:
 
 def _drawn(results: Results, formats: list[str], templates: Path | None, bounds: int) -> dict[str, bytes]:
     view = document(results, bounds)
-    pictures = figures.pictures(
-        view.figures, sorted({"svg" if name in ("md", "html") else "pdf" for name in formats})
-    )
+    extensions = sorted({"svg" if name in ("md", "html") else "pdf" for name in formats})
     texts = {f"figures/{figure.name}.csv": to_csv(figure) for figure in view.figures}
-    for language in (name for name in formats if name != "pdf"):
-        renderer = Renderer(language, templates)
-        texts[f"report.{language}"] = renderer.render(
-            f"report.{language}.j2", document=view, results=results, pictures=pictures
-        )
-        if language == "tex":
-            texts |= _fragments(view, renderer)
-    return {name: text.encode(errors="replace") for name, text in texts.items()} | pictures
+    with ThreadPoolExecutor(1) as pool:
+        # The figures are set meanwhile. Only the HTML page holds them, so it comes last.
+        drawing = pool.submit(figures.pictures, view.figures, extensions)
+        for language in (name for name in formats if name != "pdf"):
+            renderer, pictures = Renderer(language, templates), drawing.result() if language == "html" else {}
+            texts[f"report.{language}"] = renderer.render(
+                f"report.{language}.j2", document=view, results=results, pictures=pictures
+            )
+            if language == "tex":
+                texts |= _fragments(view, renderer)
+    return {name: text.encode(errors="replace") for name, text in texts.items()} | drawing.result()
 
 
 def _fragments(view: Document, renderer: Renderer) -> dict[str, str]:

@@ -20,7 +20,7 @@ class Record(BaseModel):
     """A part of a stored result."""
 
     # A later release of the same format may add keys, and they survive being read and written here.
-    model_config = ConfigDict(frozen=True, extra="allow")
+    model_config = ConfigDict(frozen=True, extra="allow", defer_build=True)
 
 
 class ConstantRecord(Record):

@@ -26,6 +26,7 @@ def pictures(figures: Sequence[Figure], extensions: Sequence[str]) -> dict[str, 
         input=json.dumps(layouts).encode(),
         env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
         stdout=subprocess.PIPE,
+        start_new_session=True,  # or Ctrl-C would print its traceback
         check=True,
     )
     return dict(pickle.loads(done.stdout))

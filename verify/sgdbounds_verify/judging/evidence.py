@@ -89,11 +89,11 @@ class Sample:
             upper = np.where(np.isinf(upper), statistics.bootstrap_upper(self.values), upper)
         return observed, upper
 
-    def resampled(self, delta: float | None) -> Floats:
-        """The mean or quantile of bootstrap resamples, as [resample, point]."""
-        if delta not in self._cache:
-            self._cache[delta] = statistics.resampled(self.values, delta)
-        return self._cache[delta]
+    def resampled(self, delta: float | None, first: int = 0) -> Floats:
+        """The mean or quantile of bootstrap resamples, as [resample, point], from the `first` point on."""
+        if (key := ("resampled", delta, first)) not in self._cache:
+            self._cache[key] = statistics.resampled(self.values[first:], delta)
+        return self._cache[key]
 
     def passes(self, levels: Floats, delta: float | None, risk: float) -> np.ndarray:
         """At each point, whether the true mean or quantile lies above the level, at this risk."""

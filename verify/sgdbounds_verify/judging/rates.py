@@ -32,12 +32,13 @@ def fit(
 ) -> Rate | None:
     """The rate of the sample's mean or quantile beside that of the bound's `levels`."""
     inside = steps >= steps[-1] / 10**DECADES
+    first = int(inside.argmax())
     if np.isfinite(levels[inside]).sum() >= 3:
         inside &= np.isfinite(levels)
     if inside.sum() < 3:
         return None
     steps, observed, levels = steps[inside], statistic(sample.values[inside], delta), levels[inside]
-    resampled = sample.resampled(delta)[:, inside] if sample.trials >= 10 else observed[None]
+    resampled = sample.resampled(delta, first)[:, inside[first:]] if sample.trials >= 10 else observed[None]
     slopes = slope(steps, resampled)
     has_interval = sample.trials >= 10 and np.isfinite(slopes).all()
     return Rate(

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import betaincinv, logsumexp, stdtrit
+from scipy.special import betaincinv, stdtrit
 
 Floats = NDArray[np.float64]
 
@@ -71,7 +71,7 @@ def mean_lower(samples: Floats, risk: float = 0.05) -> Floats:
         for _ in range(34):
             middle = (low + high) / 2
             factors = 1 - _STAKES[:, None] + _STAKES[:, None] * (values / middle[..., None])[..., None, :]
-            wealth = logsumexp(np.log(factors) @ counts + _LOG_WEIGHTS, axis=-1)
+            wealth = np.logaddexp.reduce(np.log(factors) @ counts + _LOG_WEIGHTS, axis=-1)
             rejected = wealth >= -np.log(risk)
             low, high = np.where(rejected, middle, low), np.where(rejected, high, middle)
     return low

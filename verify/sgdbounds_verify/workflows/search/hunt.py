@@ -10,6 +10,7 @@ import numpy as np
 
 from sgdbounds_bounds.claims.algorithm import Algorithm
 from sgdbounds_bounds.claims.claim import Claim, Kind
+from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.engine.run import Execution
 from sgdbounds_verify.judging import statements
 from sgdbounds_verify.judging.judgement import BROKEN
@@ -32,8 +33,9 @@ def _climb(target: SearchTarget, report: Callable[[], None]) -> Finding:
     with suppress(OutOfTime):
         while (began := time.monotonic()) < target.deadline - reserve or not tries:
             report()
-            point = _next(target, leaders, tries, generator)
-            strain, tries = target.strain(point), tries + 1
+            point, strain, tries = _next(target, leaders, tries, generator), -1.0, tries + 1
+            with suppress(InputError):  # The method, the bound or a lemma's windows are undefined there.
+                strain = target.strain(point)
             if strain > leaders.get(target.niche(point), (-1.0, point))[0]:
                 leaders[target.niche(point)] = (strain, point)
             if strain > highest:  # Time is kept back to run it again, on more trials.

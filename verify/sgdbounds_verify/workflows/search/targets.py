@@ -105,14 +105,8 @@ class RunTarget(SearchTarget):
         as_printed = self.form is not self.claim.form()
         return guarantees.along_run(claim, runner.setting, run.step, steps, run.N, as_printed)
 
-    def strain(self, point: Point) -> float:
-        try:
-            return self._strain(point)
-        except InputError:  # The method or the bound is undefined with these values.
-            return -1.0
-
     @np.errstate(all="ignore")
-    def _strain(self, point: Point) -> float:
+    def strain(self, point: Point) -> float:
         claim, runner, run = self._prepare(design := Design(point), _SCOUTING_TRIALS, 0)
         if claim.kind is not Kind.GUARANTEE:
             return _strain(judge_steps(claim, runner, replace(run, N=min(run.N, 300))))
@@ -133,7 +127,7 @@ class RunTarget(SearchTarget):
         # Where the runs are gaining on the bound, a longer horizon is the most promising change.
         if 1 > ratios[-1] > 1.5 * ratios[-2] > 0.01 and design.steps < Design(design, horizon=LONGEST).steps:
             point["horizon"] = LONGEST
-            return self._strain(point)
+            return self.strain(point)
         ratio = float(ratios.max())
         worst = bound.worst_tail(values)
         return max(ratio, 1 + worst.share - worst.probability) if worst else ratio
@@ -208,10 +202,7 @@ class LemmaTarget(SearchTarget):
         return assertion.finding(found, instance=instance)
 
     def strain(self, point: Point) -> float:
-        try:
-            return _strain(self._judge(point, AuditContext(0.1, self.seed, self.execution)))
-        except InputError:  # These steps are too long for the lemma's windows.
-            return -1.0
+        return _strain(self._judge(point, AuditContext(0.1, self.seed, self.execution)))
 
     def confirm(self, point: Point) -> Finding:
         return self._judge(point, AuditContext(1, self.seed + 1, self.execution))

@@ -3,7 +3,6 @@
 from itertools import groupby
 
 import sgdbounds as sb
-from sgdbounds.api.catalogue import case_latex
 from sgdbounds_bounds.claims.claim import OURS, Kind
 from sgdbounds_bounds.papers import catalog
 
@@ -29,7 +28,7 @@ def guarantee(claim: sb.Claim) -> list[str]:
     source = "" if claim.source == OURS else f" {claim.source}."
     lines = [f"### `{claim.id}`", f"{claim.title}.{source} Standing: {standing(claim)}. {claim.note}".strip()]
     lines += [
-        f"```math\n{case_latex(cases[0])}\n```",
+        f"```math\n{cases[0].latex}\n```",
         "Hypotheses: " + "; ".join(f.words for f in cases[0].facts) + ".",
     ]
     if len(cases) > 1:

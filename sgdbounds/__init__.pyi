@@ -1,6 +1,5 @@
 # The public names, one to a line. `__init__.py` reads this list.
 from sgdbounds.api.audit import audit as audit
-from sgdbounds.api.catalogue import Claim as Claim
 from sgdbounds.api.catalogue import claim as claim
 from sgdbounds.api.catalogue import claims as claims
 from sgdbounds.api.check import check as check
@@ -19,6 +18,7 @@ from sgdbounds.api.verify import verify as verify
 from sgdbounds_bounds.claims import facts as facts
 from sgdbounds_bounds.claims import symbols as symbols
 from sgdbounds_bounds.claims.claim import Case as Case
+from sgdbounds_bounds.claims.claim import Claim as Claim
 from sgdbounds_bounds.claims.claim import Condition as Condition
 from sgdbounds_bounds.claims.claim import accuracy_bound as accuracy_bound
 from sgdbounds_bounds.claims.claim import failure_bound as failure_bound

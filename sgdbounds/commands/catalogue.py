@@ -46,7 +46,6 @@ def show(
     as_json: Json = False,
 ) -> None:
     """One claim: statement, hypotheses, source, standing and erratum. Or one method's formulas."""
-    from sgdbounds.api.catalogue import case_latex
     from sgdbounds.api.question import ask
     from sgdbounds_bounds.claims.claim import OURS
     from sgdbounds_bounds.claims.named_methods import METHODS
@@ -63,12 +62,12 @@ def show(
     paper = paper_of(claim.id)
     erratum = f"{claim.erratum}. {paper.errata[claim.erratum]}" if paper and claim.erratum else None
     if as_json:
-        shown = [_described(case) | {"latex": case_latex(case)} for case in cases]
+        shown = [_described(case) | {"latex": case.latex} for case in cases]
         details = {"form": form.name, "standing": form.standing, "note": claim.note, "erratum": erratum}
         terminal.print_json(_entry(claim) | details | {"cases": shown, "key": _key(cases)})
     elif as_latex:
         warning = ["% Refuted as printed: no guarantee"] if form.standing == "refuted" else []
-        print("\n".join(warning + [(f"% {c.label}\n" if c.label else "") + case_latex(c) for c in cases]))
+        print("\n".join(warning + [(f"% {c.label}\n" if c.label else "") + c.latex for c in cases]))
     else:
         cited = f" of {paper.citation}" if paper and paper.citation and claim.source != OURS else ""
         print(f"{claim.id}: {claim.title}\nSource: {claim.source}{cited}\nStanding: {_standings(claim)}")

@@ -12,7 +12,8 @@ from sgdbounds_bounds.claims.facts import Fact
 from sgdbounds_bounds.claims.measure import Measure
 from sgdbounds_bounds.claims.parameter import Parameter
 from sgdbounds_bounds.claims.symbols import delta, epsilon, step
-from sgdbounds_bounds.formulas.expressions import Expectation, Probability, unfold
+from sgdbounds_bounds.formulas.expressions import Expectation, Probability, abbreviations, unfold
+from sgdbounds_bounds.formulas.printing import latex
 
 
 @dataclass(frozen=True)
@@ -109,6 +110,18 @@ class Case:
         schedule = [] if self.step is None else [equal(step, self.step)]
         return [*schedule, *(condition.relation for condition in self.conditions)]
 
+    @property
+    def definitions_latex(self) -> list[str]:
+        return [f"{node.latex} = {latex(node.definition)}" for node in abbreviations(*self.expressions)]
+
+    @property
+    def latex(self) -> str:
+        """The statement with its conditions and abbreviations, as one display."""
+        lines = [latex(self.statement)]
+        for lead, formulas in (("if", map(latex, self.relations)), ("where", self.definitions_latex)):
+            lines += [rf"\text{{{'and' if index else lead} }} {each}" for index, each in enumerate(formulas)]
+        return "\\begin{align*}\n& " + " \\\\\n& ".join(lines) + "\n\\end{align*}"
+
     @cached_property
     def parameters(self) -> frozenset[Parameter]:
         """The parameters that the case mentions."""
@@ -174,7 +187,13 @@ class Claim:
     note: str = ""
     erratum: str | None = None
     short: str = ""  # a name for tables, where the source or the title would not do
-    table: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)  # as a study wrote it
+    table: Mapping[str, Any] = field(default_factory=dict, compare=False)  # as a study wrote it
+
+    def __repr__(self) -> str:
+        return f"<Claim {self.id}: {self.title}>"
+
+    def _repr_latex_(self) -> str:
+        return self.form().cases[0].latex
 
     @property
     def label(self) -> str:

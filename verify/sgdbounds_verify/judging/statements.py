@@ -10,7 +10,6 @@ from sgdbounds_bounds.claims.claim import Case, Claim, Form
 from sgdbounds_bounds.claims.measure import Measure
 from sgdbounds_bounds.claims.method import Method
 from sgdbounds_bounds.claims.setting import Setting
-from sgdbounds_bounds.formulas.expressions import abbreviations
 from sgdbounds_bounds.formulas.printing import latex
 from sgdbounds_bounds.papers import catalog
 from sgdbounds_bounds.planning.remarks import to_decimal
@@ -66,7 +65,7 @@ def _measure_record(measure: Measure) -> MeasureRecord:
 def statement(case: Case) -> Statement:
     return Statement(
         latex=latex(case.statement),
-        definitions_latex=[f"{n.latex} = {latex(n.definition)}" for n in abbreviations(*case.expressions)],
+        definitions_latex=case.definitions_latex,
         conditions_latex=[latex(relation) for relation in case.relations],
         facts=[fact.words for fact in case.facts],
     )

@@ -46,7 +46,7 @@ def probability_lower(hits: ArrayLike, trials: int, risk: float = 0.05) -> Float
 
 def tolerated_hits(trials: int, probability: float, risk: float = 0.05) -> int:
     """The most hits that still confirm a probability of at most this; -1 if even none would not."""
-    return bisect(range(trials), probability, key=lambda hits: probability_upper(hits, trials, risk)) - 1
+    return bisect(range(trials), probability, key=lambda n: float(probability_upper(n, trials, risk))) - 1
 
 
 def quantile_upper(samples: Floats, probability: float, risk: float = 0.05) -> Floats:

@@ -5,6 +5,7 @@ an operation is undefined makes the result `UNDEFINED`, for which every comparis
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from flint import arb
@@ -182,3 +183,13 @@ INTERVALS = Arithmetic(
     {name: _strict(operation) for name, operation in _OPERATIONS.items()}
     | {"add": Interval.__add__, "mul": Interval.__mul__, "Abs": abs},
 )
+
+
+def _finite(operation: Callable[..., Interval], *arguments: Interval | int) -> Interval:
+    return result if (result := operation(*arguments)).finite else UNDEFINED
+
+
+POINTS = Arithmetic(
+    INTERVALS.constant, {name: partial(_finite, each) for name, each in INTERVALS.operations.items()}
+)
+"""For a value at one point, where a pole is no limit: 1/log(0) has no value."""

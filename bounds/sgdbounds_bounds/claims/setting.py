@@ -134,16 +134,20 @@ class Setting:
         return None if None in values.values() else unfold(formula).xreplace(values)
 
     def _has_step(self, wanted: sympy.Expr) -> bool:
-        """Whether the two agree to the digits in which a constant is proved, at steps spread over the run."""
+        """Whether the two agree to the digits in which a constant is proved, at steps spread over the run.
+
+        Without an N, they must agree in runs of many lengths.
+        """
         if self.step == wanted:
             return True
         if self.step is None or self.step.has(s.auto) or wanted.has(sympy.zoo, sympy.nan):
             return False
-        count = float(self.value("N") or 10**6)
-        at = {s.k: np.geomspace(1, count, 200).round(), s.N: np.float64(count)}
+        counts = np.geomspace(2, 1e100, 200).round() if (N := self.value("N")) is None else np.float64([N])
+        at = {s.k: np.geomspace(1, counts, 200).round(), s.N: counts}
         with np.errstate(all="ignore"):
-            ours, theirs = [compute(each, at, FLOATS) for each in (self.step, wanted)]
-        return bool(np.allclose(ours, theirs, rtol=1e-9, atol=0))
+            ours, theirs = [compute(each, at, FLOATS) + 0 * at[s.k] for each in (self.step, wanted)]
+        rounding = 1e-14 * theirs.max(axis=0) * wanted.has(s.N)  # what is left where a decay ends at 0
+        return bool((abs(ours - theirs) <= 1e-9 * abs(theirs) + rounding).all())
 
     def missing(self, case: Case) -> list[str]:
         """The problem's constants that the case needs and this setting lacks."""

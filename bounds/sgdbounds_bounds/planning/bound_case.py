@@ -10,7 +10,7 @@ from flint import arb, ctx
 
 from sgdbounds_bounds.arithmetic.enclosure import BALLS
 from sgdbounds_bounds.arithmetic.growth import Growth, Scale
-from sgdbounds_bounds.arithmetic.interval import EVERYTHING, INTERVALS, ONE, Interval, around, span
+from sgdbounds_bounds.arithmetic.interval import EVERYTHING, INTERVALS, ONE, POINTS, Interval, around, span
 from sgdbounds_bounds.arithmetic.program import Arithmetic, compute, program
 from sgdbounds_bounds.arithmetic.slopes import SLOPES, Sloped
 from sgdbounds_bounds.claims import symbols as s
@@ -90,7 +90,7 @@ class BoundCase:
 
     def ends(self, steps: int, *expressions: sympy.Expr) -> list[Interval]:
         """As `balls`, by end points. It is slower, but it stays tight where a sum is only roughly known."""
-        return self._walk(expressions, INTERVALS, span(steps, steps), lambda leaf: around(leaf.ball(steps)))
+        return self._walk(expressions, POINTS, span(steps, steps), lambda leaf: around(leaf.ball(steps)))
 
     def exact(self, steps: int, *expressions: sympy.Expr) -> list[sympy.Expr]:
         return self._walk(expressions, EXACT, sympy.Integer(steps), lambda leaf: leaf.exact(steps))

@@ -68,7 +68,7 @@ def evaluate(claim: Claim, setting: Setting, as_printed: bool = False) -> Evalua
     Raises `InputError` if nothing but missing values stands in the way.
     """
     found = _evaluate(claim, setting, as_printed, level=False)
-    if found.quantity != "mean" or found.value is None:
+    if found.quantity != "mean" or found.value is None or (claim.measure and claim.measure.signed):
         return found
     return replace(found, notes=(*found.notes, *remarks.by_markov(found.value, setting)))
 

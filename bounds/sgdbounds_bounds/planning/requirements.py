@@ -106,9 +106,7 @@ class Requirements:
     def _widely(self, margin: Margin, steps: int) -> Probe:
         """Where the balls are wide, the search follows the end of the interval that can be proved."""
         left, right = self.bound_case.ends(steps, margin.left, margin.right)
-        # Intervals take log(0) for its limit, but a bound has no value there.
-        below = left.high.is_finite() and right.low.is_finite() and left.high < right.low
-        holds = True if below else False if left.low > right.high else None
+        holds = True if left.high < right.low else False if left.low > right.high else None
         width = _log_ratio(left.high, left.low) + _log_ratio(right.high, right.low)
         blur = arb(0, width if width < _WIDE_BLUR else _WIDE_BLUR)
         return Probe(holds, _log_ratio(left.high, right.low) + blur)

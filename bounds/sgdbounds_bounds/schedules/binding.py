@@ -18,6 +18,7 @@ from sgdbounds_bounds.schedules.schedule import Schedule
 from sgdbounds_bounds.schedules.totals import EndlessTotal, RiseCount, peak_of, total_of
 
 WINDOW_NODES = (WindowCount, WindowMax, WindowSum)
+_LIMITS = (((s.k, 1, s.N),), ((s.k, 1, sympy.oo),))
 
 
 @lru_cache(maxsize=4096)
@@ -40,6 +41,8 @@ def sums_forever(schedule: Schedule) -> bool:
 @lru_cache(maxsize=8192)
 def bind(expression: sympy.Expr, schedule: Schedule) -> sympy.Expr:
     """The expression over the leaves of `totals`. Factors stay outside, so one sum serves every step size."""
+    if isinstance(expression, sympy.Sum) and expression.limits not in _LIMITS:
+        raise InputError("a sum must run once over k = 1..N; write a sum of a sum as N times the inner one")
     if isinstance(expression, sympy.Sum) and expression.has(Remaining):
         return _remaining_total(expression.function, schedule)
     if isinstance(expression, Rises):

@@ -54,12 +54,13 @@ def _derivative(term: sympy.Expr) -> sympy.Expr:
 
 @lru_cache(maxsize=256)
 def _divisors(term: sympy.Expr) -> tuple[sympy.Expr, ...]:
-    powers = (power for power in term.atoms(sympy.Pow) if not power.exp.is_nonnegative)
-    return tuple(power.base for power in powers if power.base.has(k) and not power.base.is_positive)
+    divisors = [power.base for power in term.atoms(sympy.Pow) if not power.exp.is_nonnegative]
+    divisors += [logarithm.args[0] for logarithm in term.atoms(sympy.log)]
+    return tuple(each for each in divisors if each.has(k) and not each.is_positive)
 
 
 def _ends_on_pole(term: sympy.Expr, first: int, last: int | None, steps: int) -> bool:
-    """Whether it divides by 0 at an end, which an interval takes for a limit, although k really gets there."""
+    """Whether it holds 1/0 or log(0) at an end, which an interval takes for a limit, although k gets there."""
     ends = {first, last or first}
     return any(ball_at(base, end, steps).is_zero() for base in _divisors(term) for end in ends)
 

@@ -15,7 +15,7 @@ from flint import arb, ctx
 
 from sgdbounds_bounds.arithmetic.enclosure import enclose, precision
 from sgdbounds_bounds.arithmetic.growth import Growth, Scale
-from sgdbounds_bounds.arithmetic.interval import INTERVALS, around, span
+from sgdbounds_bounds.arithmetic.interval import INTERVALS, POINTS, around, span
 from sgdbounds_bounds.arithmetic.inverter import CEILING, round_cut
 from sgdbounds_bounds.arithmetic.program import compute
 from sgdbounds_bounds.claims.symbols import N, k
@@ -56,7 +56,7 @@ def point_value(term: sympy.Expr, values: Mapping[Any, arb]) -> arb:
             return enclose(number) if is_defined(number) else ball
     if ball.is_finite():
         return ball
-    return compute(term, {symbol: around(value) for symbol, value in values.items()}, INTERVALS).ball
+    return compute(term, {symbol: around(value) for symbol, value in values.items()}, POINTS).ball
 
 
 class Summand:

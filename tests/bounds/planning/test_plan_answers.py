@@ -11,8 +11,9 @@ import sympy
 from reference_bounds import MIRROR, PROJECTED, candidate, evaluated, planned
 from sgdbounds_bounds import planning
 from sgdbounds_bounds.claims import symbols as s
-from sgdbounds_bounds.claims.claim import Case, Claim, Form, Kind, mean_bound
+from sgdbounds_bounds.claims.claim import Case, Claim, Form, Kind, mean_bound, only
 from sgdbounds_bounds.claims.facts import CONVEX
+from sgdbounds_bounds.claims.measure import Measure
 from sgdbounds_bounds.claims.setting import Constant, Origin
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.formulas.expressions import WindowCount
@@ -252,6 +253,37 @@ def test_the_stated_scaling_is_that_of_the_count(step):
         assert math.log(high.iterations / low.iterations, 0.95**-2) == pytest.approx(
             float(powers[name]), abs=0.03
         )
+
+
+def own_claim(bound, measure=gap, **options):
+    return Claim("mine", "", "", Kind.GUARANTEE, only("user", Case(mean_bound(measure, bound), **options)))
+
+
+@pytest.mark.parametrize(
+    ("stated", "typed", "status"),
+    [
+        (1 / sympy.sqrt(s.N), "0.001", "inapplicable"),  # they agree in a run of a million steps
+        (1 / s.k, "max(1/k, 1e-7)", "inapplicable"),
+        (1 / sympy.sqrt(s.N), "0.999999999999/sqrt(N)", "ok"),
+        ((1 - s.k / s.N) / 3, "0.333333333333*(N - k)/N", "ok"),
+    ],
+)
+def test_a_claim_for_one_schedule_is_planned_for_no_other(stated, typed, status):
+    setting = typed_setting(SMD, {"step": typed, "epsilon": 1e-9})
+    assert planning.plan([own_claim(1 / s.N, step=stated)], setting).candidates[0].status == status
+
+
+def test_a_sum_over_part_of_the_run_is_not_taken_for_the_whole():
+    claim = own_claim(1 / sympy.Sum(s.step, (s.k, 100, s.N)))
+    with pytest.raises(InputError, match=r"k = 1\.\.N"):
+        planning.plan([claim], typed_setting(SMD, {"step": 0.1, "epsilon": 0.1}))
+
+
+@pytest.mark.parametrize("signed", [False, True])
+def test_markov_is_not_applied_to_what_may_be_negative(signed):
+    claim = own_claim(1 / s.N, Measure("first", "x1", signed=signed))
+    found = planning.evaluate(claim, typed_setting(SMD, {"N": 10, "confidence": 0.9}))
+    assert any("Markov" in note for note in found.notes) != signed
 
 
 def test_the_largest_term_is_named():

@@ -50,6 +50,9 @@ def test_steps_that_end_leave_a_floor(step, steps):
         ("(N-1)/(N-1)/(1000*N)", 2),
         ("1/(1000*N) + 0*log(N-5)", 6),
         ("(N-10)^0.5*(N-10)^1.5/N^3", 10),
+        ("1/(1000*log(N-1)^2)", 3),
+        ("max(0.001, log(N-1))", 2),
+        ("exp(-1/abs(sin(pi*(N-1)/10)))/N^9", 2),
     ],
 )
 def test_a_count_lies_where_the_typed_formula_is_defined(bound, count):
@@ -66,6 +69,17 @@ def test_a_constant_outside_a_cancelled_root_gives_no_count():
 def test_a_term_that_is_undefined_at_some_step_is_refused(question):
     with pytest.raises(sb.InputError, match="is defined only where"):
         sb.plan(**question)
+
+
+def test_a_step_that_holds_the_logarithm_of_zero_is_refused():
+    with pytest.raises(sb.InputError, match="undefined at k = 1"):
+        sb.plan(**CONSTANTS, step="0.01*max(1, log(k-1))")
+
+
+@pytest.mark.parametrize("bound", ["sum(sum(k))/N^4", "sum(sum(1/k))/N^2"])
+def test_a_sum_of_a_sum_is_not_taken_for_a_single_one(bound):
+    with pytest.raises(sb.InputError, match="must run once"):
+        sb.plan(bound=bound, epsilon=0.05)
 
 
 def test_the_time_limit_is_noticed_inside_a_sum(monkeypatch):

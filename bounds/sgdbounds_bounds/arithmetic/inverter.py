@@ -119,7 +119,9 @@ def crossing(
                 return None
             aim = n << reach if high is None else middle(low, high) if low else n >> reach
             reach = min(2 * reach, ceiling.bit_length())
-        n = max(low + 1, min(max(aim, low + unit), ceiling if high is None else high - unit))
+        elif holds and bits and len(secant.points) > 1 and n - aim <= unit:
+            return n
+        n = max(low + 1, min(max(aim, low + min(unit, low)), ceiling if high is None else high - unit))
 
 
 class CountKind(Enum):

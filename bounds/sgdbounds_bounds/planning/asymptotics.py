@@ -56,9 +56,7 @@ def _log_level(bound_case: BoundCase, log_steps: float) -> float:
     def log_epsilon(n: int) -> float:
         return log_steps * math.log(n / 2**64)
 
-    found = crossing(
-        lambda n: tuner.best(log_steps, epsilon=log_epsilon(n)).probe, 2**64, ceiling=2**70, bits=46
-    )
+    found = crossing(lambda n: tuner.probe(log_steps, epsilon=log_epsilon(n)), 2**64, ceiling=2**70, bits=46)
     return math.inf if found is None else log_epsilon(found)
 
 

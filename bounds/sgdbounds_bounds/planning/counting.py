@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from flint import arb
 
+from sgdbounds_bounds.arithmetic.display import count
 from sgdbounds_bounds.arithmetic.inverter import CEILING_EXPONENT, CountKind, Probe, crossing, least
 from sgdbounds_bounds.arithmetic.time_limit import OutOfTimeError, time_limit
 from sgdbounds_bounds.claims import symbols as s
@@ -17,6 +18,7 @@ from sgdbounds_bounds.planning.requirements import Requirements
 from sgdbounds_bounds.planning.tuning import SAFETIES, Tuner
 from sgdbounds_bounds.plans import Status
 from sgdbounds_bounds.schedules.kinks import period
+from sgdbounds_bounds.schedules.remaining import LONGEST
 
 RANKING: tuple[Status, ...] = ("ok", "undecided", "unreachable", "inapplicable")
 
@@ -46,14 +48,26 @@ def best_attempt(bound_cases: list[BoundCase], *, markov: bool) -> Attempt:
     attempts: list[Attempt] = []
     try:
         with time_limit(_SECONDS):
-            attempts += (
-                _with_one_step(jobs) if bound_cases[0].schedule.step.has(s.auto) else map(_certified, jobs)
-            )
+            attempts += (_with_one_step if bound_cases[0].schedule.step.has(s.auto) else _at_given_step)(jobs)
     except OutOfTimeError:
         attempts.append(replace(jobs[0], reason=f"no count was found in {_SECONDS} s"))
     best = min(attempts, key=lambda each: (RANKING.index(each.status), each.iterations or 0))
     settled = all(each.least or each.status in ("unreachable", "inapplicable") for each in attempts)
     return replace(best, least=best.least and settled)
+
+
+def _at_given_step(jobs: list[Attempt]) -> Iterator[Attempt]:
+    to_beat: float = math.inf  # the best count, once it is known that no count will be proved least
+    for job in jobs:
+        asked = job.asked
+        # Where each probe is costly, the floats say where to start, and whether to.
+        if asked.is_open or asked.has_blocks or (asked.has_windows and asked.schedule.step.has(s.k)):
+            job = _tuned(job)
+            if (job.guess or math.inf) > to_beat:
+                continue
+        yield (found := _certified(job))
+        if found.iterations and not found.least:
+            to_beat = min(to_beat, max(found.iterations, found.guess or 0) * 101 // 100)
 
 
 def _with_one_step(jobs: list[Attempt]) -> Iterator[Attempt]:
@@ -66,11 +80,12 @@ def _with_one_step(jobs: list[Attempt]) -> Iterator[Attempt]:
         others.append(loser)
     yield (first := _certified(leader))
     if first.status != "ok":
-        yield from map(_certified, others)
+        yield from (_certified(_tuned(job) if job.bound_case.is_open else job) for job in others)
     elif first.least:  # At the step chosen, the other cases matter only to the proof that the count is least.
         for job in others:
             chosen = job.asked.having({"auto": first.bound_case.values["auto"]})
-            yield replace(_certified(Attempt(chosen, chosen, job.margins)), asked=job.asked)
+            (found,) = _at_given_step([Attempt(chosen, chosen, job.margins)])
+            yield replace(found, asked=job.asked)
 
 
 def _tuned(job: Attempt, safety: float = 0.0) -> Attempt:
@@ -78,7 +93,7 @@ def _tuned(job: Attempt, safety: float = 0.0) -> Attempt:
     tuner = Tuner.towards(job.asked, job.margins, safety=safety)
 
     def probe(n: int) -> Probe:
-        return tuner.best(n).probe
+        return tuner.probe(n)
 
     def met_or_rising(n: int) -> Probe:
         return Probe((here := probe(n)).holds or probe(n + 1 + n // 20).excess > here.excess, arb.nan())
@@ -91,19 +106,21 @@ def _tuned(job: Attempt, safety: float = 0.0) -> Attempt:
     if steps == 1:  # any choice that will do is as good as the best, which may lie at infinity
         tuner = replace(tuner, enough=-1e-3)
     # A step is worth printing short; a free parameter hardly is.
-    guess = steps and steps + steps // (1000 if "auto" in tuner.names else 10_000)
+    guess = steps and steps + steps // (1024 if "auto" in tuner.names else 10_000)
     return replace(job, bound_case=tuner.rounded(tuner.best(guess or _FIRST_GUESS), 0), guess=guess)
 
 
 def _certified(job: Attempt) -> Attempt:
     """The outcome of an attempt, which may have been tuned already."""
     asked = job.asked
+    if asked.has_blocks and (job.guess or 0) > LONGEST:
+        return replace(
+            job, reason=f"it would take about {count(job.guess)} iterations, but its sums stop at 1e150"
+        )
     if not asked.is_open:
-        # Each probe of unequal windows is costly, so the floats say where to start.
-        costly = (asked.has_windows or asked.has_blocks) and asked.schedule.step.has(s.k)
-        return _counted(_tuned(job) if costly else job)
+        return _counted(job)
     for safety in SAFETIES:
-        tuned = _tuned(job, safety) if safety or job.bound_case.is_open else job
+        tuned = _tuned(job, safety) if safety else job
         if tuned.guess is None:
             return _out_of_reach(tuned)
         if (attempt := _counted(tuned)).status == "ok":
@@ -128,8 +145,8 @@ def _effort(bound_case: BoundCase, guess: int) -> int:
     each cycle, and unequal windows one each. Sums by blocks, and tuned steps that hold N, are not worth a proof.
     """
     step = bound_case.schedule.step
-    stretched = "auto" in bound_case.values and step.has(s.N) and step.has(s.k)
-    if stretched or (bound_case.has_blocks and step.free_symbols):
+    stretched = "auto" in bound_case.values and bound_case.schedule.stretched
+    if stretched or (bound_case.has_blocks and (step.free_symbols or guess > 10**9)):
         return 0
     if bound_case.has_windows and step.free_symbols:
         return 0 if step.has(s.N) or guess > 10**6 else 80 if guess > 2000 else 1000
@@ -143,7 +160,9 @@ def _counted(job: Attempt) -> Attempt:
         margin, holds = unmet
         status: Status = "undecided" if holds is None else "unreachable" if margin.goal else "inapplicable"
         return replace(job, status=status, reason=remarks.comparison(job.bound_case, 1, margin))
-    kind, steps = least(required, guess, _effort(job.bound_case, guess))
+    effort = _effort(job.bound_case, guess)
+    hopeless = job.guess is None and job.asked.has_windows and job.asked.schedule.stretched
+    kind, steps = (CountKind.UNDECIDED, None) if hopeless else least(required, guess, effort)
     if steps is not None:
         return replace(job, status="ok", iterations=steps, least=kind is CountKind.LEAST)
     if kind is CountKind.NEVER:

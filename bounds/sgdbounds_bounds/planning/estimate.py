@@ -56,7 +56,8 @@ def _from_the_end(log_steps: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]
         return later[::-1], 0 * later, later
     near, weights = _quadrature(log_steps - math.log(2))
     far = log_steps + np.log1p(math.exp(-log_steps) - np.exp(near - log_steps))
-    return np.append(far, near[::-1]), np.append(weights, weights[::-1]), np.append(near, far[::-1])
+    before = np.where(near > 0, np.minimum(far, log_steps - 1e-12), far)  # only the last k is N itself
+    return np.append(before, near[::-1]), np.append(weights, weights[::-1]), np.append(near, far[::-1])
 
 
 def _log_remaining(shape: np.ndarray, log_steps: float) -> np.ndarray:

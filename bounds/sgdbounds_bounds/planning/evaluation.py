@@ -18,7 +18,7 @@ from sgdbounds_bounds.planning.applicability import Obstacle, bound_case_of, mis
 from sgdbounds_bounds.planning.bound_case import BoundCase
 from sgdbounds_bounds.planning.margins import Margin, conditions, requirements
 from sgdbounds_bounds.planning.requirements import Requirements
-from sgdbounds_bounds.planning.tuning import SAFETIES, Choice, Tuner
+from sgdbounds_bounds.planning.tuning import SAFETIES, Tuner
 from sgdbounds_bounds.plans import Status
 from sgdbounds_bounds.schedules.binding import varies
 
@@ -160,10 +160,11 @@ def _tuned(bound_case: BoundCase, steps: int, unknown: sympy.Symbol | None, safe
         )
         guess, ceiling = _SEARCHES[unknown]
 
-        def best(units: int) -> Choice:
-            return tuner.best(steps, **{unknown.name: math.log(units) - math.log(CEILING)})
+        def fixed(units: int) -> dict[str, float]:
+            return {unknown.name: math.log(units) - math.log(CEILING)}
 
-        choice = best(crossing(lambda units: best(units).probe, guess, ceiling=ceiling, bits=20) or ceiling)
+        units = crossing(lambda n: tuner.probe(steps, **fixed(n)), guess, ceiling=ceiling, bits=20)
+        choice = tuner.best(steps, **fixed(units or ceiling))
     return tuner.rounded(choice, choice.excess + _TOLERANCE)
 
 

@@ -90,7 +90,13 @@ def _relapse(required: Requirements, steps: int) -> str:
 
     # A step that holds N must be summed afresh for each run, which is slow for a vast one.
     vast = [] if required.bound_case.schedule.step.has(N) else [steps << 64]
-    later = next((n for n in (steps + 1, 2 * steps, steps << 10, *vast) if failure(n).holds), None)
+    tuner = Tuner.towards(required.bound_case, tuple(required.bound))
+    doubtful = (
+        n
+        for n in (steps + 1, 2 * steps, steps << 10, *vast)
+        if tuner.best(n).excess > -0.01 or required.bound_case.schedule.fault(n)
+    )
+    later = next((n for n in doubtful if failure(n).holds), None)
     if later is None:
         return ""
     lost = crossing(failure, later, low=steps, ceiling=later) or later

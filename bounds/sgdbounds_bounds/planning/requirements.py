@@ -15,14 +15,15 @@ from sgdbounds_bounds.planning.bound_case import BoundCase, window_lengths
 from sgdbounds_bounds.planning.margins import Margin, terms, written_out
 from sgdbounds_bounds.schedules.binding import varies
 from sgdbounds_bounds.schedules.kinks import rebuilt
+from sgdbounds_bounds.schedules.summation import ROUGH
 
 _SMALL = 2**64
 """Up to this N, exact arithmetic is asked why a ball is wide. Past it, that takes seconds."""
 
-_BOUND_ONLY_BLUR = 2.0**-20
+_BOUND_ONLY_BLUR = 2.0**-21
 """How closely the crossing is sought where the windows are only bounded."""
 
-_WIDE_BLUR = 2.0**-12
+_WIDE_BLUR = 2.0**-13
 
 
 def _bits(number: int) -> int:
@@ -73,6 +74,10 @@ class Requirements:
             except InexactError:
                 return room
 
+    def _enough(self, number: int) -> int:
+        """As `_bits`, but fewer where they make the sums much quicker."""
+        return ROUGH if self.bound_case.schedule.stretched and number < 2**20 else _bits(number)
+
     def unmet_at(self, steps: int | None = None) -> tuple[Margin, bool | None] | None:
         """The first margin that is not proved at this N, with False if it is proved to fail.
 
@@ -85,7 +90,7 @@ class Requirements:
     def judge(self, margin: Margin, steps: int) -> Probe:
         """One bound margin at one N: in balls, then more precisely where it is close, then exactly."""
         sides = (margin.left, margin.right)
-        for bits in dict.fromkeys((128, _bits(steps))):
+        for bits in dict.fromkeys((self._enough(1), 128, _bits(steps))):
             with precision(bits):
                 left, right = self.bound_case.balls(steps, *sides)
                 excess = _log_ratio(left, right)
@@ -95,11 +100,13 @@ class Requirements:
                 decided = bool(left < right or left > right)
                 width = 2.0**-30 if self.bound_case.has_blocks else 0.01
                 if any(side.rad() > side.abs_lower() * width for side in (left, right)) or left.is_nan():
+                    if bits == ROUGH and not self.bound_case.has_blocks:
+                        continue
                     probe = self._widely(margin, steps)
                     if probe.holds is not None or steps > _SMALL:
                         return probe
                     return Probe(self._closely(margin, steps), probe.excess)
-                if decided and not abs(excess) < 2.0**-20:
+                if decided and not abs(excess) < 8 * excess.rad():
                     break
         return Probe(bool(left < right) if decided else self._closely(margin, steps), excess)
 
@@ -162,7 +169,7 @@ class Requirements:
         sides = (margin.left, margin.right)
         if margin.right == 0 and self._is_positive(margin.left):
             return True  # the target is the floor itself, and the rest may fall below every ball
-        with precision(_bits(high // (high - low + 1)) if high else 128):
+        with precision(self._enough(high // (high - low + 1) if high else 1)):
             below, above = self.bound_case.intervals(low, high, *sides)
             if below.low > above.high:
                 return True
@@ -174,7 +181,9 @@ class Requirements:
             left, right = self.bound_case.slopes(low, high, *sides)
             slope = left.slope + -right.slope
         end = low if slope.low >= 0 else high
-        with precision(_bits(high)):
+        with precision(
+            self._enough(high // (high - low + 1)) if self.bound_case.schedule.stretched else _bits(high)
+        ):
             left, right = self.bound_case.balls(end, *sides)
             if slope.high <= 0 or slope.low >= 0:
                 # Failing at a pole says nothing about the way there.

@@ -12,7 +12,7 @@ from flint import arb
 
 from sgdbounds_bounds.arithmetic.inverter import Probe
 from sgdbounds_bounds.claims import symbols as s
-from sgdbounds_bounds.formulas.expressions import Remaining
+from sgdbounds_bounds.formulas.expressions import Remaining, WindowSum
 from sgdbounds_bounds.planning.bound_case import BoundCase
 from sgdbounds_bounds.planning.estimate import FEW_WINDOWS, Estimate
 from sgdbounds_bounds.planning.margins import Margin, conditions
@@ -33,10 +33,6 @@ class Choice(NamedTuple):
     excess: float
     point: dict[str, float]
     estimate: Estimate
-
-    @property
-    def probe(self) -> Probe:
-        return Probe(self.excess <= 0, arb(self.excess))
 
 
 @dataclass
@@ -75,8 +71,16 @@ class Tuner:
         aim = Margin(bound_case.case.bound, sympy.S.One, "")
         return cls(bound_case, (aim,), conditions(bound_case.case), **options)
 
-    def best(self, steps: int | float, /, **fixed: float) -> Choice:
-        """The best choice at an N, as `Estimate` takes it. `fixed` holds logarithms that override constants."""
+    def probe(self, steps: int | float, /, **fixed: float) -> Probe:
+        """Whether the best choice meets the aims. Far from that crossing, it is sought only roughly."""
+        excess = self.best(steps, 1e-3, **fixed).excess
+        return Probe(excess <= 0, arb(excess))
+
+    def best(self, steps: int | float, share: float = 0, /, **fixed: float) -> Choice:
+        """The best choice at an N, as `Estimate` takes it. `fixed` holds logarithms that override constants.
+
+        The excess may be wrong by this share of itself.
+        """
         estimate = self._estimate(steps)
         place = estimate.log_steps + sum(fixed.values())
         if self._last is None:
@@ -85,17 +89,23 @@ class Tuner:
         else:
             centre, width = self._last[0], 0.05 + abs(place - self._last[1])
         # Where each point costs a sum, the grid is sparse. No condition binds there, so errors count squared.
-        costly = self.bound_case.tunables and self.bound_case.case.bound.has(Remaining)
+        costly = self.bound_case.tunables and self.bound_case.case.bound.has(Remaining, WindowSum)
         grid = _SPARSE if costly else _GRIDS[len(self.names)]
-        choice, centre = self._zoom(estimate, fixed, centre, width, grid)
+        choice, centre = self._zoom(estimate, fixed, centre, width, grid, share)
         time = self.bound_case.bind(s.A)  # about the number of windows
         if self.bound_case.is_jagged and estimate.logs(choice.point, time)[0] < math.log(FEW_WINDOWS):
-            choice, centre = self._zoom(estimate, fixed, centre, 1.0, _DENSE)
+            choice, centre = self._zoom(estimate, fixed, centre, 1.0, _DENSE, share)
         self._last = (centre, place) if math.isfinite(choice.excess) else None
         return choice
 
     def _zoom(
-        self, estimate: Estimate, fixed: dict[str, float], centre: np.ndarray, widths: Any, grid: tuple
+        self,
+        estimate: Estimate,
+        fixed: dict[str, float],
+        centre: np.ndarray,
+        widths: Any,
+        grid: tuple,
+        share: float,
     ) -> tuple[Choice, np.ndarray]:
         """Zoom a grid in on the best logarithms. It widens again wherever the best point lies on its edge."""
         offsets, shrink = _grid(len(self.names), *grid)
@@ -104,7 +114,8 @@ class Tuner:
             index, excess = self._pick(estimate, point, len(offsets))
             on_edge = (np.abs(offsets[index]) == 1) & (coordinates[index] == centre + offsets[index] * widths)
             centre, widths = coordinates[index], widths * np.where(on_edge, 2, shrink)
-            if not (widths > self.resolution ** (0.5 if grid is _SPARSE else 1)).any():
+            allowed = max(self.resolution, min(share * abs(excess), 0.01) if excess < math.inf else 0)
+            if not (widths > allowed ** (0.5 if grid is _SPARSE else 1)).any():
                 break
         chosen = {name: float(point[name][index, 0]) for name in self.names}
         return Choice(excess, fixed | chosen, estimate), centre

@@ -20,7 +20,7 @@ from sgdbounds_bounds.arithmetic.interval import INTERVALS, Interval, around, be
 from sgdbounds_bounds.arithmetic.logarithmic import log_sum
 from sgdbounds_bounds.arithmetic.program import compute, program
 from sgdbounds_bounds.arithmetic.slopes import Sloped
-from sgdbounds_bounds.arithmetic.spans import SPANS, TINY, Span, meet, widened
+from sgdbounds_bounds.arithmetic.spans import SPANS, TINY, Span, widened
 from sgdbounds_bounds.claims.symbols import N, k
 from sgdbounds_bounds.schedules.closed_forms import closed_form
 from sgdbounds_bounds.schedules.kinks import has_jumps, period
@@ -136,7 +136,8 @@ def _blocks(shape: sympy.Expr, steps: int, anchored: bool) -> _Blocks:
     if (near := slice(1, int(np.searchsorted(late, _END * steps)) - 1)).stop > 1:
         ranges = {k: span(last_step(near.stop), steps - 1), N: span(steps, steps)}
         known = _as_span(compute(shape, ranges, INTERVALS))
-        values.low[near], values.high[near] = meet(Span(values.low[near], values.high[near]), known)
+        values.low[near] = np.fmax(values.low[near], known.low)
+        values.high[near] = np.fmin(values.high[near], known.high)
     anchors = range(0, len(counts), 1 + len(counts) // (_ANCHORS if anchored else 1))
     for first, last in pairwise([*anchors, len(counts)]):
         known = _as_span(around(certified_sum(shape, last_step(first) + 1, steps, steps)))

@@ -57,6 +57,11 @@ class Schedule:
     step: sympy.Expr
     bias: sympy.Expr = sympy.S.Zero
 
+    @cached_property
+    def stretched(self) -> bool:
+        """Whether the step holds both k and N, as a cosine decay does. Its sums start afresh at each N."""
+        return bool(self.step.has(s.k) and self.step.has(s.N))
+
     def floats(self, first: int, count: int, N: int) -> tuple[np.ndarray, np.ndarray]:
         """The steps and the biases for k = first, ..., first + count - 1, in a run of N steps."""
         values = {s.k: first + np.arange(count, dtype=float), s.N: np.float64(N)}

@@ -32,6 +32,10 @@ from sgdbounds_bounds.schedules.kinks import (
 )
 from sgdbounds_bounds.schedules.taylor import taylor_sum
 
+ROUGH = 80
+"""The least precision to sum at. It gives 32 bits, in a third of the time that 64 take."""
+
+_GUARD_BITS = 48
 _ADDED_DIRECTLY = 32
 _MAX_CUTS = 1024
 _CHECKS = (32, 64, 128, 256, 512)  # after so many cuts, the error must have fallen since the last check
@@ -100,7 +104,7 @@ class Summand:
             if not uncertain or not total.is_finite() or cuts == _MAX_CUTS:
                 break
             error, low, high, _ = uncertain[0]
-            if -error <= total.rad().max(size * arb(2) ** (48 - ctx.prec)):
+            if -error <= total.rad().max(size * arb(2) ** (_GUARD_BITS - ctx.prec)):
                 break
             if cuts in _CHECKS and (last is None or last - first > _ADDED_DIRECTLY * _MAX_CUTS // 2):
                 # Cutting gains nothing on a term such as sin(k), short of adding it all up.
@@ -109,6 +113,8 @@ class Summand:
                     break
             heapq.heappop(uncertain)
             cut = switch(self.term, self.values, low, high) or round_cut(low, high)
+            if cuts == 0 and high is not None and closed_form(self.term):
+                cut = high - 1  # a closed form fails where a decay ends at 0
             ranges = [(low, cut), (cut + 1, high)]
         return sum((part for *_, part in uncertain), total)
 
@@ -126,7 +132,7 @@ class Summand:
             return _Piece(sum((self.at(first + j) for j in range(length)), arb(0)), True)
         with precision(128):
             if last is not None and not kinks_of(piece):
-                total = taylor_sum(piece, values, first, last, self.bits // 2)
+                total = taylor_sum(piece, values, first, last, min(self.bits, 32))
                 if total.is_finite() and total.rel_accuracy_bits() >= 8:
                     return _Piece(total, total.rel_accuracy_bits() >= self.bits)
             total = self._roughly(first, last)
@@ -147,6 +153,12 @@ class Summand:
 
     def _roughly(self, first: int, last: int | None) -> arb:
         ranges = {symbol: around(value) for symbol, value in self.values.items()}
+        plain, stretched = _apart(self.term)
+        if last is not None and stretched != 1 and plain.is_positive and plain.free_symbols == {k}:
+            # Early in a long run a decay has hardly begun, and the sum of the other factors serves every N.
+            decay = compute(stretched, ranges | {k: span(first, last)}, INTERVALS).ball
+            if decay.rel_accuracy_bits() > 2:
+                return decay * certified_sum(plain, first, last)
         if last is not None and (first == 1 or last <= 2 * first):
             terms = compute(self.term, ranges | {k: span(first, last)}, INTERVALS)
             return terms.ball * (last - first + 1)
@@ -158,8 +170,13 @@ class Summand:
 
 
 @lru_cache(maxsize=256)
+def _apart(term: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
+    return term.as_independent(N, as_Add=False)
+
+
+@lru_cache(maxsize=256)
 def _summand(term: sympy.Expr, steps: int | None, bits: int) -> Summand:
-    return Summand(term, {} if steps is None else {N: arb(steps)})
+    return Summand(term, {} if steps is None else {N: arb(steps)}, min(bits - _GUARD_BITS, 64))
 
 
 @lru_cache(maxsize=4096)

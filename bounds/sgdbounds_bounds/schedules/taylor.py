@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import Any
 
 import sympy
@@ -52,14 +53,15 @@ def _expand(term: sympy.Expr, values: Mapping[Any, arb], about: arb, order: int)
 
 def taylor_sum(term: sympy.Expr, values: Mapping[Any, arb], first: int, last: int, order: int) -> arb:
     """The sum of a term without kinks over k = first..last, from its Taylor polynomial of an even order."""
-    centre, half = arb(first + last) / 2, arb(last - first) / 2
-
-    def moment(power: int) -> arb:
-        """The sum of (k - centre)^power. The odd ones cancel."""
-        return 2 * (half + 1).bernoulli_poly(power + 1) / (power + 1)
-
-    remainder = _expand(term, values, arb(centre, half), order)[order]
+    centre, moments = arb(first + last) / 2, _moments(last - first + 1, order, ctx.prec)
+    remainder = _expand(term, values, arb(centre, arb(last - first) / 2), order)[order]
     if not remainder.is_finite():
         return remainder
-    series = _expand(term, values, centre, order - 2)
-    return sum((series[j] * moment(j) for j in range(0, order, 2)), remainder * moment(order))
+    even = _expand(term, values, centre, order - 2).coeffs()[::2]
+    return sum(map(operator.mul, even, moments), remainder * moments[-1])
+
+
+@lru_cache(maxsize=4096)
+def _moments(length: int, order: int, bits: int) -> list[arb]:
+    """The sums of (k - centre)^power over a block, for the even powers. The odd ones cancel."""
+    return [2 * (arb(length + 1) / 2).bernoulli_poly(j + 1) / (j + 1) for j in range(0, order + 1, 2)]

@@ -191,7 +191,7 @@ class Partition:
         values = values | self._remainder()
         if all(stretch.known for stretch in stretches):
             # The last step, which may be 0, is in no window's neighbour.
-            shared = Summand(share, values, bits=16).total(self.covered + 1, self.steps - 1)
+            shared = Summand(share, values, bits=20).total(self.covered + 1, self.steps - 1)
             return (total + shared + (1 if falling else 3 * len(stretches)) * enclose(most, values)).upper()
         time = _power_sum(self.step, 1, self.covered + 1, self.steps, self.steps)
         count = arb(self.steps - self.covered) / self.length if self.length else time / (1 - values[_TOP])

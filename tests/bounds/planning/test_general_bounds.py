@@ -70,6 +70,7 @@ SCHEDULES = {
     "0.001*min(10*k/N, (1+cos(pi*k/N))/2)": lambda k, N: (
         0.001 * np.minimum(10 * k / N, np.cos(np.pi * k / N / 2) ** 2)
     ),
+    "0.001*(1-k/N)^0.9": lambda k, N: 0.001 * (1 - k / N) ** 0.9,
     "0.001*0.5^floor(3*k/N)": lambda k, N: 0.001 * 0.5 ** (3 * k // N),
     "0.01*(1+cos(pi*(k/50-floor(k/50))))": lambda k, N: 0.01 * (1 + np.cos(np.pi * (k % 50) / 50)),
     "0.01*(1/k-2)/(-sqrt(N))": lambda k, N: 0.01 * (2 - 1 / k) / np.sqrt(N),
@@ -151,7 +152,9 @@ def test_with_a_constant_step_the_count_is_the_least_and_a_longer_run_loses_it()
     assert any("More steps can lose it" in each for each in plan.explanation)
 
 
-@pytest.mark.parametrize("step", ["auto", "auto*min(10*k/N, (1+cos(pi*k/N))/2)"])
+@pytest.mark.parametrize(
+    "step", ["auto", "auto*min(10*k/N, (1+cos(pi*k/N))/2)", "auto*(1-k/N)^0.9", "auto*0.5^floor(3*k/N)"]
+)
 def test_a_count_near_1e100(step):
     found = candidate("smd.last.tail", step=step, epsilon="1e-97", mu=0.15, **SMOOTH)
     assert 10**99 < found.iterations < 10**104
@@ -159,6 +162,11 @@ def test_a_count_near_1e100(step):
         float(evaluated("smd.last.tail", step=found.step, N=found.iterations, mu=0.15, **SMOOTH).value)
         <= 1e-97
     )
+
+
+def test_a_count_past_the_reach_of_the_sums_is_estimated():
+    found = candidate("smd.last.mean", step="auto/sqrt(k)", epsilon="1e-90", **SMOOTH)
+    assert found.status == "undecided" and "its sums stop at 1e150" in found.reason
 
 
 def test_mu_is_lowered_where_the_steps_are_too_long_for_it():

@@ -13,7 +13,7 @@ from sgdbounds_bounds.arithmetic.growth import Scale
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.schedules import Schedule, parse_bias, parse_step
 from sgdbounds_bounds.schedules.schedule import converges
-from sgdbounds_bounds.schedules.summation import certified_sum
+from sgdbounds_bounds.schedules.summation import ROUGH, certified_sum
 from sgdbounds_bounds.schedules.totals import peak_of, total_of
 
 TERMS = {
@@ -36,6 +36,7 @@ TERMS = {
     "min(k/100, 1)*(1+cos(pi*k/N))": lambda k, n: min(mpf(k) / 100, 1) * (1 + cos(pi * k / n)),
     "(1-k/N)^0.9": lambda k, n: (mpf(n - k) / n) ** mpf("0.9"),
     "0.5^floor(3*k/N)": lambda k, n: mpf(2) ** -floor(3 * k // n),
+    "(1+cos(pi*k/N))/sqrt(k+3)": lambda k, n: (1 + cos(pi * k / n)) / sqrt(k + 3),
     "1/sqrt(k+N)": lambda k, n: 1 / sqrt(k + n),
 }
 
@@ -108,6 +109,8 @@ def test_series_that_other_tools_get_wrong(formula, n, power, expected):
         ("1/(k*(k+1))", 10**30, lambda: 1 - 1 / mpf(10**30 + 1)),
         ("log(k+1)", 10**100, lambda: mpmath.loggamma(10**100 + 2)),
         ("1+cos(pi*k/N)", 10**15, lambda: mpf(10**15 - 1)),
+        ("(1-k/N)/k", 10**90, lambda: mpmath.harmonic(10**90) - 1),
+        ("cos(pi*k/N)/k", 10**90, lambda: mpmath.ci(pi) + log(10**90 / pi)),
         ("1+cos(pi*k/500)", 10**40, lambda: mpf(10**40)),
         ("min(1, 5000/k)", 10**300, lambda: 5000 * (1 + mpmath.harmonic(10**300) - mpmath.harmonic(5000))),
     ],
@@ -116,6 +119,13 @@ def test_series_that_other_tools_get_wrong(formula, n, power, expected):
 def test_long_and_endless_sums(formula, n, expected):
     ball = certified_sum(parse_step(formula), 1, n, n)
     assert ball.overlaps(arb(str(expected())) * arb(1, 1e-42)) and ball.rel_accuracy_bits() > 50
+
+
+@pytest.mark.parametrize("formula", TERMS)
+def test_rough_sums_are_right_too(formula):
+    with precision(ROUGH):
+        ball = certified_sum(parse_step(formula), 1, 900, 900)
+    assert ball.overlaps(by_hand(formula, 900)[0]) and ball.rel_accuracy_bits() > 25
 
 
 def test_a_divergent_series_has_no_finite_sum():

@@ -115,7 +115,10 @@ class BoundCase:
                 return of_leaf(rebuilt(node, constants) if constants else node)
             if not node.is_Symbol:
                 return of_leaf(_Windowed(self, node))
-            return steps if node == s.N else compute(self.values[node.name], {}, arithmetic)
+            if node.name == s.N.name:
+                return steps
+            given = self.values[node.name]
+            return arithmetic.constant(given) if given.is_Rational else compute(given, {}, arithmetic)
 
         return program(*expressions)(value, arithmetic)
 

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import sympy
 
 from sgdbounds_bounds.arithmetic.decimals import round_up
-from sgdbounds_bounds.arithmetic.inverter import CEILING, crossing
+from sgdbounds_bounds.arithmetic.inverter import CEILING, CEILING_EXPONENT, crossing
 from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.claims.claim import Case, Claim, Shape
 from sgdbounds_bounds.claims.facts import UNSPOKEN
@@ -181,6 +181,12 @@ def _directly(bound_case: BoundCase, steps: int) -> _Result:
     return _Result(bound_case, "ok", value)
 
 
+def _in_units(n: int) -> sympy.Rational:
+    """n/CEILING, rounded up to some 30 digits, since reducing the whole fraction costs more than a probe."""
+    shift = max(3 * n.bit_length() // 10 - 30, 0)
+    return -(-n // 10**shift) * sympy.Integer(10) ** (shift - CEILING_EXPONENT)
+
+
 def _inverted(bound_case: BoundCase, steps: int, unknown: sympy.Symbol) -> _Result:
     """The least epsilon, or the least delta, at which the case gives the other."""
     moving, fixed = sympy.sift(requirements(bound_case.case), lambda margin: margin.has(unknown), binary=True)
@@ -191,8 +197,8 @@ def _inverted(bound_case: BoundCase, steps: int, unknown: sympy.Symbol) -> _Resu
         return Requirements(bound_case.having({unknown.name: value}), moving)
 
     guess, ceiling = _SEARCHES[unknown]
-    units = crossing(lambda n: at(sympy.Rational(n, CEILING)).weigh(steps), guess, ceiling=ceiling, bits=44)
-    value = round_up(sympy.Rational(units or ceiling, CEILING))
+    units = crossing(lambda n: at(_in_units(n)).weigh(steps), guess, ceiling=ceiling, bits=44)
+    value = round_up(_in_units(units or ceiling))
     checked = at(sympy.Rational(*Decimal(value).as_integer_ratio()))
     if unmet := checked.unmet_at(steps):
         if not (unknown == s.delta and unmet[0].on_target):

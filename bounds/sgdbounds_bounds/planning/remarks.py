@@ -12,7 +12,7 @@ from sgdbounds_bounds.arithmetic.decimals import MAX_EXPONENT, round_down, round
 from sgdbounds_bounds.arithmetic.display import brief, nearest, terminating
 from sgdbounds_bounds.arithmetic.enclosure import enclose, precision
 from sgdbounds_bounds.claims import symbols as s
-from sgdbounds_bounds.claims.claim import Form
+from sgdbounds_bounds.claims.claim import Case, Form
 from sgdbounds_bounds.claims.setting import Origin, Setting
 from sgdbounds_bounds.formulas.exact import InexactError
 from sgdbounds_bounds.formulas.letters import Observable
@@ -162,6 +162,11 @@ def doubts(form: Form, origin: Origin) -> tuple[str, ...]:
     return (*standing, *constants)
 
 
+@lru_cache(maxsize=256)
+def _has_endless_sum(case: Case) -> bool:
+    return any(total.limits[0][2] is sympy.oo for each in case.expressions for total in each.atoms(sympy.Sum))
+
+
 def notes(form: Form, bound_case: BoundCase, steps: int, origin: Origin) -> list[str]:
     """Every remark on a value that holds after this many steps."""
     case, found = bound_case.case, list(filter(None, [credit(form), *doubts(form, origin)]))
@@ -169,8 +174,7 @@ def notes(form: Form, bound_case: BoundCase, steps: int, origin: Origin) -> list
         found.append(
             "the radius is random, and the one given bounds its mean; give radius=... for a fixed one"
         )
-    limits = (total.limits[0][2] for each in case.expressions for total in each.atoms(sympy.Sum))
-    if sympy.oo in limits and not sums_forever(bound_case.schedule):
+    if _has_endless_sum(case) and not sums_forever(bound_case.schedule):
         found.append(
             "the schedule is not shown to meet the conditions for convergence, so it is taken as the start of "
             "one that does, and each endless sum stops at N"

@@ -80,6 +80,7 @@ class Schedule:
                     return Fault(f"{name} {quote(text(formula))} {what} k = {index}", bool(wrong))
         return None
 
+    @lru_cache(maxsize=256)  # noqa: B019 (a schedule is small)
     def fault(self, N: int) -> Fault | None:
         """Why a run of N steps is not valid. Single steps may be 0, as at the end of a cosine."""
         with precision(128 + N.bit_length()):

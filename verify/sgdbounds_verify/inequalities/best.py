@@ -10,7 +10,7 @@ from sgdbounds_verify.inequalities.budget import Budget, BudgetSpent
 from sgdbounds_verify.inequalities.judge import EmptyDomain
 from sgdbounds_verify.inequalities.language.syntax import Reading, Term, Variable, renamed
 from sgdbounds_verify.inequalities.language.terms import number
-from sgdbounds_verify.inequalities.records import Link
+from sgdbounds_verify.inequalities.records import Conclusion, Estimate, Link
 from sgdbounds_verify.verdicts import Verdict
 
 WIDTH = Decimal("0.001")
@@ -31,23 +31,32 @@ def with_value(reading: Reading, name: str, value: Decimal) -> Reading:
 
 
 class Bisection:
-    """`judge` gives the link with the constant at a value. Only `proved` and `refuted` count in the end."""
+    """`judge` gives the link with the constant at a value, and takes the verdict if that is known.
 
-    def __init__(self, judge: Callable[[Decimal, Budget], Link], budget: Budget) -> None:
+    Only `proved` and `refuted` count in the end.
+    """
+
+    def __init__(self, judge: Callable[[Decimal, Budget, Conclusion | None], Link], budget: Budget) -> None:
         self.judge, self.budget = judge, budget
         self.links: dict[Decimal, Link] = {}
         self.tried: set[Decimal] = set()  # also those that leave the domain empty
 
-    def bracket(self, estimates: Iterable[float]) -> tuple[Decimal | None, Decimal | None]:
+    def bracket(self, estimates: Iterable[Estimate]) -> tuple[Decimal | None, Decimal | None]:
         """A value that is proved and one that is refuted, as near each other as the budget allows."""
         with suppress(BudgetSpent):
+            ends = []
             for estimate in estimates:
-                near = Decimal(estimate)
-                for side in (-1, 1):
-                    step = near * side * WIDTH
-                    self._try(_simplest(near + step / 4, near + step * 9 / 20), 0.6)
+                near = Decimal(estimate.value)
+                ends = [
+                    _simplest(near + step * 3 / 20, near + step * 9 / 20)
+                    for step in (-near * WIDTH, near * WIDTH)
+                ]
+                for value in ends:
+                    self._try(value, 0.6, estimate)
                 if self._edge():
                     break
+            for value in (x for x in ends if x not in self.links):
+                self._try(value, 0.6)
             for value in (*_SIZES, Decimal(0), *(-x for x in _SIZES)):
                 if self._edge():
                     break
@@ -60,11 +69,13 @@ class Bisection:
             return min(product(proved, refuted), key=lambda pair: abs(pair[0] - pair[1]))
         return next(iter(proved), None), edge[1] if (edge := self._edge()) else next(iter(refuted), None)
 
-    def _try(self, value: Decimal, share: float) -> None:
+    def _try(self, value: Decimal, share: float, estimate: Estimate | None = None) -> None:
         self.budget.tick()
         self.tried.add(value)
         with suppress(EmptyDomain):
-            self.links[value] = self.judge(value, self.budget.share(share))
+            known = estimate.judge(value, self.budget.share(share)) if estimate else None
+            if known or not estimate:
+                self.links[value] = self.judge(value, self.budget.share(share), known)
 
     def _has(self, value: Decimal, verdict: Verdict) -> bool:
         return value in self.links and self.links[value].verdict is verdict

@@ -143,8 +143,10 @@ def _tasks(steps: Sequence[Step], shared: list[str]) -> list[_Task]:
     return tasks
 
 
-def _judged(task: _Task, seed: int, budget: Budget) -> Link:
-    outcome = judge_cases(task.cases, seed, budget.share(0.7 if task.narrow else 1))
+def _judged(task: _Task, seed: int, budget: Budget, known: Conclusion | None = None) -> Link:
+    """`known` is the verdict on the first case."""
+    known = known if len(task.cases) == 1 else None
+    outcome = known or judge_cases(task.cases, seed, budget.share(0.7 if task.narrow else 1))
     narrow = [] if outcome.verdict is Verdict.REFUTED else task.narrow
     narrowly = judge_cases(narrow, seed, budget, may_be_empty=True)
     if narrowly.verdict is Verdict.REFUTED:
@@ -182,10 +184,10 @@ def _looks_like_definition(reading: Reading) -> bool:
 
 
 def _tightest(task: _Task, name: str, seed: int, budget: Budget) -> CheckResult:
-    def judged(value: Decimal, share: Budget) -> Link:
+    def judged(value: Decimal, share: Budget, known: Conclusion | None) -> Link:
         cases, narrow = ([with_value(x, name, value) for x in part] for part in (task.cases, task.narrow))
         fixed = f"{name} = {value:f}"
-        return _judged(_Task(fixed, task.text, f"{task.where}; {fixed}", cases, narrow), seed, share)
+        return _judged(_Task(fixed, task.text, f"{task.where}; {fixed}", cases, narrow), seed, share, known)
 
     search = Bisection(judged, budget)
     ends = search.bracket(estimates(task.cases[0], name, budget.share(0.4)))

@@ -12,7 +12,7 @@ from sgdbounds_verify.inequalities.budget import Budget, BudgetSpent, Intractabl
 from sgdbounds_verify.inequalities.judge import EmptyDomain, Judge
 from sgdbounds_verify.inequalities.language.proposition import Proposition, proposition, scalar_region
 from sgdbounds_verify.inequalities.language.syntax import Reading, nodes
-from sgdbounds_verify.inequalities.records import Conclusion
+from sgdbounds_verify.inequalities.records import Conclusion, Estimate
 from sgdbounds_verify.inequalities.sequences.induction import Induction
 from sgdbounds_verify.inequalities.sequences.unrolling import counts, one_step, unrolled, with_closed_forms
 from sgdbounds_verify.verdicts import Verdict
@@ -82,7 +82,7 @@ def _of_numbers(statement: Proposition, seed: int, budget: Budget) -> Conclusion
     return Judge(statement, seed, budget).outcome()
 
 
-def estimates(reading: Reading, name: str, budget: Budget) -> Iterator[float]:
+def estimates(reading: Reading, name: str, budget: Budget) -> Iterator[Estimate]:
     """Guesses at the tightest value of a constant, for a method that is run for a given number of steps."""
     with suppress(Intractable, BudgetSpent, EmptyDomain):
         if functions.applies(reading) and not counts(reading := with_closed_forms(reading)):

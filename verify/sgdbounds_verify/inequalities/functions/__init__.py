@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from sgdbounds_verify.inequalities.budget import Budget, BudgetSpent
 from sgdbounds_verify.inequalities.language.syntax import Distribution, Reading
-from sgdbounds_verify.inequalities.records import Conclusion
+from sgdbounds_verify.inequalities.records import Conclusion, Estimate
 from sgdbounds_verify.verdicts import Verdict
 
 
@@ -22,16 +22,16 @@ def applies(reading: Reading) -> bool:
 
 def decide(reading: Reading, seed: int, budget: Budget) -> Conclusion:
     """Raises `Intractable`, with the cause, if the statement is not linear in inner products and values."""
-    from sgdbounds_verify.inequalities.functions.deciding import Decision
+    from sgdbounds_verify.inequalities.functions import deciding
 
     try:
-        return Decision(reading, seed, budget).conclusion()
+        return deciding.decide(reading, seed, budget)
     except BudgetSpent:
         return Conclusion(Verdict.INCONCLUSIVE, "the time ran out before the step was written out")
 
 
-def estimates(reading: Reading, name: str, budget: Budget) -> Iterator[float]:
-    """For a run of many steps, guesses at the tightest value of a constant in its bound. They decide nothing."""
-    from sgdbounds_verify.inequalities.functions.deciding import Decision
+def estimates(reading: Reading, name: str, budget: Budget) -> Iterator[Estimate]:
+    """For a run of many steps, guesses at the tightest value of a constant in its bound."""
+    from sgdbounds_verify.inequalities.functions import deciding
 
-    return Decision(reading, 0, budget).estimates(name)
+    return deciding.estimates(reading, name, budget)

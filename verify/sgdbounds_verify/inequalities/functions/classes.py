@@ -7,6 +7,8 @@ except for the classes that `Properties.realisable` narrows.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
 
 from flint import fmpq
 
@@ -81,6 +83,16 @@ class Triple:
     is_minimiser: bool = False  # of this function, or of a sum that holds it
 
 
+class _Rule(NamedTuple):
+    """f(y) against f(x) + <g(x), y - x> + curvature*|y - x|^2 + weight*|g(y) - g(x) - shift*(y - x)|^2."""
+
+    sign: str
+    reason: str
+    curvature: Number
+    weight: Number = fmpq(0)
+    shift: Number = fmpq(0)
+
+
 @dataclass(eq=False)
 class Function:
     """A sampled function has the `level` of its draw, and a `mean`."""
@@ -145,14 +157,17 @@ class Function:
     def conditions(self, *, distant: bool) -> Iterator[Constraint]:
         """Those between successive points or with a point of minimum, or else the `distant` rest."""
         order = {s: i for i, s in enumerate(s for s in self.samples if not s.is_minimiser)}
-        paired = self.samples if self.properties.least_curvature is not None else []
-        for first in self.samples:
+        offsets = {s: s.point - self.samples[0].point for s in self.samples}
+        for y in self.samples:
             self.parameters.budget.tick()
-            yield from () if distant else self._at_one(first)
-            for second in paired:
-                near = first.is_minimiser or second.is_minimiser or abs(order[first] - order[second]) < 2
-                if first is not second and near != distant:
-                    yield from self._between(first, second)
+            yield from () if distant else self._at_one(y)
+            for x in self.samples if self.properties.least_curvature is not None else []:
+                near = y.is_minimiser or x.is_minimiser or abs(order[y] - order[x]) < 2
+                if y is not x and near != distant:
+                    # The many distant pairs share their long vectors, so each of those is worked out once.
+                    steps = [(-1, y.point - x.point)] if near else [(-1, offsets[y]), (1, offsets[x])]
+                    slope = tuple([(fmpq(sign), x.gradient, v) for sign, v in steps if v and x.gradient])
+                    yield from self._between(y, x, Gram(slope, y.value.values - x.value.values))
 
     def _at_one(self, s: Triple) -> Iterator[Constraint]:
         f, kind, write, size = self.name, self.properties, self.parameters, f"norm({s.gradient_text})^2"
@@ -173,39 +188,51 @@ class Function:
             text = f"{size} >= {write.times(2 * kind.pl, f'({gap_text})')}"
             yield Constraint(square(s.gradient) - gap * (2 * kind.pl), ">=", text, f"{f} is PL")
 
-    def _between(self, y: Triple, x: Triple) -> Iterator[Constraint]:
-        f, kind, plus = self.name, self.properties, self.parameters.plus
+    @cached_property
+    def _rules(self) -> list[_Rule]:
+        """The interpolation condition, and then the textbook's inequalities, which follow from it."""
+        f, kind = self.name, self.properties
         least, most = kind.least_curvature, kind.smoothness
-        step, step_text = y.point - x.point, f"{y.point_text} - {enclosed(x.point_text)}"
-        excess, slope = y.value - x.value - forms.inner(x.gradient, step), f"<{x.gradient_text}, {step_text}>"
-        if kind.is_set:
+        curved = "strongly convex" if kind.convex and least else "convex" if kind.convex else "weakly convex"
+        lower = _Rule(self._sign, f"{f} is {'smooth' if kind.modulus is None else curved}", least / 2)
+        if most is None or self.is_quadratic:
+            return [lower if most is None else _Rule("=", f"{f} is quadratic", least / 2)]
+        both = lower.reason + " and smooth" * (kind.modulus is not None)
+        rules = [
+            _Rule(">=", both, least / 2, 1 / (2 * kind.room), least),
+            _Rule("<=", f"{f} is smooth", most / 2),
+            lower,
+        ]
+        if kind.convex and least:
+            rules.append(_Rule(">=", f"{f} is convex and smooth", fmpq(0), 1 / (2 * most)))
+        return rules if len(self.samples) <= _MAX_TEXTBOOK else rules[:1]
+
+    def _between(self, y: Triple, x: Triple, excess: Gram) -> Iterator[Constraint]:
+        """`excess` is how far f(y) lies above the tangent at x."""
+        f, plus, step_text = self.name, self.parameters.plus, f"{y.point_text} - {enclosed(x.point_text)}"
+        slope = f"<{x.gradient_text}, {step_text}>"
+        if self.properties.is_set:
             yield Constraint(excess, ">=", f"{slope} <= 0", f"{y.point_text} lies in {f}")
             return
-        left, tangent = f"{f}({y.point_text})", f"{f}({x.point_text})" + f" + {slope}" * bool(x.gradient)
-        distance = f"norm({step_text})^2"
-        lower, lower_text = excess - square(step, least / 2), tangent + plus(least / 2, distance)
-        curved = "strongly convex" if kind.convex and least else "convex" if kind.convex else "weakly convex"
-        reason = f"{f} is {'smooth' if kind.modulus is None else curved}"
-        if most is None:
-            yield Constraint(lower, self._sign, f"{left} >= {lower_text}", reason)
-            return
-        if self.is_quadratic:
-            yield Constraint(lower, "=", f"{left} = {lower_text}", f"{f} is quadratic")
-            return
-        change, weight = y.gradient - x.gradient, 1 / (2 * kind.room)
-        change_text = y.gradient_text + f" - {enclosed(x.gradient_text)}" * bool(x.gradient)
-        change_text = change_text if y.gradient else change_text.replace("0 - ", "-", 1)
-        text = lower_text + plus(weight, f"norm({change_text}{plus(-least, f'({step_text})')})^2")
-        both = reason + " and smooth" * (kind.modulus is not None)
-        yield Constraint(lower - square(change - step * least, weight), ">=", f"{left} >= {text}", both)
-        if len(self.samples) <= _MAX_TEXTBOOK:
-            text = f"{left} <= {tangent}{plus(most / 2, distance)}"
-            yield Constraint(square(step, most / 2) - excess, ">=", text, f"{f} is smooth", redundant=True)
-            yield Constraint(lower, ">=", f"{left} >= {lower_text}", reason, redundant=True)
-            if kind.convex and least:
-                text = f"{left} >= {tangent}{plus(1 / (2 * most), f'norm({change_text})^2')}"
-                form = excess - square(change, 1 / (2 * most))
-                yield Constraint(form, ">=", text, f"{f} is convex and smooth", redundant=True)
+        for i, (sign, reason, curvature, weight, shift) in enumerate(self._rules):
+            form, text = (
+                excess,
+                f"{f}({y.point_text}) {sign} {f}({x.point_text})" + f" + {slope}" * bool(x.gradient),
+            )
+            step = y.point - x.point if curvature else None
+            if step is not None:
+                form, text = form + square(step, -curvature), text + plus(curvature, f"norm({step_text})^2")
+            if weight:
+                change, said = y.gradient - x.gradient, y.gradient_text
+                if x.gradient:
+                    said = (
+                        f"{said} - " * bool(y.gradient) + "-" * (not y.gradient) + enclosed(x.gradient_text)
+                    )
+                if step and shift:
+                    change, said = change - step * shift, said + plus(-shift, f"({step_text})")
+                form, text = form + square(change, -weight), text + plus(weight, f"norm({said})^2")
+            form, sign = (form * -1, ">=") if sign == "<=" else (form, sign)
+            yield Constraint(form, sign, text, reason, redundant=i > 0)
 
 
 Mixture = tuple[tuple[Number, Function], ...]

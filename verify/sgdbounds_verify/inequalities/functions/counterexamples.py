@@ -19,7 +19,7 @@ from sgdbounds_verify.inequalities.functions.model import Model
 from sgdbounds_verify.inequalities.functions.outline import Outline
 from sgdbounds_verify.inequalities.functions.parameters import Parameters
 from sgdbounds_verify.inequalities.functions.programmes import Programme, Solution, Tableau
-from sgdbounds_verify.inequalities.functions.rounding import solution_of
+from sgdbounds_verify.inequalities.functions.rounding import WorstCase, solutions
 
 MAX_DRAWS = 4
 _MAX_CLIMBED = 500  # coordinates
@@ -28,9 +28,16 @@ _GRIDS = (1, 2, 4, 10, 20, 100, 10**3, 10**4, 10**6, 10**8, 10**10, 10**13)
 
 
 def at(
-    outline: Outline, point: Parameters, budget: Budget, goal: Constraint | None = None
+    outline: Outline,
+    point: Parameters,
+    budget: Budget,
+    goal: Constraint | None = None,
+    worst: WorstCase | None = None,
 ) -> Iterator[tuple[Assignment, Constraint]]:
-    """Counterexamples to this goal, or else to those of the claim. The exact checker has accepted them."""
+    """Counterexamples to this goal, or else to those of the claim. The exact checker has accepted them.
+
+    With a worst case, they are only sought near it.
+    """
     if outline.draws > MAX_DRAWS or (outline.draws and not goal and _seems_true(build(outline, point))):
         return
     for law in _LAWS if outline.draws else [(fmpq(1),)]:
@@ -38,7 +45,7 @@ def at(
             return
         for target in [goal] if goal else model.goals:
             hunt = _Hunt(model, target, outline.dimension(model.parameters) or MAX_VECTORS, budget)
-            yield from ((found, target) for found in hunt.candidates() if found.breaks(target))
+            yield from ((found, target) for found in hunt.candidates(worst) if found.breaks(target))
 
 
 def _seems_true(model: Model | None) -> bool:
@@ -66,26 +73,48 @@ class _Hunt:
         self.most_dimensions = min(most_dimensions, max(1, int(np.count_nonzero(~self.scalar))))
         self.equal, self.scales = self.table.equations.copy(), np.ones(len(self.rows))
 
-    def candidates(self) -> Iterator[Assignment]:
+    def candidates(self, worst: WorstCase | None) -> Iterator[Assignment]:
         """With many steps, the programme is first tried without the constraints between distant points."""
         yield Assignment(self.model, 1, {}, {})
         near = len(self.rows) - len(self.model.distant) * self.model.is_large
-        if any(x.is_Rational and x and not 0.05 < abs(x) < 20 for x in self.model.parameters.solved.values()):
-            self.table.balance(near)
-        for count in dict.fromkeys((near, len(self.rows) if Programme.fits(self.rows) else near)):
+        self.table.balance(near)
+        for count in dict.fromkeys(
+            (near, len(self.rows) if self.model.fits(self.rows) and not worst else near)
+        ):
             programme = self.table.programme(count)
-            empty = abs(programme.matrices).sum(axis=(1, 2)) + abs(programme.values).sum(axis=1) == 0
+            empty = ~programme.matrices.any(axis=(1, 2)) & ~programme.values.any(axis=1)
             self.equal[1:count] |= empty[1:]
             self.scales[:count] = programme.scales
+            if worst:
+                yield from self._around(self._placed(worst), programme, empty)
             if (solution := self._roomiest(programme)) is None:
                 return
-            equations = [self.rows[r].form for r in np.flatnonzero(self.equal[:count] & ~empty)]
-            coupled = programme.matrices[self.equal[:count]].any(axis=0)
-            for start in self._starts(solution.gram):
-                for found in self._climbed(start, solution.values[:-1], solution.values[-1]):
-                    for rounded in self._rounded(*found, screened=not equations):
-                        yield rounded
-                        yield from self._restored(rounded, equations, coupled) if equations else []
+            yield from self._around(solution, programme, empty)
+
+    def _around(self, solution: Solution, programme: Programme, empty: np.ndarray) -> Iterator[Assignment]:
+        equal = self.equal[: len(empty)]
+        equations, coupled = (
+            [self.rows[r].form for r in np.flatnonzero(equal & ~empty)],
+            programme.matrices[equal].any(axis=0),
+        )
+        aims = [0.0] if self.model.is_large else solution.values[-1] * np.array([0.9, 0.2, 0.02])
+        for start in self._starts(solution.gram):
+            found = next(
+                filter(None, (self._climbed(start, solution.values[:-1], aim) for aim in aims)), None
+            )
+            for rounded in self._rounded(*found, screened=not equations) if found else []:
+                yield rounded
+                yield from self._restored(rounded, equations, coupled) if equations else []
+
+    def _placed(self, worst: WorstCase) -> Solution:
+        """The worst case in this hunt's basis and units, with no slack."""
+        placed = np.equal.outer(self.table.basis, worst.basis) / self.table.lengths[:, None]
+        gram = placed @ worst.gram @ placed.T
+        gram[0, 0] = gram[0, 0] or 1
+        values = (
+            np.equal.outer(self.table.value_indices, worst.value_indices) @ worst.values / self.table.sizes
+        )
+        return Solution(0, np.empty(0), gram / gram.trace(), np.append(values, 0) / gram.trace())
 
     def _roomiest(self, programme: Programme) -> Solution | None:
         """The Gram matrix with the most slack, which is its last value. More rows may become equations."""
@@ -119,40 +148,44 @@ class _Hunt:
                 yield start
 
     def _climbed(
-        self, start: np.ndarray, values: np.ndarray, slack: float
-    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Coordinates and values nearby with some slack, if Gauss-Newton steps on what is lacking find them."""
-        free = np.r_[(~self.scalar[:, None] | (np.arange(start.shape[1]) == 0)).ravel(), np.ones(len(values))]
-        signed = ~self.equal & (np.arange(len(self.rows)) > 0)
-
-        def parts(z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            """Every row is homogeneous, so the size is fixed: 0 would meet them all."""
-            size = np.linalg.norm(z[: start.size]) or 1
-            return z[: start.size].reshape(start.shape) / size, z[start.size :] / size**2
-
-        def lacking(point: tuple[np.ndarray, np.ndarray], aim: float) -> np.ndarray:
-            rows = self.table.at(*point) / self.scales
-            return np.where(signed, np.minimum(rows - aim, 0), rows)
-
-        point = (start, values)
-        for aim in slack * np.array([0.005, 0.0005] if self.model.is_large else [0.9, 0.2, 0.02]):
-            missed = lacking(point, aim)
-            for _ in range(40):
-                self.budget.tick()
-                if missed[signed].min() > -0.9 * aim and abs(missed[self.equal]).max(initial=0) < aim / 100:
-                    yield point
-                    return
-                if start.size > _MAX_CLIMBED:
-                    return
-                rows, before = np.flatnonzero(missed), np.linalg.norm(missed)
-                slopes = self.table.slopes(point[0], rows) / self.scales[rows, None] * free
-                ridge = (1e-10 + 1e-3 * before) * np.eye(len(free))
-                step = np.linalg.solve(slopes.T @ slopes + ridge, slopes.T @ missed[rows])
-                trials = (parts(np.r_[point[0].ravel(), point[1]] - step / 2**i) for i in range(20))
-                improved = (x for x in trials if np.linalg.norm(lacking(x, aim)) < 0.99999 * before)
-                if not (better := next(improved, None)):
-                    break
-                point, missed = better, lacking(better, aim)
+        self, point: np.ndarray, values: np.ndarray, aim: float
+    ) -> tuple[np.ndarray, np.ndarray] | None:
+        """Coordinates and values nearby with this much slack, if primal-dual interior-point steps find them."""
+        equal, scales, heights = self.equal[1:], self.scales[1:], self.table.values[1:]
+        free = np.append(~self.scalar[:, None] | (np.arange(point.shape[1]) == 0), np.ones(len(values)))
+        slack = weights = np.empty(0)
+        for _ in range(30):
+            self.budget.tick()
+            halves = self.table.times(point)[1:].reshape(-1, point.size)
+            rows = (halves @ point.ravel() + heights @ values) / scales - aim * ~equal
+            room, missed = rows[~equal].min() + aim, abs(rows[equal]).max(initial=0)
+            if room > max(aim / 10, 10 * missed):
+                return point, values
+            if point.size > _MAX_CLIMBED:
+                break
+            if not len(slack):
+                slack = np.maximum(rows, 0) + (lacking := max(missed, aim - room))
+                weights = lacking / slack
+            slopes, centre = (
+                np.hstack([2 * halves, heights]) * free / scales[:, None],
+                0.2 * (slack @ weights) / len(rows),
+            )
+            stiffness = np.where(equal, 1e4 * (weights / slack).max(), weights / slack)
+            # Every row is homogeneous, so the size is held fixed: 0 would meet them all.
+            along, weighted = np.append(point, 0 * values), slopes * np.sqrt(stiffness)[:, None]
+            system = weighted.T @ weighted + stiffness.max() * np.outer(along, along) + np.eye(len(free))
+            step = np.linalg.solve(system, ((centre / slack + weights) * ~equal - stiffness * rows) @ slopes)
+            d_slack = (rows + slopes @ step - slack) * ~equal
+            d_weights = (centre - weights * d_slack) / slack - weights
+            forth, back = (0.95 / max(-x.min(), 0.95) for x in (d_slack / slack, d_weights / weights))
+            if not forth > 0.02:
+                break
+            slack, weights = slack + forth * d_slack, weights + back * d_weights
+            point, values = (
+                point + forth * step[: point.size].reshape(point.shape),
+                values + forth * step[point.size :],
+            )
+        return None
 
     def _rounded(self, coordinates: np.ndarray, values: np.ndarray, screened: bool) -> Iterator[Assignment]:
         """Ever finer roundings, in the statement's units. If `screened`, only those that floats accept."""
@@ -163,7 +196,10 @@ class _Hunt:
             self.budget.tick()
             points, heights = np.round(coordinates / scale * grid), np.round(values / scale**2 * grid * finer)
             points[0, 0] = grid
-            rows = table.at(points * scale / grid / lengths, heights * scale**2 / grid / finer / table.sizes)
+            if finer == 1:
+                moved = points * scale / grid / lengths
+                products = table.times(moved).reshape(-1, moved.size) @ moved.ravel()
+            rows = products + table.values @ (heights * scale**2 / grid / finer / table.sizes)
             if not screened or (rows / self.scales).min() > -1e-15:
                 placed = zip(table.basis, points, self.scalar, strict=True)
                 vectors = {i: [fmpq(int(x), grid) for x in row] for i, row, scalar in placed if not scalar}
@@ -189,8 +225,10 @@ class _Hunt:
         slopes = {x: [moved({x: fmpq(1)}).value(form) - value for form, value in missed] for x in unknowns}
         if missed and all(isinstance(x, fmpq) for column in slopes.values() for x in column):
             unknowns.sort(key=lambda unknown: -max(map(abs, slopes[unknown])))
-            table = [[slopes[unknown][row] for unknown in unknowns] for row in range(len(missed))]
-            if changes := solution_of(table, [-value for _, value in missed], len(unknowns)):
+            columns = [
+                dict(enumerate(x)) for x in (*map(slopes.__getitem__, unknowns), (-x for _, x in missed))
+            ]
+            for changes in solutions(columns, [[fmpq(0)] * len(unknowns)]):
                 yield moved(dict(zip(unknowns, changes, strict=True)))
 
 

@@ -2,29 +2,32 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from decimal import Decimal
 from functools import partial
 from itertools import chain, islice
 from random import Random
 
 import numpy as np
+import sympy
 from flint import fmpq
 from threadpoolctl import ThreadpoolController
 
-from sgdbounds_verify.inequalities.algebra.nodes import SignCondition, variables
+from sgdbounds_verify.inequalities.algebra.nodes import POSITIVE, SignCondition, variables
 from sgdbounds_verify.inequalities.budget import Budget, BudgetSpent, Intractable
-from sgdbounds_verify.inequalities.functions import counterexamples, rounding, wording
+from sgdbounds_verify.inequalities.functions import counterexamples, wording
 from sgdbounds_verify.inequalities.functions.building import build
 from sgdbounds_verify.inequalities.functions.exact import ALLOWED, Assignment
 from sgdbounds_verify.inequalities.functions.forms import ONE, Constraint, square
 from sgdbounds_verify.inequalities.functions.model import Model
 from sgdbounds_verify.inequalities.functions.outline import Outline
+from sgdbounds_verify.inequalities.functions.parameters import Parameters
 from sgdbounds_verify.inequalities.functions.points import generic, simple, where_negative
-from sgdbounds_verify.inequalities.functions.programmes import Programme
 from sgdbounds_verify.inequalities.functions.proving import CertificateSearch
+from sgdbounds_verify.inequalities.functions.rounding import WorstCase, worst_case
 from sgdbounds_verify.inequalities.judge import EmptyDomain
 from sgdbounds_verify.inequalities.language.syntax import Reading
 from sgdbounds_verify.inequalities.proof.witness import Values, holds
-from sgdbounds_verify.inequalities.records import Conclusion
+from sgdbounds_verify.inequalities.records import Conclusion, Estimate
 from sgdbounds_verify.verdicts import Verdict
 
 _FLOAT_FAULTS = (OverflowError, np.linalg.LinAlgError)
@@ -42,16 +45,17 @@ def _in_floats() -> Iterator[None]:
 class Decision:
     """Raises `Intractable`, with the cause, for a statement outside the model."""
 
-    def __init__(self, reading: Reading, seed: int, budget: Budget) -> None:
-        self.outline, self.random, self.budget = Outline(reading), Random(seed), budget
-        stated = self.outline.parameters(budget)
+    def __init__(self, outline: Outline, stated: Parameters, seed: int, budget: Budget) -> None:
+        self.outline, self.random, self.budget = outline, Random(seed), budget
         if (model := build(self.outline, stated)) is None:
             raise EmptyDomain("no point meets the conditions in where and the constants of its classes")
-        if not Programme.fits(model.rows(model.goals[0], distant=False)):
+        if not model.fits(model.rows(model.goals[0], distant=False)):
             raise Intractable("the step has more constraints than fit in 100 MB; take fewer steps")
         self.model, self.parameters, self.tried = model, model.parameters, 0
         added = self.parameters.assumed[len(stated.assumed) :]
-        added = [c for c in added if all(x.name in reading.variables for x in variables(c.expression))]
+        added = [
+            c for c in added if all(x.name in outline.reading.variables for x in variables(c.expression))
+        ]
         implied = ", ".join(map(self.parameters.said, added))
         self.implied = (f"The classes and formulas in where imply {implied}.",) * bool(added)
         undefined = [f"{x} may be undefined; narrow the domain." for x in model.undefined[:1]]
@@ -81,31 +85,44 @@ class Decision:
         method = f"no certificate, and no counterexample{where}"
         return Conclusion(Verdict.CONSISTENT, method, None, self.notes)
 
-    def estimates(self, name: str) -> Iterator[float]:
-        places = [i for i, x in enumerate(self.parameters.generators) if str(x) == name]
-        wanted = bool(places) and self.model.is_large
+    def worst_cases(self, constant: sympy.Symbol) -> Iterator[WorstCase]:
+        """For many steps: from the constraints between successive points, and then from all."""
+        wanted = constant in self.parameters.generators and self.model.is_large
         for values in islice(simple(self.parameters, self.random), int(wanted)):
-            point = self.parameters.coordinates(values)
+            point, place = self.parameters.coordinates(values), self.parameters.generators.index(constant)
             for distant in (False, True):
-                if Programme.fits(rows := self.model.rows(self.model.goals[0], distant=distant)):
-                    found: list[float] = []
+                if self.model.fits(rows := self.model.rows(self.model.goals[0], distant=distant)):
+                    found = None
                     with suppress(*_FLOAT_FAULTS), _in_floats():
-                        found += rounding.tightest(rows, point, places[0], self.budget)
-                    yield from found
+                        found = worst_case(rows, point, place, self.budget)
+                    yield from [found] if found else []
 
-    def _refutation(self, points: Iterator[Values], share: float) -> Conclusion | None:
+    @_in_floats()
+    def confirmed(self, worst: WorstCase, *, holds: bool) -> Conclusion | None:
+        """The verdict that a worst case suggests, if it can be had without solving another programme."""
+        if holds:
+            return self._proof(1, quick=True, worst=worst) if self._has_example() else None
+        return self._refutation(islice(simple(self.parameters, self.random), 1), 1, worst)
+
+    def _refutation(
+        self, points: Iterator[Values], share: float, worst: WorstCase | None = None
+    ) -> Conclusion | None:
         budget = self.budget.share(share)
         with suppress(BudgetSpent, Intractable, *_FLOAT_FAULTS):
             for values in points:
                 with suppress(Intractable, *_FLOAT_FAULTS):
-                    for found, goal in counterexamples.at(self.outline, self.parameters.at(values), budget):
+                    for found, goal in counterexamples.at(
+                        self.outline, self.parameters.at(values), budget, worst=worst
+                    ):
                         return wording.refutation(found, goal, self.outline, self.implied)
                     self.tried += 1
         return None
 
-    def _proof(self, share: float, *, quick: bool = False) -> Conclusion | None:
+    def _proof(
+        self, share: float, *, quick: bool = False, worst: WorstCase | None = None
+    ) -> Conclusion | None:
         """A proof, or else a counterexample where the weights of a failed one turn negative."""
-        search = CertificateSearch(self.outline, self.random, self.budget.share(share), quick)
+        search = CertificateSearch(self.outline, self.random, self.budget.share(share), quick, worst)
         with suppress(BudgetSpent, *_FLOAT_FAULTS):
             if proof := search.proof(self.model):
                 method = "by a certificate, checked in exact arithmetic"
@@ -133,6 +150,29 @@ class Decision:
                 if all(holds(condition, point) for condition in at_origin) or any(examples):
                     return True
         return False
+
+
+def decide(reading: Reading, seed: int, budget: Budget) -> Conclusion:
+    outline = Outline(reading)
+    return Decision(outline, outline.parameters(budget), seed, budget).conclusion()
+
+
+def estimates(reading: Reading, name: str, budget: Budget) -> Iterator[Estimate]:
+    outline, constant = Outline(reading), sympy.Symbol(name)
+
+    def near(worst: WorstCase, value: Decimal, share: Budget) -> Conclusion | None:
+        with suppress(Intractable, BudgetSpent):
+            decision = Decision(
+                outline, outline.parameters(share).at({constant: sympy.Rational(str(value))}), 0, share
+            )
+            return decision.confirmed(worst, holds=(value > worst.value) == worst.larger_holds)
+        return None
+
+    if constant in (stated := outline.parameters(budget)).ranges:
+        for worst in Decision(
+            outline, stated.given(SignCondition(constant, POSITIVE)), 0, budget
+        ).worst_cases(constant):
+            yield Estimate(worst.value, partial(near, worst))
 
 
 def _denial(text: str, model: Model) -> list[Constraint]:

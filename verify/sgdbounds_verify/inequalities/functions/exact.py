@@ -118,10 +118,16 @@ class Assignment:
         self, model: Model, dimension: int, vectors: Mapping[int, Sequence[fmpq]], values: Mapping[int, fmpq]
     ) -> None:
         self.model, self.dimension, self.vectors, self.values = model, dimension, vectors, values
+        self._known: dict[int, tuple[SymVec, list[Number]]] = {}  # by identity, so the vector is kept alive
 
     def coordinates(self, vector: SymVec) -> list[Number]:
-        rows = [(weight, self.vectors[i]) for i, weight in vector.terms.items() if i in self.vectors]
-        return [sum((weight * row[axis] for weight, row in rows), fmpq(0)) for axis in range(self.dimension)]
+        if id(vector) not in self._known:
+            found = [fmpq(0)] * self.dimension
+            for i, weight in vector.terms.items():
+                for axis, x in enumerate(self.vectors.get(i, ())):
+                    found[axis] += weight * x
+            self._known[id(vector)] = vector, found
+        return self._known[id(vector)][1]
 
     def value(self, form: Gram) -> Number | sympy.Expr:
         """It is a SymPy number only if a root occurs."""
@@ -129,8 +135,7 @@ class Assignment:
         rooted = []
         for weight, u, v in form.products:
             if type(u) is SymVec:
-                left = self.coordinates(u)
-                plain += weight * sum(map(mul, left, left if u is v else self.coordinates(v)))
+                plain += weight * sum(map(mul, self.coordinates(u), self.coordinates(v)))
             elif u.terms.keys() | v.terms.keys() == {0}:
                 plain += weight * u.terms[0] * v.terms[0]
             else:

@@ -7,6 +7,7 @@ are basis vectors too, of dimension one, so that a constant or a product of norm
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import product
 from typing import Literal, NamedTuple, Self, TypeAlias
 
@@ -15,6 +16,7 @@ from flint import fmpq
 from sgdbounds_verify.inequalities.functions.ratios import Number, value_at
 
 Sign: TypeAlias = Literal[">=", ">", "="]
+_ZERO = fmpq(0)
 
 
 @dataclass(slots=True)
@@ -27,17 +29,15 @@ class SymVec:
     def unit(cls, index: int) -> Self:
         return cls({index: fmpq(1)})
 
-    def __add__(self, other: Self) -> Self:
-        if not other.terms:
-            return self
+    def __add__(self, other: Self, *, minus: bool = False) -> Self:
         terms = dict(self.terms)
         for index, weight in other.terms.items():
-            if total := terms.pop(index) + weight if index in terms else weight:
+            if total := terms.pop(index, _ZERO) + (-weight if minus else weight):
                 terms[index] = total
         return type(self)(terms)
 
     def __sub__(self, other: Self) -> Self:
-        return self + type(other)({index: -weight for index, weight in other.terms.items()})
+        return self.__add__(other, minus=True)
 
     def __mul__(self, factor: Number) -> Self:
         return type(self)({index: weight * factor for index, weight in self.terms.items()} if factor else {})
@@ -64,7 +64,9 @@ class Gram:
     values: SymVec = field(default_factory=SymVec)
 
     def __add__(self, other: "Gram") -> "Gram":
-        return Gram(self.products + other.products, self.values + other.values)
+        return Gram(
+            self.products + other.products, self.values + other.values if other.values else self.values
+        )
 
     def __sub__(self, other: "Gram") -> "Gram":
         negated = [(-weight, u, v) for weight, u, v in other.products]
@@ -107,10 +109,6 @@ def inner(u: SymVec, v: SymVec, weight: Number = ONE.terms[0]) -> Gram:
 
 def square(v: SymVec, weight: Number = ONE.terms[0]) -> Gram:
     return inner(v, v, weight)
-
-
-def total(forms: Iterable[Gram]) -> Gram:
-    return sum(forms, Gram())
 
 
 def used(forms: Iterable[Gram]) -> set[int]:
@@ -158,6 +156,7 @@ class Basis:
         return SymVec({index: weight for index, weight in vector.terms.items() if self.levels[index] < level})
 
 
+@lru_cache(maxsize=1024)
 def enclosed(text: str) -> str:
     """A formula, in brackets unless it can stand as a factor."""
     depth = 0

@@ -66,10 +66,11 @@ class Model:
         return Length(self.basis.vector(root.name).terms)
 
     def product(self, a: Length, b: Length) -> Gram:
-        return forms.total(
+        parts = (
             (self.roots[i].square if i == j and i else inner(Length.unit(i), Length.unit(j))) * (x * y)
             for (i, x), (j, y) in product(a.terms.items(), b.terms.items())
         )
+        return sum(parts, Gram())
 
     def finish(self) -> None:
         """Solve the equations between vectors, and measure points from one of them."""
@@ -160,6 +161,10 @@ class Model:
             found += self._orthogonality(used(c.form for c in (goal, *found)) - {0, *self.roots})
         return [goal, *(c for c in found if c.form or c.sign == ">")]
 
+    def fits(self, rows: list[Constraint]) -> bool:
+        """Whether the programme of these rows would take under 100 MB."""
+        return len(rows) <= 2500 and len(rows) * (len(self.basis.names) - len(self.roots)) ** 2 <= 12_000_000
+
     def roots_in(self, constraints: list[Constraint]) -> list[int]:
         found = used(c.form for c in constraints)
         for index in sorted(self.roots, reverse=True):
@@ -184,6 +189,6 @@ def _least(mixture: Mixture, minimiser: SymVec) -> Iterator[Constraint]:
     """That a sum is nowhere less than at its minimiser. Of a convex sum, the zero gradient says so already."""
     for s in [] if all(f.properties.convex for _, f in mixture) else mixture[0][1].samples:
         if all(f.find(s.point) for _, f in mixture):
-            gap = forms.total((f.at(s.point, "").value - f.at(minimiser, "").value) * w for w, f in mixture)
+            gap = sum(((f.at(s.point, "").value - f.at(minimiser, "").value) * w for w, f in mixture), Gram())
             name = " + ".join(f.parameters.times(weight, f.name) for weight, f in mixture)
             yield Constraint(gap, ">=", f"{name} is at {s.point_text} at least its minimum", "given", True)

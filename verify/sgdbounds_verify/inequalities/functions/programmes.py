@@ -9,9 +9,10 @@ import numpy as np
 import scipy.linalg
 import scipy.sparse
 from flint import fmpq
+from scipy.linalg import lapack
 
 from sgdbounds_verify.inequalities.budget import Budget
-from sgdbounds_verify.inequalities.functions.forms import Constraint, SymVec, used
+from sgdbounds_verify.inequalities.functions.forms import Constraint, SymVec
 from sgdbounds_verify.inequalities.functions.ratios import value_at
 
 _LARGEST_MULTIPLIER = 1e3
@@ -44,38 +45,43 @@ class Programme:
     basis: list[int]
     value_indices: list[int]
 
-    @staticmethod
-    def fits(rows: Sequence[Constraint]) -> bool:
-        """Whether the programme of these rows would take under 100 MB."""
-        return len(rows) <= 2500 and len(rows) * len(used(row.form for row in rows)) ** 2 <= 12_000_000
-
     def only(self, rows: Sequence[int]) -> Self:
         parts = {x: getattr(self, x)[list(rows)] for x in ("matrices", "values", "equations", "scales")}
         return replace(self, **parts)
 
-    def reduced(self) -> Self:
-        """Without the vectors that may as well be 0, along which `path` would drift.
+    def vanishing(self, kernel: np.ndarray) -> Self:
+        """For a left-over form that must be 0 along these directions, along which `path` would otherwise drift.
 
-        An example is one gradient of f + h, since a linear function can be moved from f to h.
+        The inner products with them are free numbers, like function values, and take the place of some vectors.
         """
-        flat, span = self.matrices.reshape(len(self.matrices), -1), np.linalg.qr(self.values)[0]
-        unexplained = (flat - span @ (span.T @ flat)).reshape(-1, len(self.basis))
-        kept = _independent(unexplained.T @ unexplained) or [0]
-        return replace(self, matrices=self.matrices[:, kept][:, :, kept], basis=[self.basis[i] for i in kept])
+        if not len(kernel):
+            return self
+        values = np.hstack([self.values, *(self.matrices @ direction for direction in kernel)])
+        values *= abs(values) > 1e-13
+        kept = np.sort(scipy.linalg.qr(kernel, pivoting=True)[2][min(len(kernel), len(self.basis) - 1) :])
+        matrices, basis = self.matrices[:, kept][:, :, kept], [self.basis[i] for i in kept]
+        return replace(self, matrices=matrices, values=values[:, _independent(values)], basis=basis)
 
-    def units(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Logarithms of sizes for the rows, vectors and values, which best explain the entries' own sizes."""
+    def units(self) -> list[np.ndarray]:
+        """Logarithms of sizes for the rows, vectors and values, which best explain the entries' own sizes.
+
+        Squares and values count most. Other entries may shrink from step to step, as those of a momentum do.
+        """
         count, size = self.matrices.shape[:2]
-        (row, i, j), (value_row, k) = np.nonzero(abs(np.triu(self.matrices)) > 1e-13), np.nonzero(self.values)
-        sizes = np.r_[self.matrices[row, i, j], self.values[value_row, k]]
-        sizes *= self.scales[np.r_[row, value_row]]
-        entries, width = np.arange(len(sizes)), count + size + self.values.shape[1]
-        columns = np.r_[row, value_row, count + i, count + size + k, count + j]
-        places = (np.r_[entries, entries, entries[: len(row)]], columns)
-        system = scipy.sparse.csr_array((np.ones(len(columns)), places), shape=(len(sizes), width))
-        normal = (system.T @ system).toarray() + 1e-9 * np.eye(system.shape[1])
-        logs = np.linalg.solve(normal, system.T @ np.log(abs(sizes)))
-        return logs[:count], logs[count : count + size], logs[count + size :]
+        (row, i, j), (value_row, k) = np.nonzero(abs(self.matrices) > 1e-13), np.nonzero(self.values)
+        owners = np.concatenate([row, value_row])
+        logs = np.log(
+            abs(np.concatenate([self.matrices[row, i, j], self.values[value_row, k]])) * self.scales[owners]
+        )
+        weights = np.concatenate([np.where((i == j) & (i >= (0 in self.basis)), 1, 0.01), np.ones(len(k))])
+        lines, width = np.arange(len(logs)), count + size + self.values.shape[1]
+        places = (
+            np.concatenate([lines, lines, lines[: len(i)]]),
+            np.concatenate([owners, count + i, count + size + k, count + j]),
+        )
+        system = scipy.sparse.csc_array((weights[places[0]], places), shape=(len(logs), width))
+        normal = (system.T @ system).toarray() + 1e-10 * np.eye(width)
+        return np.split(np.linalg.solve(normal, system.T @ (weights * logs)), [count, count + size])
 
     def left_over(self, multipliers: np.ndarray) -> np.ndarray:
         return self.matrices[0] - np.tensordot(multipliers, self.matrices[1:], 1)
@@ -125,55 +131,53 @@ class Programme:
         gram, rest, slack = np.eye(size), np.eye(size), np.ones(len(signed))
         weights, f = np.zeros(len(rows)), np.zeros(values.shape[1])
         weights[signed] = 1
-        system = np.block([[np.zeros((len(rows),) * 2), values], [values.T, np.zeros((len(f),) * 2)]])
+        system = np.zeros((len(rows) + len(f),) * 2)
+        system[: len(rows), len(rows) :], system[len(rows) :, : len(rows)] = values, values.T
         for _ in range(80):
             budget.tick()
-            primal = target - flat @ gram.ravel() - values @ f
+            primal, positive = target - flat @ gram.ravel() - values @ f, weights[signed]
             primal[signed] += slack
             dual = self.matrices[0] - (weights @ flat).reshape(size, size) - rest
             cancel = self.values[0] - weights @ values
-            gap = np.vdot(gram, rest) + slack @ weights[signed]
-            error = max(gap, *(abs(part).max(initial=0) for part in (primal, dual, cancel)))
+            gap = np.vdot(gram, rest) + slack @ positive
+            error = max(gap, abs(np.concatenate([primal, dual.ravel(), cancel])).max())
             yield Solution(weights[-1], weights[:-1], gram, f, float(error))
-            try:
-                root, inverse_root = np.linalg.cholesky(gram), np.linalg.inv(np.linalg.cholesky(rest))
-            except np.linalg.LinAlgError:
+            (root, failed), (rest_root, lost) = (lapack.dpotrf(x, lower=True) for x in (gram, rest))
+            if failed or lost or not 1e-14 < error < 1e12:
                 return
-            inverse, roots = inverse_root.T @ inverse_root, (np.linalg.inv(root), inverse_root)
-            half = (inverse_root @ (rows.reshape(-1, size) @ root).reshape(rows.shape)).reshape(len(rows), -1)
-            system[: len(rows), : len(rows)] = half @ half.T
-            system[signed, signed] += slack / weights[signed]
-            factored, pivots, singular = scipy.linalg.lapack.dgetrf(system)
-            if singular or not 1e-14 < error < 1e12:
+            inverse_roots = [lapack.dtrtri(x, lower=True)[0] for x in (root, rest_root)]
+            inverse = inverse_roots[1].T @ inverse_roots[1]
+            half = inverse_roots[1] @ (rows.reshape(-1, size) @ root).reshape(rows.shape)
+            system[: len(rows), : len(rows)] = (half := half.reshape(len(rows), -1)) @ half.T
+            system[signed, signed] += slack / positive
+            factored, pivots, singular = lapack.dgetrf(system.T)
+            if singular:
                 return
-            aim, aim_slack = -gram, -slack
+            aim, aim_slack, drift = -gram, -slack, gram @ dual @ inverse
             for corrected in (False, True):
-                right = primal - flat @ (aim - gram @ dual @ inverse).ravel()
+                right = primal - flat @ (aim - drift).ravel()
                 right[signed] += aim_slack
-                step = scipy.linalg.lapack.dgetrs(factored, pivots, np.r_[right, cancel])[0]
-                d_weights, d_f = step[: len(rows)], step[len(rows) :]
+                step = lapack.dgetrs(factored, pivots, np.concatenate([right, cancel]))[0]
+                d_weights, d_f, d_positive = step[: len(rows)], step[len(rows) :], step[signed]
                 d_rest = dual - (d_weights @ flat).reshape(size, size)
                 d_gram = aim - gram @ d_rest @ inverse
-                d_gram = (d_gram + d_gram.T) / 2
-                d_slack = aim_slack - slack * d_weights[signed] / weights[signed]
-                forth = _reach(roots[0], d_gram, d_slack / slack)
-                back = _reach(roots[1], d_rest, d_weights[signed] / weights[signed])
+                d_gram, d_slack = (d_gram + d_gram.T) / 2, aim_slack - slack * d_positive / positive
+                forth = _reach(inverse_roots[0], d_gram, d_slack / slack)
+                back = _reach(inverse_roots[1], d_rest, d_positive / positive)
                 if not corrected:
                     ahead = np.vdot(gram + forth * d_gram, rest + back * d_rest)
-                    ahead += (slack + forth * d_slack) @ (weights + back * d_weights)[signed]
+                    ahead += (slack + forth * d_slack) @ (positive + back * d_positive)
                     centre = (ahead / gap) ** 2 * gap / (size + len(signed))
-                    aim = (centre * np.eye(size) - d_gram @ d_rest) @ inverse - gram
-                    aim_slack = (centre - d_slack * d_weights[signed]) / weights[signed] - slack
+                    aim = centre * inverse - d_gram @ d_rest @ inverse - gram
+                    aim_slack = (centre - d_slack * d_positive) / positive - slack
             gram, slack, f = gram + forth * d_gram, slack + forth * d_slack, f + forth * d_f
             rest, weights = rest + back * d_rest, weights + back * d_weights
 
 
 def _reach(inverse_root: np.ndarray, change: np.ndarray, relative: np.ndarray) -> float:
     """The length of a step, at most 1, that keeps a matrix and some numbers well inside their cones."""
-    if not np.isfinite(change).all():
-        return 0.0
-    worst = min(np.linalg.eigvalsh(inverse_root @ change @ inverse_root.T)[0], relative.min(initial=0))
-    return 0.95 / max(-worst, 0.95)
+    least = lapack.dsyev(inverse_root @ change @ inverse_root.T, compute_v=False)[0][0]
+    return 0.95 / max(-least, -relative.min(initial=0), 0.95)
 
 
 class Tableau:
@@ -183,69 +187,67 @@ class Tableau:
     """
 
     def __init__(self, rows: Sequence[Constraint], point: Sequence[fmpq]) -> None:
-        forms = [row.form for row in rows]
-        self.basis, self.equations = sorted(used(forms)) or [0], np.array([row.sign == "=" for row in rows])
-        products = [product for form in forms for product in form.products]
-        weights = [float(value_at(weight, point)) for weight, _, _ in products]
-        self.starts = np.cumsum([0, *(len(form.products) for form in forms)])
-        owned = (weights, np.arange(len(products)), self.starts)
-        self.sums = scipy.sparse.csr_array(owned, shape=(len(rows), len(products)))
-        self.left, self.right = (_floats([x[side] for x in products], point, self.basis) for side in (1, 2))
-        indices = sorted({index for form in forms for index in form.values.terms}, reverse=True)
-        values = _floats([form.values for form in forms], point, indices)
-        even = values / np.maximum(abs(values).max(axis=1, initial=0), 1e-300)[:, None]
-        kept = _independent(even.T @ even)
+        products = [(row, *product) for row, x in enumerate(rows) for product in x.form.products]
+        owners, weights, lefts, rights = zip(*products, strict=True) if products else ((),) * 4
+        vectors = {id(v): v for v in (*lefts, *rights)}
+        places = {key: place for place, key in enumerate(vectors)}
+        self.vectors, self.basis = _floats(list(vectors.values()), point)
+        if not self.basis:
+            self.vectors, self.basis = np.zeros((0, 1)), [0]
+        # Each product counts half as <u, v> and half as <v, u>, so that the matrices are symmetric.
+        first = np.array([places[id(v)] for v in (*lefts, *rights)], int)
+        second, size = np.roll(first, len(products)), len(self.basis)
+        entries = scipy.sparse.csr_array(self.vectors)[first].tocoo()
+        halves = np.array([float(value_at(weight, point)) / 2 for weight in weights] * 2)[entries.row]
+        where = (np.array(owners * 2, int)[entries.row] * size + entries.col, second[entries.row])
+        self.spread = scipy.sparse.csr_array((entries.data * halves, where), (len(rows) * size, len(vectors)))
+        self.equations = np.array([row.sign == "=" for row in rows])
+        values, indices = _floats([row.form.values for row in rows], point)
+        kept = [len(indices) - 1 - i for i in _independent(values[:, ::-1])]
         self.values, self.value_indices = values[:, kept], [indices[i] for i in kept]
-        self.lengths, self.sizes = np.ones(len(self.basis)), np.ones(len(kept))
+        self.lengths, self.sizes = np.ones(size), np.ones(len(kept))
+
+    def times(self, coordinates: np.ndarray) -> np.ndarray:
+        """Each row's matrix times the coordinates: half of its derivative by them."""
+        found = self.spread @ (self.vectors @ (coordinates * self.lengths[:, None]))
+        return found.reshape(-1, *coordinates.shape) * self.lengths[:, None]
 
     def programme(self, count: int | None = None) -> Programme:
         """That of all the rows, or of the first few."""
-        values = self.values[:count]
-        matrices = np.zeros((len(values), len(self.basis), len(self.basis)))
-        for row, matrix in enumerate(matrices):
-            part = slice(self.starts[row], self.starts[row + 1])
-            left, right = self.left[part].T * self.sums.data[part], self.right[part]
-            product, size = left @ right, abs(left) @ abs(right)
-            matrix[:] = (product + product.T) / 2 * (abs(product + product.T) > 1e-14 * (size + size.T))
+        values, size = self.values[:count], len(self.basis)
+        spread = self.spread[: len(values) * size] if count else self.spread
+        matrices = spread @ self.vectors
+        matrices *= abs(matrices) > 1e-14 * (abs(spread) @ abs(self.vectors))
+        matrices = matrices.reshape(-1, size, size) * np.outer(self.lengths, self.lengths)
         scales = np.maximum(abs(matrices).max(axis=(1, 2)), abs(values).max(axis=1, initial=0))
         scales[scales == 0] = 1
         matrices /= scales[:, None, None]
         columns = (self.basis, self.value_indices)
         return Programme(matrices, values / scales[:, None], self.equations[:count], scales, *columns)
 
-    def balance(self, count: int) -> None:
+    def balance(self, count: int | None = None) -> None:
         """Measure the basis vectors in `lengths` and the values in `sizes`, the units that suit the first rows."""
         self.lengths, self.sizes = (np.exp(-logs) for logs in self.programme(count).units()[1:])
-        self.left, self.right = self.left * self.lengths, self.right * self.lengths
         self.values = self.values * self.sizes
 
-    def at(self, coordinates: np.ndarray, values: np.ndarray) -> np.ndarray:
-        products = np.einsum("pd,pd->p", self.left @ coordinates, self.right @ coordinates)
-        return self.sums @ products + self.values @ values
 
-    def slopes(self, coordinates: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """The derivatives of these rows by each coordinate, and then by each function value."""
-        sums = self.sums[rows]
-        u, v = self.left[sums.indices], self.right[sums.indices]
-        each = u[:, :, None] * (v @ coordinates)[:, None] + v[:, :, None] * (u @ coordinates)[:, None]
-        sums = scipy.sparse.csr_array((sums.data, np.arange(len(u)), sums.indptr), shape=(len(rows), len(u)))
-        return np.c_[sums @ each.reshape(len(u), coordinates.size), self.values[rows]]
-
-
-def _floats(vectors: Sequence[SymVec], point: Sequence[fmpq], indices: Sequence[int]) -> np.ndarray:
-    places = {index: place for place, index in enumerate(indices)}
-    table = [[0.0] * len(indices) for _ in vectors]
-    for row, vector in zip(table, vectors, strict=True):
-        for index, weight in vector.terms.items():
-            row[places[index]] = float(weight if type(weight) is fmpq else value_at(weight, point))
-    return np.array(table).reshape(len(vectors), len(indices))
+def _floats(vectors: Sequence[SymVec], point: Sequence[fmpq]) -> tuple[np.ndarray, list[int]]:
+    """A row for each vector, with a column for each of the indices that occur; and those indices."""
+    indices, columns = np.unique(np.array([i for v in vectors for i in v.terms], int), return_inverse=True)
+    rows = np.repeat(np.arange(len(vectors)), np.array([len(v.terms) for v in vectors], int))
+    table = np.zeros((len(vectors), len(indices)))
+    table[rows, columns] = [
+        float(x if type(x) is fmpq else value_at(x, point)) for v in vectors for x in v.terms.values()
+    ]
+    return table, indices.tolist()
 
 
-def _independent(overlaps: np.ndarray) -> list[int]:
-    """The columns that are no combination of earlier ones, from their inner products."""
-    kept = []
+def _independent(table: np.ndarray) -> list[int]:
+    """The columns that are no combination of earlier ones."""
+    even = table / np.maximum(abs(table).max(axis=1, initial=0), 1e-300)[:, None]
+    kept, overlaps = [], even.T @ even
     for i, size in enumerate(np.diag(overlaps).copy()):
         if overlaps[i, i] > 1e-11 * size + 1e-25:
             kept.append(i)
-            overlaps = overlaps - np.outer(overlaps[i], overlaps[i]) / overlaps[i, i]
+            overlaps -= overlaps[i, :, None] * overlaps[i] / overlaps[i, i]
     return kept

@@ -36,6 +36,7 @@ class CertificateSearch:
     random: Random
     budget: Budget
     quick: bool = False
+    worst: rounding.WorstCase | None = None  # if one is at hand, only its multipliers are rounded
     goals: Callable[[Model], list[Constraint]] = lambda model: model.goals + model.needs
     doubts: list[Number] = field(default_factory=list)  # weights that may be negative where the claim fails
 
@@ -83,7 +84,11 @@ class CertificateSearch:
 
     def _identities(self, model: Model, goal: Constraint) -> Iterator[tuple[list[Constraint], Identity]]:
         rows, size = model.rows(goal, distant=not self.quick), len(model.basis.names)
-        rounded = ((rows, identity) for identity in rounding.identities(rows, model.parameters, self.budget))
+        if self.worst and len(rows) <= len(self.worst.multipliers):
+            rows = model.rows(goal)
+        fits = len(rows) == len(self.worst.multipliers) + 1 if self.worst else model.fits(rows)
+        found = rounding.identities(rows, model.parameters, self.budget, self.worst) if fits else []
+        rounded = ((rows, identity) for identity in found)
         if size >= _ROUNDED_FIRST:
             yield from rounded
         if size < _MAX_ELIMINATED and not self.quick:

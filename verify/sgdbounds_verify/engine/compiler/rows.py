@@ -198,7 +198,7 @@ def _transposed(field: Lanes, size: int, *, back: bool = False) -> Lanes:
     """
     lanes, side = np.arange(field.trace.layout.width), min(size, field.trace.layout.trials)
     if side < size:
-        rounds = [lanes.reshape(side, size).T]
+        rounds: list[np.ndarray] = [lanes.reshape(side, size).T]
     else:
         rounds = [lanes.reshape(-1, size, size).swapaxes(0, 1)]
         bits = (1 << level for level in range(size.bit_length() - 1))

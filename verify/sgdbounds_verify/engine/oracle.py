@@ -11,6 +11,7 @@ import sympy
 from sgdbounds_bounds.arithmetic.floats import FLOATS
 from sgdbounds_bounds.arithmetic.program import compute
 from sgdbounds_verify.engine.compiler import rows
+from sgdbounds_verify.engine.compiler.elementary import logistic_tail
 from sgdbounds_verify.engine.compiler.lanes import Lanes
 from sgdbounds_verify.engine.compiler.values import LINE, Unsupported
 from sgdbounds_verify.problem import Problem
@@ -22,6 +23,7 @@ from sgdbounds_verify.problems.objectives.formula import FormulaObjective
 from sgdbounds_verify.problems.objectives.losses import PREDICTION, RESPONSE
 
 _MOST_SUMMARISED = 500
+_TAIL = sympy.Function("logistic_tail")
 
 
 def passed_rows(objective: DataObjective) -> range:
@@ -46,7 +48,15 @@ def table(objective: DataObjective) -> np.ndarray:
 
 
 def _term(formula: Any) -> rows.Term:
-    return lambda prediction, response: compute(formula, {PREDICTION: prediction, RESPONSE: response}, FLOATS)
+    """The formula as a kernel function, in which 1/(1 + exp(z)) is one operation."""
+    formula = formula.xreplace({1 + each: 1 / _TAIL(each.args[0]) for each in formula.atoms(sympy.exp)})
+
+    def term(prediction: Array, response: Array) -> Array:
+        known = {PREDICTION: prediction, RESPONSE: response}
+        known |= {each: logistic_tail(compute(each.args[0], known, FLOATS)) for each in formula.atoms(_TAIL)}
+        return compute(formula, known, FLOATS)
+
+    return term
 
 
 class Handed(NamedTuple):
@@ -68,11 +78,11 @@ def value(objective: Objective | Handed, x: Array) -> Array:
     if isinstance(objective, FormulaObjective):
         return objective.evaluate(x, objective.expression)[0]
     assert isinstance(objective, DataObjective)
-    loss, factor = objective.loss.expression, None
+    loss, divisor = objective.loss.expression, None
     for part in sympy.Add.make_args(loss):
-        if isinstance(part, sympy.log) and factor is None:
-            loss, factor = loss - part, _term(part.args[0])
-    mean = rows.value(_term(loss), factor, x, passed_rows(objective))
+        if isinstance(part, sympy.log) and divisor is None:
+            loss, divisor = loss - part, _term(1 / part.args[0])
+    mean = rows.value(_term(loss), divisor, x, passed_rows(objective))
     return mean + objective.ridge / 2 * squared_length(x) if objective.ridge else mean
 
 

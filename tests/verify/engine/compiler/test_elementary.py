@@ -6,6 +6,7 @@ import pytest
 from scipy.special import erf
 
 from sgdbounds_verify.engine.compiler.checking import start
+from sgdbounds_verify.engine.compiler.elementary import logistic_tail
 from sgdbounds_verify.engine.compiler.kernel import Kernel, Routine
 from sgdbounds_verify.engine.compiler.values import Layout
 
@@ -73,6 +74,18 @@ def test_a_function_is_within_three_units_in_the_last_place_of_mpmath(name):
     with mpmath.workdps(40):
         exact = np.array([float(getattr(mpmath, name)(point)) for point in points.tolist()])
     assert_within(compiled(getattr(np, name), points), exact, 3)
+
+
+def test_the_logistic_tail_matches_mpmath_down_to_its_floor():
+    def tail(x):
+        return 1 / (1 + np.exp(x)) if isinstance(x, np.ndarray) else logistic_tail(x)
+
+    points = np.concatenate([np.geomspace(1e-9, 690, 500), -np.geomspace(1e-9, 1e300, 500), [0, -np.inf]])
+    with mpmath.workdps(40):
+        exact = np.array([float(1 / (1 + mpmath.exp(point))) for point in points.tolist()])
+    assert_within(compiled(tail, points), exact, 3)
+    *far, undefined = compiled(tail, np.array([691, 1e300, np.inf, np.nan]))
+    assert np.isnan(undefined) and 0 < min(far) <= max(far) < 1e-299
 
 
 def test_powers_match_numpy_for_every_sign_and_special_value():

@@ -108,13 +108,27 @@ def cos(x: Array) -> Array:
     return _wave("cos", x, rounded, rounded - _ROUNDER - 0.5)
 
 
-def _exponential(x: Array, bias: int) -> tuple[Array, Array]:
-    """(j + bias, p) with exp(x) = 2^j (1 + p). The integer is in the lowest bits of a word."""
+def _reduced(x: Array, bias: int) -> tuple[Array, Array]:
+    """(j + bias, r) with exp(x) = 2^j exp(r) and |r| <= ln(2)/2. The integer is in a word's lowest bits."""
     rounded = x * (1 / math.log(2)) + (_ROUNDER + bias)
     doublings = rounded - (_ROUNDER + bias)
-    r = x - doublings * _LN2[0] - doublings * _LN2[1]
+    return rounded.bits(), x - doublings * _LN2[0] - doublings * _LN2[1]
+
+
+def _exponential(x: Array, bias: int) -> tuple[Array, Array]:
+    """The same, with exp(r) - 1."""
+    exponent, r = _reduced(x, bias)
     pairs = [low + high * r for low, high in zip(_EXP[::2], _EXP[1::2], strict=True)]
-    return rounded.bits(), horner(r * r, [r, *pairs])
+    return exponent, horner(r * r, [r, *pairs])
+
+
+def logistic_tail(x: Array) -> Array:
+    """1/(1 + exp(x)), down to 1e-299. Its division also serves exp's Padé approximant of order 6."""
+    exponent, r = _reduced(np.clip(x, -690.0, 690.0), 1023)
+    square = r * r
+    even, odd = horner(square, [665280.0, 75600.0, square + 840.0]), horner(square, [332640.0, 10080.0, 42.0])
+    below = even - r * odd
+    return below / (below + (exponent << 52).real() * (even + r * odd))
 
 
 def exp(x: Array) -> Array:

@@ -20,8 +20,8 @@ Step = Callable[[Arrays, list[Any], Any], tuple[Arrays, Arrays]]
 The changes are made all at once, after the step has read the state.
 """
 
-_MOST_UNROLLED = 3000
-"""The lines of a step."""
+_SHORT_ROW, _MOST_UNROLLED = 12, 3000
+"""The most coordinates, and lines of a step, that are unrolled."""
 
 _SAMPLING = dict.fromkeys(("numbers", "generators", "variates"), "ptr")
 _STEPPING = dict.fromkeys((*driver.SHARED, "state", "given", "variates", "records"), "ptr")
@@ -96,7 +96,7 @@ class Kernel:
             declarations = declarations | trace.declarations
         self._lay_out(data)
 
-        on_short_rows = routine.among > 0 and layout.coordinates == 1 and not routine.passes
+        on_short_rows = routine.among > 0 and layout.dimension <= _SHORT_ROW and not routine.passes
         unrolled = tuned and on_short_rows and parts[1].count("\n") <= _MOST_UNROLLED
         known = {"rows": self.rows, "longest": self.longest, "dimension": layout.dimension}
         known |= {"state": self.deck_start - self.state_start, "scratch": self.scratch_size}

@@ -47,16 +47,16 @@ def round_size(layout: Layout) -> int:
     return 2 << sum(layout.dimension <= most for most in (64, 256, 1024))
 
 
-def value(loss: Term, factor: Term | None, x: Lanes, rows: range) -> Lanes:
-    """The mean over these rows of loss + ln(factor). Factors are multiplied first, which saves most logarithms."""
+def value(loss: Term, divisor: Term | None, x: Lanes, rows: range) -> Lanes:
+    """The mean over these rows of loss - ln(divisor). Divisors are multiplied first, to save logarithms."""
     trace = x.trace
     with _in_lanes(x) as x:
         total = LoopVariable(trace, x.lift(0.0).value)
         with _pass(trace, rows) as (read, left):
             predictions = [features.dot(x) for features, _ in read]
             terms: list[Array] = _terms(loss, predictions, read, left)
-            if factor is not None:
-                terms.append(np.log(reduce(mul, _terms(factor, predictions, read, left, 1.0))))
+            if divisor is not None:
+                terms.append(-np.log(reduce(mul, _terms(divisor, predictions, read, left, 1.0))))
             total.set((reduce(add, terms) + Lanes(trace, total.get())).value)
     return Lanes(trace, total.get()) * np.float64(1 / len(rows))
 

@@ -2,7 +2,7 @@
 
 Words on the command line keep only the rows that hold them, or the tables that they name: W, losses, passes,
 shuffled, methods, matrices, functions, growth, threads and scale.
-The table `formulas` runs only when words are given. `--avx2` holds every engine to AVX2.
+The tables `formulas` and `drawn` run only when words are given. `--avx2` holds every engine to AVX2.
 """
 
 import os

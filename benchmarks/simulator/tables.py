@@ -13,6 +13,9 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from statistics import geometric_mean
+from timeit import repeat
+
+import numpy as np
 
 from benchmarks.simulator import workloads
 from benchmarks.simulator.comparison import Row, compare, ours, size_of, timed
@@ -30,6 +33,7 @@ class Table:
 TABLES = {
     "W": Table("W1 to W4", workloads.yardsticks, ("NumPy", "JAX", "tuned JAX")),
     "losses": Table("Steps on data", workloads.losses),
+    "drawn": Table("Steps on data, at random sizes", workloads.drawn),
     "passes": Table("Measures that pass over all rows", workloads.passes),
     "shuffled": Table("Shuffled epochs", workloads.shuffled, ("scikit-learn",)),
     "methods": Table("Methods", workloads.methods),
@@ -165,6 +169,12 @@ def _growth() -> None:
         _line(*(f"{each:,}" for each in size), f"{made:.2f}", f"{run:.2f}", f"{peak:,.0f}")
 
 
+def _blas_speed() -> float:
+    """Gigaflops in a large product of matrices, which is about the most that one core can do."""
+    square = np.ones((1500, 1500))
+    return 2e-9 * 1500**3 / min(repeat(lambda: square @ square, number=1, timer=time.process_time))
+
+
 def _machine(cores: int) -> str:
     processor = Path("/proc/cpuinfo").read_text()
     name = re.search(r"model name\s*: (.*)", processor)
@@ -172,12 +182,17 @@ def _machine(cores: int) -> str:
     versions = ", ".join(
         f"{package} {version(package)}" for package in ("llvmlite", "numpy", "jax", "scikit-learn")
     )
-    return f"{name[1] if name else 'Unnamed processor'}, {cores} cores, {vectors}; {versions}."
+    machine = f"{name[1] if name else 'Unnamed processor'}, {cores} cores, {vectors}"
+    return f"{machine}; {versions}. BLAS reaches {_blas_speed():.0f} gigaflops on one core."
 
 
 def main(words: list[str], cores: set[int], *, avx2: bool) -> None:
     def wanted(*names: str) -> bool:
-        return any(word in name for word in words for name in names) if words else "formulas" not in names
+        return (
+            any(word in name for word in words for name in names)
+            if words
+            else not {"formulas", "drawn"} & {*names}
+        )
 
     print(_machine(len(cores)) + " Every engine is held to AVX2." * avx2, flush=True)
     whole = _comparisons(wanted, cores)

@@ -1,5 +1,6 @@
 """The workloads: each is a study for sgdbounds, and the same objective written out for the peers."""
 
+import random
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -221,6 +222,19 @@ def losses() -> Iterator[Case]:
     yield data("huber", 4000, 200, 32, 32, 2000)
     yield data("squared", 2000, 500, 16, 16, 3000, "average", set=BALL)
     yield data("hinge", 1000, 500, 1, 32, 12_000, ridge=0.01)
+
+
+def drawn() -> Iterator[Case]:
+    """Steps on data, at sizes that are drawn at random, and to which nothing is tuned."""
+    source = random.Random(2)
+    for loss in 4 * ["absolute", "squared", "huber", "quantile", "logistic", "hinge"]:
+        n, rows, trials = (
+            int(low * span ** source.random()) for low, span in ((2, 250), (200, 200), (4, 250))
+        )
+        batch = source.choice([1, int(257 ** source.random()), int(257 ** source.random())])
+        N, ridge = max(50, 250_000_000 // (trials * batch * (n + 12))), source.choice([0, 0.01])
+        measure, domain = source.choice([("last", None), ("average", BALL)])
+        yield data(loss, rows, n, batch, trials, N, measure, ridge=ridge, set=domain)
 
 
 def passes() -> Iterator[Case]:

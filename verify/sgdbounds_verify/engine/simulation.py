@@ -132,11 +132,7 @@ def _width(problem: Problem, run: Run, measures: tuple[Measure, ...], workers: i
         widest = max(1, round_size(Layout(n, 1, coordinates)) // min(batch, LINE))
     else:
         widest = WIDE if n <= _WIDE_UP_TO else USUAL
-    widths = [
-        width
-        for width in (1, 2, NARROW, USUAL, 2 * USUAL, WIDE)
-        if NARROW <= width * coordinates and width <= widest
-    ]
+    widths = [width for width in (1, 2, 4, 8, 16, 32) if NARROW / coordinates <= width <= widest]
     return min(widths, key=lambda width: math.ceil(run.trials / (width * workers)) * (width + USUAL)), True
 
 

@@ -40,11 +40,9 @@ def advance(trace: Trace, given: int, known: dict[str, int], *, random: bool, sa
         arguments = [*(f"ptr {each}" for each in pointers), *(f"i64 {each}" for each in sizes)]
         trace.write(f"call void @{function}({', '.join(arguments)})")
 
-    left, types = (
-        trace.at_entry("alloca i64"),
-        {each: f"[{known[each]} x double]" for each in ("state", "scratch") if known},
-    )
-    stack = {name: trace.at_entry(f"alloca {each}, align 64") for name, each in types.items()}
+    left = trace.at_entry("alloca i64")
+    names = ("state", "scratch") if known else ()
+    stack = {name: trace.at_entry(f"alloca [{known[name]} x double], align 64") for name in names}
     if stack:
         trace.copy(stack["scratch"], "%scratch", known["scratch"])
     with trace.counting("%count") as number:
@@ -55,11 +53,8 @@ def advance(trace: Trace, given: int, known: dict[str, int], *, random: bool, sa
         trace.write(f"store i64 %unused, ptr {left}")
         with trace.counting("%steps") as k:
             index = trace.whole("add", trace.whole("mul", number, "%steps"), k)
-            variates = (
-                _drawn(trace, tile, stored, left, sampling)
-                if random
-                else nth("%script", index, "%field_size")
-            )
+            script = nth("%script", index, "%field_size")
+            variates = _drawn(trace, tile, stored, left, sampling) if random else script
             call("step", state, k, variates, nth("%records", index, "%record_size"))
         with trace.when(trace.whole("icmp ne", "%observing", 0)):
             call("observe", state, trace.whole("sub", "%steps", 1))

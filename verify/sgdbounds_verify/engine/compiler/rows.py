@@ -73,51 +73,44 @@ def gradient(slope: Term, x: Lanes, rows: range) -> Lanes:
 
 def batch_gradient(slope: Term, x: Lanes, size: int, picks: Lanes) -> Lanes:
     """The mean gradient over the picked rows. They are summed in order, however many a round has."""
-    trace, layout = x.trace, x.trace.layout
-    most = max(1, min(LINE, round_size(layout) // layout.trials))
+    trace, layout, trials = x.trace, x.trace.layout, x.trace.layout.trials
+    most = max(1, min(LINE, round_size(layout) // trials))
     together = math.ceil(size / math.ceil(size / most))
 
-    def picked(first: int | str) -> list[tuple[str, ...]]:
-        start = trace.vector(picks.value.place, first, lanes=layout.trials)
-        numbers = (
-            trace.assign(f"load i64, ptr {trace.offset(start, i)}") for i in range(together * layout.trials)
-        )
-        places = [_place(trace, each) for each in numbers]
-        return [tuple(places[i : i + layout.trials]) for i in range(0, len(places), layout.trials)]
+    def picked(first: int | str) -> list[str]:
+        """The addresses of a round's rows, by member and then by trial."""
+        start = trace.vector(picks.value.place, first, lanes=trials)
+        places = (trace.offset(start, index) for index in range(together * trials))
+        return [_place(trace, trace.assign(f"load i64, ptr {each}")) for each in places]
 
-    def summed(first: int | str, left: str, following: int | str, *before: Lanes) -> Lanes:
-        read = [_own_rows(trace, each) for each in picked(first)]
-        ahead = list(sum(picked(following), ())) if layout.coordinates > 1 else []
-        for place in (
-            ahead if layout.dimension % LINE == 0 else ()
-        ):  # Their responses have lines of their own.
-            trace.prefetch(trace.offset(place, "%dimension"))
+    def gradients(first: int | str, following: int | str, left: str = "") -> list[Lanes]:
+        places, ahead = picked(first), picked(following) if layout.coordinates > 1 else []
+        read = [_own_rows(trace, tuple(places[i : i + trials])) for i in range(0, len(places), trials)]
+        if layout.dimension % LINE == 0:  # A response then has a line to itself.
+            for place in ahead:
+                trace.prefetch(trace.offset(place, "%dimension"))
         # Most are fetched beside the sums, since the predictions wait for rows themselves.
         for place in ahead[: len(ahead) // 4]:
             trace.prefetch(place, trace.open(0))
         parts = _gradients(slope, x, read, left)
         for place in ahead[len(ahead) // 4 :]:
             trace.prefetch(place, trace.open(0))
-        return reduce(add, [*before, *parts])
+        return parts
 
     if size == together:
-        mean = summed(0, "", size)
+        summed = reduce(add, gradients(0, size))
     else:
         total, count = LoopVariable(trace, assemble(x, 0.0, {}).value), trace.count(size)
         with trace.counting(trace.count(math.ceil(size / together))) as index:
             first = trace.whole("mul", index, together)
             left, following = trace.whole("sub", count, first), trace.whole("add", first, together)
-            if size % together:
-                following = trace.assign(
-                    f"select i1 {trace.whole('icmp slt', following, count)}, i64 {following}, i64 {count}"
-                )
-            total.set(
-                summed(first, left if size % together else "", following, Lanes(trace, total.get())).value
-            )
-        mean = Lanes(trace, total.get())
-    mean = mean * np.float64(1 / size) if size > 1 else mean
-    mean.factors = None
-    return mean
+            more = trace.whole("icmp slt", following, count)
+            following = trace.assign(f"select i1 {more}, i64 {following}, i64 {count}")
+            parts = gradients(first, following, left if size % together else "")
+            total.set(sum(parts, Lanes(trace, total.get())).value)
+        summed = Lanes(trace, total.get())
+    # It forgets its factors, so that what follows is fused in the same way after one round or many.
+    return Lanes(trace, (summed * np.float64(1 / size) if size > 1 else summed).value)
 
 
 def _gradients(slope: Term, x: Lanes, read: list[Row], left: str) -> list[Lanes]:
@@ -140,9 +133,8 @@ def _terms(
                 members = trace.constants([first + lane // trials for lane in lanes], WORD)
                 counts = Value(MASK, trace.assign(f"icmp slt {members}, {trace.splat(left, WORD)}"))
                 found = np.where(Lanes(trace, counts), found, otherwise)
-        results += [
-            trace.shuffle([found.value.name], len(lanes), lanes[i : i + trials]) for i in lanes[::trials]
-        ]
+        for start in lanes[::trials]:
+            results.append(trace.shuffle([found.value.name], len(lanes), lanes[start : start + trials]))
     return [Lanes(trace, Value(REAL, name)) for name in results]
 
 
@@ -152,9 +144,8 @@ def _pass(trace: Trace, rows: range) -> Iterator[tuple[list[Row], str]]:
     start, count = trace.count(rows.start), trace.count(len(rows))
     with trace.counting(trace.count(math.ceil(len(rows) / LINE))) as index:
         done = trace.whole("mul", index, LINE)
-        *places, following = (
-            _place(trace, trace.whole("add", trace.whole("add", start, done), i)) for i in range(LINE + 1)
-        )
+        first = trace.whole("add", start, done)
+        *places, following = (_place(trace, trace.whole("add", first, i)) for i in range(LINE + 1))
         read = [_row(trace, (each,)) for each in places]
         trace.prefetch(following, trace.open(0))
         yield read, trace.whole("sub", count, done) if len(rows) % LINE else ""

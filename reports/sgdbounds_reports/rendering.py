@@ -77,7 +77,7 @@ class Renderer:
             return Markup(escape(value))
 
         folders = [BUILT_IN] if overrides is None else [overrides, BUILT_IN]
-        self._environment = SandboxedEnvironment(
+        self._environment = (jinja2.Environment if overrides is None else SandboxedEnvironment)(
             # The prefix lets a user's template extend the one that it overrides.
             loader=jinja2.ChoiceLoader(
                 [

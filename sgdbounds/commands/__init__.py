@@ -1,7 +1,9 @@
 """The command line: thin shells over the public API. Each command imports its work only when it runs."""
 
+import atexit
 import gc
 import logging
+import os
 import sys
 
 import typer
@@ -41,9 +43,11 @@ def run_process() -> int:
     # Dask logs tracebacks when its scheduler dies, ahead of our one line.
     logging.getLogger("distributed.client").disabled = True
     sys.stdout = terminal.forgiving(sys.stdout)
-    status = main()
-    gc.freeze()  # or Python would look once more as it exits
-    return status
+    status: list[int] = []
+    # The last thing to run at exit. It spares Python taking 1,400 modules apart.
+    atexit.register(lambda: status and os._exit(status[0]))
+    status.append(main())
+    return status[0]
 
 
 def main(arguments: list[str] | None = None) -> int:

@@ -2,6 +2,7 @@
 
 import base64
 import html
+from copy import deepcopy
 from functools import lru_cache
 from xml.etree.ElementTree import Element, tostring
 
@@ -56,7 +57,7 @@ def embedded(svg: bytes) -> str:
 
 
 def _mathml(latex: str) -> Element | None:
-    element = mathematics.mathml(latex)
+    element = deepcopy(mathematics.mathml(latex))
     if element is None:
         return None
     element.attrib.clear()

@@ -31,6 +31,7 @@ _LONG_BRACKET = 150
 _LINE = 90  # characters of LaTeX that fit a phone's screen once set
 
 
+@lru_cache(maxsize=4096)
 def mathml(latex: str) -> Element | None:
     """The formula as MathML, or None unless it is made of known mathematical commands alone.
 
@@ -45,7 +46,6 @@ def mathml(latex: str) -> Element | None:
     return None if any(re.search(r"\\[A-Za-z]", text) for text in element.itertext()) else element
 
 
-@lru_cache(maxsize=4096)
 def is_sound(latex: str) -> bool:
     return mathml(latex) is not None
 

@@ -67,11 +67,13 @@ def mean_lower(samples: Floats, risk: float = 0.05) -> Floats:
     """
     values, counts = _grouped(np.maximum(samples, 0.0))
     low, high = np.zeros(values.shape[:-1]), values @ counts / counts.sum()
+    factors = np.empty((*low.shape, _STAKES.size, counts.size))
     with np.errstate(divide="ignore", invalid="ignore"):
         for _ in range(34):
             middle = (low + high) / 2
-            factors = 1 - _STAKES[:, None] + _STAKES[:, None] * (values / middle[..., None])[..., None, :]
-            wealth = np.logaddexp.reduce(np.log(factors) @ counts + _LOG_WEIGHTS, axis=-1)
+            np.multiply(_STAKES[:, None], (values / middle[..., None])[..., None, :], out=factors)
+            factors += 1 - _STAKES[:, None]
+            wealth = np.logaddexp.reduce(np.log(factors, out=factors) @ counts + _LOG_WEIGHTS, axis=-1)
             rejected = wealth >= -np.log(risk)
             low, high = np.where(rejected, middle, low), np.where(rejected, high, middle)
     return low

@@ -16,7 +16,6 @@ from sgdbounds_verify.judging import charts, guarantees
 from sgdbounds_verify.judging.guarantees import BoundCurve
 from sgdbounds_verify.judging.horizons import over_horizons
 from sgdbounds_verify.judging.measures import failure_probability, main_measure
-from sgdbounds_verify.judging.one_step import judge_steps
 from sgdbounds_verify.judging.runs import Runner
 from sgdbounds_verify.results import Chart, Finding, Rate, Verdict
 from sgdbounds_verify.workflows.effort import SECOND, trials_needed, work
@@ -52,6 +51,8 @@ def verify_claims(runner: Runner, run: Run, claims: Sequence[Claim], choose_tria
         result.observed = at_the_runs_step(runner, run)
         _add_rates(result, runner, run, curves)
     for claim in (each for each in claims if each.kind is not Kind.GUARANTEE):
+        from sgdbounds_verify.judging.one_step import judge_steps  # Few studies need its dozen modules.
+
         result.findings.append(judge_steps(claim, runner, run))
         result.cases += claim.form().cases
     return result

@@ -2,7 +2,8 @@
 
 Words on the command line keep only the rows that hold them, or the tables that they name: W, losses, passes,
 shuffled, methods, matrices, functions, growth, threads and scale.
-The tables `formulas` and `drawn` run only when words are given. `--avx2` holds every engine to AVX2.
+The tables `formulas` and `drawn` run only when words are given. `--avx2` holds the engines to AVX2,
+except for JAX's products of matrices, which go to a library of their own.
 """
 
 import os

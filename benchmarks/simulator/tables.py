@@ -194,7 +194,7 @@ def main(words: list[str], cores: set[int], *, avx2: bool) -> None:
             else not {"formulas", "drawn"} & {*names}
         )
 
-    print(_machine(len(cores)) + " Every engine is held to AVX2." * avx2, flush=True)
+    print(_machine(len(cores)) + " The engines are held to AVX2." * avx2, flush=True)
     whole = _comparisons(wanted, cores)
     if wanted("growth"):
         _growth()

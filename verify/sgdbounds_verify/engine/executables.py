@@ -7,6 +7,7 @@ import numpy as np
 from sgdbounds_verify.engine import oracle
 from sgdbounds_verify.engine.compiler import checking
 from sgdbounds_verify.engine.compiler.kernel import Arrays, Kernel, Routine
+from sgdbounds_verify.engine.compiler.rows import side_by_side
 from sgdbounds_verify.engine.compiler.tiles import Tiles
 from sgdbounds_verify.engine.compiler.values import LINE, Layout
 from sgdbounds_verify.engine.dynamics import HANDED, Dynamics
@@ -67,9 +68,9 @@ class Executable:
         if isinstance(objective, DataObjective):
             routine = replace(routine, table=oracle.table(objective), passes=bool(dynamics.over_steps))
             among = len(objective.rows) if isinstance(dynamics.noise, MiniBatch) else 0
-            few = width < (2 * USUAL if objective.rows.size > _CACHED_NUMBERS else USUAL)
-            if (few or long_run or coordinates > 1) and len(dynamics.over_steps) < len(dynamics.recorders):
-                self.observer = Kernel(replace(routine, step=None, variates=None), Layout(n, 2 * USUAL))
+            large = long_run or coordinates > 1 or objective.rows.size > _CACHED_NUMBERS
+            if large and len(dynamics.over_steps) < len(dynamics.recorders):
+                self.observer = Kernel(replace(routine, step=None, variates=None), Layout(n, side_by_side()))
                 routine = replace(routine, observe=None)
             routine = replace(routine, among=among, shuffled=among > 0 and dynamics.method.shuffled)
         self.kernel = Kernel(routine, self.layout, tuned=long_run)

@@ -15,7 +15,7 @@ from sgdbounds_bounds.claims.method import Method
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.engine import pools
 from sgdbounds_verify.engine.batches import Job, probe
-from sgdbounds_verify.engine.compiler.rows import round_size
+from sgdbounds_verify.engine.compiler.rows import round_size, side_by_side
 from sgdbounds_verify.engine.compiler.values import LINE, Layout
 from sgdbounds_verify.engine.dynamics import Dynamics
 from sgdbounds_verify.engine.executables import (
@@ -127,7 +127,7 @@ def _width(problem: Problem, run: Run, measures: tuple[Measure, ...], workers: i
         return USUAL, False
     coordinates = coordinates_in_lanes(problem, problem.noise)
     if has_matrix(problem, problem.noise) or passes:
-        widest = 2 * USUAL  # Each tile reads the whole matrix, or all the rows, at every step.
+        widest = side_by_side()  # Each tile reads the whole matrix, or all the rows, at every step.
     elif batch:
         widest = max(1, round_size(Layout(n, 1, coordinates)) // min(batch, LINE))
     else:

@@ -32,6 +32,11 @@ def _processor() -> tuple[str, str]:
     return binding.get_host_cpu_name(), features
 
 
+def has_room() -> bool:
+    """Whether the vector registers hold 256 doubles, and not 64 as without AVX-512."""
+    return "+avx512f" in _processor()[1]
+
+
 def _machine() -> binding.TargetMachine:
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()

@@ -15,6 +15,7 @@ import numpy as np
 
 from sgdbounds_verify.engine.compiler.kernel import aligned
 from sgdbounds_verify.engine.compiler.lanes import Lanes
+from sgdbounds_verify.engine.compiler.linker import has_room
 from sgdbounds_verify.engine.compiler.trace import LoopVariable, Trace
 from sgdbounds_verify.engine.compiler.values import LINE, MASK, REAL, WORD, Layout, Value
 from sgdbounds_verify.problems.kernel_functions import Array, assemble
@@ -40,11 +41,16 @@ def table(features: np.ndarray, responses: np.ndarray, summary: np.ndarray) -> n
     return rows
 
 
+def side_by_side() -> int:
+    """The trials whose sums over `LINE` rows fit in the registers."""
+    return 16 if has_room() else 4
+
+
 def round_size(layout: Layout) -> int:
     """The rows that a tile's batches read together: enough to hide their waits, few enough to stay cached."""
     if layout.coordinates == 1:
         return 64
-    return 2 << sum(layout.dimension <= most for most in (64, 256, 1024))
+    return min(side_by_side(), 2 << sum(layout.dimension <= most for most in (64, 256, 1024)))
 
 
 def value(loss: Term, divisor: Term | None, x: Lanes, rows: range) -> Lanes:

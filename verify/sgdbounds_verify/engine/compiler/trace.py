@@ -370,18 +370,19 @@ class Trace:
         """Fold the coordinates of fields.
 
         `fold` takes a row of each field and the result so far; `combine` takes two such results.
+        The last field's padding counts as `start`, and that of the others must be finite.
         """
-        _, loop = self.operands(*values)
+        names, loop = self.operands(*values)
         assert loop is not None
         real, lanes = self.type(REAL, loop), self.layout.width
         total = self.at_entry(f"alloca {real}")
         self.write(f"store {real} {self.literal(start, REAL).name}, ptr {total}")
         before = self.computed(REAL, self.load(total, REAL, loop), loop)
-        after = fold(*values, before).name
         if self.layout.coordinates > 1:
-            inside = f"{self.type(MASK, loop)} {self._inside(loop)}"
-            after = self.assign(f"select {inside}, {real} {after}, {real} {before.name}", loop)
-        self.store(after, total, REAL, loop)
+            inside, nothing = f"{self.type(MASK, loop)} {self._inside(loop)}", self.literal(start + 0.0, REAL)
+            kept = self.assign(f"select {inside}, {real} {names[-1]}, {real} {nothing.name}", loop)
+            values = [*values[:-1], self.computed(REAL, kept, loop)]
+        self.store(fold(*values, before).name, total, REAL, loop)
         lines, self._lines = self._lines, loop.after  # What follows is written behind the loop.
         result = self.assign(f"load {real}, ptr {total}")
         while lanes > self.layout.trials:

@@ -18,13 +18,8 @@ _LOCK = threading.RLock()
 @contextmanager
 def precision(bits: int = 128) -> Iterator[None]:
     """Work at this many bits. All use of Arb goes inside such a block."""
-    with _LOCK:
-        before = ctx.prec
-        ctx.prec = bits
-        try:
-            yield
-        finally:
-            ctx.prec = before
+    with _LOCK, ctx.workprec(bits):
+        yield
 
 
 def _constant(number: sympy.Expr) -> arb:

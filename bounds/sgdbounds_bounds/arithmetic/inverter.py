@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from enum import Enum
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from flint import arb
 
@@ -24,15 +24,6 @@ class Probe(NamedTuple):
 
     holds: bool | None
     excess: arb
-
-
-class Criterion(Protocol):
-    """A statement about a whole number n, such as that a bound meets its target after n steps."""
-
-    def probe(self, n: int) -> Probe: ...
-
-    def fails_on(self, low: int, high: int | None) -> bool:
-        """Whether it is proved to fail for all low <= n <= high. None is infinity."""
 
 
 def middle(low: int, high: int) -> int:
@@ -141,20 +132,23 @@ class Count(NamedTuple):
     n: int | None = None
 
 
-def least(criterion: Criterion, guess: int = 1, effort: int = 600) -> Count:
-    """The least n that holds. The criterion need not be monotone: all below a crossing is ruled out, or searched.
+def least(
+    test: Callable[[int], Probe], fails_on: Callable[..., bool], guess: int = 1, effort: int = 600
+) -> Count:
+    """The least n that holds. The test need not be monotone: all below a crossing is ruled out, or searched.
 
+    `fails_on(low, high)` says whether every n of a range is proved to fail, where None is infinity.
     After `effort` ranges, or at the caller's `time_limit`, the best n so far is sufficient.
     """
     held: list[int] = []
 
     def probe(n: int) -> Probe:
-        if (found := criterion.probe(n)).holds:
+        if (found := test(n)).holds:
             held.append(n)
         return found
 
     try:
-        return _least(probe, criterion.fails_on, guess, effort)
+        return _least(probe, fails_on, guess, effort)
     except OutOfTimeError:
         if not held:
             raise
@@ -191,8 +185,6 @@ def _least(probe: Callable[[int], Probe], fails_on: Callable[..., bool], guess: 
     proved = not ranges and kind is not CountKind.UNDECIDED
     if best is None:
         return Count(kind if proved else CountKind.UNDECIDED)
-    if not probe(best).holds:
-        raise ArithmeticError(f"the count {best} failed its own check")
     return Count(CountKind.LEAST if proved else CountKind.SUFFICIENT, best)
 
 

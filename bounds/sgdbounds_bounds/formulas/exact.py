@@ -7,7 +7,7 @@ import sympy
 from flint import ctx
 
 from sgdbounds_bounds.arithmetic.enclosure import enclose, precision
-from sgdbounds_bounds.arithmetic.program import FUNCTIONS, Arithmetic, program
+from sgdbounds_bounds.arithmetic.program import FUNCTIONS, Arithmetic
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.formulas.functions import power
 
@@ -57,10 +57,6 @@ _BY_SIGN: dict[str, Callable[..., sympy.Expr]] = {
 }
 _PLAIN = {name: getattr(sympy, name) for name in FUNCTIONS} | {"add": operator.add, "mul": operator.mul}
 EXACT = Arithmetic(lambda number: number, {name: _real(each) for name, each in (_PLAIN | _BY_SIGN).items()})
-
-
-def exactly(expression: sympy.Expr, leaf: Callable[[sympy.Expr], sympy.Expr]) -> sympy.Expr:
-    return program(expression)(leaf, EXACT)[0]
 
 
 def is_defined(number: sympy.Expr) -> bool:

@@ -1,6 +1,7 @@
 """The nodes that this project adds to SymPy. None of them evaluates itself."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 import sympy
@@ -45,6 +46,17 @@ class Named(Node):
 
 def named(name: str, definition: sympy.Expr, latex: str | None = None) -> Named:
     return Named(Str(name), Str(latex or name), definition)
+
+
+@lru_cache(maxsize=16384)
+def has(expression: sympy.Basic, *parts: Any) -> bool:
+    """SymPy's `has`, remembered, since a search asks the same of one expression at every N."""
+    return bool(expression.has(*parts))
+
+
+@lru_cache(maxsize=4096)
+def symbols_in(*expressions: sympy.Basic) -> frozenset[sympy.Symbol]:
+    return frozenset().union(*(each.atoms(sympy.Symbol) for each in expressions))
 
 
 def unfold(expression: sympy.Basic) -> sympy.Basic:
@@ -143,3 +155,6 @@ class WindowSum(Node):
 
 class WindowMax(Node):
     """The largest value over the windows of such a term."""
+
+
+WINDOW_NODES = (WindowCount, WindowMax, WindowSum)

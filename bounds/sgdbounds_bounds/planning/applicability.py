@@ -9,6 +9,7 @@ from sgdbounds_bounds.claims.claim import Case, Form, Shape
 from sgdbounds_bounds.claims.facts import CONSTANT_STEP
 from sgdbounds_bounds.claims.setting import Setting
 from sgdbounds_bounds.errors import InputError
+from sgdbounds_bounds.formulas.expressions import symbols_in
 from sgdbounds_bounds.planning.bound_case import BoundCase, uses_step
 from sgdbounds_bounds.planning.margins import conditions
 from sgdbounds_bounds.planning.remarks import comparison, listed
@@ -51,7 +52,7 @@ def _failure(case: Case, setting: Setting) -> Obstacle | None:
         margin
         for margin in conditions(case)
         if not (margin.on_target or varies(margin.left) or varies(margin.right))
-        and all(symbol.name in setting.constants for symbol in margin.symbols)
+        and all(symbol.name in setting.constants for symbol in symbols_in(margin.left, margin.right))
     )
     bound_case = bound_case_of(case, setting)
     unmet = Requirements(bound_case, settled).unmet_at()

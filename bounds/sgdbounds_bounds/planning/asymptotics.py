@@ -1,7 +1,6 @@
 """The rate at which a bound falls: N^p · ln(N)^q."""
 
 import math
-from fractions import Fraction
 
 import sympy
 
@@ -35,7 +34,7 @@ def asymptotic_rate(case: Case, setting: Setting) -> Rate | None:
     bound_case = bound_case_of(case, setting.having(values))
     if case.shape in (Shape.MEAN, Shape.ACCURACY) and not (bound_case.is_open or bound_case.has_windows):
         with precision():
-            ((coefficient, order, _),) = bound_case.growths(Scale(2**64), bound_case.bind(case.bound))
+            ((coefficient, order, _),) = bound_case.growths(Scale(2**64), case.bound)
         if coefficient.low > 0 and coefficient.finite:
             return sympy.Rational(order[0]), sympy.Rational(order[1])
     first, second, third = (_log_level(bound_case, _REMOTE * 4**j) for j in range(3))
@@ -61,11 +60,6 @@ def _log_level(bound_case: BoundCase, log_steps: float) -> float:
 
 
 def _simplest(value: float, tolerance: float, largest: int) -> sympy.Rational | None:
-    """The fraction with the smallest denominator, up to `largest`, that is within the tolerance."""
-    limit = 1
-    while math.isfinite(value) and limit <= largest:
-        fraction = Fraction(value).limit_denominator(limit)
-        if abs(fraction - value) <= tolerance:
-            return sympy.Rational(fraction)
-        limit += 1 + limit // 4
-    return None
+    """The nearest fraction with a denominator up to `largest`, if that is within the tolerance."""
+    fraction = sympy.Rational(value).limit_denominator(largest) if math.isfinite(value) else None
+    return fraction if fraction is not None and abs(fraction - value) <= tolerance else None

@@ -16,30 +16,22 @@ from sgdbounds_bounds.arithmetic.slopes import SLOPES, Sloped
 from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.claims.claim import Case, Tunable
 from sgdbounds_bounds.formulas.exact import EXACT, InexactError
-from sgdbounds_bounds.formulas.expressions import Remaining, WindowMax
+from sgdbounds_bounds.formulas.expressions import WINDOW_NODES, Remaining, WindowMax, has, symbols_in
 from sgdbounds_bounds.schedules import Schedule, windows
-from sgdbounds_bounds.schedules.binding import WINDOW_NODES, bind
+from sgdbounds_bounds.schedules.binding import bind
 from sgdbounds_bounds.schedules.kinks import rebuilt
 from sgdbounds_bounds.schedules.remaining import RemainingTotal
 from sgdbounds_bounds.schedules.totals import ScheduleLeaf
 
 
-@lru_cache(maxsize=1024)
-def _constants_in(leaf: ScheduleLeaf) -> frozenset[sympy.Symbol]:
-    return frozenset(leaf.free_symbols - {s.k, s.N})
-
-
 @dataclass(frozen=True)
 class BoundCase:
-    """A case of a claim, bound to a schedule and to exact `values` for its constants.
-
-    Its methods compute expressions of the case, which must first have been through `bind`.
-    """
+    """A case of a claim, bound to a schedule and to exact `values` for its constants."""
 
     case: Case
     schedule: Schedule
     values: Mapping[str, sympy.Expr]
-    listed_only: bool = False  # whether to leave out the windows that are too many to list
+    listed_only: bool = False  # whether to leave out the windows that are too many to list, for a lower bound
 
     def having(self, values: Mapping[str, sympy.Expr]) -> "BoundCase":
         """A copy with these values. One for `auto` goes into the step."""
@@ -68,7 +60,7 @@ class BoundCase:
     @cached_property
     def has_blocks(self) -> bool:
         """Whether it holds a sum over the steps that remain, which a long run has only to within 1%."""
-        return bool(self.case.bound.has(Remaining) and self.bind(self.case.bound).has(RemainingTotal))
+        return has(self.case.bound, Remaining) and has(self.bind(self.case.bound), RemainingTotal)
 
     @cached_property
     def is_jagged(self) -> bool:
@@ -83,7 +75,7 @@ class BoundCase:
     def partition(self, length: sympy.Expr, steps: int) -> windows.Partition:
         size = self.values[length.name] if length.is_Symbol else length
         found = windows.partition(self.schedule.step, steps, int(size), ctx.prec)
-        return found.only_listed() if self.listed_only else found
+        return replace(found, steps=found.covered) if self.listed_only else found
 
     def balls(self, steps: int, *expressions: sympy.Expr) -> list[arb]:
         return self._walk(expressions, BALLS, arb(steps), lambda leaf: leaf.ball(steps))
@@ -111,7 +103,7 @@ class BoundCase:
     ) -> list[Any]:
         def value(node: sympy.Expr) -> Any:
             if isinstance(node, ScheduleLeaf):  # It may hold constants, as a user's sum(k^-p) does.
-                constants = {symbol: self.values[symbol.name] for symbol in _constants_in(node)}
+                constants = {each: self.values[each.name] for each in symbols_in(node) - {s.k, s.N}}
                 return of_leaf(rebuilt(node, constants) if constants else node)
             if not node.is_Symbol:
                 return of_leaf(_Windowed(self, node))
@@ -120,7 +112,7 @@ class BoundCase:
             given = self.values[node.name]
             return arithmetic.constant(given) if given.is_Rational else compute(given, {}, arithmetic)
 
-        return program(*expressions)(value, arithmetic)
+        return program(*map(self.bind, expressions))(value, arithmetic)
 
 
 class _Windowed(NamedTuple):
@@ -163,6 +155,5 @@ def window_lengths(*expressions: sympy.Basic) -> frozenset[sympy.Expr]:
     return frozenset(node.args[-1] for each in expressions for node in each.atoms(*WINDOW_NODES))
 
 
-@lru_cache(maxsize=1024)
 def uses_step(case: Case) -> bool:
-    return any(expression.has(s.step.func, *WINDOW_NODES) for expression in case.expressions)
+    return any(has(expression, s.step.func, *WINDOW_NODES) for expression in case.expressions)

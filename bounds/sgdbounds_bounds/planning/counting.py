@@ -92,17 +92,15 @@ def _tuned(job: Attempt, safety: float = 0.0) -> Attempt:
     """The attempt with the choice that floats favour, and their count."""
     tuner = Tuner.towards(job.asked, job.margins, safety=safety)
 
-    def probe(n: int) -> Probe:
-        return tuner.probe(n)
-
     def met_or_rising(n: int) -> Probe:
-        return Probe((here := probe(n)).holds or probe(n + 1 + n // 20).excess > here.excess, arb.nan())
+        here = tuner.probe(n)
+        return Probe(here.holds or tuner.probe(n + 1 + n // 20).excess > here.excess, arb.nan())
 
-    steps = crossing(probe, _FIRST_GUESS, bits=_COUNT_BITS)
+    steps = crossing(tuner.probe, _FIRST_GUESS, bits=_COUNT_BITS)
     if steps is None and job.asked.case.bound.has(Remaining) and not job.asked.schedule.step.free_symbols:
         # At a constant step the last iterate's bound dips and then rises, and the search may have leapt the dip.
         dip = crossing(met_or_rising, bits=_COUNT_BITS)
-        steps = dip if dip and probe(dip).holds else None
+        steps = dip if dip and tuner.probe(dip).holds else None
     if steps == 1:  # any choice that will do is as good as the best, which may lie at infinity
         tuner = replace(tuner, enough=-1e-3)
     # A step is worth printing short; a free parameter hardly is.
@@ -160,9 +158,10 @@ def _counted(job: Attempt) -> Attempt:
         margin, holds = unmet
         status: Status = "undecided" if holds is None else "unreachable" if margin.goal else "inapplicable"
         return replace(job, status=status, reason=remarks.comparison(job.bound_case, 1, margin))
-    effort = _effort(job.bound_case, guess)
-    hopeless = job.guess is None and job.asked.has_windows and job.asked.schedule.stretched
-    kind, steps = (CountKind.UNDECIDED, None) if hopeless else least(required, guess, effort)
+    kind, steps = CountKind.UNDECIDED, None
+    # Windows that start afresh at each N are too slow to search where the floats found nothing.
+    if job.guess or not (job.asked.has_windows and job.asked.schedule.stretched):
+        kind, steps = least(required.probe, required.fails_on, guess, _effort(job.bound_case, guess))
     if steps is not None:
         return replace(job, status="ok", iterations=steps, least=kind is CountKind.LEAST)
     if kind is CountKind.NEVER:

@@ -107,7 +107,7 @@ class Estimate:
             return (self._scheduled if isinstance(node, ScheduleLeaf) else self._windowed)(node, point)
 
         with np.errstate(all="ignore"):
-            return program(*expressions)(leaf, LOGS)
+            return program(*map(self.bound_case.bind, expressions))(leaf, LOGS)
 
     def _at(self, nodes: np.ndarray, shape: sympy.Expr, point: Mapping[str, Any]) -> np.ndarray:
         """The logarithms of a formula in k, at those of some k."""

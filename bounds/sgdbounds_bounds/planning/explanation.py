@@ -43,7 +43,7 @@ def _dominant(attempt: Attempt, required: Requirements, steps: int) -> str:
     start = "" if margin.goal else f"The last condition to be met is that {margin.words}. "
     parts = terms(margin.left)
     with precision():
-        whole, *values = bound_case.balls(steps, *map(bound_case.bind, (margin.left, *parts)))
+        whole, *values = bound_case.balls(steps, margin.left, *parts)
         shares = {part: float(value / whole) for value, part in zip(values, parts, strict=True)}
     largest = sorted(shares.items(), key=lambda each: -each[1])
     listed = [f"{text(part)} ({share:.0%})" for part, share in largest if share >= 0.005]

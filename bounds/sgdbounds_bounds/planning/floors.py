@@ -13,14 +13,13 @@ from sgdbounds_bounds.arithmetic.interval import INTERVALS, Interval, span
 from sgdbounds_bounds.arithmetic.inverter import CEILING, CEILING_EXPONENT, middle
 from sgdbounds_bounds.arithmetic.program import program
 from sgdbounds_bounds.claims import symbols as s
-from sgdbounds_bounds.formulas.expressions import Remaining, WindowSum
+from sgdbounds_bounds.formulas.expressions import WINDOW_NODES, Remaining, WindowSum
 from sgdbounds_bounds.formulas.printing import text
 from sgdbounds_bounds.planning.bound_case import BoundCase
 from sgdbounds_bounds.planning.margins import Margin, terms, written_out
 from sgdbounds_bounds.planning.remarks import about, listed
 from sgdbounds_bounds.planning.requirements import Requirements
 from sgdbounds_bounds.planning.tuning import Tuner
-from sgdbounds_bounds.schedules.binding import WINDOW_NODES
 from sgdbounds_bounds.schedules.closed_forms import separate
 from sgdbounds_bounds.schedules.kinks import rebuilt
 from sgdbounds_bounds.schedules.schedule import converges
@@ -53,7 +52,7 @@ def _floor(bound_case: BoundCase, goal: Margin) -> str:
     parts = terms(goal.left)
     with precision():
         scale = Scale(_FAR)
-        whole, *each = bound_case.growths(scale, *map(bound_case.bind, (goal.left, *parts)))
+        whole, *each = bound_case.growths(scale, goal.left, *parts)
         low, high = scale.values(whole)
         target = about(bound_case.balls(1, goal.right)[0], 12)
         size = f"{'tends to' if high < 1.001 * low else 'stays above'} a floor of {about(low)}"
@@ -74,7 +73,7 @@ def _cause(bound_case: BoundCase, expression: sympy.Expr) -> str:
         return ", because the steps have a finite sum; let them decay more slowly"
     if step.has(s.N) and not step.has(s.auto):
         with precision():
-            (time,) = bound_case.growths(Scale(_FAR), bound_case.bind(s.A))
+            (time,) = bound_case.growths(Scale(_FAR), s.A)
         if time.order <= BOUNDED and time.coefficient.finite:
             return ", because the sum of the steps does not grow with N; let them shrink more slowly"
     causes = []
@@ -102,17 +101,16 @@ def for_every_choice(bound_case: BoundCase, margins: tuple[Margin, ...]) -> tupl
 
 def estimated(bound_case: BoundCase, margins: tuple[Margin, ...]) -> str:
     """How near a very long run comes, by floats."""
-    tuner = Tuner.towards(bound_case, margins)
     finite = converges(separate(bound_case.schedule.step)[1])
-    _, point, estimate = tuner.best(_FAR if finite else math.log(CEILING))
-    pairs = zip(margins, estimate.excesses(point, tuple(map(tuner.bound.__getitem__, margins))), strict=True)
+    _, point, estimate = Tuner.towards(bound_case, margins).best(_FAR if finite else math.log(CEILING))
+    pairs = zip(margins, estimate.excesses(point, margins), strict=True)
     worst = max(pairs, key=lambda pair: (not pair[0].on_target and pair[1] > 1e-9, pair[1]))[0]
     cause = _cause(bound_case, worst.left + worst.right)
     if not worst.goal:
         return f"{worst.words}, and that fails{cause if worst.on_target else ''}"
     if worst.left.has(Remaining(0)) and not bound_case.schedule.step.free_symbols:
         return f"{worst.words} rises again before it gets there{cause}"
-    logarithm = float(np.max(estimate.logs(point, bound_case.bind(worst.left))[0]))
+    logarithm = float(np.max(estimate.logs(point, worst.left)[0]))
     if not abs(logarithm) < 1000:
         return f"{worst.words} does not settle{cause}"
     with precision():

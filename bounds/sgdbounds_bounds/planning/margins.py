@@ -7,7 +7,7 @@ import sympy
 
 from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.claims.claim import Case, Shape
-from sgdbounds_bounds.formulas.expressions import Named
+from sgdbounds_bounds.formulas.expressions import Named, has
 from sgdbounds_bounds.schedules.binding import varies
 from sgdbounds_bounds.schedules.closed_forms import multiplied_out
 from sgdbounds_bounds.schedules.kinks import rebuilt
@@ -23,22 +23,13 @@ class Margin:
     strict: bool = False
     goal: bool = False
 
-    @property
-    def symbols(self) -> frozenset[sympy.Symbol]:
-        return _symbols(self.left, self.right)
-
     def has(self, *symbols: sympy.Symbol) -> bool:
-        return not self.symbols.isdisjoint(symbols)
+        return has(self.left, *symbols) or has(self.right, *symbols)
 
     @property
     def on_target(self) -> bool:
         """Whether it involves the accuracy or the confidence, unlike a limit on the step or on a parameter."""
         return self.goal or (self.has(s.epsilon, s.delta) and not self.has(s.radius))
-
-
-@lru_cache(maxsize=1024)
-def _symbols(*expressions: sympy.Expr) -> frozenset[sympy.Symbol]:
-    return frozenset().union(*(each.atoms(sympy.Symbol) for each in expressions))
 
 
 def conditions(case: Case) -> tuple[Margin, ...]:

@@ -17,6 +17,7 @@ from sgdbounds_bounds.formulas.values import canonical, number
 from sgdbounds_bounds.planning.bound_case import BoundCase
 from sgdbounds_bounds.planning.counting import best_attempt
 from sgdbounds_bounds.planning.explanation import explain
+from sgdbounds_bounds.planning.margins import terms
 from sgdbounds_bounds.planning.planner import require_valid_start
 from sgdbounds_bounds.planning.remarks import decimal, step_text
 from sgdbounds_bounds.plans import Candidate, Plan
@@ -71,7 +72,7 @@ def _parse(text: str, typed: Mapping[str, object]) -> tuple[sympy.Expr, tuple[Co
     names = {name: own(name) for name in typed if name in ("e", "pi")} | _RESERVED
     as_typed = Definedness(Scope(names, own, {"sum": lambda term: s.total(term)}))
     bound = parse(text, as_typed.scope, "bound")
-    cancelled = as_typed.cancelled(bound)
+    cancelled = as_typed.cancelled(sympy.Add(*terms(bound)))  # The search multiplies it out.
     refuse_cancelled([each for each in cancelled if s.k in each.free_symbols], "bound", text)
     if not bound.has(s.N):
         raise InputError(f"bound {quote(text)} does not depend on N; write N for the number of steps")

@@ -12,9 +12,10 @@ from sgdbounds_bounds.arithmetic.decimals import MAX_EXPONENT, round_down, round
 from sgdbounds_bounds.arithmetic.display import brief, nearest, terminating
 from sgdbounds_bounds.arithmetic.enclosure import enclose, precision
 from sgdbounds_bounds.claims import symbols as s
-from sgdbounds_bounds.claims.claim import Case, Form
+from sgdbounds_bounds.claims.claim import Form
 from sgdbounds_bounds.claims.setting import Origin, Setting
 from sgdbounds_bounds.formulas.exact import InexactError
+from sgdbounds_bounds.formulas.expressions import has
 from sgdbounds_bounds.formulas.letters import Observable
 from sgdbounds_bounds.formulas.printing import text
 from sgdbounds_bounds.planning.bound_case import BoundCase, uses_step
@@ -22,9 +23,8 @@ from sgdbounds_bounds.planning.margins import Margin
 from sgdbounds_bounds.schedules.binding import sums_forever
 
 
-def rounded_up(bound_case: BoundCase, steps: int, expression: sympy.Expr) -> str:
+def rounded_up(bound_case: BoundCase, steps: int, bound: sympy.Expr) -> str:
     """A claim's expression as a decimal that is at least its value, and equal to it if it is a short one."""
-    bound = bound_case.bind(expression)
     for bits in (128, 256 + 4 * steps.bit_length()):
         with precision(bits):
             (ball,) = bound_case.balls(steps, bound)
@@ -66,7 +66,7 @@ def listed(names: Iterable[str]) -> str:
 def comparison(bound_case: BoundCase, steps: int, margin: Margin) -> str:
     """A failed condition, with its two sides."""
     with precision():
-        left, right = bound_case.balls(steps, bound_case.bind(margin.left), bound_case.bind(margin.right))
+        left, right = bound_case.balls(steps, margin.left, margin.right)
     relation = f"{text(margin.left)} {'<' if margin.strict else '<='} {text(margin.right)}"
     return f"{margin.words}, but {relation} reads {about(left)} against {about(right)}"
 
@@ -162,11 +162,6 @@ def doubts(form: Form, origin: Origin) -> tuple[str, ...]:
     return (*standing, *constants)
 
 
-@lru_cache(maxsize=256)
-def _has_endless_sum(case: Case) -> bool:
-    return any(total.limits[0][2] is sympy.oo for each in case.expressions for total in each.atoms(sympy.Sum))
-
-
 def notes(form: Form, bound_case: BoundCase, steps: int, origin: Origin) -> list[str]:
     """Every remark on a value that holds after this many steps."""
     case, found = bound_case.case, list(filter(None, [credit(form), *doubts(form, origin)]))
@@ -174,7 +169,7 @@ def notes(form: Form, bound_case: BoundCase, steps: int, origin: Origin) -> list
         found.append(
             "the radius is random, and the one given bounds its mean; give radius=... for a fixed one"
         )
-    if _has_endless_sum(case) and not sums_forever(bound_case.schedule):
+    if any(has(each, sympy.oo) for each in case.expressions) and not sums_forever(bound_case.schedule):
         found.append(
             "the schedule is not shown to meet the conditions for convergence, so it is taken as the start of "
             "one that does, and each endless sum stops at N"

@@ -36,13 +36,14 @@ def _log_ratio(left: arb, right: arb) -> arb:
 
 
 class Requirements:
-    """The inequalities that a count must satisfy, as a `Criterion` for the inverter."""
+    """The inequalities that a count must satisfy, with the two tests that the inverter needs."""
 
     def __init__(self, bound_case: BoundCase, margins: tuple[Margin, ...]) -> None:
         self.bound_case = bound_case
         self.bound = {margin: self._bound(margin) for margin in margins}
         self._moving = [each for each in self.bound.values() if varies(each.left) or varies(each.right)]
         self._probes: dict[int, Probe] = {}
+        self._fewest_bits = ROUGH if bound_case.schedule.stretched else 128
 
     def _bound(self, margin: Margin) -> Margin:
         """The margin for this schedule, with the terms that are free of N subtracted from the target.
@@ -74,10 +75,6 @@ class Requirements:
             except InexactError:
                 return room
 
-    def _enough(self, number: int) -> int:
-        """As `_bits`, but fewer where they make the sums much quicker."""
-        return ROUGH if self.bound_case.schedule.stretched and number < 2**20 else _bits(number)
-
     def unmet_at(self, steps: int | None = None) -> tuple[Margin, bool | None] | None:
         """The first margin that is not proved at this N, with False if it is proved to fail.
 
@@ -90,7 +87,7 @@ class Requirements:
     def judge(self, margin: Margin, steps: int) -> Probe:
         """One bound margin at one N: in balls, then more precisely where it is close, then exactly."""
         sides = (margin.left, margin.right)
-        for bits in dict.fromkeys((self._enough(1), 128, _bits(steps))):
+        for bits in dict.fromkeys((self._fewest_bits, 128, _bits(steps))):
             with precision(bits):
                 left, right = self.bound_case.balls(steps, *sides)
                 excess = _log_ratio(left, right)
@@ -169,7 +166,8 @@ class Requirements:
         sides = (margin.left, margin.right)
         if margin.right == 0 and self._is_positive(margin.left):
             return True  # the target is the floor itself, and the rest may fall below every ball
-        with precision(self._enough(high // (high - low + 1) if high else 1)):
+        narrowness = high // (high - low + 1) if high else 1
+        with precision(self._fewest_bits if narrowness < 2**20 else _bits(narrowness)):
             below, above = self.bound_case.intervals(low, high, *sides)
             if below.low > above.high:
                 return True
@@ -180,10 +178,7 @@ class Requirements:
                 return False
             left, right = self.bound_case.slopes(low, high, *sides)
             slope = left.slope + -right.slope
-        end = low if slope.low >= 0 else high
-        with precision(
-            self._enough(high // (high - low + 1)) if self.bound_case.schedule.stretched else _bits(high)
-        ):
+            end = low if slope.low >= 0 else high
             left, right = self.bound_case.balls(end, *sides)
             if slope.high <= 0 or slope.low >= 0:
                 # Failing at a pole says nothing about the way there.

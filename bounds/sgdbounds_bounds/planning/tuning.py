@@ -1,7 +1,7 @@
 """The choice of `auto` and of the free parameters, in floats. What is chosen is certified afterwards."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, lru_cache, partial, reduce
 from itertools import product
 from typing import Any, NamedTuple
@@ -12,7 +12,7 @@ from flint import arb
 
 from sgdbounds_bounds.arithmetic.inverter import Probe
 from sgdbounds_bounds.claims import symbols as s
-from sgdbounds_bounds.formulas.expressions import Remaining, WindowSum
+from sgdbounds_bounds.formulas.expressions import Remaining, WindowSum, has
 from sgdbounds_bounds.planning.bound_case import BoundCase
 from sgdbounds_bounds.planning.estimate import FEW_WINDOWS, Estimate
 from sgdbounds_bounds.planning.margins import Margin, conditions
@@ -47,11 +47,7 @@ class Tuner:
     enough: float = -math.inf
 
     def __post_init__(self) -> None:
-        bind = self.bound_case.bind
-        self.bound = {m: replace(m, left=bind(m.left), right=bind(m.right)) for m in self.aims + self.limits}
-        self._ranges = {
-            each.symbol.name: (bind(each.low), bind(each.high)) for each in self.bound_case.tunables
-        }
+        self._ranges = {each.symbol.name: (each.low, each.high) for each in self.bound_case.tunables}
         self.names = ["auto"] * self.bound_case.schedule.step.has(s.auto) + list(self._ranges)
         self._counts = {each.symbol.name for each in self.bound_case.tunables if each.symbol.range == "count"}
         self._estimate = lru_cache(maxsize=4, typed=True)(partial(Estimate, self.bound_case))
@@ -89,11 +85,10 @@ class Tuner:
         else:
             centre, width = self._last[0], 0.05 + abs(place - self._last[1])
         # Where each point costs a sum, the grid is sparse. No condition binds there, so errors count squared.
-        costly = self.bound_case.tunables and self.bound_case.case.bound.has(Remaining, WindowSum)
+        costly = self.bound_case.tunables and has(self.bound_case.case.bound, Remaining, WindowSum)
         grid = _SPARSE if costly else _GRIDS[len(self.names)]
         choice, centre = self._zoom(estimate, fixed, centre, width, grid, share)
-        time = self.bound_case.bind(s.A)  # about the number of windows
-        if self.bound_case.is_jagged and estimate.logs(choice.point, time)[0] < math.log(FEW_WINDOWS):
+        if self.bound_case.is_jagged and estimate.logs(choice.point, s.A)[0] < math.log(FEW_WINDOWS):
             choice, centre = self._zoom(estimate, fixed, centre, 1.0, _DENSE, share)
         self._last = (centre, place) if math.isfinite(choice.excess) else None
         return choice
@@ -128,7 +123,7 @@ class Tuner:
         for axis, name in enumerate(self.names):
             point[name] = wanted = grid[:, axis, None]
             if name in self._ranges:
-                low, high, step = estimate.logs(point, *self._ranges[name], self.bound_case.bind(s.alpha_max))
+                low, high, step = estimate.logs(point, *self._ranges[name], s.alpha_max)
                 # A number of steps is sought as a length of time, which stays put as the step changes.
                 wanted = wanted - step if name in self._counts else wanted
                 point[name] = np.fmax(np.fmin(wanted, high), low)
@@ -140,7 +135,7 @@ class Tuner:
 
     def _pick(self, estimate: Estimate, point: dict[str, Any], size: int) -> tuple[int, float]:
         """The best point that keeps the limits, or else the one that comes nearest. Ties go to the first."""
-        excesses = estimate.excesses(point, tuple(self.bound.values()))
+        excesses = estimate.excesses(point, self.aims + self.limits)
         nothing = np.full((size, 1), -np.inf)
         aim = reduce(np.maximum, excesses[: len(self.aims)], np.full((size, 1), self.enough))[:, 0]
         # A limit that no choice moves, such as an equation between constants, needs no room.

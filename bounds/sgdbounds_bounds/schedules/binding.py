@@ -9,22 +9,20 @@ from sgdbounds_bounds.arithmetic.interval import INTERVALS, span
 from sgdbounds_bounds.arithmetic.program import compute
 from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.errors import InputError
-from sgdbounds_bounds.formulas.expressions import Largest, Remaining, Rises, WindowCount, WindowMax, WindowSum
+from sgdbounds_bounds.formulas.expressions import WINDOW_NODES, Largest, Remaining, Rises, has
 from sgdbounds_bounds.schedules.closed_forms import multiplied_out, separate
 from sgdbounds_bounds.schedules.kinks import rebuilt
 from sgdbounds_bounds.schedules.monotone import ball_at, endless_stretches
 from sgdbounds_bounds.schedules.remaining import RemainingTotal
 from sgdbounds_bounds.schedules.schedule import Schedule
-from sgdbounds_bounds.schedules.totals import EndlessTotal, RiseCount, peak_of, total_of
+from sgdbounds_bounds.schedules.totals import EndlessTotal, RiseCount, ScheduleLeaf, peak_of, total_of
 
-WINDOW_NODES = (WindowCount, WindowMax, WindowSum)
 _LIMITS = (((s.k, 1, s.N),), ((s.k, 1, sympy.oo),))
 
 
-@lru_cache(maxsize=4096)
 def varies(expression: sympy.Expr) -> bool:
     """Whether the expression depends on the number of steps."""
-    return bool(expression.has(s.N, Largest, *WINDOW_NODES))
+    return has(expression, s.N, Largest, *WINDOW_NODES)
 
 
 @lru_cache(maxsize=256)
@@ -54,7 +52,8 @@ def bind(expression: sympy.Expr, schedule: Schedule) -> sympy.Expr:
             *(bind(factor, schedule) * _total(term, schedule, endless) for factor, term in parts)
         )
     if isinstance(expression, Largest):
-        term = _in_k(expression.args[0], schedule)
+        if has(term := bind(expression.args[0], schedule), ScheduleLeaf):
+            raise InputError("a max over the steps may hold no sum and no other such max; move it outside")
         if expression.args[0].is_nonnegative:
             return _largest(term)
         first = rebuilt(term, {s.k: sympy.S.One})  # A term of either sign: its first value and its rise.
@@ -62,13 +61,8 @@ def bind(expression: sympy.Expr, schedule: Schedule) -> sympy.Expr:
     if expression.func in (s.step.func, s.bias.func):
         formula = schedule.step if expression.func == s.step.func else schedule.bias
         return rebuilt(formula, {s.k: expression.args[0]})
-    changes = {part: bind(part, schedule) for part in expression.args if _is_open(part)}
-    return rebuilt(expression, changes) if changes else expression
-
-
-@lru_cache(maxsize=4096)
-def _is_open(expression: sympy.Basic) -> bool:
-    return bool(expression.has(s.step.func, s.bias.func, sympy.Sum, Largest))
+    parts = (part for part in expression.args if has(part, s.step.func, s.bias.func, sympy.Sum, Largest))
+    return rebuilt(expression, {part: bind(part, schedule) for part in parts})
 
 
 @lru_cache(maxsize=256)
@@ -84,17 +78,13 @@ def _monomials(term: sympy.Expr) -> tuple[tuple[sympy.Expr, sympy.Expr], ...]:
     return tuple((factor, moving) for moving, factor in factors.items())
 
 
-def _in_k(term: sympy.Expr, schedule: Schedule) -> sympy.Expr:
-    return rebuilt(term, {call: bind(call, schedule) for call in term.atoms(s.step.func, s.bias.func)})
-
-
 @lru_cache(maxsize=1024)
 def _total(term: sympy.Expr, schedule: Schedule, endless: bool) -> sympy.Expr:
     factor, shape = sympy.S.One, sympy.S.One
     for part in sympy.Mul.make_args(term):
         base, power = part.as_base_exp()
         whole = power.is_Integer and base in (s.step, s.bias)
-        outer, inner = separate(_in_k(base if whole else part, schedule))
+        outer, inner = separate(bind(base if whole else part, schedule))
         factor, shape = factor * outer ** (power if whole else 1), shape * inner ** (power if whole else 1)
     if factor == 0:
         return factor

@@ -1,8 +1,8 @@
-"""Sums that have a closed form, and so any precision: powers of a linear term, and geometric terms."""
+"""Sums that have a closed form, and so any precision: those of powers of a linear term."""
 
 from collections.abc import Callable, Mapping
-from functools import lru_cache, partial
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import sympy
 from flint import arb, ctx
@@ -11,8 +11,6 @@ from sgdbounds_bounds.arithmetic.enclosure import enclose
 from sgdbounds_bounds.claims.symbols import k
 
 Values = Mapping[Any, arb]
-ClosedForm = Callable[[Values, int, int | None], arb]
-"""The sum from a first to a last k, where None is infinity. It is not finite where the form fails."""
 
 _MAX_EXPANDED_POWER = 8
 
@@ -35,6 +33,35 @@ def linear(expression: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr] | None:
     return (factor * slope, factor * offset) if variable == k else None
 
 
+class Power(NamedTuple):
+    """The term factor·(slope·(k + shift))^power."""
+
+    factor: sympy.Expr
+    slope: sympy.Expr
+    shift: sympy.Expr
+    power: sympy.Expr
+
+    def total(self, values: Values, first: int, last: int | None) -> arb:
+        """The sum over k = first..last, by the Hurwitz zeta function. It is not finite where that fails."""
+        factor, slope, shift, power = self
+        scale, exponent = enclose(slope, values), enclose(power, values)
+        if last is None and not (exponent < -1 and scale > 0):
+            return arb.nan()
+        if last is not None and power == 0:
+            return enclose(factor, values) * (last - first + 1)
+        if last is not None and scale < 0:
+            scale, shift, first, last = -scale, -shift, -last, -first
+        # The start is the costly end, and the one that sums share.
+        total = (
+            _from_here_on(power, shift, first, values)
+            if values
+            else _remembered(power, shift, first, ctx.prec)
+        )
+        if last is not None:
+            total -= _from_here_on(power, shift, last + 1, values)
+        return enclose(factor, values) * scale**exponent * total
+
+
 def _from_here_on(power: sympy.Expr, shift: sympy.Expr, index: int, values: Values) -> arb:
     """The sum of (k + shift)^power from k = index on, continued analytically: only differences are sums."""
     start = index + enclose(shift, values)
@@ -48,46 +75,11 @@ def _remembered(power: sympy.Expr, shift: sympy.Expr, index: int, bits: int) -> 
     return _from_here_on(power, shift, index, {})
 
 
-def _power(
-    slope: sympy.Expr, shift: sympy.Expr, power: sympy.Expr, values: Values, first: int, last: int | None
-) -> arb:
-    """The sum of (slope·(k + shift))^power, by the Hurwitz zeta function."""
-    scale, exponent = enclose(slope, values), enclose(power, values)
-    if last is None and not (exponent < -1 and scale > 0):
-        return arb.nan()
-    if last is not None and scale < 0:
-        scale, shift, first, last = -scale, -shift, -last, -first
-    # The start is the costly end, and the one that sums share.
-    total = (
-        _from_here_on(power, shift, first, values) if values else _remembered(power, shift, first, ctx.prec)
-    )
-    if last is not None:
-        total -= _from_here_on(power, shift, last + 1, values)
-    return scale**exponent * total
-
-
-def _geometric(rate: sympy.Expr, offset: sympy.Expr, values: Values, first: int, last: int | None) -> arb:
-    """The sum of exp(rate·k + offset). expm1 keeps a ratio near 1 accurate."""
-    growth = enclose(rate, values)
-    if last is None and not growth < 0:
-        return arb.nan()
-    rise = arb(-1) if last is None else (growth * (last - first + 1)).expm1()
-    return (growth * first + enclose(offset, values)).exp() * rise / growth.expm1()
-
-
-def _basic(shape: sympy.Expr) -> ClosedForm | None:
-    if shape == 1:
-        return lambda values, first, last: arb.nan() if last is None else arb(last - first + 1)
-    base, power = shape.as_base_exp()
-    if not power.has(k) and (line := linear(base)):
-        return partial(_power, line[0], line[1] / line[0], power)
-    rate = offset = sympy.S.Zero
-    for factor in sympy.Mul.make_args(shape):
-        base, power = factor.as_base_exp()
-        if base.has(k) or base.is_negative or not (line := linear(power)):
-            return None
-        rate, offset = rate + line[0] * sympy.log(base), offset + line[1] * sympy.log(base)
-    return partial(_geometric, rate, offset)
+def _as_power(term: sympy.Expr) -> Power | None:
+    factor, shape = term.as_independent(k, as_Add=False)
+    base, power = shape.as_base_exp() if shape.has(k) else (k, sympy.S.Zero)
+    line = None if power.has(k) else linear(base)
+    return line and Power(factor, line[0], line[1] / line[0], power)
 
 
 def multiplied_out(term: sympy.Expr, opens: Callable[[sympy.Expr], bool]) -> list[sympy.Expr]:
@@ -109,16 +101,8 @@ def multiplied_out(term: sympy.Expr, opens: Callable[[sympy.Expr], bool]) -> lis
 
 
 @lru_cache(maxsize=1024)
-def closed_form(term: sympy.Expr) -> ClosedForm | None:
-    products = [term] if _basic(term) else multiplied_out(term, lambda part: part.has(k))
-    forms = []
-    for product in products:
-        coefficient, shape = product.as_independent(k, as_Add=False)
-        if (form := _basic(shape if coefficient != 0 else sympy.S.One)) is None:
-            return None
-        forms.append((coefficient, form))
-
-    def total(values: Values, first: int, last: int | None) -> arb:
-        return sum((enclose(factor, values) * form(values, first, last) for factor, form in forms), arb(0))
-
-    return total
+def closed_form(term: sympy.Expr) -> list[Power]:
+    """Powers that add up to the term, or none if it is no such sum."""
+    products = [term] if _as_power(term) else multiplied_out(term, lambda part: part.has(k))
+    powers = [power for each in products if (power := _as_power(each))]
+    return powers if len(powers) == len(products) else []

@@ -16,8 +16,8 @@ from sgdbounds_bounds.claims.symbols import k
 from sgdbounds_bounds.formulas.expressions import unfold
 from sgdbounds_bounds.schedules.closed_forms import linear
 
-_JUMPS = (sympy.floor, sympy.ceiling, sympy.sign)
-_KINKS = (sympy.Min, sympy.Max, sympy.Abs, *_JUMPS)
+JUMPS = (sympy.floor, sympy.ceiling, sympy.sign)
+_KINKS = (sympy.Min, sympy.Max, sympy.Abs, *JUMPS)
 
 
 def rebuilt(expression: sympy.Basic, changes: Mapping[Any, Any]) -> Any:
@@ -43,14 +43,9 @@ def kinks_of(term: sympy.Expr) -> list[sympy.Expr]:
     return [node for node in sympy.postorder_traversal(term) if isinstance(node, _KINKS) and node.has(k)]
 
 
-@lru_cache(maxsize=1024)
-def has_jumps(term: sympy.Expr) -> bool:
-    return bool(term.has(*_JUMPS))
-
-
 def _branch(kink: sympy.Expr, ranges: Mapping[Any, Interval]) -> sympy.Expr | arb | None:
     """What a kink equals throughout the ranges: the level of a jump, or one side of a min, max or abs."""
-    if isinstance(kink, _JUMPS):
+    if isinstance(kink, JUMPS):
         low, high = compute(kink, ranges, INTERVALS)
         return low if low == high else None
     options = (kink.args[0], -kink.args[0]) if isinstance(kink, sympy.Abs) else kink.args
@@ -131,7 +126,7 @@ def period(term: sympy.Expr) -> int | None:
     """A whole number of steps after which the term repeats, as a cosine with restarts does."""
     lengths, repeating = [], {}
     for node in term.atoms(sympy.sin, sympy.cos, sympy.floor, sympy.ceiling):
-        jumps, line = isinstance(node, _JUMPS), linear(node.args[0])
+        jumps, line = isinstance(node, JUMPS), linear(node.args[0])
         if line and (length := (1 if jumps else 2 * sympy.pi) / unfold(line[0])).is_Rational:
             lengths.append(int(length.p))
             # A floor is its argument plus something that repeats.

@@ -14,10 +14,11 @@ from sgdbounds_bounds.arithmetic.inverter import Probe, crossing, middle, round_
 from sgdbounds_bounds.arithmetic.program import compute
 from sgdbounds_bounds.arithmetic.slopes import SLOPES, Sloped
 from sgdbounds_bounds.claims.symbols import N, k
-from sgdbounds_bounds.formulas.exact import EXACT, InexactError, exactly, is_defined, sign
+from sgdbounds_bounds.formulas.exact import EXACT, InexactError, is_defined, sign
+from sgdbounds_bounds.formulas.expressions import has
 from sgdbounds_bounds.schedules.closed_forms import separate
 from sgdbounds_bounds.schedules.kinks import kinks_of, period, piece_of, switch
-from sgdbounds_bounds.schedules.summation import depends_on_horizon, point_value
+from sgdbounds_bounds.schedules.summation import point_value
 
 _MAX_RANGES = 400
 _MAX_CYCLES = 32  # a term that repeats more often than this would take more ranges
@@ -44,7 +45,7 @@ def ball_at(term: sympy.Expr, index: int, steps: int) -> arb:
 
 
 def exact_at(term: sympy.Expr, index: int, steps: int) -> sympy.Expr:
-    return exactly(term, {k: sympy.Integer(index), N: sympy.Integer(steps)}.__getitem__)
+    return compute(term, {k: sympy.Integer(index), N: sympy.Integer(steps)}, EXACT)
 
 
 @lru_cache(maxsize=256)
@@ -119,7 +120,7 @@ def _stretches(term: sympy.Expr, last: int | None) -> tuple[MonotoneStretch, ...
 
 def endless_stretches(term: sympy.Expr) -> tuple[MonotoneStretch, ...] | None:
     """The stretches over all k, if the term is free of N and they are all proved."""
-    found = () if depends_on_horizon(term) else _stretches(term, None)
+    found = () if has(term, N) else _stretches(term, None)
     return found if found and all(stretch.known for stretch in found) else None
 
 
@@ -129,7 +130,7 @@ def stretches(term: sympy.Expr, first: int, last: int, steps: int) -> list[Monot
     bits = (steps - 1).bit_length()
     if bits > 16 and term.has(sympy.sin, sympy.cos):  # these may turn too often to follow anyway
         bits = 1 << (bits - 1).bit_length()
-    end = steps if depends_on_horizon(term) else 1 << bits
+    end = steps if has(term, N) else 1 << bits
     found = endless_stretches(term) or _stretches(term, end)
     cut = (each._replace(first=max(each.first, first), last=min(each.last or last, last)) for each in found)
     return [each for each in cut if each.first < (each.last or 0)] or [
@@ -143,7 +144,7 @@ def _values(term: sympy.Expr, stretch: MonotoneStretch, steps: int) -> Interval:
 
 def _one_cycle(term: sympy.Expr, steps: int) -> int:
     """How many steps show all the values of a run: fewer, if the term repeats and is free of N."""
-    return steps if depends_on_horizon(term) else min(steps, period(term) or steps)
+    return steps if has(term, N) else min(steps, period(term) or steps)
 
 
 def peak(term: sympy.Expr, first: int, last: int, steps: int) -> arb:

@@ -23,7 +23,7 @@ from sgdbounds_bounds.arithmetic.slopes import Sloped
 from sgdbounds_bounds.arithmetic.spans import SPANS, TINY, Span, widened
 from sgdbounds_bounds.claims.symbols import N, k
 from sgdbounds_bounds.schedules.closed_forms import closed_form
-from sgdbounds_bounds.schedules.kinks import has_jumps, period
+from sgdbounds_bounds.schedules.kinks import JUMPS, period
 from sgdbounds_bounds.schedules.monotone import ball_at
 from sgdbounds_bounds.schedules.summation import certified_sum
 from sgdbounds_bounds.schedules.totals import ScheduleLeaf
@@ -131,7 +131,7 @@ def _blocks(shape: sympy.Expr, steps: int, anchored: bool) -> _Blocks:
     # Doubles cannot place the jump of a floor, or the end of a cosine, so Arb takes those steps again.
     allowed = values.high * (_ROUNDING if steps <= SHORT else _VARIATION)
     doubtful = np.flatnonzero((counts == 1) & ~(values.high - values.low <= allowed))
-    for block in doubtful[: SHORT if steps <= SHORT or has_jumps(shape) else 1].tolist():
+    for block in doubtful[: SHORT if steps <= SHORT or shape.has(*JUMPS) else 1].tolist():
         values.low[block], values.high[block] = _as_span(around(ball_at(shape, last_step(block), steps)))
     if (near := slice(1, int(np.searchsorted(late, _END * steps)) - 1)).stop > 1:
         ranges = {k: span(last_step(near.stop), steps - 1), N: span(steps, steps)}

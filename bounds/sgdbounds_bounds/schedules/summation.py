@@ -19,11 +19,12 @@ from sgdbounds_bounds.arithmetic.interval import INTERVALS, POINTS, around, span
 from sgdbounds_bounds.arithmetic.inverter import CEILING, round_cut
 from sgdbounds_bounds.arithmetic.program import compute
 from sgdbounds_bounds.claims.symbols import N, k
-from sgdbounds_bounds.formulas.exact import InexactError, exactly, is_defined
+from sgdbounds_bounds.formulas.exact import EXACT, InexactError, is_defined
+from sgdbounds_bounds.formulas.expressions import has
 from sgdbounds_bounds.schedules.closed_forms import closed_form
 from sgdbounds_bounds.schedules.kinks import (
+    JUMPS,
     Staircase,
-    has_jumps,
     kinks_of,
     period,
     piece_of,
@@ -52,11 +53,11 @@ class _Piece(NamedTuple):
 def point_value(term: sympy.Expr, values: Mapping[Any, arb]) -> arb:
     """As `enclose`, but exact where a ball is not enough: at the jump of a floor, or at the root of 0."""
     ball = enclose(term, values)
-    if ball.is_finite() and not (has_jumps(term) and ball.rel_accuracy_bits() < 48):
+    if ball.is_finite() and not (has(term, *JUMPS) and ball.rel_accuracy_bits() < 48):
         return ball
     if all(value.is_integer() for value in values.values()):
         with suppress(InexactError):
-            number = exactly(term, lambda leaf: sympy.Integer(int(values[leaf].unique_fmpz())))
+            number = compute(term, {leaf: sympy.S(int(x.unique_fmpz())) for leaf, x in values.items()}, EXACT)
             return enclose(number) if is_defined(number) else ball
     if ball.is_finite():
         return ball
@@ -125,8 +126,8 @@ class Summand:
         if self._stairs:
             return _Piece(self._climb(self._stairs, first, last), True)
         piece, values = piece_of(self.term, self.values, first, last)
-        form = None if kinks_of(piece) else closed_form(piece)
-        if form and (total := form(values, first, last)).is_finite():
+        sums = [each.total(values, first, last) for each in closed_form(piece)]
+        if sums and (total := sum(sums, arb(0))).is_finite():
             return _Piece(total, True)
         if length is not None and length <= _ADDED_DIRECTLY:
             return _Piece(sum((self.at(first + j) for j in range(length)), arb(0)), True)
@@ -189,11 +190,6 @@ def _total(term: sympy.Expr, first: int, last: int | None, steps: int | None, bi
     return _summand(term, steps, bits).total(first, last)
 
 
-@lru_cache(maxsize=1024)
-def depends_on_horizon(term: sympy.Expr) -> bool:
-    return bool(term.has(N))
-
-
 def certified_sum(term: sympy.Expr, first: int, last: int | None, steps: int | None = None) -> arb:
     """A ball around the sum over k = first..last of a term in k and N, in a run of `steps` steps."""
-    return _total(term, first, last, steps if depends_on_horizon(term) else None, ctx.prec)
+    return _total(term, first, last, steps if has(term, N) else None, ctx.prec)

@@ -17,11 +17,11 @@ from sgdbounds_bounds.arithmetic.inverter import Probe, crossing
 from sgdbounds_bounds.claims.symbols import N, k, window_squares, window_step, window_time
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_bounds.formulas.exact import InexactError, sign
-from sgdbounds_bounds.formulas.expressions import Named, WindowCount
+from sgdbounds_bounds.formulas.expressions import Named, WindowCount, has
 from sgdbounds_bounds.schedules import Schedule, monotone
 from sgdbounds_bounds.schedules.closed_forms import separate
 from sgdbounds_bounds.schedules.kinks import rebuilt
-from sgdbounds_bounds.schedules.summation import Summand, certified_sum, depends_on_horizon
+from sgdbounds_bounds.schedules.summation import Summand, certified_sum
 
 _SETTLED = 0.99
 """Once a window's largest step is this share of the one before, listing more of them gains little."""
@@ -85,7 +85,7 @@ def _complete(step: sympy.Expr, length: int, horizon: int | None) -> list[Window
 
 def _walk(step: sympy.Expr, steps: int, length: int) -> Iterator[Window]:
     """The windows in order. It stops early at a break that cannot be placed for certain."""
-    known = _complete(step, length, steps if depends_on_horizon(step) else None)
+    known = _complete(step, length, steps if has(step, N) else None)
     done, size, index = 0, 1, 0
     while done < steps:
         with precision(128 + 64 * (done.bit_length() // 32)):
@@ -168,10 +168,6 @@ class Partition:
         """If not, `total` and `largest` give only upper bounds."""
         return self.covered == self.steps
 
-    def only_listed(self) -> "Partition":
-        """The listed windows alone, which give lower bounds."""
-        return Partition(self.step, self.covered, self.length, self.listed)
-
     def total(self, skeleton: sympy.Expr, values: dict[Any, arb]) -> arb:
         """The sum over the windows of a `hoisted` term, given the values of its parts.
 
@@ -222,7 +218,7 @@ def partition(step: sympy.Expr, steps: int, length: int, bits: int) -> Partition
         return Partition(step, steps, length, _equal_windows(step, steps, length))
     about = arb(steps) / length if length else _power_sum(step, 1, 1, steps, steps)
     # A run with more windows has only its first ones listed. Long windows are bounded closely anyway.
-    limit = 1200 if steps <= 10**7 else 64 if depends_on_horizon(step) else 256
+    limit = 1200 if steps <= 10**7 else 64 if has(step, N) else 256
     few = about < limit
     listed: list[Window] = []
     for window in _walk(step, steps, length):

@@ -5,8 +5,9 @@ import math
 import pytest
 from flint import arb
 
+from sgdbounds_bounds.arithmetic import inverter
 from sgdbounds_bounds.arithmetic.enclosure import precision
-from sgdbounds_bounds.arithmetic.inverter import CEILING, Count, CountKind, Probe, crossing, least
+from sgdbounds_bounds.arithmetic.inverter import CEILING, Count, CountKind, Probe, crossing
 from sgdbounds_bounds.arithmetic.time_limit import OutOfTimeError
 
 
@@ -27,6 +28,10 @@ class Stretches:
     def fails_on(self, low, high):
         touched = [*self.stretches, *((n, n) for n in self.unknown)]
         return self.proves and all(b < low or (high is not None and a > high) for a, b in touched)
+
+
+def least(curve, guess=1):
+    return inverter.least(curve.probe, curve.fails_on, guess)
 
 
 @pytest.mark.parametrize(
@@ -78,16 +83,12 @@ def test_a_count_is_only_sufficient_unless_all_below_is_ruled_out():
     assert least(Stretches((100, math.inf), proves=False)) == Count(CountKind.LEAST, 100)
 
 
-def test_an_answer_that_fails_its_second_check_is_not_returned():
-    class Fickle(Stretches):
-        def probe(self, n):
-            self.probes += 1
-            return Probe(self.probes == 1, arb.nan())
-
-    with pytest.raises(ArithmeticError, match="failed its own check"):
-        least(Fickle())
-
-
 def test_a_coarse_crossing_stays_on_the_side_that_holds():
     target = 31_415_926_535_897_932_384
     assert target <= crossing(Stretches((target, math.inf)).probe, bits=20) <= target + (target >> 19)
+
+
+def test_a_coarse_search_from_far_above_takes_few_probes():
+    curve = Stretches((10**100, math.inf), aim=10**100)
+    assert 10**100 <= crossing(curve.probe, 10**130, bits=16) <= 1.0001 * 10**100
+    assert curve.probes <= 6

@@ -5,7 +5,9 @@ from sgdbounds_bounds.claims.facts import ADDITIVE, INDEPENDENT, MIXING, SMOOTH,
 from sgdbounds_bounds.claims.measure import GOLDSTEIN
 from sgdbounds_bounds.claims.method import PROJECTED_STEP
 from sgdbounds_bounds.claims.paper import Citation, Modules, Paper
-from sgdbounds_bounds.papers.projected_sgd.parameters import omega
+from sgdbounds_bounds.claims.parameter import Parameter
+
+omega = Parameter("omega", r"\omega", "parameter of the exponential supermartingale", "positive", "free")
 
 _ERRATA = {
     "E4": "The radius in Corollary 7's (8) carries the factor u*(1 + 2*ell), so it is too small when that "

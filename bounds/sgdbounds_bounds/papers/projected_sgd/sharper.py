@@ -9,10 +9,10 @@ from sgdbounds_bounds.claims.facts import SUB_GAUSSIAN
 from sgdbounds_bounds.claims.measure import Goldstein
 from sgdbounds_bounds.claims.symbols import A, S, alpha_max, ell_mean, lambda_, osc, radius, sigma_hat, u
 from sgdbounds_bounds.formulas.expressions import WindowMax, WindowSum, named
+from sgdbounds_bounds.papers.projected_sgd import omega
 from sgdbounds_bounds.papers.projected_sgd.constants import A2, A3
 from sgdbounds_bounds.papers.projected_sgd.guarantees import mean_cases
 from sgdbounds_bounds.papers.projected_sgd.observables import deviation
-from sgdbounds_bounds.papers.projected_sgd.parameters import omega
 from sgdbounds_bounds.papers.recording import below, ours
 
 theta = named("theta", 1 - lambda_ * ell_mean, r"\theta")

@@ -95,3 +95,13 @@ def test_a_given_optimum_is_used_and_checked(given, complaint):
     problem = Problem.from_formula("sum(x^4 - x^2)", dimension=2, set=Box(0.1, 1), optimum=given)
     assert (problem.optimum.low, problem.optimum.origin) == (given, "contradicted" if complaint else "given")
     assert [complaint in line for line in problem.contradictions({})] == [True] * bool(complaint)
+
+
+def test_a_point_on_a_kink_costs_its_value_no_accuracy():
+    generator = np.random.default_rng(0)
+    A, b = generator.normal(size=(9, 4)), generator.normal(size=9)
+    # At the start every residual is 0 but for rounding, so no interval can tell its sign.
+    values, start = {"A": A, "b": A @ b[:4]}, b[:4]
+    problem = Problem.from_formula("sum(abs(A@x - b))", dimension=4, values=values, set=Ball(9), start=start)
+    assert problem.setting("mirror-descent", also=["osc"]).value("osc") < 1e-9
+    assert_encloses(Problem.from_formula("max(0, 1 - x1/2 + x2/2) + sum(x^2)/10", dimension=2), 0.2)

@@ -81,10 +81,7 @@ class AnalysedProblem:
 
     def rounding_at(self, point: np.ndarray) -> float:
         """How far the objective's computed value at a point of the set may be from the true one."""
-        analysis = self.analysis
-        if not self.set.bounded:
-            analysis = analysis.on(self.set.around(point, self.objective.scales()))
-        return float(analysis.rounding(point[:, None])[0])
+        return float(self.analysis.on(self.set.around(point, 1e-99)).rounding(point[:, None])[0, 0])
 
     @cached_property
     def _at_start(self) -> tuple[float, float]:

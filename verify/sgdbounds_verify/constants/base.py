@@ -112,8 +112,8 @@ class Analysis(ABC):
         """The `norm` is the primal one, so "l1" measures a gradient by its largest coordinate."""
 
     def rounding(self, points: np.ndarray) -> np.ndarray:
-        """For each point, how far the tangent plane computed there may be from a true one, over the set."""
-        return np.zeros(points.shape[1])
+        """Two errors for each point: that of the value computed there, and that of its tangent over the set."""
+        return np.zeros((2, points.shape[1]))
 
 
 def point_text(point: Any) -> str:

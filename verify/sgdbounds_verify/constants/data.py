@@ -22,12 +22,11 @@ _UNDERFLOW = 1e-300
 
 
 class _Rows(NamedTuple):
-    """For each row: the loss's steepest slope, the row's Euclidean and largest entry, and its largest residual."""
+    """For each row: the loss's steepest slope, and the row's Euclidean length and largest entry."""
 
     slopes: np.ndarray
     lengths: np.ndarray
     peaks: np.ndarray
-    reaches: np.ndarray
 
 
 @dataclass(eq=False)
@@ -75,7 +74,7 @@ class DataAnalysis(Analysis):
         # The slope never falls, so it is steepest at an end of the prediction's range.
         ends = (-self.domain.support(-rows) - slack, self.domain.support(rows) + slack)
         slopes = np.abs([self.loss.slopes(end, y) for end in ends]).max(axis=0) + 1e-100
-        return np.array([slopes, norms(rows.T), magnitudes.max(axis=1), reaches])
+        return np.array([slopes, norms(rows.T), magnitudes.max(axis=1)])
 
     def _sizes(self, norm: str) -> np.ndarray:
         return self._rows.slopes * (self._rows.peaks if norm == "l1" else self._rows.lengths)
@@ -245,13 +244,10 @@ class DataAnalysis(Analysis):
 
     def rounding(self, points: np.ndarray) -> np.ndarray:
         # A slope computed at a rounded prediction is exact for a tangent that passes as near.
-        loss, weights = self.loss, self._rows.reaches + 1
-        total, first = np.full(points.shape[1], self._rows.slopes @ weights), 0
-        if not loss.jump:
-            # Near its minimum a smooth loss is far less steep than across the set.
-            total[:] = self.count + self.error * (weights @ weights)
-            for rows, y in self.objective.blocks(points.shape[1]):
-                total += weights[first : first + len(y)] @ np.abs(loss.slopes(rows @ points, y[:, None]))
-                first += len(y)
-        penalty = 4 * (self.width + 4) * EPSILON * self.objective.ridge * np.sum(self.ends.max(axis=0) ** 2)
-        return 4 * self.error * total / self.count + penalty
+        loss, ends, total = self.loss, self.ends.max(axis=0), np.zeros(points.shape[1])
+        for rows, y in self.objective.blocks(max(self.width, points.shape[1])):
+            reaches = np.abs(rows) @ ends + np.abs(y) + 1
+            slopes = np.maximum(np.abs(loss.slopes(rows @ points, y[:, None])), loss.jump / 2)
+            total += reaches @ slopes + (len(y) + self.error * (reaches @ reaches)) * (not loss.jump)
+        penalty = 4 * (self.width + 4) * EPSILON * self.objective.ridge * (ends @ ends)
+        return np.tile(4 * self.error * total / self.count + penalty, (2, 1))

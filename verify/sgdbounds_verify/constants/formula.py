@@ -1,8 +1,8 @@
 """Constants of a formula, proved by interval bounds on its derivatives."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
 
 import numpy as np
 import sympy
@@ -17,9 +17,9 @@ from sgdbounds_verify.constants.cells import Cells, UpperBound, maximum
 from sgdbounds_verify.constants.convexity import Composition, is_convex_quadratic, summands
 from sgdbounds_verify.constants.curvature import Curvature, has_jump
 from sgdbounds_verify.constants.exact import exact_norm
-from sgdbounds_verify.constants.ranges import elements, sup_norm
+from sgdbounds_verify.constants.ranges import LinearMap, elements, sup_norm
 from sgdbounds_verify.constants.region import Ranges, SetEnclosure
-from sgdbounds_verify.problems.objectives.derivatives import Gradient, X, differentiate
+from sgdbounds_verify.problems.objectives.derivatives import Gradient, Matrix, X, differentiate
 from sgdbounds_verify.problems.objectives.formula import FormulaObjective
 from sgdbounds_verify.problems.sets import ConvexSet
 
@@ -35,23 +35,21 @@ _JUMPS = Unknown("the objective holds sign, floor or ceil, so it may jump")
 
 @dataclass(eq=False)
 class FormulaAnalysis(Analysis):
-    """Bounds on a formula over a set, or over all of space."""
+    """Bounds on a formula over a set, or over all of space. `maps` keeps its matrices for any other set."""
 
     objective: FormulaObjective
     domain: ConvexSet
+    maps: dict[Matrix, LinearMap] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         objective = self.objective
-        self.region = SetEnclosure(objective, self.domain)
+        self.region = SetEnclosure(objective, self.domain, self.maps)
         self.expression = with_atoms(objective.expression, objective.values)
         self.gradient = differentiate(self.expression, objective.dimension)
         self._terms = list(summands(self.expression, objective.dimension))
         self._rules = Composition(self.region)
-        self._gradient_bounds: dict[str, Bound] = {}
-
-    @cached_property
-    def _curvature(self) -> Curvature:
-        return Curvature(self.expression, self.region)
+        self._curvature_of = cache(lambda part: Curvature(part, self.region))
+        self._steepest = cache(self._search_for_steepest)
 
     @np.errstate(all="ignore")
     def _maximum(
@@ -82,11 +80,9 @@ class FormulaAnalysis(Analysis):
         return Unknown(f"the objective's {what} may be undefined or unbounded {where}; give {names} if not")
 
     def gradient_bound(self, norm: str) -> Bound:
-        if norm not in self._gradient_bounds:
-            self._gradient_bounds[norm] = _JUMPS if has_jump(self.expression) else self._steepest(norm)
-        return self._gradient_bounds[norm]
+        return _JUMPS if has_jump(self.expression) else self._steepest(norm)
 
-    def _steepest(self, norm: str) -> Bound:
+    def _search_for_steepest(self, norm: str) -> Bound:
         # A maximum has the gradient of one branch at a time, where intervals would mix them all.
         branches = [_factored(self.gradient) if self.domain.bounded else self.gradient]
         if isinstance(self.expression, sympy.Max | sympy.Min):
@@ -104,29 +100,29 @@ class FormulaAnalysis(Analysis):
 
     def _from_centre(self) -> float:
         """The gradient at the centre, plus as much as it can change on the way to the farthest point."""
-        if not self.domain.bounded or not self.region.has_vectors or not self._curvature.available:
+        curvature = self._curvature_of(self.expression)
+        if not (self.domain.bounded and self.region.has_vectors and curvature.available):
             return np.inf
         centre = self.domain.centre_point(self.objective.dimension)
         cell = Cells(*widened(centre[:, None], centre[:, None]))
-        change = self._curvature.eigenvalues(self.region.whole).size * float(self.domain.farthest(centre))
+        change = curvature.eigenvalues(self.region.whole).size * float(self.domain.farthest(centre))
         return _dual_norm(Ranges(self.region, cell), self.gradient, "l2").item() + change.item()
 
     @cached_property
     @np.errstate(all="ignore")
     def smoothness(self) -> Bound:
-        if not self._curvature.continuous:
+        if not (curvature := self._curvature_of(self.expression)).continuous:
             return Unknown("the objective may have a kink, where its gradient jumps; give ell if it has none")
-        if not self._curvature.available:
+        if not curvature.available:
             return Unknown("the objective's Hessian is too long to bound; give ell, or write it with vectors")
 
         def sizes(cells: Cells) -> np.ndarray:
-            return self._where_defined(self._curvature.eigenvalues(cells).size, self.region.ranges(cells))
+            return self._where_defined(curvature.eigenvalues(cells).size, self.region.ranges(cells))
 
-        found = self._maximum(sizes, self._curvature.cost)
-        return self._bound(found, self._curvature.exact_size(), "Hessian", "ell")
+        return self._bound(self._maximum(sizes, curvature.cost), curvature.exact_size(), "Hessian", "ell")
 
     def _part(self, parts: list[sympy.Expr]) -> "FormulaAnalysis":
-        return FormulaAnalysis(replace(self.objective, expression=sympy.Add(*parts)), self.domain)
+        return replace(self, objective=replace(self.objective, expression=sympy.Add(*parts)))
 
     @cached_property
     @np.errstate(all="ignore")
@@ -134,7 +130,7 @@ class FormulaAnalysis(Analysis):
         """The formula's terms: those with a Lipschitz gradient, and the others."""
 
         def is_smooth(part: sympy.Expr) -> bool:
-            curvature = Curvature(part, self.region)
+            curvature = self._curvature_of(part)
             if not part.has(PaddedNorm, Hypot):
                 return curvature.continuous
             return curvature.available and bool(np.isfinite(curvature.eigenvalues(self.region.whole)).all())
@@ -169,7 +165,7 @@ class FormulaAnalysis(Analysis):
         return base.measured_below(max(moduli), how)
 
     def _least_curvature(self, expression: sympy.Expr) -> sympy.Expr:
-        curvature = Curvature(expression, self.region)
+        curvature = self._curvature_of(expression)
         if self.region.size < self.objective.dimension or not curvature.available:
             return sympy.S.Zero
         if (exact := curvature.exact_least()) is not None:
@@ -196,7 +192,7 @@ class FormulaAnalysis(Analysis):
     def _hessian_is_positive(self, expression: sympy.Expr) -> bool:
         if is_convex_quadratic(expression, self.objective.values):
             return True
-        curvature = Curvature(expression, self.region)
+        curvature = self._curvature_of(expression)
 
         def deficit(cells: Cells) -> np.ndarray:
             # Convex on both sides of a pole is not convex, so the Hessian must be bounded too.
@@ -220,8 +216,8 @@ class FormulaAnalysis(Analysis):
             value, slopes = self._values(ranges), elements(ranges.of_gradient(self.gradient).span)
             tilt = np.maximum(slopes.high[0, :, 0] - gradients, gradients - slopes.low[0, :, 0])
             error = np.maximum(value.high - values, values - value.low)
-            error = error + (tilt * (region.whole.high - region.whole.low)).sum(axis=0)
-        return np.where(np.isnan(error), np.inf, error * (1 + (region.size + 4) * EPSILON))
+            errors = np.array([error, error + (tilt * (region.whole.high - region.whole.low)).sum(axis=0)])
+        return np.where(np.isnan(errors), np.inf, errors * (1 + (region.size + 4) * EPSILON))
 
 
 def _factored(gradient: Gradient) -> Gradient:

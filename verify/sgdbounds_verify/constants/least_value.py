@@ -54,7 +54,7 @@ def _by_newton(analysis: DataAnalysis, start: np.ndarray) -> Optimum:
     predictions = data.rows @ point
     touched = data.responses if data.loss.jump else predictions
     below = lines(slopes, data.loss.values(touched, data.responses), predictions - touched)
-    error = float(analysis.on(analysis.domain.around(point, scales)).rounding(point[:, None])[0])
+    error = float(analysis.on(analysis.domain.around(point, scales)).rounding(point[:, None])[1, 0])
     found = Optimum(0.0, data.tangent(point)[0] + error, point, Origin.PROVED, analysis.has_minimiser)
     if data.ridge:
         # The lines' mean plus the penalty is a bowl. Its slope is wrong by at most the error over the box.

@@ -55,7 +55,8 @@ def _descend(
     data: DataObjective, losses: _Losses, x: np.ndarray, centre: np.ndarray, weight: Any, tolerance: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Steps until the fall that is left is this share of the first value. `weight` may differ by coordinate."""
-    sampled, before, ridge = True, np.inf, data.ridge
+    sampled, before, ridge = len(data.rows) > 800 * len(x), np.inf, data.ridge
+    lots = np.random.default_rng(0).random(len(data.rows))
 
     def at(point: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
         values, slopes, bends = losses(data.rows @ point)
@@ -66,9 +67,10 @@ def _descend(
     first = current
     for _ in range(100):
         gradient = slopes @ data.rows / len(slopes) + ridge * x + weight * (x - centre)
-        # Where many rows bend, a sample of them gives the Hessian, for as long as that serves.
-        stride = max(int(bends.sum() / (bends.max() + 1e-300)) // (200 * len(x)), 1) if sampled else 1
-        hessian = data.gram(bends[::stride], stride) + (ridge + weight) * np.eye(len(x))
+        # The rows that bend least are sampled, for as long as that serves.
+        least = bends.sum() / (400 * len(x)) * sampled
+        weights = np.where(bends > least * lots, np.maximum(bends, least), 0.0)
+        hessian = data.gram(weights) + (ridge + weight) * np.eye(len(x))
         roots = np.sqrt(hessian.diagonal()) + 1e-150
         balanced = hessian / roots / roots[:, None] + 1e-13 * np.eye(len(x))
         move = -np.linalg.solve(balanced, gradient / roots) / roots
@@ -80,7 +82,7 @@ def _descend(
                 return x, slopes
         x, (current, slopes, bends) = x + step * move, trial
         if before / 4 < fall < 1e-3 * first:
-            if stride == 1 and fall < 1e-14 * first:
+            if not sampled and fall < 1e-14 * first:
                 break
             sampled = False
         before = fall

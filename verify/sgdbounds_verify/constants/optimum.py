@@ -71,7 +71,7 @@ class _Search:
         self.inside = (self.centre + jitter + wander) / 2
         self.calls_left = int(np.clip(_WORK / (objective.cost + 300 * n), 200, 4000))
         self.best = self.first = self._tangent(self.inside)
-        self.low, self.mixture = floor, (np.ones(1), [self.best])
+        self.low, self.mixture, self.rounding = floor, (np.ones(1), [self.best]), 0.0
 
     def _tangent(self, point: np.ndarray) -> _Tangent:
         # A point exactly on a kink would leave the sign of its slope to rounding.
@@ -104,7 +104,9 @@ class _Search:
     @property
     def done(self) -> bool:
         scale = abs(self.best.value) * 1e-3 + self.first.value - self.best.value
-        return self.calls_left <= 0 or self.best.value - self.low <= self.tolerance * scale
+        return self.calls_left <= 0 or self.best.value - self.low <= max(
+            self.tolerance * scale, self.rounding
+        )
 
 
 @np.errstate(all="ignore")
@@ -117,18 +119,17 @@ def solve(
     """The least value on a bounded set. Without convexity the search is local, and `low` is only the range's."""
     n = analysis.objective.dimension
     search = _Search(analysis.objective, analysis.domain, analysis.floor, tolerance)
+    search.rounding = analysis.rounding(search.first.point[:, None])[0, 0]
     _minimise(search, search.centre if guess is None else guess, convex=convexity is not None)
     weights, tangents = search.mixture
     # The rounding in each tangent, and in the sums that mix and minimise it.
     points, values, gradients = map(np.array, zip(search.best, *tangents, strict=True))
     sizes = np.abs(values) + 2 * np.abs(gradients) @ np.abs(analysis.domain.bounding_box(n)).max(axis=0)
     errors = analysis.rounding(points.T) + (n + len(points) + 8) * EPSILON * sizes
-    low = search.bottom(weights, tangents) - weights @ errors[1:] if convexity is not None else -np.inf
-    high = float(search.best.value + errors[0])
-    low, mixture = (
-        float(min(np.fmax(low, analysis.floor), high)),
-        tuple(zip(weights, points[1:], strict=True)),
-    )
+    low = search.bottom(weights, tangents) - weights @ errors[1, 1:] if convexity is not None else -np.inf
+    high = float(search.best.value + errors[0, 0])
+    low = float(min(np.fmax(low, analysis.floor), high))
+    mixture = tuple(zip(weights, points[1:], strict=True))
     return Optimum(low, high, search.best.point, convexity or Origin.PROVED, mixture=mixture)
 
 
@@ -161,11 +162,11 @@ def _descend(search: _Search, first: np.ndarray, calls: int) -> list[_Tangent]:
     """Projected gradient steps of Barzilai and Borwein's length, for as long as they make progress."""
     tangents = [search.visit(first)]
     step = search.size / (np.linalg.norm(tangents[0].gradient) or 1)
-    current, idle, reserve = tangents[0], 0, search.calls_left - calls
+    current, idle, record, reserve = tangents[0], 0, np.inf, search.calls_left - calls
     while not search.done and idle < 12 and search.calls_left > reserve:
-        gap = search.best.value - search.low
         trial = search.visit(search.domain.project(current.point - step * current.gradient))
-        idle = 0 if search.best.value - search.low < 0.99 * gap else idle + 1
+        gap = search.best.value - search.bottom(np.ones(1), [trial])
+        idle, record = (0, gap) if gap < 0.99 * record else (idle + 1, record)
         if not trial.value <= max(each.value for each in tangents[-8:]):
             step /= 4
             continue

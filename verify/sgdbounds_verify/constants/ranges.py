@@ -57,7 +57,8 @@ class LinearMap:
 
     def __init__(self, matrix: np.ndarray) -> None:
         self.error = (sum(matrix.shape) + 8) * EPSILON
-        self.up, self.down = np.maximum(matrix, 0), np.maximum(-matrix, 0)
+        self.weights = np.hstack([np.maximum(matrix, 0), np.maximum(-matrix, 0)])
+        self.underflow = TINY * np.any((self.weights > 0) & (self.weights < TINY))
         self.row_lengths = _full(above(norms(matrix.T), self.error)[:, None, None])
         unit = np.abs(matrix).max() or 1.0
         scaled = matrix / unit if len(matrix) >= len(matrix.T) else matrix.T / unit
@@ -65,18 +66,15 @@ class LinearMap:
         self.norm = above(unit * np.sqrt(np.linalg.eigvalsh(gram)[-1] + 8 * self.error * (gram.trace() + 1)))
 
     def _most(self, low: np.ndarray, high: np.ndarray) -> np.ndarray:
-        total = size = endless = np.zeros(())
-        for weights, ends in ((self.up, high), (self.down, -low)):
-            finite = np.where(ends == np.inf, 0.0, ends)
-            total = total + np.tensordot(weights, finite, 1)
-            size = size + np.tensordot(above(weights, 0), np.abs(finite), 1)
-            if (ends == np.inf).any():
-                endless = endless + np.tensordot(weights, ends == np.inf, 1)
-        most = total + above(2 * self.error * size) + (size > 0) * TINY
-        return np.where(endless > 0, most + np.inf, most)[None]
+        """Each term is raised beforehand by its own share of the sum's rounding."""
+        ends = above(np.concatenate([high, -low]), 2 * self.error)
+        most = np.tensordot(self.weights, np.where(endless := ends == np.inf, 0.0, ends), 1) + self.underflow
+        return np.where(endless.any() and np.tensordot(self.weights, endless, 1) > 0, most + np.inf, most)[
+            None
+        ]
 
     def times(self, a: Range) -> Range:
-        n = self.up.shape[1]
+        n = self.weights.shape[1] // 2
         low, high = (
             np.broadcast_to(end[0], (n, *end.shape[2:])) for end in np.broadcast_arrays(*elements(a.span))
         )

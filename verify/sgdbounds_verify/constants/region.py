@@ -1,7 +1,7 @@
 """The ranges that formulas take on cells of a set, or on all of space."""
 
 from collections.abc import Mapping
-from functools import cache, cached_property, lru_cache, reduce
+from functools import cached_property, lru_cache, reduce
 
 import numpy as np
 import sympy
@@ -14,7 +14,14 @@ from sgdbounds_verify.constants.base import EPSILON
 from sgdbounds_verify.constants.cells import Cells
 from sgdbounds_verify.constants.ranges import Lengths, LinearMap, Range, Vectors, elements, largest, vectors
 from sgdbounds_verify.problems.objectives import derivatives
-from sgdbounds_verify.problems.objectives.derivatives import Gradient, Leader, MatVec, X, coordinate_index
+from sgdbounds_verify.problems.objectives.derivatives import (
+    Gradient,
+    Leader,
+    Matrix,
+    MatVec,
+    X,
+    coordinate_index,
+)
 from sgdbounds_verify.problems.objectives.formula import FormulaObjective
 from sgdbounds_verify.problems.sets import ConvexSet
 
@@ -28,20 +35,19 @@ class SetEnclosure:
     `reach` is the greatest length of a point.
     """
 
-    def __init__(self, objective: FormulaObjective, domain: ConvexSet) -> None:
+    def __init__(self, objective: FormulaObjective, domain: ConvexSet, maps: dict[Matrix, LinearMap]) -> None:
         n, symbols = objective.dimension, objective.expression.free_symbols
         self.domain, self.nodes = domain, objective.size + objective.derivative.size
         self.vectors = {v: objective.values[v] for v in symbols if isinstance(v, Vector) and v != X}
-        self.matrices = {
-            each: objective.values[each] for matrix in objective.matrices for each in (matrix, matrix.T)
-        }
+        fresh = (each for matrix in objective.matrices for each in (matrix, matrix.T) if each not in maps)
+        maps |= {each: LinearMap(objective.values[each]) for each in fresh}
+        self.matrices = maps
         self.has_vectors = X in symbols or bool(self.vectors)
         named = sorted(index for index in map(coordinate_index, symbols) if index is not None)
         self.indices = list(range(n)) if self.has_vectors else named or [0]
         self.rows = {index: row for row, index in enumerate(self.indices)}
         self.size = len(self.indices)
         self.algebra = vectors(self.size)
-        self.linear_map = cache(lambda matrix: LinearMap(self.matrices[matrix]))
         low, high = domain.bounding_box(n)
         self.whole = Cells(low[self.indices, None], high[self.indices, None])
         self.reach = domain.farthest(np.zeros(n))
@@ -132,7 +138,7 @@ class Ranges:
         if (index := coordinate_index(node)) is not None:
             return Range(Span(*(end[:, [self.region.rows[index]]] for end in self.span)))
         if isinstance(node, MatVec):
-            return self.region.linear_map(node.args[0]).times(self.of(node.args[1]))
+            return self.region.matrices[node.args[0]].times(self.of(node.args[1]))
         (first, *rest), algebra = map(self.of, node.args), self.region.algebra_of(node.args[0])
         match node:
             case VectorSum():

@@ -87,16 +87,14 @@ class DataObjective(Objective):
         pull = self.ridge * point
         return float(value / len(self.rows) + pull @ point / 2), gradient / len(self.rows) + pull
 
-    def gram(self, weights: np.ndarray | None = None, stride: int = 1) -> np.ndarray:
-        """The mean of w_i a_i a_i' over the rows, or over every `stride`-th. No weight is negative."""
-        rows, total = self.rows[::stride], np.zeros((self.dimension, self.dimension))
-        size = max(_BLOCK_CELLS // self.dimension, self.dimension)
-        for first in range(0, len(rows), size):
-            block = rows[first : first + size]
-            if weights is not None:
-                block = block * np.sqrt(weights[first : first + size, None])
+    def gram(self, weights: np.ndarray | None = None) -> np.ndarray:
+        """The mean of w_i a_i a_i' over the rows. No weight is negative."""
+        used = np.arange(len(self.rows)) if weights is None else np.flatnonzero(weights)
+        size, total = max(_BLOCK_CELLS // self.dimension, self.dimension), np.zeros((self.dimension,) * 2)
+        for part in np.split(used, range(size, len(used), size)):
+            block = self.rows[part] if weights is None else self.rows[part] * np.sqrt(weights[part, None])
             total += block.T @ block
-        return total / len(rows)
+        return total / len(self.rows)
 
     def scales(self) -> np.ndarray:
         prediction = 4.0 if self.loss.labels else norms(self.responses) / np.sqrt(len(self.rows))

@@ -1,8 +1,11 @@
-"""The numbers that describe a set or a noise: checked, and kept both as floats and as exact decimals."""
+"""A set or a noise, and the numbers that describe it: checked, and kept as floats and as exact decimals."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from decimal import Context, Decimal, Inexact, localcontext
+from inspect import signature
+from typing import Any, ClassVar
 
 import numpy as np
 import sympy
@@ -12,6 +15,33 @@ from sgdbounds_bounds.errors import InputError, quote
 
 LARGEST = 1e100
 """Sizes stay within this factor of 1, so that their squares and products fit in a double."""
+
+
+class Part(ABC):
+    """A set or a noise. A study names it by its `kind`, with its constructor's arguments as keys."""
+
+    kind: ClassVar[str]
+
+    @abstractmethod
+    def describe(self) -> str: ...
+
+    def __repr__(self) -> str:
+        return f"<{self.describe()}>"
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name in signature(type(self)).parameters}
+
+    def source(self) -> dict[str, Any]:
+        """As a study file writes it."""
+        return {"kind": self.kind} | {name: _as_json(value) for name, value in self.arguments.items()}
+
+
+def _as_json(value: Any) -> Any:
+    """JSON has no infinity and no formula, so those are text."""
+    if isinstance(plain := np.asarray(value).tolist(), list):
+        return list(map(_as_json, plain))
+    return plain if isinstance(plain, int | float) and abs(plain) < np.inf else str(plain)
 
 
 def numbers(value: object, name: str, *, infinite: bool = False) -> np.ndarray:
@@ -60,7 +90,7 @@ def unrounded() -> Iterator[None]:
 
 
 def decimals(array: np.ndarray | np.float64, n: int) -> np.ndarray:
-    """The n decimals that a vector prints as, for arithmetic by element under `exactly`."""
+    """The n decimals that a vector prints as, for arithmetic by element under `unrounded`."""
     distinct, places = np.unique(np.broadcast_to(array, n), return_inverse=True)
     return np.array([Decimal(repr(value)) for value in distinct.tolist()], dtype=object)[places]
 

@@ -1,13 +1,14 @@
 """What every feasible set provides."""
 
-from abc import ABC, abstractmethod
-from typing import Any, ClassVar
+from abc import abstractmethod
+from typing import Any
 
 import numpy as np
 import sympy
 
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.problems.kernel_functions import Array, column
+from sgdbounds_verify.problems.quantities import Part
 
 ROUNDING = 2.0**-49
 """A point this near a face, relative to the set's coordinates, is on it: projections are no more exact."""
@@ -16,46 +17,23 @@ _TOLERANCE = 1e-12
 """How far outside, relative to the set's size, `contains` still allows."""
 
 
-class ConvexSet(ABC):
+class ConvexSet(Part):
     """A closed convex set, in whichever dimension it is asked about.
 
     Points are `x[coordinate, trial]`, or one point `x[coordinate]`. `project`, `in_plane` and
     `goldstein_squared` are kernel functions. A `norm` is the primal one, "l2" or "l1".
+    `everything` says that it is all of space, and `has_cones` that `goldstein_squared` is known for it.
     """
 
-    kind: ClassVar[str]
-
-    @property
-    def bounded(self) -> bool:
-        return True
-
-    @property
-    def everything(self) -> bool:
-        """Whether it is all of space."""
-        return False
-
-    @property
-    def has_cones(self) -> bool:
-        """Whether `goldstein_squared` is known for it."""
-        return True
+    bounded = has_cones = True
+    everything = False
 
     def around(self, point: np.ndarray, radius: Any) -> "ConvexSet":
         """The set itself if it is bounded, or else its part within `radius` of the point in each coordinate."""
         return self
 
-    def __repr__(self) -> str:
-        return f"<{self.describe()}>"
-
-    def source(self) -> dict[str, Any]:
-        """The set as a study file writes it."""
-        # JSON has no infinity, so that is written as text.
-        return {"kind": self.kind} | {
-            name: np.where(np.isinf(value), np.array(value.astype(str), object), value).tolist()
-            for name, value in vars(self).items()
-        }
-
     def require_dimension(self, n: int) -> None:
-        for name, value in vars(self).items():
+        for name, value in self.arguments.items():
             if value.ndim and value.size != n:
                 raise InputError(
                     f"the {self.kind}'s {name} has {value.size} numbers but the dimension is {n}; "
@@ -105,6 +83,3 @@ class ConvexSet(ABC):
     @abstractmethod
     def support(self, directions: np.ndarray) -> np.ndarray:
         """The greatest <d, x> over the set for each row d, in floats."""
-
-    @abstractmethod
-    def describe(self) -> str: ...

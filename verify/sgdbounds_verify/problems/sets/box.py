@@ -25,14 +25,8 @@ class Box(ConvexSet):
             )
         if not np.all(self.low < self.high):
             raise InputError(f"the box's low {shown(self.low)} must be below its high {shown(self.high)}")
-
-    @property
-    def bounded(self) -> bool:
-        return bool(np.isfinite(self.high - self.low).all())
-
-    @property
-    def everything(self) -> bool:
-        return bool(np.isinf(self.low).all() and np.isinf(self.high).all())
+        self.bounded = bool(np.isfinite(self.high - self.low).all())
+        self.everything = bool(np.isinf(self.low).all() and np.isinf(self.high).all())
 
     def around(self, point: np.ndarray, radius: Any) -> "Box":
         if self.bounded:
@@ -95,9 +89,6 @@ class WholeSpace(Box):
 
     def __init__(self) -> None:
         super().__init__(-np.inf, np.inf)
-
-    def source(self) -> dict[str, Any]:
-        return {"kind": self.kind}
 
     def project(self, x: Array) -> Array:
         return x

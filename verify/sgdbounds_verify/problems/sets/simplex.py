@@ -71,11 +71,7 @@ class Simplex(ConvexSet):
 
     def __init__(self, high: Any = None) -> None:
         if high is not None and (cap := positive(high, "the simplex's high")) < 1:
-            self.high = cap
-
-    @property
-    def has_cones(self) -> bool:
-        return bool(self.high == 1)
+            self.high, self.has_cones = cap, False
 
     def require_dimension(self, n: int) -> None:
         if n < 2:

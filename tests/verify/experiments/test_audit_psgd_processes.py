@@ -13,8 +13,8 @@ from sgdbounds_bounds.formulas.expressions import Probability
 from sgdbounds_bounds.papers import catalog
 from sgdbounds_verify.experiments.framework import AuditContext
 from sgdbounds_verify.experiments.projected_sgd import observations, scenarios, witnesses
+from sgdbounds_verify.experiments.projected_sgd.lemmas import rows_of, shifted
 from sgdbounds_verify.experiments.projected_sgd.processes import Flow, windows
-from sgdbounds_verify.experiments.projected_sgd.window_check import rows_of, shifted
 from sgdbounds_verify.judging.checks.exact import BallValuation
 from sgdbounds_verify.judging.evidence import Trials
 from sgdbounds_verify.problems.sets import Box

@@ -18,7 +18,7 @@ from sgdbounds_bounds.papers.mirror_descent.parameters import kappa1
 from sgdbounds_bounds.planning.inputs import typed_setting
 from sgdbounds_verify.engine.run import Execution
 from sgdbounds_verify.experiments.framework import AuditContext
-from sgdbounds_verify.experiments.mirror_descent import EXPERIMENTS, guarantees, scenarios, witnesses
+from sgdbounds_verify.experiments.mirror_descent import EXPERIMENTS, guarantees, scenarios
 from sgdbounds_verify.judging.judgement import Assertion
 from sgdbounds_verify.workflows.audit import audit, examine
 from sgdbounds_verify.workflows.search import search_problems
@@ -92,12 +92,13 @@ def test_e1(findings):
 
 
 def test_e2_with_gaussian_noise(context):
-    theorem = on(context, "smd.thm3.10", witnesses.GAUSSIAN.description, as_printed=True)
+    theorem = on(context, "smd.thm3.10", guarantees.GAUSSIAN.description, as_printed=True)
     assert theorem.verdict == "refuted"
     assert float(theorem.witness["claimed probability"]) == pytest.approx(9.67e-7, rel=1e-3)
     assert theorem.observed == pytest.approx(0.359, abs=0.005)
     assert (
-        on(context, "smd.cor3", witnesses.GAUSSIAN_RESCALED.description, as_printed=True).verdict == "refuted"
+        on(context, "smd.cor3", guarantees.GAUSSIAN_RESCALED.description, as_printed=True).verdict
+        == "refuted"
     )
 
 
@@ -110,7 +111,7 @@ def test_e2_with_noise_at_right_angles(context, claim, probability):
         along, across = along - 0.015, math.hypot(across, 0.16)
         back = min(1, 1.25 / math.hypot(along, across))
         along, across = along * back, across * back
-    found = on(context, claim, witnesses.SIDEWAYS.description, as_printed=True)
+    found = on(context, claim, guarantees.SIDEWAYS.description, as_printed=True)
     assert (found.verdict, found.witness["runs above"]) == ("refuted", "64 of 64")
     assert found.observed == pytest.approx(0.015 * (total / 5000 + 1.25), rel=1e-9)
     assert float(found.witness["claimed probability"]) == pytest.approx(probability, abs=1e-4)

@@ -3,7 +3,7 @@
 - (2), (3), (5)-(7), the limits and the guarantees: Euclidean and entropy maps, with and without bias;
   Gaussian, bounded and Student's t noise; the zeroth-order oracle.
 - (4): one step from 200 frozen states, over every outcome of a fair coin or a rare spike.
-- (8)-(10), (12)-(14): every outcome of those noises over up to 10 steps; for (9), (10) and (14), samples too.
+- (8)-(10), (12)-(14): every outcome of those noises over up to 10 steps.
 - Lemma 3.8 and (15): signs; normal noise in up to 200 dimensions; the largest of up to 1,000 normals.
 - Theorem 3.10 and Corollary 3: both witnesses of erratum E2.
 - The noise terms of `smd.sharp.subgaussian`: the worst case of the proof's sums under normal noise, by
@@ -18,15 +18,6 @@ audited steps. The tests remove each term of each `smd.sharp.*` bound in turn, a
 result but one: rho without the M^2 under its root.
 """
 
-from sgdbounds_verify.experiments.mirror_descent import (
-    all_outcomes,
-    along_paths,
-    derivations,
-    guarantees,
-    moments,
-    oracles,
-    witnesses,
-)
+from sgdbounds_verify.experiments.mirror_descent import derivations, guarantees, oracles, paths
 
-_MODULES = (all_outcomes, along_paths, derivations, guarantees, moments, oracles, witnesses)
-EXPERIMENTS = tuple(each for module in _MODULES for each in module.EXPERIMENTS)
+EXPERIMENTS = (*paths.EXPERIMENTS, *derivations.EXPERIMENTS, *guarantees.EXPERIMENTS, *oracles.EXPERIMENTS)

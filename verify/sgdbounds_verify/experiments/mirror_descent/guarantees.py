@@ -1,14 +1,20 @@
-"""Experiments for the finite-time guarantees, on typical problems and on those where they are tight."""
+"""Experiments for the finite-time guarantees: on typical problems, where they are tight, and where they fail.
+
+The counterexamples for errata E2 and E3 are ordinary experiments, so the repairs meet them too.
+"""
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import sympy
 from numpy.typing import ArrayLike
 
 from sgdbounds_bounds import planning
+from sgdbounds_bounds.arithmetic.display import brief
 from sgdbounds_bounds.claims.facts import SMOOTHED
+from sgdbounds_bounds.papers import catalog
 from sgdbounds_bounds.planning.inputs import typed_setting
 from sgdbounds_verify.experiments.framework import AuditContext, Experiment, tried
 from sgdbounds_verify.experiments.mirror_descent import scenarios as s
@@ -16,8 +22,9 @@ from sgdbounds_verify.experiments.mirror_descent.scenarios import MirrorScenario
 from sgdbounds_verify.experiments.scenario import NamedProblem, guarantee, on_each
 from sgdbounds_verify.judging.checks import ExactCheck, PathCheck
 from sgdbounds_verify.problem import Problem
-from sgdbounds_verify.problems.noise import Rademacher, ZerothOrder
-from sgdbounds_verify.problems.sets import Box, Simplex
+from sgdbounds_verify.problems.kernel_functions import unit
+from sgdbounds_verify.problems.noise import Gaussian, Rademacher, ZerothOrder
+from sgdbounds_verify.problems.sets import Ball, Box, Simplex
 
 _ALGORITHM = MirrorScenario.algorithm
 SUB_GAUSSIAN = "smd.thm3.10 smd.eq11 smd.cor3"
@@ -90,6 +97,60 @@ def general(claims: str) -> list[Experiment]:
     )
 
 
+class _Sideways(Gaussian):
+    """Noise on a sphere orthogonal to the first axis and to x, with the sub-Gaussian constant `scale`."""
+
+    def sample(self, state: Any, variates: Any) -> Any:
+        others = 1 - np.eye(len(variates), 1)
+        outward, noise = unit(others * state["x"]), others * variates
+        return self.scale * np.sqrt(len(others) - 2) * unit(
+            noise - outward * (outward * noise).sum(axis=0)
+        ), {}
+
+
+def _on_ball(name: str, objective: str, n: int, radius: float, **options: Any) -> NamedProblem:
+    return formula(name, objective, -radius * np.eye(n)[0], set=Ball(radius), **options)
+
+
+# nu2 is the root of the noise's fourth moment, as in the paper's proof, and a is that of the repaired lemma.
+GAUSSIAN = MirrorScenario(
+    _on_ball("f = x1 on the unit ball in 200 dimensions, with standard normal noise", "x1", 200, 1),
+    "0.01*(1 + k/1e5)^-0.6",
+    30_000,
+    8,
+    Gaussian(1),
+    {"nu2": "sqrt(200*202)", "a": "2.02", "epsilon": "0.3"},
+)
+_SMALL = "f = x1/100 on the unit ball in 200 dimensions, with normal noise of deviation 1/100"
+_RESCALED = {"nu2": "sqrt(200*202)/1e4", "a": "2.02e-4", "epsilon": "0.003", "delta": "1e-5"}
+GAUSSIAN_RESCALED = MirrorScenario(
+    _on_ball(_SMALL, "x1/100", 200, 1), "(1 + k/1e5)^-0.6", 30_000, 8, Gaussian(0.01), _RESCALED
+)
+
+_ACROSS = (
+    "f = 0.015*x1 on a ball in 102 dimensions, with noise of fixed length at right angles to the iterate"
+)
+_TILT = _on_ball(_ACROSS, "0.015*x1", 102, 1.25, start=1.25 * np.eye(102)[0], noise=_Sideways(0.016))
+SIDEWAYS = MirrorScenario(
+    _TILT, "min(1, 5000/k)", 5000, 64, typed={"nu2": "0.16^2", "a": "2*0.016^2*104/102", "epsilon": "0.0057"}
+)
+
+# Conditions t_0 and t_1 of Corollary 2 are both just met.
+_JUST_MET = ramp("f = x on [0, 2], where the corollary's conditions are just met", "x1", 2)
+_BARELY = MirrorScenario(_JUST_MET, "0.001", 100_000, typed={"epsilon": "0.061"})
+
+
+def _not_derived() -> str:
+    theorem = planning.evaluate(catalog.find("smd.thm3.6"), _BARELY.setting.having({"N": _BARELY.N}))
+    delta = _BARELY.constants["delta"]
+    if theorem.value is None or float(theorem.value) <= delta:
+        return ""
+    return (
+        f"true, but does not follow from Theorem 3.6, which gives {brief(theorem.value)} where the corollary "
+        f"gives {delta:g}, on {_BARELY.description}"
+    )
+
+
 EXPERIMENTS = (
     *general(" ".join(claim.id for claim in _ALGORITHM.guarantees) + " smd.eq11"),
     *on_each(f"smd.thm3.6 smd.cor2 {SUB_GAUSSIAN} {_TAILS}", [_NOISY_SLIDE], guarantee),
@@ -98,4 +159,10 @@ EXPERIMENTS = (
     *on_each("smd.sharp.tail", [_JOLT], guarantee),
     *tried("smd.sharp.mean", "the worst cases that PEPit computes", _worst_cases, lacks=[SMOOTHED]),
     *tried("smd.units", "every guarantee, in both norms", _units, method="the planner's levels, compared"),
+    *on_each("smd.thm3.10 smd.eq11", [GAUSSIAN], guarantee),
+    *on_each("smd.cor3", [GAUSSIAN_RESCALED], guarantee),
+    *on_each(SUB_GAUSSIAN, [SIDEWAYS], guarantee),
+    # At the witness's epsilon the repairs promise nothing, so they are also tried at their own accuracy.
+    *on_each(SUB_GAUSSIAN, [SIDEWAYS], partial(guarantee, epsilon=None)),
+    *on_each("smd.cor2", [_BARELY], guarantee, remark=_not_derived),
 )

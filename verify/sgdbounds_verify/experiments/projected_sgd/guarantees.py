@@ -16,7 +16,7 @@ from sgdbounds_bounds.planning.inputs import typed_setting
 from sgdbounds_verify.experiments.framework import AuditContext, Experiment, tried
 from sgdbounds_verify.experiments.projected_sgd import observations
 from sgdbounds_verify.experiments.projected_sgd import scenarios as s
-from sgdbounds_verify.experiments.projected_sgd.window_check import rows_of, shifted
+from sgdbounds_verify.experiments.projected_sgd.lemmas import rows_of, shifted
 from sgdbounds_verify.experiments.scenario import guarantee, on_each
 from sgdbounds_verify.judging.checks import GuaranteeCheck, PathCheck, SampleCheck
 from sgdbounds_verify.judging.evidence import Sample, Trials

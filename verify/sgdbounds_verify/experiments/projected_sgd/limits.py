@@ -10,7 +10,7 @@ from sgdbounds_bounds.schedules.windows import break_points
 from sgdbounds_verify.experiments.framework import AuditContext, Experiment
 from sgdbounds_verify.experiments.projected_sgd import observations
 from sgdbounds_verify.experiments.projected_sgd import scenarios as s
-from sgdbounds_verify.experiments.projected_sgd.window_check import rows_of, shifted
+from sgdbounds_verify.experiments.projected_sgd.lemmas import rows_of, shifted
 from sgdbounds_verify.judging.checks import SeriesCheck, TrendCheck
 
 _FROM_CENTRE = s.on_interval(-1, 1, 0, -1)

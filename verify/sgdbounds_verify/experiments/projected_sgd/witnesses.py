@@ -11,7 +11,7 @@ from sgdbounds_bounds.papers.projected_sgd.theorems import alpha
 from sgdbounds_verify.experiments.framework import AuditContext, Experiment, tried
 from sgdbounds_verify.experiments.projected_sgd import observations
 from sgdbounds_verify.experiments.projected_sgd import scenarios as s
-from sgdbounds_verify.experiments.projected_sgd.window_check import in_windows
+from sgdbounds_verify.experiments.projected_sgd.lemmas import in_windows
 from sgdbounds_verify.judging.checks.exact import BallValuation, ExactCheck
 
 SMALL_EXAMPLE = {"u": 1e-12, "r": 1e-12, "D": 2e-12, "sigma_hat": 2e-12, "ell": 1, "n": 1}

@@ -96,6 +96,8 @@ def test_a_problem_survives_pickling_and_its_source_is_short_json():
         ({"values": {"c": [1, 2, 3]}}, "list of 2 numbers"),
         ({"values": {"x1": 1}}, "needs another name"),
         ({"values": {"c": [1, np.nan]}}, r"missing or infinite value at index \[1\]"),
+        ({"values": {"c": np.ma.masked_equal([1, -999], -999)}}, r"missing or infinite value at index \[1\]"),
+        ({"values": {"c": np.array(["2020", "NaT"], "datetime64")}}, "real numbers only"),
         ({"dimension": 10**9}, "must lie between"),
         ({"start": [2, 0]}, "outside the ball"),
         ({"mirror": "entropic"}, "did you mean 'entropy'"),

@@ -91,10 +91,15 @@ def _separator(lines: list[str]) -> str:
     return dialect.delimiter if dialect is not None and dialect.delimiter else ","
 
 
+def _unmarked(line: str) -> str:
+    """A header without the # that NumPy writes. A row of data that is commented out keeps it, and is refused."""
+    return line[2:] if line.startswith("# ") and not any(map(is_number, line.split())) else line
+
+
 def _rows(file: TextIO, separator: str, source: str) -> Iterator[_Row]:
     """The file's rows that hold anything."""
     file.seek(0)
-    lines = (line.expandtabs(1).strip().removeprefix("# ") for line in file) if separator == " " else file
+    lines = (_unmarked(line.expandtabs(1).strip()) for line in file) if separator == " " else file
     reader, row = csv.reader(lines, delimiter=separator, skipinitialspace=True), 1
     try:
         for cells in reader:

@@ -103,9 +103,8 @@ def _json_table(path: Path) -> DataTable:
     """A list of records, one record to a line, or the log_history of Hugging Face's trainer_state.json."""
     text = read_text(path, "log", 200)
     try:
-        records = json.loads(
-            f"[{','.join(filter(str.strip, text.splitlines()))}]" if path.suffix == ".jsonl" else text
-        )
+        by_line = path.suffix.lower() == ".jsonl"
+        records = json.loads(f"[{','.join(filter(str.strip, text.splitlines()))}]" if by_line else text)
         records = records["log_history"] if isinstance(records, dict) else records
         names = list(dict.fromkeys(name for record in records for name in record.keys()))  # noqa: SIM118
     except (ValueError, RecursionError, KeyError, TypeError, AttributeError):

@@ -1,35 +1,32 @@
 """Numbers as spreadsheets write them: 1234.5, 1234,5, 1,234.5 and 1.234,5. Nothing ambiguous is guessed."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 import numpy as np
 
 from sgdbounds_bounds.errors import quote
 
+BadCell = Callable[[int, str], Exception]
+"""Makes the error for a cell, from its index and what is wrong with it."""
+
 _SAMPLE = 200
 _WORDS = {"": np.nan, "true": 1.0, "false": 0.0}
 _SPACES = " \u00a0\u202f\u2009'’"
 _NUMBER = re.compile(
-    rf"[-+−]?(?:(?:\d[\d.,{_SPACES}]*|[.,]\d+)(?:e[-+]?\d+)?|inf|infinity|nan)|true|false", re.I
+    rf"[-+−–]?(?:(?:\d[\d.,{_SPACES}]*|[.,]\d+)(?:e[-+]?\d+)?|inf|infinity|nan)|true|false", re.I
 )
 _TENSOR = re.compile(r"(?:tensor|tf\.Tensor|[aA]rray|np\.float\d+)\(\[?([^],)]+)]?(?:\)|, \w+=.*)")
-_WITH_UNIT = re.compile(r"[-+−(]?[$€£¥]?\s?-?\d[\d.,]*\s?(?:[%$€£¥)]|°?[^\W\d]{1,4})?")
+_WITH_UNIT = re.compile(r"[-+−–(]?[$€£¥]?\s?-?\d[\d.,]*\s?(?:[%$€£¥)]|°?[^\W\d]{1,4})?")
 _DATE = re.compile(r"\d{1,4}\.\d\d?\.\d")
-_EITHER = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
+_EITHER = re.compile(r"[-+−–]?[1-9]\d{0,2}[.,]\d{3}")
 _WRITTEN_WITH = {
     mark: re.compile(
-        rf"[-+−]?(?:\d*|[1-9]\d{{0,2}}(?:[{group}{_SPACES}]\d{{3}})+)(?:[{mark}]\d*)?(?:[eE][-+]?\d+)?"
+        rf"[-+−–]?(?:\d*|[1-9]\d{{0,2}}(?:[{group}{_SPACES}]\d{{3}})+)(?:[{mark}]\d*)?(?:[eE][-+]?\d+)?"
     )
     for mark, group in (".,", ",.")
 }
-
-
-class BadCell(ValueError):
-    def __init__(self, index: int, problem: str) -> None:
-        super().__init__(problem)
-        self.index, self.problem = index, problem
 
 
 def is_number(cell: str) -> bool:
@@ -58,36 +55,29 @@ def decimal_marks(cells: np.ndarray) -> Iterator[str]:
             yield marks[0]
 
 
-def read(cells: np.ndarray, mark: str | None) -> np.ndarray:
+def read(cells: np.ndarray, mark: str | None, bad: BadCell) -> np.ndarray:
     """The cells as floats, with NaN for a blank. With no `mark` 1,234 is refused, and with None 1.234 too."""
     for index in () if mark else holding(cells, ".," if mark is None else ","):
         if _EITHER.fullmatch(cell := cells[index]):
             readings = f"{re.sub('[.,]', '', cell)} or {cell.replace(',', '.')}0"
-            raise BadCell(index, f"{quote(cell)} may mean {readings}; write it in one of those ways")
-    if mark != ",":
-        with suppress(ValueError):
-            return _floats(cells)
-    return np.array([_value(index, cell, mark or ".") for index, cell in enumerate(cells.tolist())])
+            raise bad(index, f"{quote(cell)} may mean {readings}; write it in one of those ways")
+    if mark != "," and not holding(cells, "_").size:  # Python would read 1_2 as 12.
+        with suppress(ValueError), np.errstate(over="ignore"):
+            return np.where(cells == "", "nan", cells).astype(float)
+    return np.array([_value(index, cell, mark or ".", bad) for index, cell in enumerate(cells.tolist())])
 
 
-def _value(index: int, cell: str, mark: str) -> float:
+def _value(index: int, cell: str, mark: str, bad: BadCell) -> float:
     if cell.lower() in _WORDS:
         return _WORDS[cell.lower()]
-    text = cell.replace("−", "-")
+    text = re.sub("[−–]", "-", cell)
     if tensor := _TENSOR.fullmatch(cell):
         text, mark = tensor[1], "."
     if _WRITTEN_WITH[mark].fullmatch(text):
         text = re.sub(f"[{'.,'.replace(mark, '')}{_SPACES}]", "", text).replace(mark, ".")
     elif is_number(text) and re.search("[.,]", text):
-        raise BadCell(index, f"{quote(cell)} does not fit the decimal mark '{mark}' of the others; use one")
+        raise bad(index, f"{quote(cell)} does not fit the decimal mark '{mark}' of the others; use one")
     with suppress(ValueError):
         if is_number(text):
             return float(text)
-    raise BadCell(index, f"{quote(cell)} is not a number; correct it, or remove the row")
-
-
-def _floats(cells: np.ndarray) -> np.ndarray:
-    if holding(cells, "_").size:  # Python would read 1_2 as 12.
-        raise ValueError
-    with np.errstate(over="ignore"):
-        return np.where(cells == "", "nan", cells).astype(float)
+    raise bad(index, f"{quote(cell)} is not a number; correct it, or remove the row")

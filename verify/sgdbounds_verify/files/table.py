@@ -76,10 +76,7 @@ class DataTable:
         if self.mark and not own and numerals.holding(cells, ".,".replace(self.mark, "")).size:
             name = quote(self.names[column])
             self.notes.append(f"{self.source}: {name} is read with the file's decimal mark, '{self.mark}'.")
-        try:
-            return numerals.read(cells, own or self.mark)
-        except numerals.BadCell as bad:
-            raise self.error(bad.index, column, bad.problem) from None
+        return numerals.read(cells, own or self.mark, lambda row, problem: self.error(row, column, problem))
 
     def labels(self, column: int) -> tuple[list[str], np.ndarray]:
         """A column's distinct values as names, and which of them each row has."""

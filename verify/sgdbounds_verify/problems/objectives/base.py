@@ -29,10 +29,6 @@ class Objective(ABC):
         """The value and the gradient at one point."""
         return float(self.value(point[:, None])[0]), self.gradient(point[:, None])[:, 0]
 
-    def whitening(self) -> np.ndarray | None:
-        """A matrix W such that f(Wz) bends about equally in every direction, where one is known."""
-        return None
-
     def scales(self) -> np.ndarray:
         """For each coordinate, a size on which the objective may be expected to change."""
         return np.ones(self.dimension)
@@ -62,13 +58,13 @@ def checked_dimension(dimension: object) -> int:
 def finite_array(values: Any, what: str) -> np.ndarray:
     """A private, read-only copy in floats, so that no proved constant can go stale."""
     try:
-        if np.iscomplexobj(values):
+        if np.asarray(values).dtype.kind in "cmM":  # complex numbers, durations and dates
             raise InputError(f"{what} must hold real numbers only")
         array = np.array(values, dtype=float, order="C")
     except (TypeError, ValueError, OverflowError):
         raise InputError(f"{what} must hold real numbers only, in rows of equal length") from None
-    if not np.isfinite(array).all():
-        place = f" at index {np.argwhere(~np.isfinite(array))[0].tolist()}" if array.ndim else ""
+    if (missing := ~np.isfinite(array) | np.ma.getmask(values)).any():
+        place = f" at index {np.argwhere(missing)[0].tolist()}" if array.ndim else ""
         raise InputError(f"{what} has a missing or infinite value{place}; remove it or fill it in")
     array.flags.writeable = False
     return array

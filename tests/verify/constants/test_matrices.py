@@ -106,3 +106,12 @@ def test_a_quadratic_form_is_convex_when_its_symmetric_part_is_semidefinite(matr
 def test_a_matrix_that_does_not_fit_is_named(text, cause):
     with pytest.raises(sb.InputError, match=cause):
         problem(text)
+
+
+def test_a_portfolios_log_return_has_a_gradient_bound_on_the_simplex():
+    returns = 1 + np.random.default_rng(0).normal(size=(30, 12)) / 10
+    options = {"values": {"A": returns}, "set": "simplex", "mirror": "entropy"}
+    found = sb.Problem.from_formula("-sum(log(A@x))/30", dimension=12, **options)
+    # Each partial derivative is convex, and so steepest at a vertex.
+    steepest = (returns.T @ (1 / returns)).max() / 30
+    assert steepest <= constants(found)["G"] <= 1.25 * steepest

@@ -105,3 +105,22 @@ def test_a_point_on_a_kink_costs_its_value_no_accuracy():
     problem = Problem.from_formula("sum(abs(A@x - b))", dimension=4, values=values, set=Ball(9), start=start)
     assert problem.setting("mirror-descent", also=["osc"]).value("osc") < 1e-9
     assert_encloses(Problem.from_formula("max(0, 1 - x1/2 + x2/2) + sum(x^2)/10", dimension=2), 0.2)
+
+
+def test_many_badly_scaled_rows_in_a_wide_ball_have_the_least_squares_value():
+    generator = np.random.default_rng(0)
+    rows = generator.normal(size=(30_000, 20)) * np.geomspace(1e-3, 1e3, 20) + np.geomspace(1e-2, 1e4, 20)
+    y = rows @ np.geomspace(10, 1e-4, 20) + generator.normal(size=30_000)
+    least = np.linalg.lstsq(rows, y)[1][0] / 60_000
+    assert_encloses(Problem.from_data(rows, y, loss="squared", set=Ball(1000)), least)
+
+
+@pytest.mark.parametrize("seed", [3, 25])
+def test_a_face_that_is_only_rounding_does_not_stall_the_search(seed):
+    generator = np.random.default_rng(seed)
+    n = generator.integers(3, 9)
+    rows = generator.normal(size=(80, n)) * 10 ** generator.uniform(-1, 2, n) + 1
+    y = rows @ (generator.normal(size=n) / rows.std(axis=0)) + generator.normal(size=80)
+    domain = Simplex() if seed == 3 else L1Ball(0.2)
+    optimum = Problem.from_data(rows, y - np.median(y), loss="absolute", set=domain).optimum
+    assert optimum.high - optimum.low < 1e-7

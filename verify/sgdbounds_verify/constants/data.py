@@ -52,9 +52,9 @@ class DataAnalysis(Analysis):
 
     @property
     def suits_newton(self) -> bool:
-        """Whether to seek the minimiser on all of space. On small data it is worth trying whatever the set."""
-        small = self.count * self.width**2 <= 10**7
-        return self.width <= MOST_FEATURES and (self.domain.everything or small)
+        """Whether to seek the minimiser on all of space. With few features, try on any solid set too."""
+        solid = self.domain.plane_dimension(self.width) == self.width
+        return self.width <= (MOST_FEATURES if self.domain.everything else 300 * solid)
 
     @property
     def has_minimiser(self) -> bool:

@@ -22,10 +22,13 @@ def least_value(analysis: Analysis, start: np.ndarray, convexity: Origin | None)
     """`low` is minus infinity where nothing bounds the objective below."""
     domain = analysis.domain
     if isinstance(analysis, DataAnalysis) and analysis.suits_newton:
-        free = _by_newton(replace(analysis, domain=WholeSpace()), start)
-        tight = free.origin is Origin.PROVED and free.attained and free.high - free.low <= 1e-6 * free.high
-        if domain.everything or (tight and np.array_equal(domain.project(free.point), free.point)):
-            return free
+        point, slopes = newton(analysis.objective, start, start)
+        # A bounded set spares the costly proof for all of space, unless it is so wide that rounding counts.
+        for cover in (domain, WholeSpace()) if np.array_equal(domain.project(point), point) else ():
+            found = _at_balance(replace(analysis, domain=cover), point, slopes)
+            proved = found.origin is Origin.PROVED and found.attained
+            if domain.everything or (proved and found.high - found.low <= 1e-6 * found.high):
+                return found
     return solve(analysis, convexity) if domain.bounded else _from_a_box(analysis, start, convexity)
 
 
@@ -38,23 +41,23 @@ def _from_a_box(analysis: Analysis, start: np.ndarray, convexity: Origin | None)
     found = _beyond(analysis, box, within)
     # Strong convexity puts the minimiser in a far smaller box, on which rounding costs less.
     reach = 8 * np.sqrt(2 * (found.high - found.low) / np.float64(analysis.strong_convexity.value))
-    if 0 < reach < radius.min() / 8 and not isinstance(analysis, DataAnalysis):
+    if 0 < reach < radius.min() / 8:
         box = analysis.on(analysis.domain.around(found.point, reach))
         closer = _beyond(analysis, box, solve(box, convexity, found.point))
-        return replace(closer, low=max(found.low, closer.low))
+        return min(closer, found, key=lambda each: each.high - each.low)
     scale = abs(found.high) + analysis.objective.tangent(start)[0] - found.high
     inside = within.high - within.low <= 1e-5 * scale and np.abs((found.point - point) / radius).max() < 0.9
     return replace(within, origin=Origin.ESTIMATED) if found.low == -np.inf and settled and inside else found
 
 
-def _by_newton(analysis: DataAnalysis, start: np.ndarray) -> Optimum:
+def _at_balance(analysis: DataAnalysis, point: np.ndarray, slopes: np.ndarray) -> Optimum:
+    """The enclosure from a point at which these slopes of the rows' losses nearly cancel."""
     data, scales = analysis.objective, analysis.objective.scales()
-    point, slopes = newton(data, start, start)
     # The slopes are those of tangents at the predictions, or else at the kinks.
     predictions = data.rows @ point
     touched = data.responses if data.loss.jump else predictions
     below = lines(slopes, data.loss.values(touched, data.responses), predictions - touched)
-    error = float(analysis.on(analysis.domain.around(point, scales)).rounding(point[:, None])[1, 0])
+    error = float(analysis.on(WholeSpace().around(point, scales)).rounding(point[:, None])[1, 0])
     found = Optimum(0.0, data.tangent(point)[0] + error, point, Origin.PROVED, analysis.has_minimiser)
     if data.ridge:
         # The lines' mean plus the penalty is a bowl. Its slope is wrong by at most the error over the box.

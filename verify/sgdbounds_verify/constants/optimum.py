@@ -14,12 +14,10 @@ import numpy as np
 from sgdbounds_bounds.claims.setting import Origin
 from sgdbounds_verify.constants.base import EPSILON, Analysis
 from sgdbounds_verify.problems.objectives.base import Objective
-from sgdbounds_verify.problems.quantities import norms
 from sgdbounds_verify.problems.sets import ConvexSet
 
 _TOLERANCE = 1e-9
 _ROUGH_CALLS = 800
-_MOST_FACES = 6
 _WORK = 5e9
 """The search gives up after about this many operations, and returns the wider enclosure that it has."""
 
@@ -150,19 +148,17 @@ def minimiser(
 
 
 def _minimise(search: _Search, guess: np.ndarray, *, convex: bool) -> None:
-    whitening = search.objective.whitening()
-    # The level method alone profits from whitening, so it then gets most of the calls.
-    tangents = _descend(search, guess, search.calls_left // (2 if whitening is None else 8))
+    tangents = _descend(search, guess)
     if convex:
         with suppress(RuntimeError):  # NNLS may not converge, which only ends the search early.
-            _level_method(search, _Bundle(search, tangents, whitening))
+            _level_method(search, tangents)
 
 
-def _descend(search: _Search, first: np.ndarray, calls: int) -> list[_Tangent]:
+def _descend(search: _Search, first: np.ndarray) -> list[_Tangent]:
     """Projected gradient steps of Barzilai and Borwein's length, for as long as they make progress."""
     tangents = [search.visit(first)]
     step = search.size / (np.linalg.norm(tangents[0].gradient) or 1)
-    current, idle, record, reserve = tangents[0], 0, np.inf, search.calls_left - calls
+    current, idle, record, reserve = tangents[0], 0, np.inf, search.calls_left // 2
     while not search.done and idle < 12 and search.calls_left > reserve:
         trial = search.visit(search.domain.project(current.point - step * current.gradient))
         gap = search.best.value - search.bottom(np.ones(1), [trial])
@@ -176,68 +172,51 @@ def _descend(search: _Search, first: np.ndarray, calls: int) -> list[_Tangent]:
     return tangents
 
 
-class _Bundle:
-    """Tangents of the objective, and faces of the set, each written as a plane that must stay low."""
-
-    def __init__(self, search: _Search, tangents: list[_Tangent], whitening: np.ndarray | None) -> None:
-        n = search.objective.dimension
-        self.search, self.tangents = search, tangents
-        self.faces: list[_Tangent] = []
-        self.memory = min(3 * n + 10, max(100_000 // n, 12))
-        self.whitening = whitening
-
-    def nearest_below(self, level: float) -> np.ndarray:
-        """The best point's projection onto where every tangent is below the level and no face is crossed.
-
-        The multipliers are the weights of a mixture, which lies above the level if there is no such place.
-        """
-        from scipy.optimize import nnls
-
-        centre, planes, count = self.search.best.point, self.tangents + self.faces, len(self.tangents)
-        excess = np.array([each.value + each.gradient @ (centre - each.point) for each in planes])
-        excess[:count] -= level
-        normals = self.search.domain.in_plane(np.column_stack([each.gradient for each in planes]))
-        normals = normals if self.whitening is None else self.whitening.T @ normals
-        lengths = np.maximum(np.linalg.norm(normals, axis=0), 1e-300)
-        unit = max(np.max(excess / lengths), 1e-300)
-        # Lawson and Hanson's reduction of a least-distance problem to non-negative least squares.
-        system = np.nan_to_num(np.vstack([-normals, excess / unit]) / lengths, posinf=0, neginf=0)
-        target = np.append(np.zeros(len(centre)), 1.0)
-        multipliers = nnls(system, target, maxiter=100 * len(planes))[0]
-        self.search.mix((multipliers / lengths)[:count], self.tangents)
-        self.tangents = self._useful(self.tangents, multipliers[:count])
-        self.faces = self._useful(self.faces, multipliers[count:])
-        residual = system @ multipliers - target
-        move = -unit * residual[:-1] / min(residual[-1], -1e-30)
-        return centre + self.search.domain.in_plane(move if self.whitening is None else self.whitening @ move)
-
-    def _useful(self, planes: list[_Tangent], multipliers: np.ndarray) -> list[_Tangent]:
-        recent = len(planes) - self.memory // 2
-        kept = [each for index, each in enumerate(planes) if index >= recent or multipliers[index] > 0]
-        return kept[-self.memory :]
-
-    def distance(self, move: np.ndarray) -> float:
-        return float(norms(move if self.whitening is None else np.linalg.solve(self.whitening, move)))
-
-
-def _level_method(search: _Search, bundle: _Bundle) -> None:
+def _level_method(search: _Search, tangents: list[_Tangent]) -> None:
     """Lemaréchal, Nemirovskii and Nesterov's method, with the set replaced by the faces met so far."""
     # The level lies halfway down the enclosure. The search ends once a bundle's worth of rounds has not
     # narrowed it by a tenth; a round that nearly halves it without a new tangent is simply repeated.
-    idle, record, unpaid = 0, np.inf, 0
-    while not search.done and idle < 30 + bundle.memory:
+    n, faces = len(search.centre), list[_Tangent]()
+    idle, record, memory = 0, np.inf, min(3 * n + 10, max(100_000 // n, 12))
+    while not search.done and idle < 30 + memory:
         gap = search.best.value - search.low
-        idle, record = (0, gap) if gap < 0.9 * record else (idle + (unpaid == 0), record)
-        reached = bundle.nearest_below(search.best.value - gap / 2)
+        idle, record = (0, gap) if gap < 0.9 * record else (idle + 1, record)
+        reached, weights = _nearest_below(search, tangents, faces, search.best.value - gap / 2)
+        search.mix(weights[: len(tangents)], tangents)
+        faces, tangents = _useful(faces, weights[len(tangents) :], memory), _useful(tangents, weights, memory)
         if search.best.value - search.low < 0.55 * gap:
             continue
         point = search.domain.project(reached)
-        if np.linalg.norm(reached - point) > 1e-14 * search.size:
-            bundle.faces.append(_Tangent(point, 0.0, reached - point))
-            # Where a tangent is dear, a few faces are gathered first, until the projection hardly leaves the set.
-            far = bundle.distance(reached - point) > 0.3 * bundle.distance(reached - search.best.point)
-            if far and unpaid < min(search.objective.cost // (300 * len(point) ** 2 + 10**5), _MOST_FACES):
-                unpaid += 1
-                continue
-        unpaid = 0
-        bundle.tangents.append(search.visit(point))
+        # A shorter normal is mostly rounding, and its face would cut into the set.
+        if np.linalg.norm(reached - point) > 1e-12 * search.size:
+            faces.append(_Tangent(point, 0.0, reached - point))
+        tangents.append(search.visit(point))
+
+
+def _nearest_below(
+    search: _Search, tangents: list[_Tangent], faces: list[_Tangent], level: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The best point's projection onto where every tangent is below the level and no face is crossed.
+
+    Its multipliers are the weights of a mixture, which lies above the level if there is no such place.
+    """
+    from scipy.optimize import nnls
+
+    centre, planes = search.best.point, tangents + faces
+    excess = np.array([each.value + each.gradient @ (centre - each.point) for each in planes])
+    excess[: len(tangents)] -= level
+    normals = search.domain.in_plane(np.column_stack([each.gradient for each in planes]))
+    lengths = np.maximum(np.linalg.norm(normals, axis=0), 1e-300)
+    unit = max(np.max(excess / lengths), 1e-300)
+    # Lawson and Hanson's reduction of a least-distance problem to non-negative least squares.
+    system = np.nan_to_num(np.vstack([-normals, excess / unit]) / lengths, posinf=0, neginf=0)
+    target = np.append(np.zeros(len(centre)), 1.0)
+    multipliers = nnls(system, target, maxiter=100 * len(planes))[0]
+    residual = system @ multipliers - target
+    move = -unit * residual[:-1] / min(residual[-1], -1e-30)
+    return centre + search.domain.in_plane(move), multipliers / lengths
+
+
+def _useful(planes: list[_Tangent], weights: np.ndarray, memory: int) -> list[_Tangent]:
+    recent = len(planes) - memory // 2
+    return [each for index, each in enumerate(planes) if index >= recent or weights[index] > 0][-memory:]

@@ -56,7 +56,7 @@ class LinearMap:
     """A matrix, ready to multiply ranges by."""
 
     def __init__(self, matrix: np.ndarray) -> None:
-        self.error = (sum(matrix.shape) + 8) * EPSILON
+        self.rows, self.error = matrix, (sum(matrix.shape) + 8) * EPSILON
         self.weights = np.hstack([np.maximum(matrix, 0), np.maximum(-matrix, 0)])
         self.underflow = TINY * np.any((self.weights > 0) & (self.weights < TINY))
         self.row_lengths = _full(above(norms(matrix.T), self.error)[:, None, None])
@@ -74,7 +74,7 @@ class LinearMap:
         ]
 
     def times(self, a: Range) -> Range:
-        n = self.weights.shape[1] // 2
+        n = self.rows.shape[1]
         low, high = (
             np.broadcast_to(end[0], (n, *end.shape[2:])) for end in np.broadcast_arrays(*elements(a.span))
         )

@@ -13,7 +13,6 @@ from sgdbounds_verify.constants.base import EPSILON, Bound, Unknown, measured
 from sgdbounds_verify.constants.data import DataAnalysis
 from sgdbounds_verify.constants.newton import newton
 from sgdbounds_verify.constants.optimum import minimiser
-from sgdbounds_verify.problems.objectives.data import DataObjective
 from sgdbounds_verify.problems.quantities import norms
 
 
@@ -21,14 +20,15 @@ from sgdbounds_verify.problems.quantities import norms
 def _on_path(problem: AnalysedProblem, weight: float, guess: np.ndarray, *, rough: bool) -> np.ndarray:
     """The minimiser of f + weight D(., start). A `rough` one may come from a sample of the data's rows."""
     objective, start, tolerance = problem.objective, problem.start, 1e-6 if rough else 1e-9
-    if isinstance(problem.analysis, DataAnalysis) and problem.analysis.suits_newton:
-        free = newton(problem.analysis.objective, guess, start, weight, tolerance)[0]
-        if problem.mirror.norm == "l2" and np.array_equal(problem.set.project(free), free):
-            return free
     radius = np.minimum(1.5 * norms(guess - start), 1e90)
-    if isinstance(objective, DataObjective):
-        stride = max(objective.rows.size // 2_000_000 * rough, 1)
-        objective = replace(objective, rows=objective.rows[::stride], responses=objective.responses[::stride])
+    if isinstance(analysis := problem.analysis, DataAnalysis):
+        data = analysis.objective
+        stride = max(data.rows.size // 2_000_000 * (rough and not problem.set.everything), 1)
+        objective = data = replace(data, rows=data.rows[::stride], responses=data.responses[::stride])
+        if analysis.suits_newton and problem.mirror.norm == "l2":
+            free = newton(data, guess, start, weight, tolerance)[0]
+            if np.array_equal(problem.set.project(free), free):
+                return free
         # A cube would be far too wide along the largest features.
         radius = np.minimum(radius, 4 * (np.abs(guess - start) + objective.scales()))
 

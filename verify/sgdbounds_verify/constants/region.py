@@ -138,7 +138,10 @@ class Ranges:
         if (index := coordinate_index(node)) is not None:
             return Range(Span(*(end[:, [self.region.rows[index]]] for end in self.span)))
         if isinstance(node, MatVec):
-            return self.region.matrices[node.args[0]].times(self.of(node.args[1]))
+            matrix = self.region.matrices[node.args[0]]
+            span, lengths = matrix.times(self.of(node.args[1]))
+            plain = node.args[1] == X and self.region.domain.bounded
+            return Range(meet(span, self._on_set(matrix.rows, matrix.rows)) if plain else span, lengths)
         (first, *rest), algebra = map(self.of, node.args), self.region.algebra_of(node.args[0])
         match node:
             case VectorSum():
@@ -180,12 +183,16 @@ class Ranges:
         plain = region.domain.bounded and node.free_symbols <= {X, *region.vectors, *region.matrices}
         if not plain or (slope := _constant_slope(node, n)) is None:
             return Span(-np.inf, np.inf)
+        slopes = (np.broadcast_to(end.ravel(), (1, n)) for end in elements(self.of(slope).span))
+        return _add(algebra.total(self.of(node.args[0].xreplace({X: sympy.S.Zero}))), self._on_set(*slopes))
+
+    def _on_set(self, low: np.ndarray, high: np.ndarray) -> Span:
+        """For each row, the range of its product with x over a bounded set, if it lies between these two."""
+        region = self.region
         extent = np.abs(region.whole).max(axis=0)[:, 0]
-        low, high = (np.broadcast_to(end.ravel(), n) for end in elements(self.of(slope).span))
-        error = above((high - low + (n + 4) * EPSILON * np.abs(high)) @ extent)
-        bottom, top = region.domain.support(np.array([-high, high])) + error
-        offset = algebra.total(self.of(node.args[0].xreplace({X: sympy.S.Zero})))
-        return _add(offset, widened(-bottom, top))
+        error = above((high - low + (region.size + 4) * EPSILON * np.abs(high)) @ extent)
+        bottom, top = (region.domain.support(each) + error for each in (-high, high))
+        return widened(-bottom[None, :, None, None], top[None, :, None, None])
 
 
 def _hypot(*parts: Range) -> Range:

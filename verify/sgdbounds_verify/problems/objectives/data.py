@@ -15,7 +15,6 @@ Names = Sequence[str] | None
 
 MAX_MAGNITUDE = 1e50
 _BLOCK_CELLS = 2**18
-_LARGEST_WHITENING = 300
 _ROUNDING = 2.0**-46
 """A column whose values differ by no more than this share of their size differs by rounding alone."""
 
@@ -105,14 +104,6 @@ class DataObjective(Objective):
             scales = np.minimum(scales, 2 * np.sqrt(at_zero) / np.sqrt(self.ridge) or 1.0)
         return np.clip(scales, 1e-70, 1e70)
 
-    def whitening(self) -> np.ndarray | None:
-        if self.dimension > min(len(self.rows), _LARGEST_WHITENING):
-            return None
-        sample = self.rows[:: len(self.rows) // (100 * self.dimension) + 1]
-        squares, axes = np.linalg.eigh(sample.T @ sample)
-        squares = squares + self.ridge * len(sample)
-        return axes / np.sqrt(np.maximum(squares / (squares[-1] or 1), 1e-10))
-
     @property
     def cost(self) -> int:
         return len(self.rows) * (self.dimension + 20)
@@ -153,7 +144,7 @@ def _features(X: Any, names: Names) -> np.ndarray:
 
 
 def _responses(y: Any, count: int, loss: Loss) -> tuple[np.ndarray, list[str]]:
-    given = np.asarray(y)
+    given = np.asanyarray(y)
     if given.shape not in ((count,), (count, 1)):
         raise InputError(f"y must hold one response for each of the {count:,} rows of X")
     given = given.ravel()

@@ -84,7 +84,7 @@ _TYPICAL = (
     ),
 )
 TYPICAL = [MirrorScenario(each, "0.5*k^-0.75", 10_000, 1000, earlier=(100,)) for each in _TYPICAL]
-BALL, _, ENTROPY, *_ = TYPICAL
+BALL, ENTROPY = TYPICAL[0], TYPICAL[2]
 
 _LARGEST = "the largest of 5 coordinates on the unit ball, which is the worst case for 5 steps"
 _CANCELLED = ramp(

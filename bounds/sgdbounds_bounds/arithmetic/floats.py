@@ -1,7 +1,8 @@
 """Floating-point arithmetic on NumPy arrays, for searching and simulating. It certifies nothing."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from functools import reduce
+from typing import Any, NamedTuple
 
 import numpy as np
 import sympy
@@ -36,3 +37,40 @@ def approximate(expression: sympy.Expr, values: Mapping[Any, Any] | None = None)
     leaves = {leaf: np.asarray(value, dtype=float) for leaf, value in (values or {}).items()}
     with np.errstate(all="ignore"):
         return compute(expression, leaves, FLOATS)
+
+
+class Approximation(NamedTuple):
+    """Floats with a running estimate of their rounding error."""
+
+    value: Any
+    error: Any
+
+
+EXACT = np.float64(0)
+"""The error of a value that has none."""
+
+
+def tracked(operation: Callable[..., Any], unit: float, sides: tuple[int, ...] = (1,)) -> Callable[..., Any]:
+    """The operation on approximations. It adds the relative error `unit`, and moves each argument by its own."""
+
+    def apply(*arguments: Any) -> Approximation:
+        plain = [a.value if isinstance(a, Approximation) else a for a in arguments]
+        value = operation(*plain)
+        error = unit * abs(value) + 1e-300
+        for i, a in enumerate(arguments):
+            if isinstance(a, Approximation) and a.error is not EXACT:
+                moved = (operation(*plain[:i], a.value + side * a.error, *plain[i + 1 :]) for side in sides)
+                error = error + reduce(np.fmax, (abs(each - value) for each in moved), 0)
+        return Approximation(value, error)
+
+    return apply
+
+
+def tracking(unit: float, sides: tuple[int, ...] = (1,)) -> Arithmetic:
+    """The arithmetic of approximations. To move arguments up alone is quicker, and enough for a search."""
+
+    def constant(number: sympy.Expr) -> Approximation:
+        value = np.float64(number)
+        return Approximation(value, EXACT if number.is_Integer and abs(value) < 2**53 else unit * abs(value))
+
+    return Arithmetic(constant, {name: tracked(f, unit, sides) for name, f in FLOATS.operations.items()})

@@ -38,6 +38,7 @@ SGD = "f L-smooth; E[g_k] = grad f(x_k); x_{k+1} = x_k - a*g_k"
             r"\log n \ln^2 m < \sqrt[3]{n} + 1e-3 @ n>1 \quad m>1",
             "log(n)*ln(m)^2 < n^(1/3) + 1e-3 @ n > 1; m > 1",
         ),
+        (r"||x||_1 \ge ||x||^2 @ x in R^n", "norm(x, 1) >= norm(x)^2 @ x in R^n"),
         (r"\log n! \le \sum_{k=1}^n k!^2 @", "log(n!) <= sum(k!^2, k=1..n) @"),
         (r"\phi \le \varphi + \bar{x} + x' + L_{\max} @", "phi <= phi_var + x_bar + x_prime + L_max @"),
         (

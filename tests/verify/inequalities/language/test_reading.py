@@ -59,6 +59,7 @@ WORK = 6000
         ("<v, w> <= 1", "v^T w < 0", "v, w in R^n; <v, w> <= 0"),
         ("norm(v1 - v) = norm(w)", "norm(v1) = norm(w)", "v, w in R^2; v1 = v + w"),
         ("norm(g[1] + g[2])^2 <= 4", "norm(g[1] + g[2])^2 <= 3", "g[t] in R^d; norm(g[t])^2 <= 1"),
+        ("norm(g[1])^2 = 2", "norm(g[1]) <= 1", "g[t] in R^2; g[t] = 1"),
         # Declared names
         ("2*a*b <= e*a^2 + b^2/e", "2*a*b <= e*a^2 + b^2", "a, b, e > 0"),
         ("pi < 1", "pi > 0.5", "0 < pi < 1"),
@@ -150,6 +151,7 @@ def test_a_count_starts_at_1_only_if_the_domain_gives_no_other_start(where):
         ("r[k+1] <= r[0]/2^(k+1)", "r[k] <= r[0]/2^k; r[k+1] <= r[k]", "depends on whether"),
         ("r[k+2] <= r[k+1]", "r[k+1] <= r[k]; r[k+1] = 1 - r[k]/2", "depends on whether"),
         ("r[k+1] = (k + 1)^2", "r[k] = k^2; r[k+1] >= r[k] + 2*k", "depends on whether"),
+        ("r[0] <= 1", "r[k+1] <= 1/(k + 2)", "depends on whether"),
         ("r[2*k] <= 1", "r[k] <= 1; r[2*k] <= 2*r[k]", "depends on whether"),
         ("r[n] <= 1", "r[m] <= 1; m <= n; r[k+1] <= 2*r[k]", "depends on whether"),
         ("r[n] <= 0", "r[1] = 0; r[k+1] <= r[k] - 1/(k - 3)^2", "undefined at k = 3"),

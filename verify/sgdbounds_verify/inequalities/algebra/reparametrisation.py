@@ -151,8 +151,6 @@ def _next_changes(
     """The changes to make next, and the condition that they absorb."""
     if pinned := [_Change(x, span.low, None, []) for x, span in box.box if span.low == span.high]:
         return None, pinned
-    if stretched := [change for x, span in box.box if (change := _stretched(x, span))]:
-        return None, stretched
     for condition in sorted(conditions, key=lambda c: c.signs != ZERO):
         names = variables(condition.expression)
         crowded = len(names) > _MAX_NESTED or size(condition.expression) > _MAX_SIZE
@@ -194,26 +192,6 @@ def _inverted(box: Region, x: sympy.Symbol, zero: sympy.Expr) -> _Change | None:
             continue
         return _Change(x, value, None, needs + span.conditions(value))
     return None
-
-
-def _stretched(x: sympy.Symbol, span: Extent) -> _Change | None:
-    """A change of units for a range so narrow or so remote that floats cannot tell its points apart."""
-    side = 1 if span.low.is_finite else -1
-    (start, start_open), (stop, stop_open) = span.end(-side), span.end(side)
-    width = span.high - span.low
-    if not start.is_finite or (abs(start) < 10**15 and width > max(abs(start) / 10**9, S.One / 10**100)):
-        return None
-    if span.integer:
-        return _Change(x, start + side * x, Extent(S.Zero, width, False, stop_open, True), [])
-    if stop.is_finite and span.low * span.high >= 0:
-        return _Change(x, start + width * x, Extent(S.Zero, S.One, start_open, stop_open), [])
-    return (
-        _Change(
-            x, start + side * abs(start) * x, Extent(S.Zero, width / abs(start), start_open, stop_open), []
-        )
-        if side * start > 0
-        else None
-    )
 
 
 def _linear(

@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Mapping
 from functools import reduce
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import sympy
 from flint import arb
 
 from sgdbounds_bounds.arithmetic import interval
-from sgdbounds_bounds.arithmetic.floats import FLOATS
+from sgdbounds_bounds.arithmetic.floats import EXACT, Approximation, tracked, tracking
 from sgdbounds_bounds.arithmetic.interval import INTERVALS, Interval, hull
-from sgdbounds_bounds.arithmetic.program import Arithmetic, program
+from sgdbounds_bounds.arithmetic.program import program
 from sgdbounds_bounds.formulas.expressions import Node
 from sgdbounds_verify.inequalities.algebra.nodes import ANY, Fold, Infinite, Signs, When
 from sgdbounds_verify.inequalities.algebra.special import Special
@@ -19,15 +19,7 @@ from sgdbounds_verify.inequalities.algebra.special import Special
 MAX_TERMS = 10_000
 """The most terms in a sum or product over an index."""
 
-_ROUNDING = 1e-15
 _REDUCE: dict[str, Callable[..., Any]] = {"add": np.sum, "mul": np.prod, "Max": np.max}
-
-
-class Approximation(NamedTuple):
-    """Floats with a running estimate of their rounding error."""
-
-    value: Any
-    error: Any
 
 
 class Opaque(Node):
@@ -43,31 +35,8 @@ class Opaque(Node):
         raise NotImplementedError
 
 
-def _tracked(function: Callable[..., Any], rounding: float = _ROUNDING) -> Callable[..., Approximation]:
-    def apply(*arguments: Any) -> Approximation:
-        plain = [a.value if isinstance(a, Approximation) else a for a in arguments]
-        value = function(*plain)
-        error = rounding * abs(value) + 1e-300
-        for i, a in enumerate(arguments):
-            if isinstance(a, Approximation) and a.error is not _EXACT:
-                error = error + np.fmax(
-                    abs(function(*plain[:i], a.value + a.error, *plain[i + 1 :]) - value), 0
-                )
-        return Approximation(value, error)
-
-    return apply
-
-
-def _constant(number: sympy.Expr) -> Approximation:
-    value = FLOATS.constant(number)
-    return Approximation(
-        value, _EXACT if number.is_Integer and abs(value) < 2**53 else _ROUNDING * abs(value)
-    )
-
-
-_EXACT = np.float64(0)
-_ESTIMATES = Arithmetic(_constant, {name: _tracked(f) for name, f in FLOATS.operations.items()})
-_choose = _tracked(lambda test, a, b: np.where(test > 0, a, np.where(test <= 0, b, np.nan)))
+_ESTIMATES = tracking(1e-15)
+_choose = tracked(lambda test, a, b: np.where(test > 0, a, np.where(test <= 0, b, np.nan)), 1e-15)
 
 
 def estimate(expression: sympy.Expr, values: Mapping[Any, Any]) -> Approximation:
@@ -75,9 +44,9 @@ def estimate(expression: sympy.Expr, values: Mapping[Any, Any]) -> Approximation
 
     def leaf(node: sympy.Expr) -> Approximation:
         if node in values:
-            return Approximation(values[node], _EXACT)
+            return Approximation(values[node], EXACT)
         if isinstance(node, When | Special):
-            function = _choose if isinstance(node, When) else _tracked(node.floats, 1e-12)
+            function = _choose if isinstance(node, When) else tracked(node.floats, 1e-12)
             return function(*(estimate(argument, values) for argument in node.args))
         if isinstance(node, Fold) and (positions := _positions(node)):
             wide = {key: np.expand_dims(value, -1) for key, value in values.items()}

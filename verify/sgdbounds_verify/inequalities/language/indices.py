@@ -191,8 +191,9 @@ def _is_about_start(clause: Clause, index: str, value: sympy.Expr) -> bool:
 class IndexRanges:
     """The positions of every sequence, and from them the range of every index."""
 
-    def __init__(self, lengths: dict[str, Term], region: Region) -> None:
-        self.region = region
+    def __init__(self, lengths: dict[str, Term], region: Region, *, narrow: bool) -> None:
+        """With `narrow`, `r[k+1] <= 1` speaks of r[2] onwards, if r starts at 1 and no `for` says otherwise."""
+        self.region, self.narrow = region, narrow
         self.ends = {name: (S.One, count(length)) for name, length in lengths.items()}
 
     def sequences(
@@ -257,6 +258,7 @@ class IndexRanges:
                 if sympy.Symbol(index) in variables(at) and inner.isdisjoint(variables(at)):
                     first, last = self.ends[name]
                     ends += _bounds(at - first, ">=", index)
+                    ends += [(-1, first)] * (self.narrow and not typed.limits)
                     ends += _bounds(at - last, "<=", index) if last != S.Infinity else [(1, last)]
             if {side for side, _ in ends} != {-1, 1}:
                 raise InputError(f"a condition cannot hold for every {index}, unless that is an index")

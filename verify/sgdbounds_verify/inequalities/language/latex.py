@@ -49,6 +49,7 @@ def from_latex(text: str, known: str = "") -> str:
     text = re.sub(r"\$\$|(?<!\\)\\[][()]", "$", expanded(text))
     text = re.sub(r"\\(begin|end)\{(align(ed)?|equation|split|gather|multline)\*?\}|~|\\ |:(?==)", " ", text)
     text = re.sub(r"\\text\w*\{(?=(Var|prox|proj|argmin)\})", r"\\operatorname{", text)
+    text = re.sub(r"(?<!\\)\|\|([^|]+)\|\|", r"\\lVert \1\\rVert ", text)
     text = re.sub(r"\\\\|&", r"\\quad ", text)
     # To condition on the iterate or on the past is to take E_k.
     text = _GIVEN.sub(r"\\text{given \g<step>}", text)

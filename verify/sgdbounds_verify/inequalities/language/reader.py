@@ -149,7 +149,8 @@ def _reading(
     variables = counts.variables | {x: shapes.variables[x] for x in elements if x not in open_ended}
     variables |= {name: x for name, x in shapes.variables.items() if x.kind == "function"}
     starts = counts.defaults()
-    ranges = IndexRanges(shapes.lengths, scalar_region(Reading(claim, (*starts, *counts.single), variables)))
+    region = scalar_region(Reading(claim, (*starts, *counts.single), variables))
+    ranges = IndexRanges(shapes.lengths, region, narrow=narrow)
     sequences = ranges.sequences(claim, domain, {x: shapes.sequences.get(x, Variable()) for x in open_ended})
     clauses: list[Clause] = [*starts]
     for typed in domain:

@@ -4,7 +4,7 @@ Nothing here has been simplified. `x - x` is still a difference of two vectors.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias, TypeVar
 
 import sympy
@@ -172,11 +172,11 @@ def rewritten(root: _Node, rule: Callable[[Term], Term | None]) -> _Node:
     """The term or clause with each outermost term for which the rule has an answer replaced by it."""
     result: Any = root
     if isinstance(root, Term):
-        result = rule(root) or replace(root, args=rewritten(root.args, rule))
+        result = rule(root) or Term(root.op, rewritten(root.args, rule), root.name, root.kind, root.dimension)
     elif isinstance(root, tuple):
-        result = tuple(rewritten(part, rule) for part in root)
+        result = tuple([rewritten(part, rule) for part in root])
     elif isinstance(root, Clause):
-        result = replace(root, **{f.name: rewritten(getattr(root, f.name), rule) for f in fields(root)})
+        result = type(root)(*rewritten(tuple(vars(root).values()), rule))
     return result
 
 

@@ -13,11 +13,12 @@ from flint import acb, arb
 from sympy import S
 
 from sgdbounds_bounds.arithmetic.enclosure import BALLS, precision
+from sgdbounds_bounds.arithmetic.floats import Approximation
 from sgdbounds_bounds.arithmetic.interval import EVERYTHING, Interval, around, between, hull, span
 from sgdbounds_bounds.arithmetic.program import Arithmetic, program
 from sgdbounds_verify.inequalities.algebra.nodes import Abs, Max, When, floor, parts, substitute
 from sgdbounds_verify.inequalities.algebra.special import NormalTail
-from sgdbounds_verify.inequalities.algebra.values import Approximation, Opaque, enclose, estimate, signs_of
+from sgdbounds_verify.inequalities.algebra.values import Opaque, enclose, estimate, signs_of
 from sgdbounds_verify.inequalities.budget import Intractable
 from sgdbounds_verify.inequalities.probability.distributions import Continuous, StandardNormal, StudentDraw
 from sgdbounds_verify.inequalities.probability.moments import draws, moment, multiply_out

@@ -1,5 +1,6 @@
 """Interval branch and bound, and the step that prepares a region for it."""
 
+from functools import partial
 from math import log2
 
 import sympy
@@ -7,13 +8,14 @@ from flint import arb
 from sympy import S
 
 from sgdbounds_bounds.arithmetic.enclosure import precision
-from sgdbounds_bounds.arithmetic.interval import Interval, between
+from sgdbounds_bounds.arithmetic.interval import EVERYTHING, ONE, ZERO, Interval, between
+from sgdbounds_bounds.arithmetic.program import program
+from sgdbounds_bounds.arithmetic.slopes import SLOPES, Sloped
 from sgdbounds_verify.inequalities.algebra.nodes import NONNEGATIVE, POSITIVE, variables
 from sgdbounds_verify.inequalities.algebra.region import Extent
 from sgdbounds_verify.inequalities.algebra.values import enclose, signs_of
-from sgdbounds_verify.inequalities.budget import Budget, Intractable
+from sgdbounds_verify.inequalities.budget import Budget
 from sgdbounds_verify.inequalities.proof.algebraic_rules import Steps
-from sgdbounds_verify.inequalities.proof.calculus_rules import smoothness
 from sgdbounds_verify.inequalities.proof.goals import Goal
 
 _MAX_HALVINGS = 22
@@ -23,7 +25,6 @@ _Box = dict[sympy.Symbol, Interval]
 def branch_and_bound(goal: Goal, budget: Budget, most_boxes: int) -> bool:
     """Prove a goal box by box: depth first and worst first, so that it gives up soon where the two sides touch."""
     names = list(goal.region.ranges)
-    bound = _Bound(goal)
     stack = [(goal.region.enclosures, 0)]
     for _ in range(most_boxes):
         if not stack:
@@ -31,7 +32,7 @@ def branch_and_bound(goal: Goal, budget: Budget, most_boxes: int) -> bool:
         budget.tick()
         box, depth = stack.pop()
         with precision():
-            if bound.settles(box):
+            if _settles(goal, box):
                 continue
             if depth >= _MAX_HALVINGS + 6 * len(names):
                 return False
@@ -42,36 +43,28 @@ def branch_and_bound(goal: Goal, budget: Budget, most_boxes: int) -> bool:
     return not stack
 
 
-class _Bound:
-    def __init__(self, goal: Goal) -> None:
-        self.goal, self.wanted = goal, POSITIVE if goal.strict else NONNEGATIVE
-        names = variables(goal.expression)
-        try:
-            self.needs = {need for x in names for need in smoothness(goal.expression, x)}
-            self.slopes = {x: goal.expression.diff(x) for x in names}
-        except Intractable:
-            self.needs, self.slopes = set(), {}
+def _settles(goal: Goal, box: _Box) -> bool:
+    """Whether the goal holds in the box, or no point of the box meets the conditions."""
+    wanted, value = POSITIVE if goal.strict else NONNEGATIVE, enclose(goal.expression, box)
+    if signs_of(value) <= wanted or any(not signs_of(enclose(e, box)) & s for e, s in goal.region.facts):
+        return True
+    finite = value.finite and all(side.finite for side in box.values())
+    return finite and signs_of(_mean_value(goal.expression, box)) <= wanted
 
-    def settles(self, box: _Box) -> bool:
-        if signs_of(enclose(self.goal.expression, box)) <= self.wanted:
-            return True
-        if any(not signs_of(enclose(e, box)) & signs for e, signs in self.goal.region.facts):
-            return True
-        smooth = all(
-            signs_of(enclose(u, box)) in ({1}, {1 if positive else -1}) for u, positive in self.needs
-        )
-        usable = bool(self.slopes) and smooth and all(box[x].finite for x in self.slopes)
-        return usable and signs_of(self._mean_value(box)) <= self.wanted
 
-    def _mean_value(self, box: _Box) -> Interval:
-        """Expanded about the lower end in each variable in which it is monotone, and otherwise the middle."""
-        centre, change = dict(box), Interval(arb(0), arb(0))
-        for x, derivative in self.slopes.items():
-            slope, (low, high) = enclose(derivative, box), box[x]
-            point = low if slope.low >= 0 else high if slope.high <= 0 else ((low + high) / 2).mid()
-            centre[x] = Interval(point, point)
-            change += slope * between(low - point, high - point)
-        return enclose(self.goal.expression, centre) + change
+def _mean_value(e: sympy.Expr, box: _Box) -> Interval:
+    """Expanded about the lower end in each variable in which it is monotone, and otherwise the middle."""
+
+    def leaf(x: sympy.Symbol, node: sympy.Expr) -> Sloped:
+        return Sloped(enclose(node, box), ONE if node == x else EVERYTHING if x in variables(node) else ZERO)
+
+    centre, change = dict(box), ZERO
+    for x in variables(e):
+        slope, (low, high) = program(e)(partial(leaf, x), SLOPES)[0].slope, box[x]
+        point = low if slope.low >= 0 else high if slope.high <= 0 else ((low + high) / 2).mid()
+        centre[x] = Interval(point, point)
+        change += slope * between(low - point, high - point)
+    return enclose(e, centre) + change
 
 
 def _spread(side: Interval, whole: Interval) -> float:

@@ -18,14 +18,16 @@ from sgdbounds_verify.inequalities.proof.algebraic_rules import Steps
 from sgdbounds_verify.inequalities.proof.goals import Goal, leaning, samples
 from sgdbounds_verify.inequalities.proof.limits import SMOOTH, Limit
 
+_Normalisers = Callable[[Region], Normaliser]
 
-def smoothness(node: sympy.Expr, x: sympy.Symbol) -> list[tuple[sympy.Expr, bool]]:
+
+def _smoothness(node: sympy.Expr, x: sympy.Symbol) -> list[tuple[sympy.Expr, bool]]:
     """What must not be zero for the node to be smooth in x, each with whether it must be positive too."""
     if node == x or x not in parts(node, sympy.Symbol):
         return []
     if node.is_Mul and len(node.args) > 24:  # Its derivative would be too long.
         raise Intractable
-    inner = [need for argument in node.args for need in smoothness(argument, x)]
+    inner = [need for argument in node.args for need in _smoothness(argument, x)]
     if node.is_Add or node.is_Mul or isinstance(node, SMOOTH):
         return inner
     if node.is_Pow and node.exp.is_Integer:
@@ -47,75 +49,75 @@ def _quotients(e: sympy.Expr, x: sympy.Symbol) -> Iterator[tuple[sympy.Expr, sym
     yield e, S.One
 
 
-class Calculus:
-    """The rule that proves a goal by the sign of its derivative. `normaliser` gives a region's normal form."""
+def by_derivative(normaliser: _Normalisers, goal: Goal, budget: Budget) -> Steps:
+    """Prove a goal by the sign of its derivative in one variable, and its value at an end."""
+    e = goal.expression
+    for x in sorted(variables(e), key=lambda x: not coefficients(e, x), reverse=True)[:5]:
+        for f, divisor in _quotients(e, x):
+            with suppress(Intractable):
+                yield from _along(normaliser, goal, x, f, divisor, budget)
 
-    def __init__(self, normaliser: Callable[[Region], Normaliser]) -> None:
-        self.normaliser = normaliser
 
-    def by_derivative(self, goal: Goal, budget: Budget) -> Steps:
-        e = goal.expression
-        for x in sorted(variables(e), key=lambda x: not coefficients(e, x), reverse=True)[:5]:
-            for f, divisor in _quotients(e, x):
-                with suppress(Intractable):
-                    yield from self._along(goal, x, f, divisor, budget)
+def _along(
+    normaliser: _Normalisers, goal: Goal, x: sympy.Symbol, f: sympy.Expr, divisor: sympy.Expr, budget: Budget
+) -> Steps:
+    span, facts = goal.region.ranges[x], goal.region.facts
+    others = (fact for fact in facts if x not in variables(fact.expression))
+    inside = Region.of(goal.region.ranges | {x: Extent(span.low, span.high)}, others)
+    sign = leaning(divisor, inside)
+    if not sign or span.low == span.high:
+        return
+    f = sign * f
+    needs = dict.fromkeys([*_smoothness(goal.expression, x), (sign * divisor, True)])
+    common = [Goal((1 if positive else leaning(u, inside)) * u, True, inside) for u, positive in needs]
+    is_open = {side: span.end(side)[1] for side in (-1, 1)}
+    if not goal.region.direction(divisor):  # Then f says nothing at the ends themselves.
+        ends = [span.end(side)[0] for side in (-1, 1) if not is_open[side]]
+        common += [case for end in ends for case in goal.where(x - end, ZERO, budget)]
+        is_open = dict.fromkeys(is_open, True)
+    slope = f.diff(x)
+    # A monotone function is least at one end, and a concave one at either.
+    rising = leaning(slope, inside)
+    shape, sides = (rising * slope, [-rising]) if rising else (-slope.diff(x), [-1, 1])
+    if rising or leaning(-shape, inside) < 0:
+        ends = [_at_end(normaliser, f, x, side, inside, budget) for side in sides]
+        yield [*common, *(Goal(end, goal.strict, inside) for end in ends), Goal(shape, False, inside)]
+        if goal.strict and all(is_open[side] for side in sides):
+            yield [*common, *(Goal(end, False, inside) for end in ends), Goal(shape, True, inside)]
+    for test in () if rising else _turning_points(normaliser(inside), slope, x, inside):
+        cases = goal.cases(test, budget)
+        if all(len(case.region.facts) <= len(facts) for case in cases):
+            yield cases
 
-    def _along(
-        self, goal: Goal, x: sympy.Symbol, f: sympy.Expr, divisor: sympy.Expr, budget: Budget
-    ) -> Steps:
-        span, facts = goal.region.ranges[x], goal.region.facts
-        others = (fact for fact in facts if x not in variables(fact.expression))
-        inside = Region.of(goal.region.ranges | {x: Extent(span.low, span.high)}, others)
-        sign = leaning(divisor, inside)
-        if not sign or span.low == span.high:
-            return
-        f = sign * f
-        needs = dict.fromkeys([*smoothness(goal.expression, x), (sign * divisor, True)])
-        common = [Goal((1 if positive else leaning(u, inside)) * u, True, inside) for u, positive in needs]
-        is_open = {side: span.end(side)[1] for side in (-1, 1)}
-        if not goal.region.direction(divisor):  # Then f says nothing at the ends themselves.
-            ends = [span.end(side)[0] for side in (-1, 1) if not is_open[side]]
-            common += [case for end in ends for case in goal.where(x - end, ZERO, budget)]
-            is_open = dict.fromkeys(is_open, True)
-        slope = f.diff(x)
-        # A monotone function is least at one end, and a concave one at either.
-        rising = leaning(slope, inside)
-        shape, sides = (rising * slope, [-rising]) if rising else (-slope.diff(x), [-1, 1])
-        if rising or leaning(-shape, inside) < 0:
-            ends = [self._at_end(f, x, side, inside, budget) for side in sides]
-            yield [*common, *(Goal(end, goal.strict, inside) for end in ends), Goal(shape, False, inside)]
-            if goal.strict and all(is_open[side] for side in sides):
-                yield [*common, *(Goal(end, False, inside) for end in ends), Goal(shape, True, inside)]
-        for test in () if rising else self._turning_points(slope, x, inside):
-            cases = goal.cases(test, budget)
-            if all(len(case.region.facts) <= len(facts) for case in cases):
-                yield cases
 
-    def _at_end(
-        self, f: sympy.Expr, x: sympy.Symbol, side: int, inside: Region, budget: Budget
-    ) -> sympy.Expr:
-        """The limit of f at an end of x's range, or a number of its sign if that is infinite."""
-        span = inside.ranges[x]
-        end, other = span.end(side)[0], span.end(-side)[0]
-        if end.is_finite:
-            near, width = end - side * x, span.high - span.low
-        else:
-            near, width = side / x, 1 / (side * other) if side * other > 0 else S.Infinity
-        normal = self.normaliser(inside.with_range(x, Extent(S.Zero, width)))
-        limit = Limit(x, normal, budget)(substitute(f, {x: near}))
-        return sympy.sign(limit) if limit in (S.Infinity, S.NegativeInfinity) else limit
+def _at_end(
+    normaliser: _Normalisers, f: sympy.Expr, x: sympy.Symbol, side: int, inside: Region, budget: Budget
+) -> sympy.Expr:
+    """The limit of f at an end of x's range, or a number of its sign if that is infinite."""
+    span = inside.ranges[x]
+    end, other = span.end(side)[0], span.end(-side)[0]
+    if end.is_finite:
+        near, width = end - side * x, span.high - span.low
+    else:
+        near, width = side / x, 1 / (side * other) if side * other > 0 else S.Infinity
+    normal = normaliser(inside.with_range(x, Extent(S.Zero, width)))
+    limit = Limit(x, normal, budget)(substitute(f, {x: near}))
+    return sympy.sign(limit) if limit in (S.Infinity, S.NegativeInfinity) else limit
 
-    def _turning_points(self, slope: sympy.Expr, x: sympy.Symbol, inside: Region) -> list[sympy.Expr]:
-        """Simple expressions that seem to vanish where the slope changes sign."""
-        points, found = samples(inside), []
-        others = [y for y in variables(slope) if y != x]
-        for guess in [S.Zero, S.One, S.NegativeOne, S.Half, *others[:4], *(-y for y in others[:2])]:
-            if not leaning(x - guess, inside):
-                value, error = estimate(slope, points | {x: estimate(guess, points).value + 0 * points[x]})
-                if np.mean(abs(value) / 100 > error) < 0.02:
-                    found.append(x - guess)
-        for factor, _ in factorise(self.normaliser(inside)(slope)).powers:
-            linear = any(len(coefficients(factor, y)) == 2 for y in variables(factor))
-            if linear and size(factor) < 40 and not leaning(factor, inside) and -factor not in found:
-                found.append(factor)
-        return list(dict.fromkeys(found))[:2]
+
+def _turning_points(
+    normal: Normaliser, slope: sympy.Expr, x: sympy.Symbol, inside: Region
+) -> list[sympy.Expr]:
+    """Simple expressions that seem to vanish where the slope changes sign."""
+    points, found = samples(inside), []
+    others = [y for y in variables(slope) if y != x]
+    for guess in [S.Zero, S.One, S.NegativeOne, S.Half, *others[:4], *(-y for y in others[:2])]:
+        if not leaning(x - guess, inside):
+            value, error = estimate(slope, points | {x: estimate(guess, points).value + 0 * points[x]})
+            if np.mean(abs(value) / 100 > error) < 0.02:
+                found.append(x - guess)
+    for factor, _ in factorise(normal(slope)).powers:
+        linear = any(len(coefficients(factor, y)) == 2 for y in variables(factor))
+        if linear and size(factor) < 40 and not leaning(factor, inside) and -factor not in found:
+            found.append(factor)
+    return list(dict.fromkeys(found))[:2]

@@ -5,7 +5,7 @@ from sympy import S
 
 from sgdbounds_verify.inequalities.algebra.nodes import parts, rebuild, size
 from sgdbounds_verify.inequalities.algebra.normal_form import Normaliser
-from sgdbounds_verify.inequalities.algebra.polynomials import expanded, ratio
+from sgdbounds_verify.inequalities.algebra.polynomials import expanded
 from sgdbounds_verify.inequalities.algebra.special import Tail
 from sgdbounds_verify.inequalities.budget import Budget, Intractable
 
@@ -15,53 +15,37 @@ SMOOTH = (sympy.exp, sympy.atan, sympy.erf, sympy.tanh, sympy.sinh, sympy.cosh, 
 """The functions that are smooth on the whole line."""
 
 
-class _Indeterminate(Intractable):
-    pass
-
-
 class Limit:
     """Limits as t falls to 0, of functions that are smooth for t in its range in the normaliser's region."""
 
     def __init__(self, t: sympy.Symbol, normal: Normaliser, budget: Budget) -> None:
         self.t, self.normal, self.budget = t, normal, budget
 
-    def __call__(self, expression: sympy.Expr, tries: int = 6) -> sympy.Expr:
+    def __call__(self, expression: sympy.Expr) -> sympy.Expr:
         self.budget.tick()
-        if size(expression) > 600 or not tries:
+        if size(expression) > 600:
             raise Intractable
         try:
-            return self._plain(expression, tries)
-        except _Indeterminate:
-            expression = expanded(self.normal(expression))
-        try:
-            return self._plain(expression, tries)
-        except _Indeterminate:
-            return self._hopital(expression, tries)
+            return self._plain(expression)
+        except Intractable:  # Parts that clash, as in inf - inf, may cancel once it is multiplied out.
+            return self._plain(expanded(self.normal(expression)))
 
-    def _hopital(self, expression: sympy.Expr, tries: int) -> sympy.Expr:
-        form = ratio(expression)
-        top, bottom = form.expression(form.top), form.expression(form.bottom)
-        above, below = self._plain(top, tries), self._plain(bottom, tries)
-        if not (above == below == 0 or (above in _INFINITE and below in _INFINITE)):
-            return self._plain(top / bottom, tries)
-        return self(top.diff(self.t) / bottom.diff(self.t), tries - 1)
-
-    def _plain(self, node: sympy.Expr, tries: int) -> sympy.Expr:
+    def _plain(self, node: sympy.Expr) -> sympy.Expr:
         if self.t not in parts(node, sympy.Symbol):
             return node
         if node == self.t:
             return S.Zero
         if node.is_Mul:
-            return self._product(node, tries)
+            return self._product(node)
         if node.is_Add:
-            limits = [self._plain(term, tries) for term in node.args]
+            limits = list(map(self._plain, node.args))
             if len(infinite := set(limits).intersection(_INFINITE)) == 2:
-                raise _Indeterminate
+                raise Intractable
             return infinite.pop() if infinite else expanded(self.normal(sympy.Add(*limits)))
         x, *rest = node.args
         if self.t in parts(sympy.Tuple(*rest), sympy.Symbol):
             raise Intractable
-        return self._function(node, self._plain(x, tries) if node.is_Pow else self(x, tries - 1))
+        return self._function(node, self._plain(x) if node.is_Pow else self(x))
 
     def _function(self, node: sympy.Expr, inner: sympy.Expr) -> sympy.Expr:
         if node.is_Pow and node.exp.is_Rational:
@@ -84,10 +68,10 @@ class Limit:
     def _sign(self, value: sympy.Expr) -> int:
         if sign := self.normal.direction(value, True):
             return sign
-        raise _Indeterminate
+        raise Intractable
 
-    def _product(self, node: sympy.Expr, tries: int) -> sympy.Expr:
-        limits = {factor: self._plain(factor, tries) for factor in node.args}
+    def _product(self, node: sympy.Expr) -> sympy.Expr:
+        limits = {factor: self._plain(factor) for factor in node.args}
         infinite = [factor for factor, limit in limits.items() if limit in _INFINITE]
         finite = sympy.Mul(*(limit for limit in limits.values() if limit not in _INFINITE))
         if not infinite:
@@ -100,6 +84,6 @@ class Limit:
         if bases == {sympy.log(self.t)} and any(factor.as_base_exp()[0] == self.t for factor in vanishing):
             return S.Zero
         exponents = (x.exp * self.t ** (S.One / 8) for x in vanishing if isinstance(x, sympy.exp))
-        if bases <= {self.t, sympy.log(self.t)} and any(self(x, tries - 1) == -S.Infinity for x in exponents):
+        if bases <= {self.t, sympy.log(self.t)} and any(self(x) == -S.Infinity for x in exponents):
             return S.Zero
-        raise _Indeterminate
+        raise Intractable

@@ -19,7 +19,7 @@ from sgdbounds_verify.inequalities.budget import Budget, Intractable
 from sgdbounds_verify.inequalities.proof import algebraic_rules, bisection
 from sgdbounds_verify.inequalities.proof.algebraic_rules import Steps
 from sgdbounds_verify.inequalities.proof.bernstein import has_positive_coefficients
-from sgdbounds_verify.inequalities.proof.calculus_rules import Calculus
+from sgdbounds_verify.inequalities.proof.calculus_rules import by_derivative
 from sgdbounds_verify.inequalities.proof.goals import Goal, leaning, seen, touches
 from sgdbounds_verify.inequalities.proof.sized import SizedInequality
 from sgdbounds_verify.inequalities.proof.witness import holds
@@ -53,7 +53,7 @@ class Prover:
             ("completing squares", algebraic_rules.by_squares, 1),
             ("symmetry", algebraic_rules.by_order, 1),
             ("squaring", algebraic_rules.by_powers, 1),
-            ("derivatives", Calculus(self.normaliser).by_derivative, 1),
+            ("derivatives", partial(by_derivative, self.normaliser), 1),
             ("logarithms", algebraic_rules.by_logarithms, 1),
             ("side conditions", algebraic_rules.by_facts, 1),
             ("cases", algebraic_rules.by_integers, 2),

@@ -44,7 +44,12 @@ def with_closed_forms(reading: Reading) -> Reading:
         match clause:
             case ForEach(index, first, last, Comparison(Term("element", (at,), name), "=", value)):
                 z = reading.sequences.get(name)
-                whole = z and (first, last) == (z.first, z.last) and not z.element.integer
+                whole = (
+                    z
+                    and (first, last) == (z.first, z.last)
+                    and not z.element.integer
+                    and z.element.kind == value.kind
+                )
                 if whole and at.name == index and not any(x.op in ("element", "fold") for x in nodes(value)):
                     break
     else:

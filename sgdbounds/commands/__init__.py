@@ -1,9 +1,7 @@
 """The command line: thin shells over the public API. Each command imports its work only when it runs."""
 
-import atexit
 import gc
 import logging
-import os
 import sys
 
 import typer
@@ -43,11 +41,9 @@ def run_process() -> int:
     # Dask logs tracebacks when its scheduler dies, ahead of our one line.
     logging.getLogger("distributed.client").disabled = True
     sys.stdout = terminal.forgiving(sys.stdout)
-    status: list[int] = []
-    # The last thing to run at exit. It spares Python taking 1,400 modules apart.
-    atexit.register(lambda: status and os._exit(status[0]))
-    status.append(main())
-    return status[0]
+    status = main()
+    gc.freeze()  # Python then exits without collecting them.
+    return status
 
 
 def main(arguments: list[str] | None = None) -> int:

@@ -100,7 +100,7 @@ def whole_plans(numbers: Iterator[int]) -> None:
         "auto*(1+cos(pi*k/(N+{})))",
     )
     shapes += ("auto*min(k/{}, 1)*(1+cos(pi*k/N))", "auto*min({}*k/N, 1+cos(pi*k/N))")
-    shapes += ("auto*(1+cos(pi*k/N))/sqrt(k+{})",)
+    shapes += ("auto*(1+cos(pi*k/N))/sqrt(k+{})", "auto*(1-k/N)^0.9{}", "auto*0.5^floor(3.{}*k/N)")
     asked = (
         ("smd", AVERAGE, 0.1),
         ("psgd", PROJECTED, 0.01),

@@ -8,8 +8,7 @@ from functools import cached_property
 import numpy as np
 import sympy
 
-from sgdbounds_bounds.arithmetic.floats import FLOATS
-from sgdbounds_bounds.arithmetic.program import compute
+from sgdbounds_bounds.arithmetic.floats import approximate
 from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.claims.algorithm import Algorithm
 from sgdbounds_bounds.claims.claim import Case
@@ -93,15 +92,14 @@ class Setting:
 
     @cached_property
     def facts(self) -> dict[Fact, Origin]:
-        """The stated facts and those that the question itself settles."""
+        """The stated facts and those that the question itself settles, whatever is stated of them."""
         facts = {f: origin for f, origin in self.stated.items() if self.given.keys().isdisjoint(f.denied_by)}
         if BIAS_BOUND in facts and self.bias == 0:
             facts.setdefault(UNBIASED, weakest([facts[BIAS_BOUND], self.bias_origin]))
-        if self.step is not None and not self.step.has(s.k):
-            facts[CONSTANT_STEP] = Origin.PROVED
-        if "radius" not in self.given:
-            facts[FREE_RADIUS] = Origin.PROVED
-        return facts
+        constant = self.step is not None and not self.step.has(s.k)
+        settled = {CONSTANT_STEP: constant, FREE_RADIUS: "radius" not in self.given}
+        facts |= dict.fromkeys(settled, Origin.PROVED)
+        return {fact: origin for fact, origin in facts.items() if settled.get(fact, True)}
 
     def value(self, name: str) -> sympy.Expr | None:
         constant = self.constants.get(name)
@@ -122,8 +120,11 @@ class Setting:
 
     def failed_facts(self, case: Case) -> list[Fact]:
         failed = [fact for fact in case.facts if fact not in self.facts]
-        if case.step is None or self.step is None or (wanted := self.put_in(case.step)) is None:
+        if case.step is None or self.step is None:
             return failed
+        if (wanted := self.put_in(case.step)) is None:  # A target or a parameter in it may still be sought.
+            unknown = Fact(f"the step is {text(case.step)}, and every name in that has a value")
+            return failed if self.missing(case) else [*failed, unknown]
         if self._has_step(wanted):
             return failed
         return [*failed, Fact(f"the step is {text(case.step)}, or {text(wanted.evalf(6))} with these values")]
@@ -142,10 +143,9 @@ class Setting:
             return True
         if self.step is None or self.step.has(s.auto) or wanted.has(sympy.zoo, sympy.nan):
             return False
-        counts = np.geomspace(2, 1e100, 200).round() if (N := self.value("N")) is None else np.float64([N])
+        counts = np.geomspace(2, 1e100, 200).round() if (N := self.value("N")) is None else [float(N)]
         at = {s.k: np.geomspace(1, counts, 200).round(), s.N: counts}
-        with np.errstate(all="ignore"):
-            ours, theirs = [compute(each, at, FLOATS) + 0 * at[s.k] for each in (self.step, wanted)]
+        ours, theirs = (approximate(each, at) + 0 * at[s.k] for each in (self.step, wanted))
         rounding = 1e-14 * theirs.max(axis=0) * wanted.has(s.N)  # what is left where a decay ends at 0
         return bool((abs(ours - theirs) <= 1e-9 * abs(theirs) + rounding).all())
 

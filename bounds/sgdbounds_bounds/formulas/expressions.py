@@ -118,9 +118,6 @@ class Largest(Node):
 class Rises(Node):
     """The number of stretches of k = 1..N on which its argument grows, or is not proved not to."""
 
-    def _sympystr(self, printer: Any) -> str:
-        return f"rises({printer._print(self.args[0])})"
-
     def _latex(self, printer: Any) -> str:
         return rf"\#\{{\text{{rises of }} {printer._print(self.args[0])}\}}"
 

@@ -138,6 +138,7 @@ _CALLED = {
     "VectorMax": "max",
     "VectorNorm": "norm",
     "Largest": "max_k",
+    "Rises": "rises",
     "WindowSum": "sum_windows",
     "WindowMax": "max_windows",
 }

@@ -22,6 +22,7 @@ from sgdbounds_bounds.schedules.remaining import LONGEST
 
 RANKING: tuple[Status, ...] = ("ok", "undecided", "unreachable", "inapplicable")
 
+_MOST = f"1e{CEILING_EXPONENT}"
 _FIRST_GUESS = 1000
 _COUNT_BITS = 16  # the floats only say where the certified search starts
 _SECONDS = 4
@@ -132,8 +133,11 @@ def _out_of_reach(job: Attempt) -> Attempt:
     unmet = Requirements(job.bound_case, job.margins).unmet_at()
     if unmet and not unmet[0].on_target:
         return replace(job, status="inapplicable", reason=remarks.comparison(job.bound_case, 1, unmet[0]))
-    proved, reason = floors.for_every_choice(job.asked, job.margins)
-    return replace(job, status="unreachable" if proved else "undecided", reason=reason)
+    names = ["step" if name == "auto" else name for name in Tuner.towards(job.asked, job.margins).names]
+    start, why = f"no choice of {remarks.listed(names)}", floors.estimated(job.asked, job.margins)
+    if floors.ruled_out(job.asked, job.margins):
+        return replace(job, status="unreachable", reason=f"{start} gives the target: {why}")
+    return replace(job, reason=f"{start} was found that gives the target within {_MOST} iterations: {why}")
 
 
 def _effort(bound_case: BoundCase, guess: int) -> int:
@@ -169,8 +173,6 @@ def _counted(job: Attempt) -> Attempt:
             job, status="unreachable", reason=floors.in_the_long_run(required) or "it fails at every N"
         )
     if kind is CountKind.BEYOND:
-        return replace(job, reason=f"it would take more than 1e{CEILING_EXPONENT} iterations")
+        return replace(job, reason=f"it would take more than {_MOST} iterations")
     why = floors.in_the_long_run(required) or floors.estimated(job.bound_case, job.margins)
-    return replace(
-        job, reason=f"no count up to 1e{CEILING_EXPONENT} was found, though not all were ruled out; {why}"
-    )
+    return replace(job, reason=f"no count up to {_MOST} was found, though not all were ruled out; {why}")

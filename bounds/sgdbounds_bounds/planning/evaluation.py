@@ -137,10 +137,8 @@ def _evaluate(claim: Claim, setting: Setting, as_printed: bool, *, level: bool) 
 
 
 def _solve(bound_case: BoundCase, steps: int, quantity: Quantity) -> _Result:
-    unknowns = (
-        {} if bound_case.case.shape.value == quantity else {"accuracy": s.epsilon, "probability": s.delta}
-    )
-    unknown = unknowns.get(quantity)
+    inverted = bound_case.case.shape.value != quantity
+    unknown = {"accuracy": s.epsilon, "probability": s.delta}[quantity] if inverted else None
     for safety in SAFETIES:
         chosen = _tuned(bound_case, steps, unknown, safety) if bound_case.is_open else bound_case
         result = _directly(chosen, steps) if unknown is None else _inverted(chosen, steps, unknown)

@@ -10,14 +10,14 @@ from flint import arb
 from sgdbounds_bounds.arithmetic.enclosure import precision
 from sgdbounds_bounds.arithmetic.growth import BOUNDED, Growth, Scale
 from sgdbounds_bounds.arithmetic.interval import INTERVALS, Interval, span
-from sgdbounds_bounds.arithmetic.inverter import CEILING, CEILING_EXPONENT, middle
+from sgdbounds_bounds.arithmetic.inverter import CEILING, middle
 from sgdbounds_bounds.arithmetic.program import program
 from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.formulas.expressions import WINDOW_NODES, Remaining, WindowSum
 from sgdbounds_bounds.formulas.printing import text
 from sgdbounds_bounds.planning.bound_case import BoundCase
 from sgdbounds_bounds.planning.margins import Margin, terms, written_out
-from sgdbounds_bounds.planning.remarks import about, listed
+from sgdbounds_bounds.planning.remarks import about
 from sgdbounds_bounds.planning.requirements import Requirements
 from sgdbounds_bounds.planning.tuning import Tuner
 from sgdbounds_bounds.schedules.closed_forms import separate
@@ -90,15 +90,6 @@ def _cause(bound_case: BoundCase, expression: sympy.Expr) -> str:
     return ", because " + " and ".join(causes) if causes else ""
 
 
-def for_every_choice(bound_case: BoundCase, margins: tuple[Margin, ...]) -> tuple[bool, str]:
-    """Whether the margins are proved to fail for every N, step and free parameter; and what to say."""
-    names = listed("step" if name == "auto" else name for name in Tuner.towards(bound_case, margins).names)
-    proved = _ruled_out(bound_case, margins)
-    verdict = "gives the target"
-    verdict = verdict if proved else f"was found that {verdict} within 1e{CEILING_EXPONENT} iterations"
-    return proved, f"no choice of {names} {verdict}: {estimated(bound_case, margins)}"
-
-
 def estimated(bound_case: BoundCase, margins: tuple[Margin, ...]) -> str:
     """How near a very long run comes, by floats."""
     finite = converges(separate(bound_case.schedule.step)[1])
@@ -118,8 +109,8 @@ def estimated(bound_case: BoundCase, margins: tuple[Margin, ...]) -> str:
     return f"in the long run {worst.words} {'has a floor of' if cause else 'is'} about {floor}{cause}"
 
 
-def _ruled_out(bound_case: BoundCase, margins: tuple[Margin, ...]) -> bool:
-    """Branch and bound over the free parameters and the sum of the steps, and over N if that sum is finite."""
+def ruled_out(bound_case: BoundCase, margins: tuple[Margin, ...]) -> bool:
+    """Whether the margins fail for every N, step and free parameter, by branch and bound."""
     step, changes = bound_case.schedule.step, {}
     total = total_of(separate(step)[1])
     finite = not step.has(s.N) and converges(total.shape)

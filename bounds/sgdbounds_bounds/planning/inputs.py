@@ -7,7 +7,7 @@ from numbers import Real
 import sympy
 
 from sgdbounds_bounds.claims.algorithm import Algorithm
-from sgdbounds_bounds.claims.facts import EUCLIDEAN, L1_NORM, L2_NORM
+from sgdbounds_bounds.claims.facts import EUCLIDEAN, L1_NORM, L2_NORM, UNBIASED
 from sgdbounds_bounds.claims.setting import Constant, Origin, Setting
 from sgdbounds_bounds.errors import InputError, quote, suggest
 from sgdbounds_bounds.formulas.values import canonical, number
@@ -63,7 +63,9 @@ def typed_setting(algorithm: Algorithm, values: Mapping[str, object], as_printed
     """A setting with no problem behind it, in which the constants assert the facts that the papers list."""
     typed = read_values(algorithm, values, as_printed)
     bias = sympy.S.Zero if typed.bias is None else typed.bias
-    facts = dict.fromkeys((*algorithm.facts, L1_NORM if typed.norm == "l1" else L2_NORM), Origin.GIVEN)
+    norm, other_norm = (L1_NORM, L2_NORM) if typed.norm == "l1" else (L2_NORM, L1_NORM)
+    denied = {other_norm} if bias == 0 else {other_norm, UNBIASED}
+    facts = dict.fromkeys({*algorithm.facts, norm} - denied, Origin.GIVEN)
     given = dict(typed.constants)
     value = {name: constant.value for name, constant in given.items()}
     if algorithm.method.euclidean and value.get("sigma_R", 1) > 1:

@@ -28,12 +28,11 @@ def rounded_up(bound_case: BoundCase, steps: int, bound: sympy.Expr) -> str:
     for bits in (128, 256 + 4 * steps.bit_length()):
         with precision(bits):
             (ball,) = bound_case.balls(steps, bound)
-            if ball.is_finite() and (ball.is_exact() or ball.rel_accuracy_bits() > 48):
-                break
+        if tight := ball.is_finite() and ball.rel_accuracy_bits() > 48:
+            break
     with precision(bits):
-        if not (ball.is_finite() and ball.rel_accuracy_bits() > 48):
-            (ends,) = bound_case.ends(steps, bound)
-            ball = ends.high if ends.defined else ball
+        if not tight and (ends := bound_case.ends(steps, bound)[0]).defined:
+            ball = ends.high
         top = round_up(ball)
         if not ball.is_finite() or round_up(ball - abs(ball) / 2**60) == top:
             return top

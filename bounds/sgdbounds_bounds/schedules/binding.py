@@ -61,8 +61,8 @@ def bind(expression: sympy.Expr, schedule: Schedule) -> sympy.Expr:
     if expression.func in (s.step.func, s.bias.func):
         formula = schedule.step if expression.func == s.step.func else schedule.bias
         return rebuilt(formula, {s.k: expression.args[0]})
-    parts = (part for part in expression.args if has(part, s.step.func, s.bias.func, sympy.Sum, Largest))
-    return rebuilt(expression, {part: bind(part, schedule) for part in parts})
+    unbound = (part for part in expression.args if has(part, s.step.func, s.bias.func, sympy.Sum, Largest))
+    return rebuilt(expression, {part: bind(part, schedule) for part in unbound})
 
 
 @lru_cache(maxsize=256)

@@ -142,11 +142,9 @@ class StretchedTotal(Total):
     """The sum of a formula that holds N."""
 
     def over(self, low: int, high: int | None) -> Sloped:
-        value = _values(self, low, high, ctx.prec)
-        if high is None or high > 2 * low:
-            return Sloped(value, EVERYTHING)
-        moves, added = _drifts(self.shape, low, high, ctx.prec)
-        if not (slope := sum((count * move for count, move in moves), added.value)).finite:
+        value, moves, added = _drifts(self, low, high, ctx.prec)
+        slope = sum((count * move for count, move in moves), added.value)
+        if high is None or not slope.finite:
             return Sloped(value, EVERYTHING)
         near = around(self.ball(high)) + slope * span(low - high, 0)
         both = Interval(max(near.low, value.low), min(near.high, value.high))
@@ -160,10 +158,7 @@ class StretchedPeak(Peak):
     """The largest absolute value of a formula that holds N."""
 
     def over(self, low: int, high: int | None) -> Sloped:
-        value = _values(self, low, high, ctx.prec)
-        if high is None or high > 2 * low:
-            return Sloped(value, EVERYTHING)
-        moves, added = _drifts(self.shape, low, high, ctx.prec)
+        value, moves, added = _drifts(self, low, high, ctx.prec)
         slope = hull(added.slope, *(move for _, move in moves))
         return Sloped(value, hull(slope, -slope))
 
@@ -184,11 +179,6 @@ def peak_of(shape: sympy.Expr) -> Peak:
     return (StretchedPeak if shape.has(N) else Peak)(shape, N)
 
 
-@lru_cache(maxsize=256)
-def _values(leaf: ScheduleLeaf, low: int, high: int | None, bits: int) -> Interval:
-    return (scale := Scale(low, high)).values(leaf.growth(scale)) if low > 1 else EVERYTHING
-
-
 def _slices(shape: sympy.Expr, scale: Scale) -> Iterator[tuple[Growth, Growth]]:
     """Each slice's number of steps, and the formula on it. They are finer at the start, where k^-p is steep."""
     bits = (scale.high or 0).bit_length().bit_length()
@@ -202,12 +192,15 @@ def _slices(shape: sympy.Expr, scale: Scale) -> Iterator[tuple[Growth, Growth]]:
 
 @lru_cache(maxsize=256)
 def _drifts(
-    shape: sympy.Expr, low: int, high: int, bits: int
-) -> tuple[list[tuple[Interval, Interval]], Sloped]:
-    """As N grows by one: each slice's steps and how far each of them moves, and the term that is added."""
-    horizon = Sloped(span(low, high), ONE)
+    leaf: ScheduleLeaf, low: int, high: int | None, bits: int
+) -> tuple[Interval, list[tuple[Interval, Interval]], Sloped]:
+    """The leaf's range; and as N grows by one, each slice's steps and how far each moves, and the added term."""
+    value = (scale := Scale(low, high)).values(leaf.growth(scale)) if low > 1 else EVERYTHING
+    if high is None or high > 2 * low:
+        return value, [], Sloped(EVERYTHING, EVERYTHING)
+    shape, horizon = leaf.shape, Sloped(span(low, high), ONE)
     cuts = sorted({low >> 10, low >> 6, *(low * j // _DRIFT_SLICES for j in range(_DRIFT_SLICES + 1))})
     blocks = [(span(b - a, b - a), span(a + 1, b)) for a, b in pairwise(cuts)]
     blocks.append((span(0, high - low), span(low, high)))
     moves = [(count, compute(shape, {k: Sloped(ks), N: horizon}, SLOPES).slope) for count, ks in blocks]
-    return moves, compute(replaced(shape, k, _PLACE), {_FRACTION: Sloped(ONE), N: horizon}, SLOPES)
+    return value, moves, compute(replaced(shape, k, _PLACE), {_FRACTION: Sloped(ONE), N: horizon}, SLOPES)

@@ -11,12 +11,12 @@ import sympy
 from reference_bounds import MIRROR, PROJECTED, candidate, evaluated, planned
 from sgdbounds_bounds import planning
 from sgdbounds_bounds.claims import symbols as s
-from sgdbounds_bounds.claims.claim import Case, Claim, Form, Kind, mean_bound, only
-from sgdbounds_bounds.claims.facts import CONVEX
+from sgdbounds_bounds.claims.claim import Case, Claim, Form, Kind, failure_bound, mean_bound, only
+from sgdbounds_bounds.claims.facts import CONSTANT_STEP, CONVEX, L2_NORM, UNBIASED
 from sgdbounds_bounds.claims.measure import Measure
 from sgdbounds_bounds.claims.setting import Constant, Origin
 from sgdbounds_bounds.errors import InputError
-from sgdbounds_bounds.formulas.expressions import WindowCount
+from sgdbounds_bounds.formulas.expressions import Largest, WindowCount
 from sgdbounds_bounds.papers import catalog
 from sgdbounds_bounds.papers.mirror_descent.observables import gap
 from sgdbounds_bounds.planning.inputs import typed_setting
@@ -271,6 +271,29 @@ def own_claim(bound, measure=gap, **options):
 def test_a_claim_for_one_schedule_is_planned_for_no_other(stated, typed, status):
     setting = typed_setting(SMD, {"step": typed, "epsilon": 1e-9})
     assert planning.plan([own_claim(1 / s.N, step=stated)], setting).candidates[0].status == status
+
+
+@pytest.mark.parametrize(
+    ("fact", "typed"),
+    [(CONSTANT_STEP, {"step": "1/k"}), (UNBIASED, {"bias": 0.1}), (L2_NORM, {"norm": "l1"})],
+)
+def test_a_paper_cannot_assert_what_the_question_denies(fact, typed):
+    listing = replace(SMD, papers=(*SMD.papers, replace(SMD.papers[0], facts=(fact,))))
+    claim, run = own_claim(1 / s.A, facts=(fact,)), {"step": 0.1, "epsilon": 0.5}
+    assert planning.plan([claim], typed_setting(listing, run)).best.iterations == 20
+    assert planning.plan([claim], typed_setting(listing, run | typed)).candidates[0].status == "inapplicable"
+
+
+def test_a_step_that_is_stated_in_epsilon_is_not_ignored_when_epsilon_is_sought():
+    case = Case(failure_bound(gap, 1 / (s.N * s.epsilon**2)), step=s.epsilon)
+    claim, run = Claim("mine", "", "", Kind.GUARANTEE, only("user", case)), {"step": 0.5, "N": 400}
+    assert float(planning.evaluate(claim, typed_setting(SMD, run | {"epsilon": 0.5})).value) == 0.01
+    assert planning.evaluate(claim, typed_setting(SMD, run | {"delta": 0.25})).status == "inapplicable"
+
+
+def test_a_sum_inside_a_max_is_refused():
+    with pytest.raises(InputError, match="move it outside"):
+        planning.evaluate(own_claim(Largest(s.step / s.A)), typed_setting(SMD, {"step": "1/k", "N": 9}))
 
 
 def test_a_sum_over_part_of_the_run_is_not_taken_for_the_whole():

@@ -63,9 +63,9 @@ class Tokens:
         raise InputError(f"a {opening} is not closed")
 
 
-def expanded(text: str, macros: Macros | None = None) -> str:
+def expanded(text: str, macros: Macros | None = None, layout: Macros = _LAYOUT) -> str:
     """The text with these macros replaced, and without those that only change the layout."""
-    macros, tokens, done, count = _LAYOUT | (macros or {}), Tokens(text), [], 0
+    macros, tokens, done, count = layout | (macros or {}), Tokens(text), [], 0
     while tokens.rest:
         token = tokens.rest.pop()
         if token in macros:
@@ -109,5 +109,7 @@ def definitions(text: str) -> tuple[Macros, str]:
             macros[name] = 1, rf"\left{body} #1\right{tokens.argument()}"
         elif count in tuple("0123456789") and not optional:
             macros[name] = int(count), rf"\operatorname{{{body}}}" if token.endswith("Operator") else body
+        elif name in _LAYOUT and optional not in ([""], ["2"]):
+            raise InputError(f"{name} has an optional argument, which is not supported")
         done.append("\n" * body.count("\n"))
     return macros, "".join(done)

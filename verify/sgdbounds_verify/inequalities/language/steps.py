@@ -19,21 +19,25 @@ _DISPLAY = re.compile(
     r"|(?<!\\)\\\[(.*?)\\\]|\$\$(.*?)\$\$",
     re.DOTALL,
 )
-_OTHER_DISPLAY = re.compile(r"\\begin\{(equation|\w*align|gather|multline|\w*eqnarray)[^}]*\}")
-_REMARK = re.compile(r"(?s)(?:&\s*&|\\q?quad)[\s,]*(?=\\forall|\\text\w*\{|\(\\(?:eq)?ref)(?P<remark>.*)")
-_REASON = re.compile(
-    r"(?i)\\text\w*\{[\s(]*(by|since|using|from|because)\b|\\text\w*\{\s*\((?!for|if|when)[^$]*\)\}\W*$|\("
+_DELIMITER = re.compile(
+    r"\\(begin|end)\{(equation|\w*align|gather|multline|eqnarray)\*?\}|(?<!\\)\\[][]|\$\$"
 )
+_OTHER_DISPLAY = re.compile(
+    r"\\begin\{(equation|\w*align|gather|multline|\w*eqnarray|dmath|dgroup|empheq)[^}]*\}|\\(input|include)\b"
+)
+_REMARK = re.compile(r"(?s)(?:&\s*&|\\q?quad)[\s,]*(?=\\forall|\\text\w*\{|\(\\(?:eq)?ref)(?P<remark>.*)")
+_REASON = re.compile(r"(?i)\\text\w*\{([\s(]*(by|since|using|from|because)\b|\s*\((?!for|if|when))|\(")
+_CONDITION = re.compile(r"\\forall|\\text\w*\{[\s(,]*(for|if|when|whenever|where)\b")
 _COMMENT = re.compile(r"(?i)(?<!\\)((?:\\\\)*)%+[^\S\n]*(?:where\b:?(.*)|.*)")
 _PLAIN = re.compile(r"(?im)^\s*where\b|^[^$\n]*[<>≤≥][^$\n]*$")
 _UNPRINTED = re.compile(
-    r"(?s)\\iffalse\b.*?\\fi\b|\\begin\{(comment|verbatim)\}.*?\\end\{\1\}|\\end\{document\}.*"
+    r"(?s)\\iffalse\b.*?\\(?:fi|else)\b|\\begin\{(comment|verbatim)\}.*?\\end\{\1\}|\\end\{document\}.*"
 )
 _ASSUMING = re.compile(
-    r"(?is)\\begin\{(assum|defin|hypoth)\w*\*?\}(?!.*\\end\{\1)"
-    r"|\b(assum(e|ing)|suppose|provided|define|such that|subject to)\b"
-    r"(?!.*(\.\s|\b(then|have|get|obtain|so|hence|thus|follows)\b))"
-    r"|\b(if|let|where|given|set|choose|^assumption[\s\d]*)[\s:]*$"
+    r"(?is)\\begin\{(as[sm]|defin|hypoth|cond)\w*\*?\}(?!.*\\end\{\1)"
+    r"|\b(assum(e|ing)|suppose|provided|define|requires?|suffices|such that|subject to)\b"
+    r"(?!.*((?<!\.\w)\.\s|\b(then|have|get|obtain|so|hence|thus|follows)\b))"
+    r"|\b(if|when(ever)?|let|where|given|set|choose|conditions?|^assumption[\s\d]*)[\s:]*$"
 )
 """The words before a step, or its name, that make it an assumption or a definition."""
 
@@ -105,17 +109,20 @@ def _of_text(text: str) -> Iterator[_Line]:
         yield _Line(number, name.strip(), inequality.strip(), "".join(where).strip(), assumed)
 
 
-def _of_manuscript(text: str) -> Iterator[_Line]:
+def _of_manuscript(whole: str) -> Iterator[_Line]:
     """Each row of each display is a step. A comment `% where ...` gives the domain."""
-    text = _UNPRINTED.sub(
-        lambda part: "\n" * part[0].count("\n"), _COMMENT.sub(lambda x: x[0] if x[2] else x[1], text)
-    )
+    text = _COMMENT.sub(lambda comment: comment[0 if comment[2] else 1], whole)  # Only `% where` is kept.
+    text = _UNPRINTED.sub(lambda part: "\n" * part[0].count("\n"), text)
     macros, body = definitions(_COMMENT.sub(r"\1", text))
+    shorthands = {name: (n, x.replace("\n", " ")) for name, (n, x) in macros.items() if _DELIMITER.search(x)}
+    body = expanded(body, shorthands, layout={}) if shorthands else body  # such as \be for \begin{equation}
+    if re.search(r"(?im)%\s*where\b.*(,|\band) *\n *%(?!\s*where)", whole):
+        raise InputError("a '% where' comment runs on to the next line; start that with '% where' too")
     for number, line in enumerate(text.split("\n"), 1):
         if comment := _COMMENT.search(line):
             yield _Line(number, where=" ".join(expanded(comment[2] or "", macros).split()))
-    if left := _OTHER_DISPLAY.search(_DISPLAY.sub("", body)):
-        raise InputError(f"{left[0]} is not closed, or not supported; use align or equation")
+    if left := _OTHER_DISPLAY.search(_DISPLAY.sub("", body).split(r"\begin{document}")[-1]):
+        raise InputError(f"{left[0]} is not closed, or not supported; use align or equation, in one file")
     for display in _DISPLAY.finditer(body):
         assumed = bool(_ASSUMING.search(body[max(display.start() - 1000, 0) : display.start()]))
         rows = _rows(display, body.count("\n", 0, display.start()) + 1, macros)
@@ -131,9 +138,10 @@ def _rows(display: re.Match[str], number: int, macros: Macros) -> Iterator[_Line
         label = (f"({found[2]})" if found[1] == "tag" else found[2]) if found else ""
         at, number = number + row[: len(row) - len(row.lstrip())].count("\n"), number + row.count("\n")
         formula, where = _without_remark(expanded(row, macros))
-        if not formula.strip("& "):
+        is_blank = not formula.strip("& ")
+        if is_blank and not (rows and where):
             continue
-        if rows and _runs_on(rows[-1].inequality, formula):
+        if rows and (is_blank or _runs_on(rows[-1].inequality, formula)):
             at, name, start, given, _ = rows.pop()
             label, formula, where = name or label, f"{start} {formula}", f"{given}; {where}".strip("; ")
         rows.append(_Line(at, label, formula, where))
@@ -151,9 +159,15 @@ def _runs_on(before: str, row: str) -> bool:
 
 def _without_remark(row: str) -> tuple[str, str]:
     """A row's formula, and the condition after it, if any. A reason, such as "(by convexity)", claims nothing."""
-    where = ""
-    if found := _REMARK.search(row):
-        row, remark = row[: found.start()], " ".join(found["remark"].split())
-        where = "" if _REASON.match(remark) else re.sub(r"\b(if|when|whenever)\b", "where", remark)
-        where = re.sub(r"\{\s*\((.*)\)\s*\}\W*$", r"{\1}", where)  # \text{(for x > 0)}
-    return " ".join(row.split()), where
+    if not (found := _REMARK.search(row)):
+        return " ".join(row.split()), ""
+    formula, remark = (" ".join(part.split()) for part in (row[: found.start()], found["remark"]))
+    if _REASON.match(remark):
+        reason, where = _without_remark(remark)
+        if re.search(rf"(,\s*\\q?quad|&).*{_RELATION}", reason):
+            raise InputError(f"a comparison follows the reason in {quote(remark)}; give it a row of its own")
+        return formula, where
+    if not _CONDITION.match(remark):
+        raise InputError(f"{quote(remark)} is not a condition; start one with 'for' or 'if'")
+    remark = re.sub(r"\{\s*\((.*)\)\s*\}\W*$", r"{\1}", remark)  # \text{(for x > 0)}
+    return formula, re.sub(r"\b(if|when|whenever)\b", "where", remark)

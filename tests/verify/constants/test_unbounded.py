@@ -365,3 +365,8 @@ def test_entropic_steps_on_a_capped_simplex_scale_the_weights_and_cut_them():
     )
     assert run.measures["objective"].mean[-1] == pytest.approx(c @ x + 4 * x[0] ** 2)
     assert 0.9 * np.log(1.5) + 0.1 * np.log(0.5) <= constants(problem)["R_1"] == pytest.approx(np.log(1.5))
+
+
+def test_the_units_of_the_features_do_not_change_the_least_value_on_the_orthant():
+    y = X @ [1, -1, 2]
+    assert_encloses(fitted("squared", X * [1e-5, 1, 1e4], y, set=ORTHANT), nnls(X, y)[1] ** 2 / 28, 1e-5)

@@ -62,7 +62,8 @@ class _Search:
         n = objective.dimension
         low, high = domain.bounding_box(n)
         self.centre, self.size = domain.centre_point(n), float(domain.diameter(n))
-        generator = np.random.default_rng(0)
+        # Steps are measured in the sides of the bounding box, which differ only for a box.
+        self.units, generator = (high - low) / (high - low).max(), np.random.default_rng(0)
         wander = domain.project(low + (high - low) * generator.random(n))
         # A projection may leave coordinates equal, and so lie on a kink itself.
         jitter = domain.in_plane(generator.uniform(-1, 1, n)) * float(domain.inradius(n)) / np.sqrt(n)
@@ -157,16 +158,19 @@ def _minimise(search: _Search, guess: np.ndarray, *, convex: bool) -> None:
 def _descend(search: _Search, first: np.ndarray) -> list[_Tangent]:
     """Projected gradient steps of Barzilai and Borwein's length, for as long as they make progress."""
     tangents = [search.visit(first)]
-    step = search.size / (np.linalg.norm(tangents[0].gradient) or 1)
+    step = search.size / (np.linalg.norm(tangents[0].gradient * search.units) or 1)
     current, idle, record, reserve = tangents[0], 0, np.inf, search.calls_left // 2
     while not search.done and idle < 12 and search.calls_left > reserve:
-        trial = search.visit(search.domain.project(current.point - step * current.gradient))
+        trial = search.visit(search.domain.project(current.point - step * search.units**2 * current.gradient))
         gap = search.best.value - search.bottom(np.ones(1), [trial])
         idle, record = (0, gap) if gap < 0.99 * record else (idle + 1, record)
         if not trial.value <= max(each.value for each in tangents[-8:]):
             step /= 4
             continue
-        move, turn = trial.point - current.point, trial.gradient - current.gradient
+        move, turn = (
+            (trial.point - current.point) / search.units,
+            (trial.gradient - current.gradient) * search.units,
+        )
         step = move @ move / (move @ turn) if move @ turn > 0 else 4 * step
         current, tangents = trial, [*tangents[-20:], trial]
     return tangents
@@ -188,8 +192,8 @@ def _level_method(search: _Search, tangents: list[_Tangent]) -> None:
             continue
         point = search.domain.project(reached)
         # A shorter normal is mostly rounding, and its face would cut into the set.
-        if np.linalg.norm(reached - point) > 1e-12 * search.size:
-            faces.append(_Tangent(point, 0.0, reached - point))
+        if np.linalg.norm(outward := (reached - point) / search.units) > 1e-12 * search.size:
+            faces.append(_Tangent(point, 0.0, outward / search.units))
         tangents.append(search.visit(point))
 
 
@@ -205,7 +209,7 @@ def _nearest_below(
     centre, planes = search.best.point, tangents + faces
     excess = np.array([each.value + each.gradient @ (centre - each.point) for each in planes])
     excess[: len(tangents)] -= level
-    normals = search.domain.in_plane(np.column_stack([each.gradient for each in planes]))
+    normals = search.domain.in_plane(np.column_stack([each.gradient * search.units for each in planes]))
     lengths = np.maximum(np.linalg.norm(normals, axis=0), 1e-300)
     unit = max(np.max(excess / lengths), 1e-300)
     # Lawson and Hanson's reduction of a least-distance problem to non-negative least squares.
@@ -214,7 +218,7 @@ def _nearest_below(
     multipliers = nnls(system, target, maxiter=100 * len(planes))[0]
     residual = system @ multipliers - target
     move = -unit * residual[:-1] / min(residual[-1], -1e-30)
-    return centre + search.domain.in_plane(move), multipliers / lengths
+    return centre + search.domain.in_plane(move) * search.units, multipliers / lengths
 
 
 def _useful(planes: list[_Tangent], weights: np.ndarray, memory: int) -> list[_Tangent]:

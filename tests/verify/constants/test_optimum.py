@@ -124,3 +124,12 @@ def test_a_face_that_is_only_rounding_does_not_stall_the_search(seed):
     domain = Simplex() if seed == 3 else L1Ball(0.2)
     optimum = Problem.from_data(rows, y - np.median(y), loss="absolute", set=domain).optimum
     assert optimum.high - optimum.low < 1e-7
+
+
+def test_a_ball_that_leaves_out_the_minimiser_of_a_kinked_loss_is_active():
+    generator = np.random.default_rng(0)
+    for _ in range(5):
+        rows = generator.normal(size=(30, 4)) * [1, 100, 1, 0.1]
+        y = rows @ [1, 0.01, 1, 1] + generator.normal(size=30)
+        reach = np.linalg.norm(Problem.from_data(rows, y, loss="absolute").optimum.point)
+        assert Problem.from_data(rows, y, loss="absolute", set=Ball(0.6 * reach)).constraint_active

@@ -189,9 +189,7 @@ class AnalysedProblem:
     @cached_property
     def constraint_active(self) -> bool:
         """Whether the set holds the best point back from going further downhill."""
-        point = self.search.point
-        slope = self.set.in_plane(self.objective.tangent(point)[1])
-        size = self.size
+        point, slope, size = self.search.point, self.set.in_plane(self.search.slope), self.size
         if not 0 < norms(slope) < np.inf:
             return False
         onward = point - 1e-5 * size * slope / norms(slope)

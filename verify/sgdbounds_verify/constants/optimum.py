@@ -29,6 +29,7 @@ Penalty = Callable[[np.ndarray], tuple[float, np.ndarray]]
 class Optimum:
     """An enclosure low <= f* <= high. The objective is at most `high` at `point`, unless f* was given.
 
+    `slope` is the gradient there or, at a kink, the subgradient that comes nearest to proving it least.
     `attained` says that a minimiser is known to exist. `mixture` has the weight and the point of each
     tangent behind `low`.
     """
@@ -36,6 +37,7 @@ class Optimum:
     low: float
     high: float
     point: np.ndarray
+    slope: np.ndarray
     origin: Origin
     attained: bool = True
     mixture: tuple[tuple[float, np.ndarray], ...] = ()
@@ -127,9 +129,10 @@ def solve(
     errors = analysis.rounding(points.T) + (n + len(points) + 8) * EPSILON * sizes
     low = search.bottom(weights, tangents) - weights @ errors[1, 1:] if convexity is not None else -np.inf
     high = float(search.best.value + errors[0, 0])
+    slope = weights @ gradients[1:] if low > analysis.floor else gradients[0]
     low = float(min(np.fmax(low, analysis.floor), high))
     mixture = tuple(zip(weights, points[1:], strict=True))
-    return Optimum(low, high, search.best.point, convexity or Origin.PROVED, mixture=mixture)
+    return Optimum(low, high, search.best.point, slope, convexity or Origin.PROVED, mixture=mixture)
 
 
 @np.errstate(all="ignore")

@@ -76,4 +76,5 @@ def total(term: sympy.Expr) -> sympy.Expr:
 
 A = named("A", total(step))
 S = named("S", total(step**2))
+Q = named("Q", total(step**4))
 alpha_max = named("alpha_max", Largest(step), r"\alpha_{\max}")

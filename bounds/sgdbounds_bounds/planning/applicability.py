@@ -17,8 +17,6 @@ from sgdbounds_bounds.planning.requirements import Requirements
 from sgdbounds_bounds.schedules import Schedule
 from sgdbounds_bounds.schedules.binding import varies
 
-_TYPED_AS = {"delta": "confidence"}
-
 
 @dataclass(frozen=True)
 class Obstacle:
@@ -65,7 +63,7 @@ def _lack(case: Case, setting: Setting, targets: Iterable[str]) -> Obstacle | No
     names += ["step"] if setting.step is None and uses_step(case) else []
     if not names:
         return None
-    missing = tuple(_TYPED_AS.get(name, name) for name in names)
+    missing = tuple("confidence" if name == "delta" else name for name in names)
     # The first constant that the problem cannot give is reason enough, and many claims then share it.
     because = (f"{name}: {setting.reasons[name]}" for name in names if name in setting.reasons)
     return Obstacle(f"it needs {next(because, listed(missing))}", 0, missing)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 from flint import arb
 
@@ -17,6 +18,7 @@ from sgdbounds_bounds.planning.margins import Margin, requirements
 from sgdbounds_bounds.planning.requirements import Requirements
 from sgdbounds_bounds.planning.tuning import SAFETIES, Tuner
 from sgdbounds_bounds.plans import Status
+from sgdbounds_bounds.schedules import Schedule
 from sgdbounds_bounds.schedules.kinks import period
 from sgdbounds_bounds.schedules.remaining import LONGEST
 
@@ -89,15 +91,24 @@ def _with_one_step(jobs: list[Attempt]) -> Iterator[Attempt]:
             yield replace(found, asked=job.asked)
 
 
+def _good_end(bound_case: BoundCase, steps: int) -> int:
+    """The next N worth trying. After a few restarts, the last iterate is best where a cycle's steps are least."""
+    cycle = bound_case.has_blocks and period(bound_case.schedule.step)
+    if not cycle or cycle > min(steps // 20, 10**6):
+        return steps
+    shape = Schedule(bound_case.schedule.step.xreplace({s.auto: 1}))
+    return steps + int(shape.floats(steps % cycle, cycle, cycle)[0].argmin())
+
+
 def _tuned(job: Attempt, safety: float = 0.0) -> Attempt:
     """The attempt with the choice that floats favour, and their count."""
-    tuner = Tuner.towards(job.asked, job.margins, safety=safety)
+    tuner, end = Tuner.towards(job.asked, job.margins, safety=safety), partial(_good_end, job.asked)
 
     def met_or_rising(n: int) -> Probe:
         here = tuner.probe(n)
         return Probe(here.holds or tuner.probe(n + 1 + n // 20).excess > here.excess, arb.nan())
 
-    steps = crossing(tuner.probe, _FIRST_GUESS, bits=_COUNT_BITS)
+    steps = crossing(lambda n: tuner.probe(end(n)), _FIRST_GUESS, bits=_COUNT_BITS)
     if steps is None and job.asked.case.bound.has(Remaining) and not job.asked.schedule.step.free_symbols:
         # At a constant step the last iterate's bound dips and then rises, and the search may have leapt the dip.
         dip = crossing(met_or_rising, bits=_COUNT_BITS)
@@ -106,7 +117,7 @@ def _tuned(job: Attempt, safety: float = 0.0) -> Attempt:
         tuner = replace(tuner, enough=-1e-3)
     # A step is worth printing short; a free parameter hardly is.
     guess = steps and steps + steps // (1024 if "auto" in tuner.names else 10_000)
-    return replace(job, bound_case=tuner.rounded(tuner.best(guess or _FIRST_GUESS), 0), guess=guess)
+    return replace(job, bound_case=tuner.rounded(tuner.best(end(guess or _FIRST_GUESS)), 0), guess=guess)
 
 
 def _certified(job: Attempt) -> Attempt:
@@ -165,9 +176,10 @@ def _counted(job: Attempt) -> Attempt:
     kind, steps = CountKind.UNDECIDED, None
     # Windows that start afresh at each N are too slow to search where the floats found nothing.
     if job.guess or not (job.asked.has_windows and job.asked.schedule.stretched):
-        kind, steps = least(required.probe, required.fails_on, guess, _effort(job.bound_case, guess))
+        end, effort = partial(_good_end, job.bound_case), _effort(job.bound_case, guess)
+        kind, steps = least(lambda n: required.probe(end(n)), required.fails_on, guess, effort)
     if steps is not None:
-        return replace(job, status="ok", iterations=steps, least=kind is CountKind.LEAST)
+        return replace(job, status="ok", iterations=end(steps), least=kind is CountKind.LEAST)
     if kind is CountKind.NEVER:
         return replace(
             job, status="unreachable", reason=floors.in_the_long_run(required) or "it fails at every N"

@@ -88,14 +88,11 @@ def _relapse(required: Requirements, steps: int) -> str:
         holds, excess = required.probe(n)
         return Probe(holds is False, -excess if excess.is_finite() else arb.nan())
 
+    bound_case = required.bound_case
+    tuner = Tuner.towards(bound_case, tuple(required.bound))
     # A step that holds N must be summed afresh for each run, which is slow for a vast one.
-    vast = [] if required.bound_case.schedule.step.has(N) else [steps << 64]
-    tuner = Tuner.towards(required.bound_case, tuple(required.bound))
-    doubtful = (
-        n
-        for n in (steps + 1, 2 * steps, steps << 10, *vast)
-        if tuner.best(n).excess > -0.01 or required.bound_case.schedule.fault(n)
-    )
+    longer = (steps + 1, 2 * steps, steps << 10, *([] if bound_case.schedule.step.has(N) else [steps << 64]))
+    doubtful = (n for n in longer if tuner.best(n).excess > -0.01 or bound_case.schedule.fault(n))
     later = next((n for n in doubtful if failure(n).holds), None)
     if later is None:
         return ""

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from numbers import Real
 
 import sympy
 
@@ -35,7 +34,7 @@ def read_values(algorithm: Algorithm, values: Mapping[str, object], as_printed: 
     step, bias, norm = typed.pop("step", None), typed.pop("bias", None), typed.pop("norm", None)
     if norm is not None and str(norm) not in ("l1", "l2"):
         raise InputError(f"norm is {quote(norm)}, but must be l2 or l1")
-    if _is_infinite(typed.get("R_sup")):
+    if str(typed.get("R_sup")).lower() in ("inf", "infinity", "oo", "∞"):
         del typed["R_sup"]
     if "confidence" in typed:
         if "delta" in typed:
@@ -53,10 +52,6 @@ def read_values(algorithm: Algorithm, values: Mapping[str, object], as_printed: 
         None if bias is None else parse_bias(bias),
         None if norm is None else str(norm),
     )
-
-
-def _is_infinite(value: object) -> bool:
-    return isinstance(value, str | Real) and str(value).lower() in ("inf", "infinity", "oo", "∞")
 
 
 def typed_setting(algorithm: Algorithm, values: Mapping[str, object], as_printed: bool = False) -> Setting:

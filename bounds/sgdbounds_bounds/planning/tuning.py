@@ -17,8 +17,8 @@ from sgdbounds_bounds.planning.bound_case import BoundCase
 from sgdbounds_bounds.planning.estimate import FEW_WINDOWS, Estimate
 from sgdbounds_bounds.planning.margins import Margin, conditions
 
-SAFETIES = (0.0, 1e-3, 5e-2)
-"""Room to leave in the conditions, tried in turn until a choice is certified."""
+SAFETIES = (0.0, 1e-3, 5e-2, 1.0)
+"""Room to leave in the conditions, and squared in the aims, tried in turn until a choice is certified."""
 
 # For each number of unknowns: the points along an axis, and how many cells either side the next grid spans.
 _GRIDS = {0: (7, 1.0), 1: (65, 1.0), 2: (21, 2.0), 3: (11, 1.5)}
@@ -85,7 +85,8 @@ class Tuner:
         else:
             centre, width = self._last[0], 0.05 + abs(place - self._last[1])
         # Where each point costs a sum, the grid is sparse. No condition binds there, so errors count squared.
-        costly = self.bound_case.tunables and has(self.bound_case.case.bound, Remaining, WindowSum)
+        sums = (Remaining, WindowSum) if "auto" in self.names else (Remaining,)
+        costly = self.bound_case.tunables and has(self.bound_case.case.bound, *sums)
         grid = _SPARSE if costly else _GRIDS[len(self.names)]
         choice, centre = self._zoom(estimate, fixed, centre, width, grid, share)
         if self.bound_case.is_jagged and estimate.logs(choice.point, s.A)[0] < math.log(FEW_WINDOWS):
@@ -145,7 +146,7 @@ class Tuner:
         if not len(allowed):
             return int(breach.argmin()), math.inf
         index = allowed[np.argmax(aim[allowed] <= aim[allowed].min() + _TIE)]
-        return int(index), float(aim[index])
+        return int(index), float(aim[index]) + self.safety**2
 
     def rounded(self, choice: Choice, allowed: float) -> BoundCase:
         """The case with the shortest decimals near the choice whose excess is at most `allowed`."""

@@ -28,16 +28,8 @@ def _either(name: str) -> Callable[..., Any]:
     return lambda x, *rest: (on_ball if isinstance(x, arb) else on_series)(x, *rest)
 
 
-def _power(base: Any, exponent: Any) -> Any:
-    if isinstance(base, arb) and isinstance(exponent, arb_series):
-        return (exponent * base.log()).exp()
-    return base**exponent
-
-
 _SERIES = Arithmetic(
-    BALLS.constant,
-    {**BALLS.operations, "add": operator.add, "mul": operator.mul, "pow": _power}
-    | {name: _either(name) for name in _ON_SERIES},
+    BALLS.constant, {**BALLS.operations, "pow": operator.pow} | {name: _either(name) for name in _ON_SERIES}
 )
 
 

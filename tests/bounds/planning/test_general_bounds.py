@@ -13,6 +13,7 @@ from sgdbounds_bounds.arithmetic.decimals import rational
 from sgdbounds_bounds.claims.setting import Constant, Origin
 from sgdbounds_bounds.papers import catalog
 from sgdbounds_bounds.planning.inputs import typed_setting
+from sgdbounds_bounds.schedules import parse_step
 
 NOISE = {"sigma": 0.9, "sigma_max": 0.6, "sigma4": 1.1, "osc": 2.3, "confidence": 0.95}
 LIPSCHITZ = {"R_y": 1.7, "G": 1.3, "nu": 1.6, "sigma_max": 0.6, "sigma4": 1.1, "confidence": 0.95}
@@ -167,6 +168,16 @@ def test_a_count_near_1e100(step):
 def test_a_count_past_the_reach_of_the_sums_is_estimated():
     found = candidate("smd.last.mean", step="auto/sqrt(k)", epsilon="1e-90", **SMOOTH)
     assert found.status == "undecided" and "its sums stop at 1e150" in found.reason
+
+
+@pytest.mark.parametrize("epsilon", [0.1, 0.02])
+def test_with_restarts_the_count_holds_and_ends_a_cycle(epsilon):
+    found = candidate(
+        "smd.last.tail", step="auto*(1-(k/200-floor(k/200)))", epsilon=epsilon, mu=0.15, **SMOOTH
+    )
+    unit = 1 - np.arange(1, found.iterations + 1) % 200 / 200
+    assert found.iterations % 200 == 199
+    assert last_tail(float(parse_step(found.step).subs(sb.symbols.k, 200)) * unit, 0.15) <= epsilon
 
 
 def test_mu_is_lowered_where_the_steps_are_too_long_for_it():

@@ -6,7 +6,7 @@ from sympy import sqrt
 from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.claims.claim import Case, Condition, accuracy_bound, at_most, mean_bound
 from sgdbounds_bounds.claims.measure import AVERAGE_GAP
-from sgdbounds_bounds.claims.symbols import A, S, alpha_max, k, step, total
+from sgdbounds_bounds.claims.symbols import A, Q, S, alpha_max, k, step
 from sgdbounds_bounds.formulas.expressions import Rises, named
 from sgdbounds_bounds.papers.general.convex import FACTS, LIPSCHITZ, SMOOTH, ObjectiveKind, deviation
 from sgdbounds_bounds.papers.recording import below, ours
@@ -18,7 +18,7 @@ _FIRST_GAP = step.subs(k, 1) * s.osc
 def _cases(objective: ObjectiveKind, added: sympy.Expr, *conditions: Condition) -> tuple[Case, Case]:
     """The mean and the tail."""
     B = named("B", s.excess + (s.R_y + objective.kappa * objective.V * S / 2) / A)
-    spread = deviation(objective, B, S / A, named("Q", total(step**4)) / A**2)
+    spread = deviation(objective, B, S / A, Q / A**2)
     hypotheses = (FACTS, (*objective.conditions, *conditions), objective.label)
     return (
         Case(mean_bound(AVERAGE_GAP, B.definition + added), *hypotheses),

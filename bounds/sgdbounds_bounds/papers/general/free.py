@@ -7,14 +7,13 @@ from sgdbounds_bounds.claims import symbols as s
 from sgdbounds_bounds.claims.claim import Case, Condition, accuracy_bound, mean_bound
 from sgdbounds_bounds.claims.facts import INDEPENDENT, SMOOTH, UNBIASED, UNCONSTRAINED
 from sgdbounds_bounds.claims.measure import Goldstein
-from sgdbounds_bounds.claims.symbols import A, S, alpha_max, step, total
+from sgdbounds_bounds.claims.symbols import A, Q, S, alpha_max
 from sgdbounds_bounds.formulas.expressions import named
 from sgdbounds_bounds.papers.general.convex import CANTELLI
 from sgdbounds_bounds.papers.recording import below, ours
 
 theta = named("theta", 1 - s.ell_mean * alpha_max / 2, r"\theta")
 C = named("C", s.osc + s.ell_mean * s.sigma**2 * S / 2)
-Q = named("Q", total(step**4))
 _DEVIATION = s.sigma_max * sqrt(alpha_max * C / theta) + s.ell_mean * s.sigma4**2 * sqrt(Q) / 2
 
 _HYPOTHESES = (

@@ -16,7 +16,6 @@ ASSUMPTION_1 = Assumption((CONVEX, BIAS_BOUND))
 ASSUMPTION_4 = Assumption((CONVEX, BIAS_BOUND, SUB_GAUSSIAN))
 
 M = named("M", total(step * bias))
-Q = named("Q", total(step**4))
 T = named("T", total(step**2 * (nu**2 + G**2 + bias**2)))
 K = named("K", exp(-2 / sigma_R * series(step * bias)))
 tau = named("tau", epsilon * K * A / 3, r"\tau")

@@ -10,7 +10,7 @@ from sgdbounds_bounds.claims.symbols import R_1, A, D, G, H, S, bias, delta, n, 
 from sgdbounds_bounds.formulas.expressions import named
 from sgdbounds_bounds.papers.mirror_descent import quantities
 from sgdbounds_bounds.papers.mirror_descent.observables import gap
-from sgdbounds_bounds.papers.mirror_descent.quantities import ASSUMPTION_1, L1, L1_MOMENTS, L2, M, Q
+from sgdbounds_bounds.papers.mirror_descent.quantities import ASSUMPTION_1, L1, L1_MOMENTS, L2, M
 from sgdbounds_bounds.papers.recording import Assumption, ours
 
 C = named("C", R_1 + nu**2 * S / (2 * sigma_R))
@@ -20,7 +20,7 @@ rho = named(
 Gamma = named("Gamma", total(step**2 * (G + bias) ** 2), r"\Gamma")
 w = named(
     "w",
-    nu1**2 * total(step**2 * (D + step * (G + bias) / sigma_R) ** 2) + n * nu1**4 * Q / (2 * sigma_R**2),
+    nu1**2 * total(step**2 * (D + step * (G + bias) / sigma_R) ** 2) + n * nu1**4 * s.Q / (2 * sigma_R**2),
 )
 
 SMOOTHING = Assumption((CONVEX, SMOOTHED), "zeroth order, Lipschitz objective")

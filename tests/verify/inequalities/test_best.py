@@ -3,11 +3,14 @@ import math
 import pytest
 
 from sgdbounds import InputError, check
+from sgdbounds_verify.inequalities.functions import deciding
 
 WORK = 100_000
 START = "f 1-smooth convex; m = argmin(f); x[0] in R^n; norm(x[0] - m) <= 1; "
 HEAVY_BALL = "x[1] = x[0] - grad f(x[0])/2; x[k+1] = x[k] - grad f(x[k])/2 + (x[k] - x[k-1])/2"
 PROXIMAL = START.replace("(f)", "(f + h)") + "h convex; x[k+1] = prox(h, x[k] - grad f(x[k]))"
+PROJECTED = START.replace("(f)", "(f, C)") + "C convex set; x[k+1] = proj(C, x[k] - grad f(x[k]))"
+SUBGRADIENT = START.replace("smooth", "Lipschitz") + "g[k] in subgrad f(x[k]); x[k+1] = x[k] - g[k]/4"
 NESTEROV = "y[0] = x[0]; x[k+1] = y[k] - grad f(y[k]); y[k+1] = x[k+1] + k/(k + 3)*(x[k+1] - x[k])"
 
 
@@ -23,8 +26,12 @@ NESTEROV = "y[0] = x[0]; x[k+1] = y[k] - grad f(y[k]); y[k+1] = x[k+1] + k/(k + 
         ("f(x[12]) - f(m) <= 1/c", START + "x[k+1] = x[k] - grad f(x[k])", 50, False),
         # Taylor, Hendrickx and Glineur (2017): L*R^2/(4*N) with a proximal step.
         ("f(x[8]) + h(x[8]) - f(m) - h(m) <= c", PROXIMAL, 1 / 32, True),
-        # These two values are PEPit's, from benchmarks/steps.py.
+        ("f(x[10]) - f(m) <= c", PROJECTED, 1 / 40, True),
+        # The gradient's norm is at most L*R/(N + 1), by the same authors.
+        ("c*norm(grad f(x[9])) <= 1", START + "x[k+1] = x[k] - grad f(x[k])", 10, False),
+        # These values are PEPit's, from benchmarks/steps.py.
         ("f(x[10]) - f(m) <= c", START + HEAVY_BALL, 0.026312, True),
+        ("f(x[10]) - f(m) <= c", SUBGRADIENT, 0.45366, True),  # Successive points alone give 0.72.
         ("f(x[20]) - f(m) <= c", START + NESTEROV, 0.0039526, True),
     ],
 )
@@ -34,6 +41,18 @@ def test_the_tightest_constant_is_bracketed_within_a_thousandth(claim, where, ti
     low, high = (refuted, proved) if larger_holds else (proved, refuted)
     assert low <= tightest <= high <= low + abs(low) / 1000
     assert result.verdict == "proved" and [link.verdict for link in result.links] == ["proved", "refuted"]
+
+
+@pytest.mark.parametrize("factor", [0.99, 1.01])
+def test_a_wrong_worst_case_gives_no_wrong_end(monkeypatch, factor):
+    right = deciding.worst_case
+
+    def wrong(*given, **options):
+        return (found := right(*given, **options))._replace(value=found.value * factor)
+
+    monkeypatch.setattr(deciding, "worst_case", wrong)
+    best = check("f(x[9]) - f(m) <= c", START + "x[k+1] = x[k] - grad f(x[k])", best="c", work=WORK).best
+    assert float(best.refuted) < 1 / 38 <= float(best.proved)
 
 
 def test_values_that_leave_the_domain_empty_widen_the_bracket_and_end_the_search():

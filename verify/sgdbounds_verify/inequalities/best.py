@@ -10,8 +10,12 @@ from sgdbounds_verify.inequalities.budget import Budget, BudgetSpent
 from sgdbounds_verify.inequalities.judge import EmptyDomain
 from sgdbounds_verify.inequalities.language.syntax import Reading, Term, Variable, renamed
 from sgdbounds_verify.inequalities.language.terms import number
-from sgdbounds_verify.inequalities.records import Conclusion, Estimate, Link
+from sgdbounds_verify.inequalities.records import Conclusion, Link
 from sgdbounds_verify.verdicts import Verdict
+
+Shortcut = Callable[[Decimal, Budget], Conclusion | None]
+Estimate = tuple[float, Shortcut]
+"""A guess at the tightest value, and what may have a quick, exact verdict on a value near it."""
 
 WIDTH = Decimal("0.001")
 _SIZES = [
@@ -45,14 +49,10 @@ class Bisection:
         """A value that is proved and one that is refuted, as near each other as the budget allows."""
         with suppress(BudgetSpent):
             ends = []
-            for estimate in estimates:
-                near = Decimal(estimate.value)
-                ends = [
-                    _simplest(near + step * 3 / 20, near + step * 9 / 20)
-                    for step in (-near * WIDTH, near * WIDTH)
-                ]
-                for value in ends:
-                    self._try(value, 0.6, estimate)
+            for estimate, shortcut in estimates:
+                near, steps = Decimal(estimate), (Decimal(estimate) * side * WIDTH for side in (-1, 1))
+                for value in (ends := [_simplest(near + x * 3 / 20, near + x * 9 / 20) for x in steps]):
+                    self._try(value, 0.6, shortcut)
                 if self._edge():
                     break
             for value in (x for x in ends if x not in self.links):
@@ -69,12 +69,12 @@ class Bisection:
             return min(product(proved, refuted), key=lambda pair: abs(pair[0] - pair[1]))
         return next(iter(proved), None), edge[1] if (edge := self._edge()) else next(iter(refuted), None)
 
-    def _try(self, value: Decimal, share: float, estimate: Estimate | None = None) -> None:
+    def _try(self, value: Decimal, share: float, shortcut: Shortcut | None = None) -> None:
         self.budget.tick()
         self.tried.add(value)
         with suppress(EmptyDomain):
-            known = estimate.judge(value, self.budget.share(share)) if estimate else None
-            if known or not estimate:
+            known = shortcut(value, self.budget.share(share)) if shortcut else None
+            if known or not shortcut:
                 self.links[value] = self.judge(value, self.budget.share(share), known)
 
     def _has(self, value: Decimal, verdict: Verdict) -> bool:

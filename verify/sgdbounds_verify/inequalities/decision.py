@@ -8,11 +8,12 @@ import sympy
 
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.inequalities import functions
+from sgdbounds_verify.inequalities.best import Estimate
 from sgdbounds_verify.inequalities.budget import Budget, BudgetSpent, Intractable
 from sgdbounds_verify.inequalities.judge import EmptyDomain, Judge
 from sgdbounds_verify.inequalities.language.proposition import Proposition, proposition, scalar_region
 from sgdbounds_verify.inequalities.language.syntax import Reading, nodes
-from sgdbounds_verify.inequalities.records import Conclusion, Estimate
+from sgdbounds_verify.inequalities.records import Conclusion
 from sgdbounds_verify.inequalities.sequences.induction import Induction
 from sgdbounds_verify.inequalities.sequences.unrolling import counts, one_step, unrolled, with_closed_forms
 from sgdbounds_verify.verdicts import Verdict
@@ -86,7 +87,9 @@ def estimates(reading: Reading, name: str, budget: Budget) -> Iterator[Estimate]
     """Guesses at the tightest value of a constant, for a method that is run for a given number of steps."""
     with suppress(Intractable, BudgetSpent, EmptyDomain):
         if functions.applies(reading) and not counts(reading := with_closed_forms(reading)):
-            yield from functions.estimates(unrolled(reading, {}), name, budget)
+            from sgdbounds_verify.inequalities.functions import deciding
+
+            yield from deciding.estimates(unrolled(reading, {}), name, budget)
 
 
 def _by_unrolling(reading: Reading, seed: int, budget: Budget) -> Conclusion:

@@ -1,10 +1,7 @@
 """What goes into `check`, and what comes out. Certified numbers are decimal strings."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from decimal import Decimal
 
-from sgdbounds_verify.inequalities.budget import Budget
 from sgdbounds_verify.verdicts import Verdict
 
 
@@ -69,14 +66,6 @@ class Conclusion:
     notes: tuple[str, ...] = ()
     fixed: dict[str, str] | None = None
     certificate: tuple[Certificate, ...] = ()
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """A guess at the tightest value of a constant. `judge` may have a quick, exact verdict on a value near it."""
-
-    value: float
-    judge: Callable[[Decimal, Budget], Conclusion | None]
 
 
 @dataclass(frozen=True)

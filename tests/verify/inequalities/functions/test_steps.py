@@ -145,6 +145,13 @@ def test_a_claim_that_fails_only_in_a_narrow_window_of_steps_is_refuted_there():
     assert 0.36 < Fraction(result.witness["a"]) < 0.38
 
 
+@pytest.mark.parametrize("constant", ["1e-6", "1e7"])
+def test_the_scale_of_a_constant_changes_no_verdict(constant):
+    where = f"f {constant}-smooth convex; m = argmin(f); y = x - grad f(x)/{constant}"
+    found = [check(f"f(y) - f(m) <= {constant}*norm(x - m)^2/{c}", where, work=WORK) for c in (6, 6.1)]
+    assert [x.verdict for x in found] == ["proved", "refuted"]
+
+
 def test_a_counterexample_meets_an_equation_that_no_decimal_does():
     where = "f 1-smooth convex; m = argmin(f); x in R^n; f(x) - f(m) = 1/3"
     assert check("norm(grad f(x))^2 <= 2/3", where, work=WORK).verdict == "proved"

@@ -5,12 +5,9 @@
 The solvers are imported only when such a step is checked.
 """
 
-from collections.abc import Iterator
-
-from sgdbounds_verify.inequalities.budget import Budget, BudgetSpent
+from sgdbounds_verify.inequalities.budget import Budget
 from sgdbounds_verify.inequalities.language.syntax import Distribution, Reading
-from sgdbounds_verify.inequalities.records import Conclusion, Estimate
-from sgdbounds_verify.verdicts import Verdict
+from sgdbounds_verify.inequalities.records import Conclusion
 
 
 def applies(reading: Reading) -> bool:
@@ -24,14 +21,4 @@ def decide(reading: Reading, seed: int, budget: Budget) -> Conclusion:
     """Raises `Intractable`, with the cause, if the statement is not linear in inner products and values."""
     from sgdbounds_verify.inequalities.functions import deciding
 
-    try:
-        return deciding.decide(reading, seed, budget)
-    except BudgetSpent:
-        return Conclusion(Verdict.INCONCLUSIVE, "the time ran out before the step was written out")
-
-
-def estimates(reading: Reading, name: str, budget: Budget) -> Iterator[Estimate]:
-    """For a run of many steps, guesses at the tightest value of a constant in its bound."""
-    from sgdbounds_verify.inequalities.functions import deciding
-
-    return deciding.estimates(reading, name, budget)
+    return deciding.decide(reading, seed, budget)

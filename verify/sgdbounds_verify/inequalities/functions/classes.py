@@ -8,7 +8,7 @@ except for the classes that `Properties.realisable` narrows.
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from flint import fmpq
 
@@ -19,6 +19,7 @@ from sgdbounds_verify.inequalities.functions.parameters import Parameters
 from sgdbounds_verify.inequalities.functions.ratios import Number
 
 _MAX_TEXTBOOK = 5  # With more points than this, the simpler inequalities only slow the search.
+_PLUS, _MINUS = fmpq(1), fmpq(-1)
 
 
 @dataclass(frozen=True)
@@ -84,13 +85,12 @@ class Triple:
 
 
 class _Rule(NamedTuple):
-    """f(y) against f(x) + <g(x), y - x> + curvature*|y - x|^2 + weight*|g(y) - g(x) - shift*(y - x)|^2."""
+    """f(y) against the tangent at x + curvature*|y - x|^2 + weight*|g(y) - g(x) - 2*curvature*(y - x)|^2."""
 
-    sign: str
+    sign: forms.Sign | Literal["<="]
     reason: str
     curvature: Number
     weight: Number = fmpq(0)
-    shift: Number = fmpq(0)
 
 
 @dataclass(eq=False)
@@ -157,7 +157,7 @@ class Function:
     def conditions(self, *, distant: bool) -> Iterator[Constraint]:
         """Those between successive points or with a point of minimum, or else the `distant` rest."""
         order = {s: i for i, s in enumerate(s for s in self.samples if not s.is_minimiser)}
-        offsets = {s: s.point - self.samples[0].point for s in self.samples}
+        offsets = {s: s.point - self.samples[0].point for s in self.samples if distant}
         for y in self.samples:
             self.parameters.budget.tick()
             yield from () if distant else self._at_one(y)
@@ -165,8 +165,12 @@ class Function:
                 near = y.is_minimiser or x.is_minimiser or abs(order[y] - order[x]) < 2
                 if y is not x and near != distant:
                     # The many distant pairs share their long vectors, so each of those is worked out once.
-                    steps = [(-1, y.point - x.point)] if near else [(-1, offsets[y]), (1, offsets[x])]
-                    slope = tuple([(fmpq(sign), x.gradient, v) for sign, v in steps if v and x.gradient])
+                    steps = (
+                        [(_MINUS, y.point - x.point)] if near else [(_MINUS, offsets[y]), (_PLUS, offsets[x])]
+                    )
+                    slope = tuple(
+                        [(sign, x.gradient, v) for sign, v in steps if v.terms and x.gradient.terms]
+                    )
                     yield from self._between(y, x, Gram(slope, y.value.values - x.value.values))
 
     def _at_one(self, s: Triple) -> Iterator[Constraint]:
@@ -199,7 +203,7 @@ class Function:
             return [lower if most is None else _Rule("=", f"{f} is quadratic", least / 2)]
         both = lower.reason + " and smooth" * (kind.modulus is not None)
         rules = [
-            _Rule(">=", both, least / 2, 1 / (2 * kind.room), least),
+            _Rule(">=", both, least / 2, 1 / (2 * kind.room)),
             _Rule("<=", f"{f} is smooth", most / 2),
             lower,
         ]
@@ -208,31 +212,28 @@ class Function:
         return rules if len(self.samples) <= _MAX_TEXTBOOK else rules[:1]
 
     def _between(self, y: Triple, x: Triple, excess: Gram) -> Iterator[Constraint]:
-        """`excess` is how far f(y) lies above the tangent at x."""
-        f, plus, step_text = self.name, self.parameters.plus, f"{y.point_text} - {enclosed(x.point_text)}"
-        slope = f"<{x.gradient_text}, {step_text}>"
+        """`excess` is how far f(y) lies above the tangent at x. A counterexample needs no texts."""
+        for i, rule in enumerate(self._rules):
+            step = y.point - x.point if rule.curvature else None
+            form = excess + square(step, -rule.curvature) if step else excess
+            if rule.weight:
+                change = y.gradient - x.gradient
+                form += square(change - step * (2 * rule.curvature) if step else change, -rule.weight)
+            text, reason = ("", "") if self.strict else self._said(rule, y, x)
+            sign = ">=" if rule.sign == "<=" else rule.sign
+            yield Constraint(form if sign == rule.sign else form * -1, sign, text, reason, redundant=i > 0)
+
+    def _said(self, rule: _Rule, y: Triple, x: Triple) -> tuple[str, str]:
+        f, plus, step = self.name, self.parameters.plus, f"{y.point_text} - {enclosed(x.point_text)}"
         if self.properties.is_set:
-            yield Constraint(excess, ">=", f"{slope} <= 0", f"{y.point_text} lies in {f}")
-            return
-        for i, (sign, reason, curvature, weight, shift) in enumerate(self._rules):
-            form, text = (
-                excess,
-                f"{f}({y.point_text}) {sign} {f}({x.point_text})" + f" + {slope}" * bool(x.gradient),
-            )
-            step = y.point - x.point if curvature else None
-            if step is not None:
-                form, text = form + square(step, -curvature), text + plus(curvature, f"norm({step_text})^2")
-            if weight:
-                change, said = y.gradient - x.gradient, y.gradient_text
-                if x.gradient:
-                    said = (
-                        f"{said} - " * bool(y.gradient) + "-" * (not y.gradient) + enclosed(x.gradient_text)
-                    )
-                if step and shift:
-                    change, said = change - step * shift, said + plus(-shift, f"({step_text})")
-                form, text = form + square(change, -weight), text + plus(weight, f"norm({said})^2")
-            form, sign = (form * -1, ">=") if sign == "<=" else (form, sign)
-            yield Constraint(form, sign, text, reason, redundant=i > 0)
+            return f"<{x.gradient_text}, {step}> <= 0", f"{y.point_text} lies in {f}"
+        change = y.gradient_text + f" - {enclosed(x.gradient_text)}" * bool(x.gradient)
+        change = (change if y.gradient else change.replace("0 - ", "-", 1)) + plus(
+            -2 * rule.curvature, f"({step})"
+        )
+        tangent = f"{f}({x.point_text})" + f" + <{x.gradient_text}, {step}>" * bool(x.gradient)
+        squares = plus(rule.curvature, f"norm({step})^2") + plus(rule.weight, f"norm({change})^2")
+        return f"{f}({y.point_text}) {rule.sign} {tangent}{squares}", rule.reason
 
 
 Mixture = tuple[tuple[Number, Function], ...]

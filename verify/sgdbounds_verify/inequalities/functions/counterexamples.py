@@ -6,7 +6,7 @@ constraints, and of the violation, is made as large as it can be: over Gram matr
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import product
+from itertools import compress, product
 
 import numpy as np
 from flint import fmpq
@@ -18,7 +18,7 @@ from sgdbounds_verify.inequalities.functions.forms import ONE, Constraint, Gram,
 from sgdbounds_verify.inequalities.functions.model import Model
 from sgdbounds_verify.inequalities.functions.outline import Outline
 from sgdbounds_verify.inequalities.functions.parameters import Parameters
-from sgdbounds_verify.inequalities.functions.programmes import Programme, Solution, Tableau
+from sgdbounds_verify.inequalities.functions.programmes import Solution, Tableau, reach
 from sgdbounds_verify.inequalities.functions.rounding import WorstCase, solutions
 
 MAX_DRAWS = 4
@@ -28,17 +28,12 @@ _GRIDS = (1, 2, 4, 10, 20, 100, 10**3, 10**4, 10**6, 10**8, 10**10, 10**13)
 
 
 def at(
-    outline: Outline,
-    point: Parameters,
-    budget: Budget,
-    goal: Constraint | None = None,
-    worst: WorstCase | None = None,
+    outline: Outline, point: Parameters, budget: Budget, goal: Constraint | None, worst: WorstCase | None
 ) -> Iterator[tuple[Assignment, Constraint]]:
-    """Counterexamples to this goal, or else to those of the claim. The exact checker has accepted them.
-
-    With a worst case, they are only sought near it.
-    """
-    if outline.draws > MAX_DRAWS or (outline.draws and not goal and _seems_true(build(outline, point))):
+    """Exactly checked counterexamples to the goal, or else to the claim. A worst case says where to look."""
+    if outline.draws > MAX_DRAWS or (
+        outline.draws and not goal and _seems_true(build(outline, point), budget)
+    ):
         return
     for law in _LAWS if outline.draws else [(fmpq(1),)]:
         if (model := build(outline, point, law)) is None:
@@ -48,12 +43,12 @@ def at(
             yield from ((found, target) for found in hunt.candidates(worst) if found.breaks(target))
 
 
-def _seems_true(model: Model | None) -> bool:
+def _seems_true(model: Model | None, budget: Budget) -> bool:
     """What holds in L^2 holds for every law, and is quicker to try."""
     if model is None or any(goal.sign == ">" for goal in model.goals):
         return False
     tables = (Tableau(model.rows(goal), model.parameters.coordinates({})) for goal in model.goals)
-    return all((solution := x.programme().solve()) and solution.margin > -1e-8 for x in tables)
+    return all((solution := x.programme().solve(budget)) and solution.margin > -1e-8 for x in tables)
 
 
 class _Hunt:
@@ -61,79 +56,65 @@ class _Hunt:
 
     def __init__(self, model: Model, goal: Constraint, most_dimensions: int, budget: Budget) -> None:
         self.model, self.goal, self.budget, self.random = model, goal, budget, np.random.default_rng(0)
-        rows = model.rows(goal)
-        self.is_homogeneous = 0 not in used(row.form for row in rows)
-        roots = [Length.unit(i) for i in model.roots_in(rows)]
+        stated = [goal, *model.hypotheses, *model.needs]
+        self.is_homogeneous = 0 not in used(row.form for row in stated + model.near)
+        roots = [Length.unit(i) for i in model.roots_in(stated)]
         self.rows = [Constraint(Gram(), ">=", ""), goal._replace(form=goal.form * -1)]
         self.rows += [Constraint(inner(ONE, root), ">=", "") for root in (ONE, *roots)]
         self.rows += [Constraint(square(root) - model.product(root, root), "=", "") for root in roots]
-        self.rows += rows[1:]
+        self.rows += model.rows(goal)[1:]
         self.table = Tableau(self.rows, model.parameters.coordinates({}))
         self.scalar = np.array([not i or i in model.roots for i in self.table.basis])
         self.most_dimensions = min(most_dimensions, max(1, int(np.count_nonzero(~self.scalar))))
-        self.equal, self.scales = self.table.equations.copy(), np.ones(len(self.rows))
 
     def candidates(self, worst: WorstCase | None) -> Iterator[Assignment]:
         """With many steps, the programme is first tried without the constraints between distant points."""
         yield Assignment(self.model, 1, {}, {})
-        near = len(self.rows) - len(self.model.distant) * self.model.is_large
-        self.table.balance(near)
-        for count in dict.fromkeys(
-            (near, len(self.rows) if self.model.fits(self.rows) and not worst else near)
-        ):
-            programme = self.table.programme(count)
-            empty = ~programme.matrices.any(axis=(1, 2)) & ~programme.values.any(axis=1)
-            self.equal[1:count] |= empty[1:]
-            self.scales[:count] = programme.scales
-            if worst:
-                yield from self._around(self._placed(worst), programme, empty)
-            if (solution := self._roomiest(programme)) is None:
-                return
-            yield from self._around(solution, programme, empty)
-
-    def _around(self, solution: Solution, programme: Programme, empty: np.ndarray) -> Iterator[Assignment]:
-        equal = self.equal[: len(empty)]
-        equations, coupled = (
-            [self.rows[r].form for r in np.flatnonzero(equal & ~empty)],
-            programme.matrices[equal].any(axis=0),
-        )
-        aims = [0.0] if self.model.is_large else solution.values[-1] * np.array([0.9, 0.2, 0.02])
-        for start in self._starts(solution.gram):
-            found = next(
-                filter(None, (self._climbed(start, solution.values[:-1], aim) for aim in aims)), None
+        total, table = len(self.rows), self.table
+        near = total - len(self.model.distant) * self.model.is_large
+        for count in sorted({near, total if self.model.fits(self.rows) and not worst else near}):
+            self.programme = programme = table.programme(count)
+            self.scales, self.equal = (
+                np.pad(programme.scales, (0, total - count), "edge"),
+                table.equations.copy(),
             )
-            for rounded in self._rounded(*found, screened=not equations) if found else []:
-                yield rounded
-                yield from self._restored(rounded, equations, coupled) if equations else []
+            self.equal[:count] |= ~programme.matrices.any(axis=(1, 2)) & ~programme.values.any(axis=1)
+            if worst and worst.basis:
+                placed = np.equal.outer(table.basis, worst.basis) / programme.lengths[:, None]
+                values = np.array([worst.values.get(i, 0) for i in table.value_indices])
+                yield from self._around(placed @ worst.gram @ placed.T, values, 0)
+            if (found := self._roomiest()) is None:
+                return
+            yield from self._around(
+                found.gram, found.values[:-1], found.values[-1] * (not self.model.is_large)
+            )
 
-    def _placed(self, worst: WorstCase) -> Solution:
-        """The worst case in this hunt's basis and units, with no slack."""
-        placed = np.equal.outer(self.table.basis, worst.basis) / self.table.lengths[:, None]
-        gram = placed @ worst.gram @ placed.T
-        gram[0, 0] = gram[0, 0] or 1
-        values = (
-            np.equal.outer(self.table.value_indices, worst.value_indices) @ worst.values / self.table.sizes
-        )
-        return Solution(0, np.empty(0), gram / gram.trace(), np.append(values, 0) / gram.trace())
-
-    def _roomiest(self, programme: Programme) -> Solution | None:
+    def _roomiest(self) -> Solution | None:
         """The Gram matrix with the most slack, which is its last value. More rows may become equations."""
-        count, size = programme.matrices.shape[:2]
-        if self.model.is_large:
-            slackened = _with_slack(programme, self.equal[:count], bounded=False)
-            path = slackened.path(np.eye(size), np.zeros(slackened.values.shape[1]), self.budget)
-            step = next((step for step in path if abs(step.margin) > 2 * step.error), None)
-            return step if step and step.margin < 0 else None
+        equal = self.equal[: len(self.programme.values)]
         for _ in range(3):
-            solution = _with_slack(programme, self.equal, bounded=True).solve(1e-11)
-            if solution is None or solution.values[-1] > 1e-10:
+            values = np.c_[self.programme.values, np.append(-1.0, -1.0 * ~equal[1:])]
+            solution = replace(self.programme, values=values, equations=equal).solve(self.budget, floor=1e-13)
+            if solution is None or solution.values[-1] > 2 * solution.error:
                 return solution
             # There is no slack, so the constraints that show this can only hold with equality.
-            tight = np.r_[False, solution.multipliers[: count - 1] > 1e-4]
+            tight = np.append(False, solution.multipliers > 1e-4)
             if tight[2] or (tight[1] and self.goal.sign != ">") or solution.values[-1] < -1e-7:
                 break
-            self.equal |= tight
+            equal |= tight
         return None
+
+    def _around(self, gram: np.ndarray, values: np.ndarray, slack: float) -> Iterator[Assignment]:
+        """Rounded points near this one, in the programme's units. The more slack, the simpler they can be."""
+        gram[0, 0] = gram[0, 0] or 1
+        aims = dict.fromkeys(slack * share for share in (0.9, 0.2, 0.02))
+        for start in self._starts(gram / gram.trace()):
+            found = next(
+                filter(None, (self._climbed(start, values / gram.trace(), aim) for aim in aims)), None
+            )
+            for rounded in self._rounded(*found) if found else []:
+                yield rounded
+                yield from self._restored(rounded)
 
     def _starts(self, gram: np.ndarray) -> Iterator[np.ndarray]:
         """Coordinates with nearly these inner products, in ever more dimensions. Numbers take one axis."""
@@ -147,73 +128,69 @@ class _Hunt:
                 start[self.scalar, 0] = np.sqrt(abs(np.diag(gram)[self.scalar]))
                 yield start
 
-    def _climbed(
-        self, point: np.ndarray, values: np.ndarray, aim: float
-    ) -> tuple[np.ndarray, np.ndarray] | None:
-        """Coordinates and values nearby with this much slack, if primal-dual interior-point steps find them."""
-        equal, scales, heights = self.equal[1:], self.scales[1:], self.table.values[1:]
-        free = np.append(~self.scalar[:, None] | (np.arange(point.shape[1]) == 0), np.ones(len(values)))
-        slack = weights = np.empty(0)
-        for _ in range(30):
+    def _climbed(self, start: np.ndarray, values: np.ndarray, aim: float) -> tuple[np.ndarray, ...]:
+        """Coordinates and values with this much slack, in the statement's units, by interior-point steps."""
+        equal, cut, z = self.equal[1:], start.size, np.append(start, values)
+        units = np.append(self.programme.lengths.repeat(start.shape[1]), np.ones(len(values)))
+        # A number has one axis, and a row is of degree two in the coordinates.
+        degrees = np.append(2 * (~self.scalar[:, None] | (np.arange(start.shape[1]) == 0)), units[cut:])
+        for iteration in range(30):
             self.budget.tick()
-            halves = self.table.times(point)[1:].reshape(-1, point.size)
-            rows = (halves @ point.ravel() + heights @ values) / scales - aim * ~equal
+            point = (z * units)[:cut].reshape(start.shape)
+            slopes = (
+                np.hstack([self.table.times(point), self.table.values])[1:] * units / self.scales[1:, None]
+            )
+            rows, slopes = slopes @ z - aim * ~equal, slopes * degrees
             room, missed = rows[~equal].min() + aim, abs(rows[equal]).max(initial=0)
             if room > max(aim / 10, 10 * missed):
-                return point, values
-            if point.size > _MAX_CLIMBED:
+                return point, z[cut:]
+            if cut > _MAX_CLIMBED:
                 break
-            if not len(slack):
+            if not iteration:
                 slack = np.maximum(rows, 0) + (lacking := max(missed, aim - room))
                 weights = lacking / slack
-            slopes, centre = (
-                np.hstack([2 * halves, heights]) * free / scales[:, None],
-                0.2 * (slack @ weights) / len(rows),
-            )
-            stiffness = np.where(equal, 1e4 * (weights / slack).max(), weights / slack)
+            centre, stiffness = 0.2 * (slack @ weights) / len(rows), weights / slack
+            stiffness[equal] = 1e4 * stiffness.max()
             # Every row is homogeneous, so the size is held fixed: 0 would meet them all.
-            along, weighted = np.append(point, 0 * values), slopes * np.sqrt(stiffness)[:, None]
-            system = weighted.T @ weighted + stiffness.max() * np.outer(along, along) + np.eye(len(free))
+            along, weighted = np.append(z[:cut], 0 * values), slopes * np.sqrt(stiffness)[:, None]
+            system = weighted.T @ weighted + stiffness.max() * np.outer(along, along) + np.eye(len(z))
             step = np.linalg.solve(system, ((centre / slack + weights) * ~equal - stiffness * rows) @ slopes)
             d_slack = (rows + slopes @ step - slack) * ~equal
             d_weights = (centre - weights * d_slack) / slack - weights
-            forth, back = (0.95 / max(-x.min(), 0.95) for x in (d_slack / slack, d_weights / weights))
-            if not forth > 0.02:
+            if not (forth := reach(d_slack / slack)) > 0.02:
                 break
-            slack, weights = slack + forth * d_slack, weights + back * d_weights
-            point, values = (
-                point + forth * step[: point.size].reshape(point.shape),
-                values + forth * step[point.size :],
-            )
-        return None
+            z, slack = z + forth * step, slack + forth * d_slack
+            weights += reach(d_weights / weights) * d_weights
+        return ()
 
-    def _rounded(self, coordinates: np.ndarray, values: np.ndarray, screened: bool) -> Iterator[Assignment]:
-        """Ever finer roundings, in the statement's units. If `screened`, only those that floats accept."""
-        table, lengths = self.table, self.table.lengths[:, None]
-        coordinates, values = coordinates * lengths, values * table.sizes
-        scale = abs(coordinates[1:] if self.is_homogeneous else coordinates[0]).max(initial=1e-100)
+    def _rounded(self, coordinates: np.ndarray, values: np.ndarray) -> Iterator[Assignment]:
+        """Ever finer roundings, of those that meet the inequalities in floats."""
+        table, scale = self.table, abs(coordinates[1:] if self.is_homogeneous else coordinates[0])
+        scale = scale.max(initial=1e-100)
         for grid, finer in product(_GRIDS, (1, 4, 100)):
             self.budget.tick()
             points, heights = np.round(coordinates / scale * grid), np.round(values / scale**2 * grid * finer)
             points[0, 0] = grid
             if finer == 1:
-                moved = points * scale / grid / lengths
-                products = table.times(moved).reshape(-1, moved.size) @ moved.ravel()
-            rows = products + table.values @ (heights * scale**2 / grid / finer / table.sizes)
-            if not screened or (rows / self.scales).min() > -1e-15:
+                products = table.times(points) @ points.ravel()
+            rows = (products + table.values @ heights * grid / finer) * (scale / grid) ** 2 / self.scales
+            if rows[~self.equal].min() > -1e-15:
                 placed = zip(table.basis, points, self.scalar, strict=True)
                 vectors = {i: [fmpq(int(x), grid) for x in row] for i, row, scalar in placed if not scalar}
                 exact = zip(table.value_indices, (fmpq(int(x), grid * finer) for x in heights), strict=True)
                 yield Assignment(self.model, points.shape[1], vectors, dict(exact))
 
-    def _restored(
-        self, start: Assignment, equations: list[Gram], coupled: np.ndarray
-    ) -> Iterator[Assignment]:
+    def _restored(self, start: Assignment) -> Iterator[Assignment]:
         """Meet the equations exactly, by moving function values and vectors in which they are jointly linear."""
-        basis, moving = self.table.basis, list[int]()
+        forms = (row.form for row in compress(self.rows, self.equal))
+        missed = [(form, value) for form in forms if isinstance(value := start.value(form), fmpq)]
+        if not any(value for _, value in missed):
+            return
+        coupled = self.programme.matrices[self.equal[: len(self.programme.values)]].any(axis=0)
+        moving = list[int]()
         for place in self.random.permutation(np.flatnonzero(~self.scalar)):
             moving += [place] * (not coupled[place, [place, *moving]].any())
-        unknowns = [(basis[place], axis) for place in moving for axis in range(start.dimension)]
+        unknowns = [(self.table.basis[place], axis) for place in moving for axis in range(start.dimension)]
         unknowns += [(i, -1) for i in start.values]
 
         def moved(by: dict[tuple[int, int], fmpq]) -> Assignment:
@@ -221,22 +198,10 @@ class _Hunt:
             values = {i: x + by.get((i, -1), 0) for i, x in start.values.items()}
             return Assignment(self.model, start.dimension, vectors, values)
 
-        missed = [(form, value) for form in equations if isinstance(value := start.value(form), fmpq)]
         slopes = {x: [moved({x: fmpq(1)}).value(form) - value for form, value in missed] for x in unknowns}
-        if missed and all(isinstance(x, fmpq) for column in slopes.values() for x in column):
-            unknowns.sort(key=lambda unknown: -max(map(abs, slopes[unknown])))
-            columns = [
-                dict(enumerate(x)) for x in (*map(slopes.__getitem__, unknowns), (-x for _, x in missed))
-            ]
-            for changes in solutions(columns, [[fmpq(0)] * len(unknowns)]):
-                yield moved(dict(zip(unknowns, changes, strict=True)))
-
-
-def _with_slack(programme: Programme, equations: np.ndarray, *, bounded: bool) -> Programme:
-    """One more value, to be made large: the least slack of the inequalities. `bounded` limits the others."""
-    values = np.c_[programme.values, -1.0 * ~equations]
-    limits = np.eye(values.shape[1])[: -1 if bounded else 0] / 100
-    traces = np.tile(np.eye(len(programme.basis)), (2 * len(limits), 1, 1))
-    matrices, values = np.concatenate([programme.matrices, traces]), np.vstack([values, limits, -limits])
-    equations = np.r_[equations, np.zeros(len(traces), bool)]
-    return replace(programme, matrices=matrices, values=values, equations=equations)
+        if not all(isinstance(x, fmpq) for column in slopes.values() for x in column):
+            return
+        unknowns.sort(key=lambda unknown: -max(map(abs, slopes[unknown])))
+        columns = [dict(enumerate(x)) for x in (*map(slopes.__getitem__, unknowns), (-x for _, x in missed))]
+        for changes in solutions(columns, [[fmpq(0)] * len(unknowns)]):
+            yield moved(dict(zip(unknowns, changes, strict=True)))

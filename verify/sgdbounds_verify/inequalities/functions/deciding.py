@@ -13,6 +13,7 @@ from flint import fmpq
 from threadpoolctl import ThreadpoolController
 
 from sgdbounds_verify.inequalities.algebra.nodes import POSITIVE, SignCondition, variables
+from sgdbounds_verify.inequalities.best import Estimate
 from sgdbounds_verify.inequalities.budget import Budget, BudgetSpent, Intractable
 from sgdbounds_verify.inequalities.functions import counterexamples, wording
 from sgdbounds_verify.inequalities.functions.building import build
@@ -27,7 +28,7 @@ from sgdbounds_verify.inequalities.functions.rounding import WorstCase, worst_ca
 from sgdbounds_verify.inequalities.judge import EmptyDomain
 from sgdbounds_verify.inequalities.language.syntax import Reading
 from sgdbounds_verify.inequalities.proof.witness import Values, holds
-from sgdbounds_verify.inequalities.records import Conclusion, Estimate
+from sgdbounds_verify.inequalities.records import Conclusion
 from sgdbounds_verify.verdicts import Verdict
 
 _FLOAT_FAULTS = (OverflowError, np.linalg.LinAlgError)
@@ -45,17 +46,16 @@ def _in_floats() -> Iterator[None]:
 class Decision:
     """Raises `Intractable`, with the cause, for a statement outside the model."""
 
-    def __init__(self, outline: Outline, stated: Parameters, seed: int, budget: Budget) -> None:
-        self.outline, self.random, self.budget = outline, Random(seed), budget
+    def __init__(self, outline: Outline, stated: Parameters, seed: int = 0) -> None:
+        self.outline, self.random, self.budget = outline, Random(seed), stated.budget
         if (model := build(self.outline, stated)) is None:
             raise EmptyDomain("no point meets the conditions in where and the constants of its classes")
         if not model.fits(model.rows(model.goals[0], distant=False)):
             raise Intractable("the step has more constraints than fit in 100 MB; take fewer steps")
         self.model, self.parameters, self.tried = model, model.parameters, 0
-        added = self.parameters.assumed[len(stated.assumed) :]
-        added = [
-            c for c in added if all(x.name in outline.reading.variables for x in variables(c.expression))
-        ]
+        self.worst: WorstCase | None = None
+        added, named = self.parameters.assumed[len(stated.assumed) :], outline.reading.variables
+        added = [c for c in added if all(x.name in named for x in variables(c.expression))]
         implied = ", ".join(map(self.parameters.said, added))
         self.implied = (f"The classes and formulas in where imply {implied}.",) * bool(added)
         undefined = [f"{x} may be undefined; narrow the domain." for x in model.undefined[:1]]
@@ -85,44 +85,27 @@ class Decision:
         method = f"no certificate, and no counterexample{where}"
         return Conclusion(Verdict.CONSISTENT, method, None, self.notes)
 
-    def worst_cases(self, constant: sympy.Symbol) -> Iterator[WorstCase]:
-        """For many steps: from the constraints between successive points, and then from all."""
-        wanted = constant in self.parameters.generators and self.model.is_large
-        for values in islice(simple(self.parameters, self.random), int(wanted)):
-            point, place = self.parameters.coordinates(values), self.parameters.generators.index(constant)
-            for distant in (False, True):
-                if self.model.fits(rows := self.model.rows(self.model.goals[0], distant=distant)):
-                    found = None
-                    with suppress(*_FLOAT_FAULTS), _in_floats():
-                        found = worst_case(rows, point, place, self.budget)
-                    yield from [found] if found else []
-
     @_in_floats()
     def confirmed(self, worst: WorstCase, *, holds: bool) -> Conclusion | None:
-        """The verdict that a worst case suggests, if it can be had without solving another programme."""
+        """The verdict that a worst case suggests, if its own multipliers or its own point lead to it."""
+        self.worst = worst
         if holds:
-            return self._proof(1, quick=True, worst=worst) if self._has_example() else None
-        return self._refutation(islice(simple(self.parameters, self.random), 1), 1, worst)
+            return self._proof(1, quick=True) if self._has_example() else None
+        return self._refutation(islice(simple(self.parameters, self.random), 1), 1)
 
-    def _refutation(
-        self, points: Iterator[Values], share: float, worst: WorstCase | None = None
-    ) -> Conclusion | None:
+    def _refutation(self, points: Iterator[Values], share: float) -> Conclusion | None:
         budget = self.budget.share(share)
         with suppress(BudgetSpent, Intractable, *_FLOAT_FAULTS):
-            for values in points:
+            for point in map(self.parameters.at, points):
                 with suppress(Intractable, *_FLOAT_FAULTS):
-                    for found, goal in counterexamples.at(
-                        self.outline, self.parameters.at(values), budget, worst=worst
-                    ):
+                    for found, goal in counterexamples.at(self.outline, point, budget, None, self.worst):
                         return wording.refutation(found, goal, self.outline, self.implied)
                     self.tried += 1
         return None
 
-    def _proof(
-        self, share: float, *, quick: bool = False, worst: WorstCase | None = None
-    ) -> Conclusion | None:
+    def _proof(self, share: float, *, quick: bool = False) -> Conclusion | None:
         """A proof, or else a counterexample where the weights of a failed one turn negative."""
-        search = CertificateSearch(self.outline, self.random, self.budget.share(share), quick, worst)
+        search = CertificateSearch(self.outline, self.random, self.budget.share(share), quick, self.worst)
         with suppress(BudgetSpent, *_FLOAT_FAULTS):
             if proof := search.proof(self.model):
                 method = "by a certificate, checked in exact arithmetic"
@@ -146,33 +129,36 @@ class Decision:
         at_origin = [SignCondition(*pair) for pair in values]
         with suppress(BudgetSpent, Intractable, *_FLOAT_FAULTS):
             for point in islice(simple(self.parameters, self.random), 8):
-                examples = counterexamples.at(self.outline, self.parameters.at(point), budget, _FALSE)
+                examples = counterexamples.at(self.outline, self.parameters.at(point), budget, _FALSE, None)
                 if all(holds(condition, point) for condition in at_origin) or any(examples):
                     return True
         return False
 
 
 def decide(reading: Reading, seed: int, budget: Budget) -> Conclusion:
-    outline = Outline(reading)
-    return Decision(outline, outline.parameters(budget), seed, budget).conclusion()
+    with suppress(BudgetSpent):
+        return Decision(outline := Outline(reading), outline.parameters(budget), seed).conclusion()
+    return Conclusion(Verdict.INCONCLUSIVE, "the time ran out before the step was written out")
 
 
 def estimates(reading: Reading, name: str, budget: Budget) -> Iterator[Estimate]:
+    """For many steps: from the constraints between successive points, and then from all."""
     outline, constant = Outline(reading), sympy.Symbol(name)
 
-    def near(worst: WorstCase, value: Decimal, share: Budget) -> Conclusion | None:
+    def judge(worst: WorstCase, value: Decimal, share: Budget) -> Conclusion | None:
         with suppress(Intractable, BudgetSpent):
-            decision = Decision(
-                outline, outline.parameters(share).at({constant: sympy.Rational(str(value))}), 0, share
-            )
+            decision = Decision(outline, outline.parameters(share).at({constant: sympy.Rational(str(value))}))
             return decision.confirmed(worst, holds=(value > worst.value) == worst.larger_holds)
         return None
 
-    if constant in (stated := outline.parameters(budget)).ranges:
-        for worst in Decision(
-            outline, stated.given(SignCondition(constant, POSITIVE)), 0, budget
-        ).worst_cases(constant):
-            yield Estimate(worst.value, partial(near, worst))
+    if constant not in (stated := outline.parameters(budget)).ranges:
+        return
+    model = Decision(outline, stated.given(SignCondition(constant, POSITIVE))).model
+    for distant in (False, True) if model.is_large and constant in model.parameters.generators else ():
+        worst = None
+        with suppress(*_FLOAT_FAULTS), _in_floats():
+            worst = worst_case(model, constant, distant=distant)
+        yield from [(worst.value, partial(judge, worst))] if worst else []
 
 
 def _denial(text: str, model: Model) -> list[Constraint]:

@@ -13,7 +13,6 @@ from sgdbounds_verify.inequalities.functions.model import Model
 from sgdbounds_verify.inequalities.functions.outline import Outline
 from sgdbounds_verify.inequalities.functions.parameters import Parameters
 from sgdbounds_verify.inequalities.language.syntax import FunctionClass, names
-from sgdbounds_verify.inequalities.language.translation import Translator
 
 
 def declared(outline: Outline, model: Model) -> dict[str, list[Mixture]]:
@@ -73,9 +72,8 @@ def _stated(clause: FunctionClass, outline: Outline, parameters: Parameters) -> 
     if clause.constant is not None:
         if not outline.is_numeric(clause.constant):
             raise Intractable(f"a constant in the class of {clause.function} depends on vectors")
-        translator = Translator(outline.reading)
-        value = translator.expression(clause.constant)
-        parameters.assume(*translator.guards)
+        value, guards = outline.formula(clause.constant)
+        parameters.assume(*guards)
         if not parameters.proves(SignCondition(value, NONNEGATIVE)):
             parameters.assume(SignCondition(value, POSITIVE))
         constant = parameters.number(value)

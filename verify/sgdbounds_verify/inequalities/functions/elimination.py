@@ -4,9 +4,10 @@ Floats at a few points choose the constraints to use. The multipliers start as u
 remove them one by one: first those that every certificate meets, then guesses that the floats allow.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import combinations_with_replacement
+from itertools import combinations_with_replacement, product
 
 import numpy as np
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
@@ -30,22 +31,18 @@ class Samples:
     def __init__(self, rows: Sequence[Constraint], points: Sequence[Sequence[fmpq]], budget: Budget) -> None:
         self.rows, self.points, self.budget = rows, points, budget
         self.programmes = [Tableau(rows, point).programme() for point in points]
-        self.solutions = []
-        for programme in self.programmes:
-            budget.tick()
-            self.solutions.append(programme.solve())
+        self.solutions = [programme.solve(budget) for programme in self.programmes]
         self.margins = [solution.margin if solution else -np.inf for solution in self.solutions]
 
     def allow(self, support: Sequence[int], equations: Sequence[Sequence[Sequence[float]]] = ()) -> bool:
         """`equations` holds, for each point, rows (b, a_1, a_2, ...) that say a @ multipliers = b."""
         for i, whole in enumerate(self.programmes):
-            self.budget.tick()
             programme = whole.only([0, *support])
             if equations and equations[i]:
                 columns = np.array(equations[i]).T / programme.scales[:, None]
                 columns /= np.maximum(abs(columns[1:]).max(axis=0), 1e-300)
                 programme = replace(programme, values=np.hstack([programme.values, columns]))
-            solution = programme.solve()
+            solution = programme.solve(self.budget)
             # A tight claim has the margin 0, which the solver finds only to within its own error.
             if solution is None or solution.margin < min(-2e-7, 5 * self.margins[i]):
                 return False
@@ -80,8 +77,11 @@ class Elimination:
         values = SymVec()
         for row, factor in zip([0, *self.support], [fmpq(1), *(-u for u in multipliers)], strict=True):
             form = self.samples.rows[row].form
-            for key, x in form.entries().items():
-                matrix[key] = matrix.get(key, 0) + _moved(x, self.wide) * factor
+            entries: Matrix = defaultdict(fmpq)
+            for weight, u, v in form.products:
+                for (i, x), (j, y) in product(u.terms.items(), v.terms.items()):
+                    entries[min(i, j), max(i, j)] += weight * x * y / (1 + (i != j))
+            matrix |= {key: matrix.get(key, 0) + _moved(x, self.wide) * factor for key, x in entries.items()}
             values += SymVec({i: _moved(x, self.wide) for i, x in form.values.terms.items()}) * factor
         matrix = {key: x for key, x in matrix.items() if x}
         yield from self._solved(multipliers, matrix, list(values.terms.values()))

@@ -18,7 +18,6 @@ from sgdbounds_verify.inequalities.functions.norms import Root
 from sgdbounds_verify.inequalities.functions.outline import Outline
 from sgdbounds_verify.inequalities.language.printing import text
 from sgdbounds_verify.inequalities.language.syntax import Term
-from sgdbounds_verify.inequalities.language.translation import Translator
 
 Outcomes = tuple[int, ...]
 """Which way each draw went. In a model for proofs there is only one way."""
@@ -30,8 +29,7 @@ class Evaluator:
 
     def __init__(self, outline: Outline, model: Model) -> None:
         self.outline, self.model, self.parameters, self.basis = outline, model, model.parameters, model.basis
-        self.translator, self.law = Translator(outline.reading), model.law or (fmpq(1),)
-        self.functions = declared(outline, model)
+        self.functions, self.law = declared(outline, model), model.law or (fmpq(1),)
         self.values: dict[tuple[str, Outcomes], Value] = {}
         self.means: dict[tuple[str, Outcomes], SymVec] = {}  # of each draw, given those before it
         self.proximal: list[tuple[Mixture, SymVec, SymVec]] = []
@@ -111,11 +109,10 @@ class Evaluator:
 
     def _number(self, term: Term) -> Value:
         """A definition or hypothesis that is undefined excludes the point. The claim must be defined."""
-        self.translator.guards = []
-        expression = self.translator.expression(term)
+        expression, guards = self.outline.formula(term)
         if not self.in_claim:
-            self.parameters.assume(*self.translator.guards)
-        elif not all(map(self.parameters.proves, self.translator.guards)):
+            self.parameters.assume(*guards)
+        elif not all(map(self.parameters.proves, guards)):
             self.model.undefined.append(text(term))
         return self.parameters.number(expression)
 

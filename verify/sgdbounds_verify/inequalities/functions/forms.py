@@ -4,11 +4,10 @@ No vector has coordinates here, so what is proved holds in every dimension. The 
 are basis vectors too, of dimension one, so that a constant or a product of norms is also an inner product.
 """
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import product
+from operator import add, sub
 from typing import Literal, NamedTuple, Self, TypeAlias
 
 from flint import fmpq
@@ -29,15 +28,18 @@ class SymVec:
     def unit(cls, index: int) -> Self:
         return cls({index: fmpq(1)})
 
-    def __add__(self, other: Self, *, minus: bool = False) -> Self:
-        terms = dict(self.terms)
-        for index, weight in other.terms.items():
-            if total := terms.pop(index, _ZERO) + (-weight if minus else weight):
-                terms[index] = total
-        return type(self)(terms)
+    def __add__(self, other: Self) -> Self:
+        return self._merged(other, add)
 
     def __sub__(self, other: Self) -> Self:
-        return self.__add__(other, minus=True)
+        return self._merged(other, sub)
+
+    def _merged(self, other: Self, operation: Callable[[Number, Number], Number]) -> Self:
+        terms = dict(self.terms)
+        for index, weight in other.terms.items():
+            if total := operation(terms.pop(index, _ZERO), weight):
+                terms[index] = total
+        return type(self)(terms)
 
     def __mul__(self, factor: Number) -> Self:
         return type(self)({index: weight * factor for index, weight in self.terms.items()} if factor else {})
@@ -84,19 +86,13 @@ class Gram:
         return sum(changed, Gram((), self.values))
 
     def at(self, point: Sequence[fmpq]) -> "Gram":
-        """With the parameters at these values."""
+        """With the parameters, if there are any, at these values."""
+        if not point:
+            return self
         products = tuple(
             (value_at(weight, point), u.at(point), v.at(point)) for weight, u, v in self.products
         )
         return Gram(products, self.values.at(point))
-
-    def entries(self) -> dict[tuple[int, int], Number]:
-        """Those of its symmetric matrix, for i <= j."""
-        found: dict[tuple[int, int], Number] = defaultdict(fmpq)
-        for weight, u, v in self.products:
-            for (i, x), (j, y) in product(u.terms.items(), v.terms.items()):
-                found[min(i, j), max(i, j)] += weight * x * y / (1 + (i != j))
-        return found
 
     @property
     def vectors(self) -> list[SymVec]:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import sympy
 
 from sgdbounds_bounds.errors import InputError, quote
-from sgdbounds_verify.inequalities.algebra.nodes import variables
+from sgdbounds_verify.inequalities.algebra.nodes import SignCondition, variables
 from sgdbounds_verify.inequalities.algebra.region import Extent
 from sgdbounds_verify.inequalities.budget import Budget, Intractable
 from sgdbounds_verify.inequalities.functions.parameters import Parameters
@@ -38,6 +38,8 @@ class Outline:
 
     def __init__(self, reading: Reading) -> None:
         self.reading, self.terms, table = reading, reading.terms, reading.variables
+        self._formulas: dict[Term, tuple[sympy.Expr, list[SignCondition]]] = {}
+        self._translator = Translator(reading)
         self.classes = [clause for clause in reading.clauses if isinstance(clause, FunctionClass)]
         relations = [clause for clause in reading.clauses if isinstance(clause, Relation)]
         self.dimensions = {x.dimension for x in table.values() if x.dimension is not None}
@@ -74,6 +76,13 @@ class Outline:
 
     def is_numeric(self, root: Term | Relation) -> bool:
         return not any(x.op == "E" or (x.op in _NAMING and x.name in self.abstract) for x in nodes(root))
+
+    def formula(self, term: Term) -> tuple[sympy.Expr, list[SignCondition]]:
+        """A numeric term in SymPy, and the conditions for it to be defined."""
+        if term not in self._formulas:
+            self._translator.guards = []
+            self._formulas[term] = self._translator.expression(term), self._translator.guards
+        return self._formulas[term]
 
     def _order(self, pending: list[Definition]) -> None:
         """Where definitions go in a circle, one of them is left to be an equation."""

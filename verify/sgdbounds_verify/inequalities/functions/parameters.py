@@ -9,7 +9,7 @@ import sympy
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
 from sgdbounds_verify.inequalities.algebra import nodes
-from sgdbounds_verify.inequalities.algebra.nodes import NONNEGATIVE, NONZERO, ZERO, SignCondition, Signs
+from sgdbounds_verify.inequalities.algebra.nodes import NONNEGATIVE, NONZERO, ZERO, SignCondition
 from sgdbounds_verify.inequalities.algebra.polynomials import to_rational
 from sgdbounds_verify.inequalities.algebra.region import Extent
 from sgdbounds_verify.inequalities.algebra.reparametrisation import Reparametrisation, reparametrised
@@ -48,14 +48,14 @@ class Parameters:
         self.roots: dict[sympy.Symbol, sympy.Expr] = {}  # the parameters that stand for square roots
         self.quantities: list[sympy.Expr] = []
         self.assumed: list[SignCondition] = []  # every condition as it was given, before any was solved
-        self._proofs: dict[SignCondition | tuple[str, Signs], bool] = {}
+        self._proofs: dict[SignCondition, bool] = {}
         self._texts: dict[str, str] = {}
 
     def given(self, *conditions: SignCondition) -> "Parameters":
         """The part of the domain that meets these conditions too."""
         part = Parameters(self.ranges, self.conditions, self.budget)
         part.solved, part.roots, part.assumed = self.solved, self.roots, [*self.assumed, *conditions]
-        part._proofs = {c: True for c, proved in self._proofs.items() if proved and type(c) is SignCondition}
+        part._proofs = {c: True for c, proved in self._proofs.items() if proved}
         try:
             part.conditions += [c.at(self.solved) for c in conditions if c.signs != ZERO]
             for equation in (c for c in conditions if c.signs == ZERO):
@@ -220,13 +220,9 @@ class Parameters:
         self.budget.tick()
         return False
 
-    def _has(self, polynomial: fmpq_mpoly, signs: Signs) -> bool:
-        if (key := (str(polynomial), signs)) not in self._proofs:
-            self._proofs[key] = self.proves(SignCondition(self._polynomial(polynomial), signs))
-        return self._proofs[key]
-
     def nonzero(self, number: Number) -> bool:
-        return bool(number) and all(self._has(f, NONZERO) for f, power in factors(number)[1] if power > 0)
+        above = (self._polynomial(factor) for factor, power in factors(number)[1] if power > 0)
+        return bool(number) and all(self.proves(SignCondition(factor, NONZERO)) for factor in above)
 
     def nonnegative(self, number: Number) -> bool:
         return not number or self.direction(number) > 0
@@ -237,16 +233,10 @@ class Parameters:
     def direction(self, number: Number) -> int:
         """+1 if the number is proved >= 0 wherever it is defined, -1 if <= 0, and otherwise 0."""
         constant, powers = factors(number)
-        sign, mixed = 1 if constant >= 0 else -1, []
-        for factor in (factor for factor, power in powers if power % 2):
-            if found := self._direction(factor):
-                sign *= found
-            else:
-                mixed.append(factor)
-        return sign * self._direction(prod(mixed)) if mixed else sign
-
-    def _direction(self, polynomial: fmpq_mpoly) -> int:
-        return next((sign for sign in (1, -1) if self._has(polynomial * sign, NONNEGATIVE)), 0)
+        if not (odd := [self._polynomial(factor) for factor, power in powers if power % 2]):
+            return 1 if constant >= 0 else -1
+        signs = (sign for sign in (1, -1) if self.proves(SignCondition(sympy.Mul(sign, *odd), NONNEGATIVE)))
+        return next(signs, 0) * (1 if constant > 0 else -1)
 
     def coordinates(self, values: Values) -> list[fmpq]:
         """The generators at a point. Those that are irrational there are rounded, so it serves searches only."""

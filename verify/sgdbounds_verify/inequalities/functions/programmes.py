@@ -1,21 +1,17 @@
 """Semidefinite programmes in floats. Their answers only suggest what exact arithmetic then checks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
-import clarabel
 import numpy as np
-import scipy.linalg
 import scipy.sparse
 from flint import fmpq
-from scipy.linalg import lapack
+from scipy.linalg import lapack, qr
 
 from sgdbounds_verify.inequalities.budget import Budget
 from sgdbounds_verify.inequalities.functions.forms import Constraint, SymVec
 from sgdbounds_verify.inequalities.functions.ratios import value_at
-
-_LARGEST_MULTIPLIER = 1e3
 
 
 class Solution(NamedTuple):
@@ -24,18 +20,18 @@ class Solution(NamedTuple):
     The Gram matrix and the values meet the constraints, make the unit 1, and bring the goal down to the margin.
     """
 
+    error: float  # how far the two halves are from agreeing, and from meeting their equations
     margin: float
     multipliers: np.ndarray
     gram: np.ndarray
     values: np.ndarray
-    error: float = 0.0  # how far the two halves are from agreeing, and from meeting their equations
 
 
 @dataclass(frozen=True)
 class Programme:
     """Row r is <matrices[r], Gram matrix> + values[r] @ function values. Row 0 is the goal.
 
-    Each row has been divided by its entry in `scales`. `basis` and `value_indices` name the columns.
+    The rows are measured in `scales`, and the vectors of the `basis` in `lengths`.
     """
 
     matrices: np.ndarray
@@ -43,141 +39,99 @@ class Programme:
     equations: np.ndarray  # which rows are = 0, and not >= 0
     scales: np.ndarray
     basis: list[int]
-    value_indices: list[int]
+    lengths: np.ndarray
 
     def only(self, rows: Sequence[int]) -> Self:
         parts = {x: getattr(self, x)[list(rows)] for x in ("matrices", "values", "equations", "scales")}
         return replace(self, **parts)
 
     def vanishing(self, kernel: np.ndarray) -> Self:
-        """For a left-over form that must be 0 along these directions, along which `path` would otherwise drift.
+        """For a left-over form that must be 0 along these directions, along which `solve` would drift.
 
         The inner products with them are free numbers, like function values, and take the place of some vectors.
         """
-        if not len(kernel):
-            return self
-        values = np.hstack([self.values, *(self.matrices @ direction for direction in kernel)])
+        values = np.hstack([self.values, *(self.matrices @ (x / self.lengths) for x in kernel)])
+        kept = np.sort(qr(kernel, pivoting=True)[2][min(len(kernel), len(self.basis) - 1) :])
+        fewer = replace(self, basis=[self.basis[i] for i in kept], lengths=self.lengths[kept])
         values *= abs(values) > 1e-13
-        kept = np.sort(scipy.linalg.qr(kernel, pivoting=True)[2][min(len(kernel), len(self.basis) - 1) :])
-        matrices, basis = self.matrices[:, kept][:, :, kept], [self.basis[i] for i in kept]
-        return replace(self, matrices=matrices, values=values[:, _independent(values)], basis=basis)
-
-    def units(self) -> list[np.ndarray]:
-        """Logarithms of sizes for the rows, vectors and values, which best explain the entries' own sizes.
-
-        Squares and values count most. Other entries may shrink from step to step, as those of a momentum do.
-        """
-        count, size = self.matrices.shape[:2]
-        (row, i, j), (value_row, k) = np.nonzero(abs(self.matrices) > 1e-13), np.nonzero(self.values)
-        owners = np.concatenate([row, value_row])
-        logs = np.log(
-            abs(np.concatenate([self.matrices[row, i, j], self.values[value_row, k]])) * self.scales[owners]
+        return replace(
+            fewer, matrices=self.matrices[:, kept][:, :, kept], values=values[:, _independent(values)]
         )
-        weights = np.concatenate([np.where((i == j) & (i >= (0 in self.basis)), 1, 0.01), np.ones(len(k))])
-        lines, width = np.arange(len(logs)), count + size + self.values.shape[1]
-        places = (
-            np.concatenate([lines, lines, lines[: len(i)]]),
-            np.concatenate([owners, count + i, count + size + k, count + j]),
-        )
-        system = scipy.sparse.csc_array((weights[places[0]], places), shape=(len(logs), width))
-        normal = (system.T @ system).toarray() + 1e-10 * np.eye(width)
-        return np.split(np.linalg.solve(normal, system.T @ (weights * logs)), [count, count + size])
 
     def left_over(self, multipliers: np.ndarray) -> np.ndarray:
         return self.matrices[0] - np.tensordot(multipliers, self.matrices[1:], 1)
 
-    def solve(self, tolerance: float = 1e-9) -> Solution | None:
-        """By Clarabel, with the trace as the unit. None if the function values cannot cancel."""
-        count, size, width = len(self.matrices) - 1, len(self.basis), self.values.shape[1]
-        j, i = np.tril_indices(size)
-        stretch = np.where(i == j, 1, np.sqrt(2))
-        packed, signed, unknowns = self.matrices[:, i, j] * stretch, ~self.equations[1:], np.eye(count + 1)
-        blocks = [
-            (clarabel.ZeroConeT(width), np.c_[self.values[1:].T, np.zeros(width)], self.values[0]),
-            (clarabel.NonnegativeConeT(signed.sum()), -unknowns[:-1][signed], np.zeros(signed.sum())),
-            (clarabel.NonnegativeConeT(count + 1), unknowns, np.r_[np.full(count, _LARGEST_MULTIPLIER), 1]),
-            (clarabel.PSDTriangleConeT(size), np.c_[packed[1:].T, i == j], packed[0]),
-        ]
-        cones, tables, limits = zip(*blocks, strict=True)
-        settings, sparse = clarabel.DefaultSettings(), scipy.sparse.csc_matrix
-        settings.verbose, settings.max_threads, settings.chordal_decomposition_enable = False, 1, False
-        settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = tolerance
-        problem = (sparse(unknowns.shape), -unknowns[-1], sparse(np.vstack(tables)), np.concatenate(limits))
-        try:
-            answer = clarabel.DefaultSolver(*problem, list(cones), settings).solve()
-        except BaseException as error:
-            # Clarabel panics when an eigenvalue fails, with a class that it does not export.
-            if type(error).__name__ != "PanicException":
-                raise
-            return None
-        multipliers, dual = np.array(answer.x[:-1]), np.array(answer.z)
-        if not np.isfinite(np.r_[multipliers, dual]).all():
-            return None
-        missed = np.r_[abs(multipliers @ self.values[1:] - self.values[0]), -multipliers[signed], 0].max()
-        gram = np.zeros((size, size))
-        gram[i, j] = gram[j, i] = dual[len(dual) - len(i) :] / stretch
-        margin = np.linalg.eigvalsh(self.left_over(multipliers)).min(initial=1)
-        return Solution(float(margin), multipliers, gram, dual[:width]) if missed < 1e-6 else None
+    def solve(
+        self, budget: Budget, precision: float = 0.05, floor: float = 1e-8, unit: Any = None
+    ) -> Solution | None:
+        """The margin to this relative precision or, if it is near 0, to within the `floor`.
 
-    def path(self, unit: np.ndarray, unit_values: np.ndarray, budget: Budget) -> Iterator[Solution]:
-        """The iterates of an interior-point method, for many steps.
-
-        It factors a matrix with a row for each constraint, where Clarabel's has one for each inner product. Its
-        directions are those of Helmberg, Kojima and Monteiro, with Mehrotra's corrector.
+        The `unit` is a flat matrix and then values, by default the trace. The method is an interior-point one with
+        the directions of Helmberg, Kojima and Monteiro, and Mehrotra's corrector. It factors a matrix with a row
+        for each constraint, where a general conic solver's has one for each inner product.
         """
-        rows, size = np.concatenate([self.matrices[1:], unit[None]]), len(self.basis)
-        flat, values = rows.reshape(len(rows), -1), np.vstack([self.values[1:], unit_values])
-        signed, target = np.flatnonzero(~self.equations[1:]), np.eye(1, len(rows), len(rows) - 1)[0]
-        gram, rest, slack = np.eye(size), np.eye(size), np.ones(len(signed))
-        weights, f = np.zeros(len(rows)), np.zeros(values.shape[1])
-        weights[signed] = 1
-        system = np.zeros((len(rows) + len(f),) * 2)
-        system[: len(rows), len(rows) :], system[len(rows) :, : len(rows)] = values, values.T
-        for _ in range(80):
-            budget.tick()
+        (count, width), size = self.values.shape, len(self.basis)
+        unit = np.append(np.eye(size), np.zeros(width)) if unit is None else unit
+        flat = np.vstack([self.matrices[1:].reshape(-1, size**2), unit[: size**2]])
+        values, signed = np.vstack([self.values[1:], unit[size**2 :]]), np.flatnonzero(~self.equations[1:])
+        gram, rest, slack, f = np.eye(size), np.eye(size), np.ones(len(signed)), np.zeros(width)
+        weights, target = np.append(1.0 * ~self.equations[1:], 0), np.eye(1, count, count - 1)[0]
+        system, best, patience = -1e-13 * np.eye(count + width), None, -1
+        system[:count, count:], system[count:, :count] = values, values.T
+        for iteration in range(80):
+            if count > 60 or not iteration:  # A small programme is one step of a search.
+                budget.tick()
             primal, positive = target - flat @ gram.ravel() - values @ f, weights[signed]
             primal[signed] += slack
             dual = self.matrices[0] - (weights @ flat).reshape(size, size) - rest
-            cancel = self.values[0] - weights @ values
-            gap = np.vdot(gram, rest) + slack @ positive
-            error = max(gap, abs(np.concatenate([primal, dual.ravel(), cancel])).max())
-            yield Solution(weights[-1], weights[:-1], gram, f, float(error))
+            cancel, gap = self.values[0] - weights @ values, np.vdot(gram, rest) + slack @ positive
+            unmet, margin = max(abs(dual).max(), abs(cancel).max(initial=0)), weights[-1]
+            error = max(gap, unmet, abs(primal).max())
+            found = Solution(error, margin, weights[:-1], gram, f)
+            is_resolved = error < precision * abs(margin) and unmet < 1e-4 * gap
+            if is_resolved or error < floor or margin > 1e3 * (1 + unmet):  # It may have no bound.
+                return found
+            if error < (best.error if best else 1e-6):
+                best, patience = found, iteration + 4
             (root, failed), (rest_root, lost) = (lapack.dpotrf(x, lower=True) for x in (gram, rest))
-            if failed or lost or not 1e-14 < error < 1e12:
-                return
+            if failed or lost or iteration == patience or not error < 1e12:
+                break
             inverse_roots = [lapack.dtrtri(x, lower=True)[0] for x in (root, rest_root)]
             inverse = inverse_roots[1].T @ inverse_roots[1]
-            half = inverse_roots[1] @ (rows.reshape(-1, size) @ root).reshape(rows.shape)
-            system[: len(rows), : len(rows)] = (half := half.reshape(len(rows), -1)) @ half.T
-            system[signed, signed] += slack / positive
-            factored, pivots, singular = lapack.dgetrf(system.T)
-            if singular:
-                return
+            half = (inverse_roots[1] @ (flat.reshape(-1, size) @ root).reshape(-1, size, size)).reshape(
+                count, -1
+            )
+            schur = half @ half.T
+            schur.flat[:: count + 1] *= 1 + 1e-14 * np.append(self.equations[1:], 0)  # Equations may repeat.
+            schur.flat[:: count + 1] += 1e-13
+            schur[signed, signed] += slack / positive
+            system[:count, :count] = schur
+            factored, pivots, _ = lapack.dgetrf(system.T)
             aim, aim_slack, drift = -gram, -slack, gram @ dual @ inverse
             for corrected in (False, True):
                 right = primal - flat @ (aim - drift).ravel()
                 right[signed] += aim_slack
                 step = lapack.dgetrs(factored, pivots, np.concatenate([right, cancel]))[0]
-                d_weights, d_f, d_positive = step[: len(rows)], step[len(rows) :], step[signed]
-                d_rest = dual - (d_weights @ flat).reshape(size, size)
+                d_rest, d_positive = dual - (step[:count] @ flat).reshape(size, size), step[signed]
                 d_gram = aim - gram @ d_rest @ inverse
                 d_gram, d_slack = (d_gram + d_gram.T) / 2, aim_slack - slack * d_positive / positive
-                forth = _reach(inverse_roots[0], d_gram, d_slack / slack)
-                back = _reach(inverse_roots[1], d_rest, d_positive / positive)
+                forth = reach(d_slack / slack, inverse_roots[0] @ d_gram @ inverse_roots[0].T)
+                back = reach(d_positive / positive, inverse_roots[1] @ d_rest @ inverse_roots[1].T)
                 if not corrected:
                     ahead = np.vdot(gram + forth * d_gram, rest + back * d_rest)
                     ahead += (slack + forth * d_slack) @ (positive + back * d_positive)
                     centre = (ahead / gap) ** 2 * gap / (size + len(signed))
                     aim = centre * inverse - d_gram @ d_rest @ inverse - gram
                     aim_slack = (centre - d_slack * d_positive) / positive - slack
-            gram, slack, f = gram + forth * d_gram, slack + forth * d_slack, f + forth * d_f
-            rest, weights = rest + back * d_rest, weights + back * d_weights
+            gram, slack, f = gram + forth * d_gram, slack + forth * d_slack, f + forth * step[count:]
+            rest, weights = rest + back * d_rest, weights + back * step[:count]
+        return best
 
 
-def _reach(inverse_root: np.ndarray, change: np.ndarray, relative: np.ndarray) -> float:
-    """The length of a step, at most 1, that keeps a matrix and some numbers well inside their cones."""
-    least = lapack.dsyev(inverse_root @ change @ inverse_root.T, compute_v=False)[0][0]
-    return 0.95 / max(-least, -relative.min(initial=0), 0.95)
+def reach(numbers: np.ndarray, matrix: np.ndarray | None = None) -> float:
+    """The length of a step, at most 1, that stays well inside the cones, given the relative changes."""
+    least = 0 if matrix is None else lapack.dsyev(matrix, compute_v=False)[0][0]
+    return 0.95 / max(-least, -numbers.min(initial=0), 0.95)
 
 
 class Tableau:
@@ -187,58 +141,68 @@ class Tableau:
     """
 
     def __init__(self, rows: Sequence[Constraint], point: Sequence[fmpq]) -> None:
-        products = [(row, *product) for row, x in enumerate(rows) for product in x.form.products]
-        owners, weights, lefts, rights = zip(*products, strict=True) if products else ((),) * 4
-        vectors = {id(v): v for v in (*lefts, *rights)}
-        places = {key: place for place, key in enumerate(vectors)}
-        self.vectors, self.basis = _floats(list(vectors.values()), point)
-        if not self.basis:
-            self.vectors, self.basis = np.zeros((0, 1)), [0]
+        products = [product for row in rows for product in row.form.products]
+        factors = [product[side] for side in (1, 2) for product in products]
+        distinct = {id(v): v for v in factors}
+        places = dict(zip(distinct, range(len(distinct)), strict=True))
+        self.vectors, self.basis = _floats(list(distinct.values()) or [SymVec.unit(0)], point)
         # Each product counts half as <u, v> and half as <v, u>, so that the matrices are symmetric.
-        first = np.array([places[id(v)] for v in (*lefts, *rights)], int)
-        second, size = np.roll(first, len(products)), len(self.basis)
-        entries = scipy.sparse.csr_array(self.vectors)[first].tocoo()
-        halves = np.array([float(value_at(weight, point)) / 2 for weight in weights] * 2)[entries.row]
-        where = (np.array(owners * 2, int)[entries.row] * size + entries.col, second[entries.row])
-        self.spread = scipy.sparse.csr_array((entries.data * halves, where), (len(rows) * size, len(vectors)))
-        self.equations = np.array([row.sign == "=" for row in rows])
+        first, size = np.array([places[id(v)] for v in factors], int), len(self.basis)
+        second, entries = np.roll(first, len(products)), scipy.sparse.csr_array(self.vectors)[first].tocoo()
+        owners = np.tile(np.repeat(np.arange(len(rows)), [len(row.form.products) for row in rows]), 2)
+        halves = np.tile([float(value_at(weight, point)) / 2 for weight, _, _ in products], 2)
+        spread = (
+            entries.data * halves[entries.row],
+            (owners[entries.row] * size + entries.col, second[entries.row]),
+        )
+        self.spread = scipy.sparse.csr_array(spread, shape=(len(rows) * size, len(self.vectors)))
+        self.right_factors, self.equations = second[: len(products)], np.array([x.sign == "=" for x in rows])
         values, indices = _floats([row.form.values for row in rows], point)
         kept = [len(indices) - 1 - i for i in _independent(values[:, ::-1])]
         self.values, self.value_indices = values[:, kept], [indices[i] for i in kept]
-        self.lengths, self.sizes = np.ones(size), np.ones(len(kept))
 
     def times(self, coordinates: np.ndarray) -> np.ndarray:
-        """Each row's matrix times the coordinates: half of its derivative by them."""
-        found = self.spread @ (self.vectors @ (coordinates * self.lengths[:, None]))
-        return found.reshape(-1, *coordinates.shape) * self.lengths[:, None]
+        """Each row's matrix times the coordinates, flattened: half of its derivative by them."""
+        return (self.spread @ (self.vectors @ coordinates)).reshape(-1, coordinates.size)
 
     def programme(self, count: int | None = None) -> Programme:
-        """That of all the rows, or of the first few."""
+        """That of all the rows, or of the first few, in the units that suit them."""
         values, size = self.values[:count], len(self.basis)
         spread = self.spread[: len(values) * size] if count else self.spread
-        matrices = spread @ self.vectors
-        matrices *= abs(matrices) > 1e-14 * (abs(spread) @ abs(self.vectors))
-        matrices = matrices.reshape(-1, size, size) * np.outer(self.lengths, self.lengths)
-        scales = np.maximum(abs(matrices).max(axis=(1, 2)), abs(values).max(axis=1, initial=0))
-        scales[scales == 0] = 1
-        matrices /= scales[:, None, None]
-        columns = (self.basis, self.value_indices)
-        return Programme(matrices, values / scales[:, None], self.equations[:count], scales, *columns)
+        table = spread @ self.vectors
+        line, j = np.nonzero(abs(table) > 1e-14 * (abs(spread) @ abs(self.vectors)))
+        (row, i), entries, scales = np.divmod(line, size), table[line, j], abs(values).max(axis=1, initial=0)
+        lengths = _lengths(size, scales, row, i, j, entries)
+        entries *= lengths[i] * lengths[j]
+        np.maximum.at(scales, row, abs(entries))
+        scales[scales == 0], matrices = 1, np.zeros((len(values), size, size))
+        matrices[row, i, j] = entries / scales[row]
+        return Programme(
+            matrices, values / scales[:, None], self.equations[:count], scales, self.basis, lengths
+        )
 
-    def balance(self, count: int | None = None) -> None:
-        """Measure the basis vectors in `lengths` and the values in `sizes`, the units that suit the first rows."""
-        self.lengths, self.sizes = (np.exp(-logs) for logs in self.programme(count).units()[1:])
-        self.values = self.values * self.sizes
+
+def _lengths(size: int, heights: np.ndarray, *found: np.ndarray) -> np.ndarray:
+    """Lengths for the vectors, by least squares, with which a row's entries have the `heights` of its values.
+
+    Only the first vectors and the row's last ones count much: those between may fade, as under a momentum.
+    """
+    (row, i, j, entries), last = found, np.zeros(len(heights), int)
+    np.maximum.at(last, row, i)
+    weights = np.where(((i < 2) | (i >= last[row] - 1)) & ((j < 2) | (j >= last[row] - 1)), 1, 1e-6)
+    places, total = np.array([i, j, size + row]), size + len(heights)
+    normal = np.diag(np.pad(np.sign(heights), (size, 0)) + 1e-11)
+    np.add.at(normal, (places[:, None], places[None]), weights)
+    logs = weights * np.log(abs(entries) / np.where(heights, heights, 1)[row])
+    return np.exp(-np.linalg.solve(normal, np.bincount(places.ravel(), np.tile(logs, 3), total))[:size])
 
 
 def _floats(vectors: Sequence[SymVec], point: Sequence[fmpq]) -> tuple[np.ndarray, list[int]]:
     """A row for each vector, with a column for each of the indices that occur; and those indices."""
     indices, columns = np.unique(np.array([i for v in vectors for i in v.terms], int), return_inverse=True)
-    rows = np.repeat(np.arange(len(vectors)), np.array([len(v.terms) for v in vectors], int))
+    rows = np.repeat(np.arange(len(vectors)), [len(v.terms) for v in vectors])
     table = np.zeros((len(vectors), len(indices)))
-    table[rows, columns] = [
-        float(x if type(x) is fmpq else value_at(x, point)) for v in vectors for x in v.terms.values()
-    ]
+    table[rows, columns] = [float(value_at(x, point)) for v in vectors for x in v.terms.values()]
     return table, indices.tolist()
 
 

@@ -9,20 +9,24 @@ from contextlib import suppress
 from fractions import Fraction
 from itertools import count, permutations, product
 from math import prod
+from random import Random
 from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.linalg
+import sympy
 from flint import fmpq, fmpq_mat
 
 from sgdbounds_verify.inequalities.budget import Budget
 from sgdbounds_verify.inequalities.functions.exact import Identity
 from sgdbounds_verify.inequalities.functions.forms import Constraint, Gram
+from sgdbounds_verify.inequalities.functions.model import Model
 from sgdbounds_verify.inequalities.functions.parameters import Parameters
+from sgdbounds_verify.inequalities.functions.points import simple
 from sgdbounds_verify.inequalities.functions.programmes import Tableau
 from sgdbounds_verify.inequalities.functions.ratios import Number, ratio
 
-Vector = dict[int, fmpq]
+Kernel = list[dict[int, fmpq]]
 
 
 class WorstCase(NamedTuple):
@@ -30,164 +34,147 @@ class WorstCase(NamedTuple):
 
     value: float
     larger_holds: bool
-    multipliers: np.ndarray  # of the rows as they are stated
-    basis: list[int]
+    multipliers: np.ndarray
+    basis: list[int]  # empty if some inner products are known only as free numbers
     gram: np.ndarray
-    value_indices: list[int]
-    values: np.ndarray
+    values: dict[int, float]
 
 
 def identities(
     rows: Sequence[Constraint], parameters: Parameters, budget: Budget, worst: WorstCase | None = None
 ) -> Iterator[Identity]:
-    """With a worst case of the same rows, only its multipliers are tried."""
+    """With a worst case of the same rows, its multipliers are rounded, and no programme is solved."""
     with suppress(ZeroDivisionError):
         search = _Rounding(rows, [fmpq(1)] * len(parameters.generators))
         if units := _units(rows, parameters):
-            for found in search.rounded(worst.multipliers) if worst else search.multipliers(budget):
-                yield Identity({i: x * units[i + 1] for i, x in enumerate(found) if x})
+            for found in search.rounded(worst.multipliers, []) if worst else search.multipliers(budget):
+                yield Identity({i: x * units[i + 1] for i, x in found.items() if x})
 
 
-def worst_case(rows: Sequence[Constraint], point: list[fmpq], place: int, budget: Budget) -> WorstCase | None:
+def worst_case(model: Model, constant: sympy.Symbol, *, distant: bool) -> WorstCase | None:
     """That for one of the parameters, if the goal is linear in a power of it."""
-    moved = ([*point[:place], fmpq(value), *point[place + 1 :]] for value in (1, 2, 4))
-    search = _Rounding([*(rows[0]._replace(form=rows[0].form.at(x)) for x in moved), *rows[1:]], point)
-    whole, table = search.programme, search.table
-    one, two, four = (np.r_[whole.matrices[i].ravel(), whole.values[i]] * whole.scales[i] for i in range(3))
+    (goal, *rows), parameters = model.rows(model.goals[0], distant=distant), model.parameters
+    if (values := next(simple(parameters, Random(0)), None)) is None or not model.fits(rows):
+        return None
+    points = [parameters.coordinates(values | {constant: sympy.Integer(x)}) for x in (1, 2, 4)]
+    search = _Rounding([*(goal._replace(form=goal.form.at(x)) for x in points), *rows], points[0])
+    whole, indices, cut = search.programme, search.table.value_indices, search.programme.matrices[0].size
+    one, two, four = (np.append(whole.matrices[i], whole.values[i]) * whole.scales[i] for i in range(3))
     if not (two - one).any() or not (power := round(np.log2(abs(four - two).max() / abs(two - one).max()))):
         return None
-    matrix, values = np.split((two - one) / (2.0**power - 1), [whole.matrices[0].size])
-    matrix = matrix.reshape(whole.matrices[0].shape)
-    size = np.trace(matrix) or values.max(initial=0) or 1
-    for step in whole.only([0, *range(3, len(rows) + 2)]).path(matrix / size, values / size, budget):
-        value = 1 - step.margin * whole.scales[0] / size
-        if step.error * whole.scales[0] < 5e-5 * value * abs(size):
-            lengths = table.lengths[np.isin(table.basis, whole.basis)]
-            gram, heights = (
-                step.gram * np.outer(lengths, lengths),
-                step.values[: len(table.sizes)] * table.sizes,
-            )
-            found = (
-                step.multipliers * whole.scales[0] / whole.scales[3:],
-                whole.basis,
-                gram,
-                table.value_indices,
-                heights,
-            )
-            return WorstCase(value ** (1 / power), size * power > 0, *found)
-    return None
+    # The goal is rest + value^power*slope, so the margin of the rest against the slope gives the value.
+    slope, programme = (two - one) / (2.0**power - 1), whole.only(range(2, len(rows) + 3))
+    size = slope[: cut : len(whole.basis) + 1].sum() or slope[cut:].max(initial=0) or 1
+    scale = abs(one - slope).max()
+    programme.matrices[0].flat, programme.values[0] = np.split((one - slope) / scale, [cut])
+    found = programme.solve(parameters.budget, 5e-5, 1e-14, slope / size)
+    if found is None or not (value := -found.margin * scale / size) > 0:
+        return None
+    basis = whole.basis if len(found.values) == len(indices) else []
+    point = (
+        basis,
+        found.gram * np.outer(whole.lengths, whole.lengths),
+        dict(zip(indices, found.values, strict=False)),
+    )
+    return WorstCase(
+        value ** (1 / power), size * power > 0, found.multipliers * scale / whole.scales[3:], *point
+    )
 
 
 def _units(rows: Sequence[Constraint], parameters: Parameters) -> list[Number]:
     """The powers of the parameters in each multiplier, found by doubling each; none if they do more than scale."""
-    count, powers = len(parameters.generators), []
-    points = ([fmpq(1 + (i == doubled)) for i in range(count)] for doubled in range(-1, count))
-    logs = (Tableau(rows, point).programme().units()[0] for point in points)
-    before = next(logs) if count else 0
-    for after in logs if count else []:
-        change = (before - after) / np.log(2)
-        powers.append(np.round(change - change[0]).astype(int).tolist())
-        if parameters.quantities or abs(change - change[0] - powers[-1]).max() > 1e-3:
-            return []
-    generators = [ratio(x) for x in parameters.ring.gens()]
-    return [prod(x ** row[i] for x, row in zip(generators, powers, strict=True)) for i in range(len(rows))]
+    if not (generators := [ratio(x) for x in parameters.ring.gens()]):
+        return [fmpq(1)] * len(rows)
+    places = range(len(generators))
+    points = ([fmpq(1 + (i == doubled)) for i in places] for doubled in (None, *places))
+    logs = np.log2([Tableau(rows, point).programme().scales for point in points])
+    powers = (change := logs[0] - logs[1:]) - change[:, :1]
+    if parameters.quantities or not abs(powers - powers.round()).max() < 1e-3:
+        return []
+    return [prod(map(pow, generators, row)) for row in powers.round().astype(int).T.tolist()]
 
 
 class _Rounding:
     """The rows at a point of the parameters, as a programme and as the exact equations for their multipliers."""
 
     def __init__(self, rows: Sequence[Constraint], point: list[fmpq]) -> None:
-        self.forms = [row.form.at(point) if point else row.form for row in rows]
-        self.table = table = Tableau(rows, point)
-        table.balance()
-        # Along a direction that one factor of every product misses, the form that is left over is linear. An
-        # example is one gradient of f + h, since a linear function can be moved from f to h.
-        factors = [v.terms for form in self.forms for _, _, v in form.products]
-        self.kernel = _null_space(factors, table.basis)
-        floats = np.array([[float(x.get(i, 0)) for i in table.basis] for x in self.kernel])
-        self.programme = table.programme().vanishing(floats.reshape(-1, len(table.basis)) / table.lengths)
+        self.rows, self.point, self.table = rows, point, Tableau(rows, point)
+        whole = self.table.programme()
+        # Along a direction that the right factor of every product misses, the form that is left over is linear.
+        # An example is one gradient of f + h, since a linear function can be moved from f to h.
+        factors = self.table.vectors[self.table.right_factors] * whole.lengths
+        factors /= np.maximum(abs(factors).max(axis=1, keepdims=True), 1e-300)
+        sizes, directions = np.linalg.eigh(factors.T @ factors)
+        self.kernel = _rational(directions[:, sizes < 1e-11].T * whole.lengths, whole.basis, 10**6)
+        self.programme = (
+            whole.vanishing(np.array([list(x.values()) for x in self.kernel], float))
+            if self.kernel
+            else whole
+        )
 
-    def multipliers(self, budget: Budget) -> Iterator[list[fmpq]]:
-        programme, best = self.programme, None
-        size, units = len(programme.basis), programme.scales[0] / programme.scales[1:]
-        unit = np.diag(np.eye(1, size)[0]) if 0 in programme.basis else np.eye(size)
-        for solution in programme.path(unit, np.zeros(programme.values.shape[1]), budget):
-            best = solution if best is None or solution.error < best.error else best
-            if solution.margin > solution.error:
-                yield from self.rounded(solution.multipliers * units)
-            if solution.margin < -2 * solution.error - 1e-9:
-                return
+    def multipliers(self, budget: Budget) -> Iterator[dict[int, fmpq]]:
+        programme, size = self.programme, len(self.programme.basis)
+        unit = np.eye(1, size**2 + programme.values.shape[1])[0] if 0 in programme.basis else None
+        if (
+            found := programme.solve(budget, 0.2, 1e-12, unit)
+        ) is None or found.margin < -2 * found.error - 1e-9:
+            return
+        stated = found.multipliers * programme.scales[0] / programme.scales[1:]
+        yield from self.rounded(stated, [])
         # The claim is tight, so the form that is left over must vanish on the worst case. That is often rational.
-        if best is not None and best.error < 1e-6:
-            lengths = self.table.lengths[np.isin(self.table.basis, programme.basis)]
-            for kernel in _kernels(best.gram, programme.left_over(best.multipliers), lengths):
-                budget.tick()
-                vectors = [dict(zip(programme.basis, vector, strict=True)) for vector in kernel]
-                yield from self.rounded(best.multipliers * units, vectors, 1e-6)
+        sizes, directions = np.linalg.eigh(programme.left_over(found.multipliers))
+        null = directions[:, sizes < np.einsum("ik,ij,jk->k", directions, found.gram, directions) * 1e-2].T
+        for limit in (30, 300, 3000):
+            budget.tick()
+            yield from self.rounded(stated, _rational(null * programme.lengths, programme.basis, limit), 1e-6)
 
-    def rounded(
-        self, multipliers: np.ndarray, kernel: Sequence[Vector] = (), negligible: float = 0
-    ) -> Iterator[list[fmpq]]:
-        """Nearby multipliers with which the values cancel and the kernel is one. Negligible ones stay 0."""
+    def rounded(self, stated: np.ndarray, kernel: Kernel, negligible: float = 0) -> Iterator[dict[int, fmpq]]:
+        """Nearby multipliers that cancel the values and vanish on the kernel. Negligible ones stay 0."""
         programme, units = self.programme, self.programme.scales[0] / self.programme.scales[1:]
-        sizes = abs(multipliers / units)
-        order = [i for i in np.argsort(-sizes) if sizes[i] > negligible * sizes.max()]
-        columns = [_linear_part(self.forms[i + 1], [*self.kernel, *kernel]) for i in (*order, -1)]
-        places = [digits - int(np.log10(abs(multipliers).max(initial=1e-300))) for digits in (6, 10, 14)]
-        starts = ([round(x * 10.0**n) / fmpq(10) ** n for x in multipliers[order].tolist()] for n in places)
-        for solution in solutions(columns, starts):
-            found = dict(zip(order, solution, strict=True))
-            exact = [found.get(i, fmpq(0)) for i in range(len(multipliers))]
-            floats = np.array([float(x) for x in exact]) / units
+        sizes, floats = abs(stated / units), np.zeros(len(stated))
+        order = [i for i in np.argsort(-sizes).tolist() if sizes[i] > negligible * sizes.max()]
+        columns = [
+            _linear_part(self.rows[i + 1].form.at(self.point), self.kernel + kernel) for i in (*order, -1)
+        ]
+        places = [digits - int(np.log10(abs(stated).max(initial=1e-300))) for digits in (6, 10, 14)]
+        starts = ([round(x * 10.0**n) / fmpq(10) ** n for x in stated[order].tolist()] for n in places)
+        for exact in solutions(columns, starts):
+            floats[order] = np.array(exact, float) / units[order]
             least = np.linalg.eigvalsh(programme.left_over(floats))[0]
             if floats[~programme.equations[1:]].min(initial=least + 1e-14) >= 0:
-                yield exact
+                yield dict(zip(order, exact, strict=True))
 
 
-def _reduced(columns: Sequence[Mapping[Any, fmpq]]) -> tuple[fmpq_mat, list[int]]:
-    """The reduced row echelon form of a matrix given by its entries that are not 0, and its pivot columns."""
+def solutions(columns: Sequence[Mapping[Any, fmpq]], starts: Iterable[list[fmpq]]) -> Iterator[list[fmpq]]:
+    """Weights with which the other columns add up to the last. Each is a start with its earliest ones changed."""
     places = {key: place for place, key in enumerate(dict.fromkeys(key for x in columns for key in x))}
-    matrix, pivots = fmpq_mat(len(places), len(columns)), [-1]
+    matrix, pivots = fmpq_mat(len(places), len(columns)), list[int]()
     for j, column in enumerate(columns):
         for key, x in column.items():
             matrix[places[key], j] = x
     matrix, rank = matrix.rref()
     for row in range(rank):
-        pivots.append(next(j for j in count(pivots[-1] + 1) if matrix[row, j]))
-    return matrix, pivots[1:]
-
-
-def solutions(columns: Sequence[Mapping[Any, fmpq]], starts: Iterable[list[fmpq]]) -> Iterator[list[fmpq]]:
-    """Weights with which the other columns add up to the last. Each is a start with its earliest ones changed."""
-    matrix, pivots = _reduced(columns)
+        pivots.append(next(j for j in count(max(pivots, default=0)) if matrix[row, j]))
     for start in [] if len(columns) - 1 in pivots else starts:
         missed = dict(zip(pivots, (matrix * fmpq_mat(len(columns), 1, [*start, -1])).entries(), strict=False))
         yield [x - missed.get(j, 0) for j, x in enumerate(start)]
 
 
-def _null_space(vectors: list[Vector], basis: list[int]) -> list[Vector]:
-    matrix, pivots = _reduced([{r: v[i] for r, v in enumerate(vectors) if i in v} for i in basis])
-    free = sorted(set(range(len(basis))) - set(pivots))
-    return [{basis[j]: fmpq(1)} | {basis[p]: -matrix[r, j] for r, p in enumerate(pivots)} for j in free]
+def _rational(vectors: np.ndarray, basis: list[int], limit: int) -> Kernel:
+    """Vectors with denominators up to the limit that span nearly the same space."""
+    if not len(vectors):
+        return []
+    reduced = np.linalg.solve(vectors[:, scipy.linalg.qr(vectors, pivoting=True)[2][: len(vectors)]], vectors)
+    near = ([Fraction(x).limit_denominator(limit).as_integer_ratio() for x in row] for row in reduced)
+    return [{i: fmpq(*x) for i, x in zip(basis, row, strict=True)} for row in near]
 
 
-def _kernels(gram: np.ndarray, left_over: np.ndarray, lengths: np.ndarray) -> Iterator[list[list[fmpq]]]:
-    """Rational guesses at the null vectors of the form that is left over."""
-    sizes, directions = np.linalg.eigh(left_over)
-    null = directions[:, sizes < np.einsum("ik,ij,jk->k", directions, gram, directions) * 1e-2].T * lengths
-    if len(null):
-        reduced = np.linalg.solve(null[:, scipy.linalg.qr(null, pivoting=True)[2][: len(null)]], null)
-        for limit in (30, 300, 3000):
-            near = [[Fraction(x).limit_denominator(limit) for x in row] for row in reduced]
-            yield [[fmpq(x.numerator, x.denominator) for x in row] for row in near]
-
-
-def _linear_part(form: Gram, kernel: Sequence[Vector]) -> dict[Any, fmpq]:
+def _linear_part(form: Gram, kernel: Kernel) -> dict[Any, fmpq]:
     """The coefficients of the function values, and those of twice the form's matrix times each of the vectors."""
     found: dict[Any, fmpq] = defaultdict(fmpq, form.values.terms)
     for (k, vector), (weight, *pair) in product(enumerate(kernel), form.products):
         for u, v in permutations(pair):
-            if along := sum(x * vector.get(i, 0) for i, x in u.terms.items()):
-                for i, x in v.terms.items():
-                    found[k, i] += weight * along * x
+            along = weight * sum(x * vector.get(i, 0) for i, x in u.terms.items())
+            for i, x in v.terms.items() if along else []:
+                found[k, i] += along * x
     return found

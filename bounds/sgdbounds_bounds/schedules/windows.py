@@ -78,29 +78,29 @@ def _measured(step: sympy.Expr, first: int, last: int, steps: int) -> Window:
 
 
 @lru_cache(maxsize=64)
-def _complete(step: sympy.Expr, length: int, horizon: int | None) -> list[Window]:
-    """The windows found so far that a longer run would not extend. Runs of all lengths share them."""
-    return []
+def _found(step: sympy.Expr, length: int) -> dict[int, tuple[int | None, Window, int]]:
+    """The complete windows found so far, by number, with their size and, if the step holds it, their N."""
+    return {}
 
 
 def _walk(step: sympy.Expr, steps: int, length: int) -> Iterator[Window]:
     """The windows in order. It stops early at a break that cannot be placed for certain."""
-    known = _complete(step, length, steps if has(step, N) else None)
+    found, horizon = _found(step, length), steps if has(step, N) else None
     done, size, index = 0, 1, 0
     while done < steps:
-        with precision(128 + 64 * (done.bit_length() // 32)):
-            if index < len(known) and known[index].end <= steps:
-                window = known[index]
-            else:
+        # A window of a run with another N only says where to look.
+        its_horizon, window, size = found.get(index, (0, None, size))
+        if window is None or its_horizon != horizon or window.end > steps:
+            with precision(128 + 64 * (done.bit_length() // 32)):
                 try:
                     size = min(length, steps - done) or _fitting(step, done, steps, size)
                 except InexactError:
                     return
                 window = _measured(step, done + 1, done + size, steps)
-                if window.end < steps and index == len(known):
-                    known.append(window)
+            if window.end < steps:
+                found[index] = horizon, window, size
         yield window
-        done, size, index = window.end, window.end - done, index + 1
+        done, index = window.end, index + 1
 
 
 def _equal_windows(step: sympy.Expr, steps: int, length: int) -> tuple[Window, ...]:

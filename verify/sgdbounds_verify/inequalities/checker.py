@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from decimal import Decimal
 from typing import Any, NamedTuple, TypeAlias
@@ -12,15 +12,24 @@ import sympy
 
 from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_bounds.formulas.grammar import plain_name
+from sgdbounds_verify.inequalities import functions
 from sgdbounds_verify.inequalities.best import Bisection, with_value
 from sgdbounds_verify.inequalities.budget import STEPS_PER_SECOND, Budget, Clock, Intractable, Progress
 from sgdbounds_verify.inequalities.decision import estimates, judge_cases
 from sgdbounds_verify.inequalities.language.clauses import blamed
 from sgdbounds_verify.inequalities.language.from_sympy import declarations, written
-from sgdbounds_verify.inequalities.language.indices import may_be_induction_hypothesis
+from sgdbounds_verify.inequalities.language.indices import may_be_induction_hypothesis, positions
 from sgdbounds_verify.inequalities.language.printing import clause_text, sentence
 from sgdbounds_verify.inequalities.language.reader import Context, Inequality
-from sgdbounds_verify.inequalities.language.syntax import Comparison, ForEach, Reading, Term, names, nodes
+from sgdbounds_verify.inequalities.language.syntax import (
+    Clause,
+    Comparison,
+    ForEach,
+    Reading,
+    Term,
+    names,
+    nodes,
+)
 from sgdbounds_verify.inequalities.language.typesetting import latex
 from sgdbounds_verify.inequalities.records import Best, CheckResult, Conclusion, Link, Step
 from sgdbounds_verify.verdicts import Verdict
@@ -34,13 +43,14 @@ Where: TypeAlias = str | sympy.Basic | Sequence[str | sympy.Basic] | None
 
 
 class _Task(NamedTuple):
-    """One link, with a reading for each case of its domain. `narrow` holds other readings that it may have."""
+    """One link, with a reading for each case of its domain. `narrow` and `wide` are others that it may have."""
 
     name: str
     text: str
     where: str
     cases: list[Reading]
     narrow: list[Reading]
+    wide: list[Reading]
     doubt: str = ""  # what else than a claim it may be, such as "a definition"
 
 
@@ -132,20 +142,38 @@ def _tasks(steps: Sequence[Step], shared: list[str]) -> list[_Task]:
             with _named(step.name, step.inequality):
                 cases = inequality.readings(i, context)
                 ranged = any(isinstance(clause, ForEach) for case in cases for clause in case.clauses)
-                narrow = inequality.readings(i, context, narrow=True) if ranged else cases
+                narrow = inequality.readings(i, context, "narrow") if ranged else []
+            wide = []
+            with suppress(InputError, Intractable):
+                wide = inequality.readings(i, context, "wide") if _may_mean_more(cases[0]) else []
+            narrow = [x for x in narrow if x not in cases]
+            wide = wide if _added(wide, cases) else []
             typed = clause_text(cases[0].claim) if inequality.typeset else text
             name = step.name if step.name and len(inequality.links) == 1 else numbered
             defines = bool(step.name) and inequality.typeset and _looks_like_definition(cases[0])
             doubt = "a definition" if defines else "an assumption" * step.assumed
-            tasks.append(
-                _Task(name, typed, inequality.where, cases, [x for x in narrow if x not in cases], doubt)
-            )
+            tasks.append(_Task(name, typed, inequality.where, cases, narrow, wide, doubt))
     return tasks
+
+
+def _may_mean_more(reading: Reading) -> bool:
+    """Whether a witness may fail with a wider reach. A method goes on, unless an inequality limits each step."""
+    if not functions.applies(reading):
+        return bool(reading.sequences)
+    rules = (x.clause for x in reading.clauses if isinstance(x, ForEach))
+    limited = any(isinstance(x, Comparison) and x.sign != "=" for x in rules)
+    return limited and all(term.op != "E" for term in reading.terms)
+
+
+def _added(wide: list[Reading], cases: list[Reading]) -> list[Clause]:
+    """The clauses that only the wide readings have, apart from those that speak of each position alone."""
+    new = (x for case in wide for x in case.clauses if all(x not in other.clauses for other in cases))
+    return [x for x in new if not isinstance(x, ForEach) or len({at for _, at in positions(x)}) > 1]
 
 
 def _judged(task: _Task, seed: int, budget: Budget, known: Conclusion | None = None) -> Link:
     """`known` is the verdict on the first case."""
-    known = known if len(task.cases) == 1 else None
+    known, seconds = known if len(task.cases) == 1 else None, budget.left
     outcome = known or judge_cases(task.cases, seed, budget.share(0.7 if task.narrow else 1))
     narrow = [] if outcome.verdict is Verdict.REFUTED else task.narrow
     narrowly = judge_cases(narrow, seed, budget, may_be_empty=True)
@@ -155,6 +183,13 @@ def _judged(task: _Task, seed: int, budget: Budget, known: Conclusion | None = N
             f"the verdict depends on whether {clause_text(doubtful)} is meant; "
             "give that clause a range with 'for', or call a single position k0"
         )
+    if outcome.verdict is Verdict.REFUTED and task.wide:  # The witness may be a run that cannot go on.
+        with suppress(InputError, Intractable):
+            widely = judge_cases(task.wide, seed, Budget(seconds, budget.clock))
+            if widely.verdict in (Verdict.PROVED, Verdict.CONSISTENT):
+                more = clause_text(_added(task.wide, task.cases)[0])
+                method = f"a violation was found, but none with {more}; say in where how far the index runs"
+                outcome = Conclusion(Verdict.INCONCLUSIVE, method)
     circular = any(may_be_induction_hypothesis(x, case.claim) for case in narrow for x in case.clauses)
     if circular and narrowly.verdict is not Verdict.PROVED:
         outcome = Conclusion(narrowly.verdict, "no proof was found that does not assume the claim itself")
@@ -185,9 +220,11 @@ def _looks_like_definition(reading: Reading) -> bool:
 
 def _tightest(task: _Task, name: str, seed: int, budget: Budget) -> CheckResult:
     def judged(value: Decimal, share: Budget, known: Conclusion | None) -> Link:
-        cases, narrow = ([with_value(x, name, value) for x in part] for part in (task.cases, task.narrow))
-        fixed = f"{name} = {value:f}"
-        return _judged(_Task(fixed, task.text, f"{task.where}; {fixed}", cases, narrow), seed, share, known)
+        parts, fixed = (task.cases, task.narrow, task.wide), f"{name} = {value:f}"
+        cases, narrow, wide = ([with_value(x, name, value) for x in part] for part in parts)
+        return _judged(
+            _Task(fixed, task.text, f"{task.where}; {fixed}", cases, narrow, wide), seed, share, known
+        )
 
     search = Bisection(judged, budget)
     ends = search.bracket(estimates(task.cases[0], name, budget.share(0.4)))

@@ -8,6 +8,8 @@ import pytest
 from random_statements import RandomStatement
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.inequalities import Step, check
+from sgdbounds_verify.inequalities.language import read
+from sgdbounds_verify.inequalities.language.printing import sentence
 
 WORK = 6000
 
@@ -255,3 +257,22 @@ def test_an_induction_step_is_not_proved_by_assuming_its_claim():
     # It fails at r[k] = -sqrt(2) alone, which no search finds.
     assert check("r[k+1] < 1", "r[k] < 1; r[k+1] <= 1 - (r[k]^2 - 2)^2", work=600).verdict == "consistent"
     assert check("r[k+1] <= 1", "r[k] <= 1; r[k+1] <= 1 - (r[k]^2 - 2)^2", work=600).verdict == "proved"
+
+
+@pytest.mark.parametrize(
+    ("inequality", "where", "implied"),
+    [
+        ("E[<g, h>] = 0", "g, h in R^n; E[g] = 0; E[h] = 0", "given the earlier ones"),
+        ("E[<g, y>] = 0", "g, y in R^n; E[g] = 0", "fixed before the draws"),
+        ("E[X*Y] = 0", "X, Y ~ Rademacher", "(all drawn independently)"),
+        ("E[X^2] > 0", "X ~ Normal(0, s); s >= 0", "(s > 0)"),
+        ("L*f(x) <= L*f(y)", "f L-smooth; f(x) <= f(y)", "(L > 0)"),
+        ("g = grad f(x)", "f convex; g in subgrad f(x)", "(f differentiable)"),
+    ],
+)
+def test_the_reading_shows_what_a_proof_takes_for_granted(inequality, where, implied):
+    assert implied in sentence(*read(inequality, where))
+
+
+def test_the_reading_does_not_make_a_constant_positive_that_may_be_0():
+    assert "> 0" not in sentence(*read("f(x) <= f(y)", "f mu-strongly convex; mu >= 0"))

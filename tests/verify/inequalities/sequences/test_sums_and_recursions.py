@@ -45,3 +45,45 @@ def test_a_series_is_not_proved_by_what_holds_only_of_its_partial_sums(claim):
 def test_contradictory_conditions_prove_nothing():
     with pytest.raises(sb.InputError, match="no point"):
         sb.check("u[n] <= 0", "u[1] > 1; u[1] < 0; u[k+1] <= u[k]", work=100)
+
+
+HALVING = "u[k+1] <= u[k]/2; 0 <= u[k] <= 1"
+
+
+@pytest.mark.parametrize(
+    ("claim", "where"),
+    [
+        ("u[n] <= 2^(-n)", f"{HALVING}; v[k] <= u[k] for k = 1..n-1"),
+        ("u[n] <= 2^(-n)", f"{HALVING}; v[k] <= u[k] for k < n"),
+        ("u[n] <= 2^(-n) + sum(u[k]^2, k=1..n-1)", HALVING),
+    ],
+)
+def test_a_range_that_may_be_empty_does_not_start_a_sequence_at_0(claim, where):
+    assert sb.check(claim, where, work=500).witness["n"] == "1"
+
+
+def test_a_sequence_reaches_as_far_as_the_last_term_of_a_sum_needs():
+    where = "a[k] <= b[k] - b[k+1]; b[k] >= 0"
+    assert sb.check("sum(a[k], k=1..n) <= b[1]", where, work=1000).verdict == "proved"
+    assert sb.check("sum(a[k], k=1..n) <= b[1]/2", where, work=1000).verdict == "refuted"
+
+
+def test_a_stated_range_holds_where_a_sum_in_its_clause_is_empty():
+    where = "u[k] <= 1 + sum(u[j], j=0..k-1) for k >= 0"
+    assert sb.check("u[2] <= 4", where, work=500).verdict == "proved"
+    assert sb.check("u[2] < 4", where, work=500).verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("true", "false", "where", "doubt"),
+    [
+        ("u[1] <= 1", "u[1] <= 1/2", "u[k+1] <= u[k] - u[k]^2; u[k] >= 0", "for k = 1..1"),
+        ("w[2] >= v[1]", "w[2] > v[1]", "w[k] = max(w[k-1], v[k])", "for k = 1..3"),
+        ("p[i] <= 1", "p[i] <= 1/2", "p[k] >= 0; sum(p[k], k=1..n) = 1", "i <= n"),
+    ],
+)
+def test_a_witness_that_needs_a_clause_to_stop_short_refutes_nothing(true, false, where, doubt):
+    result = sb.check(true, where, work=300)
+    assert result.verdict == "inconclusive"
+    assert doubt in result.method
+    assert sb.check(false, where, work=300).verdict == "refuted"

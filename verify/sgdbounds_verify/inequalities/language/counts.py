@@ -1,5 +1,7 @@
 """The variables that count something: dimensions, limits of sums and positions. They are integers from 1."""
 
+from collections.abc import Iterator
+
 import sympy
 
 from sgdbounds_bounds.errors import InputError
@@ -67,6 +69,14 @@ class Counts:
                     high += [Comparison(position, "<=", length)] * (not self._bounded(name, -side))
         found = dict.fromkeys([*(Comparison(term, ">=", number(1)) for term in low), *high])
         return [clause for clause in found if clause not in self.single]
+
+    def inside_sums(self) -> Iterator[Comparison]:
+        """What p[i] in the claim may mean beside a condition on sum(p[k], k=1..n): that i <= n."""
+        for fold in (x for x in nodes(self.single) if x.op == "fold" and names(x.args[3]) <= self.limits):
+            summed = {x.name for x in nodes(fold) if x.op == "element"}
+            for at in (x.args[0] for x in nodes(self.claim) if x.op == "element" and x.name in summed):
+                if at.name in self.names - self.limits and not self._bounded(at.name, -1):
+                    yield from [Comparison(at, "<=", fold.args[3])] * (fold.args[3].op != "constant")
 
     def _bounded(self, name: str, side: int) -> bool:
         """Whether a clause bounds the count from below (+1) or from above (-1)."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import product
+from typing import Literal
 
 import sympy
 from sympy import S
@@ -35,18 +36,36 @@ _TRIED = 8  # How many values of an index are searched for one at which a clause
 Position = tuple[str, sympy.Expr]
 """The name of a vector or a sequence, and a position in it."""
 
+Reach = Literal["narrow", "usual", "wide"]
+"""How far a clause that has no `for` is taken to hold.
 
-def positions(root: object) -> Iterator[Position]:
-    """The elements that are named, with the index of each sum at either of its limits."""
+Narrow: `r[k+1] <= 1` speaks of r[2] onwards if r starts at 1, and `with_indices` leaves some letters fixed.
+Wide: `r[k] <= r[k-1]` holds at k = 1 too, each sequence goes on for one more position, and `inside_sums` holds.
+"""
+
+
+def positions(root: object, *, lowest: bool = False) -> Iterator[Position]:
+    """The elements that are named, with the index of each sum at either of its limits, or at the `lowest`."""
     for term in outermost(root):
         if term.op == "fold":
-            index, ends = sympy.Symbol(term.args[1].name), list(map(count, term.args[2:]))
-            inner = dict.fromkeys(positions(term.args[0]))
-            yield from ((name, at.xreplace({index: end})) for (name, at), end in product(inner, ends))
+            inner, ends = (
+                positions(term.args[0], lowest=lowest),
+                zip((-1, 1), map(count, term.args[2:]), strict=True),
+            )
+            yield from _at_ends(inner, term.args[1].name, ends, lowest)
             continue
         if term.op == "element":
             yield term.name, count(term.args[0])
-        yield from positions(term.args)
+        yield from positions(term.args, lowest=lowest)
+
+
+def _at_ends(
+    used: Iterable[Position], index: str, ends: Iterable[tuple[int, sympy.Expr]], lowest: bool
+) -> Iterator[Position]:
+    """A range may be empty, so its upper end is never the `lowest`: a[k] for k = 1..n-1 names no a[0]."""
+    for (name, at), (side, end) in product(dict.fromkeys(used), ends):
+        if not lowest or end.is_Integer or side * (slope(at, index) or 0) <= 0:
+            yield name, at.xreplace({sympy.Symbol(index): end})
 
 
 def limit_names(*roots: object) -> set[str]:
@@ -191,37 +210,43 @@ def _is_about_start(clause: Clause, index: str, value: sympy.Expr) -> bool:
 class IndexRanges:
     """The positions of every sequence, and from them the range of every index."""
 
-    def __init__(self, lengths: dict[str, Term], region: Region, *, narrow: bool) -> None:
-        """With `narrow`, `r[k+1] <= 1` speaks of r[2] onwards, if r starts at 1 and no `for` says otherwise."""
-        self.region, self.narrow = region, narrow
+    def __init__(self, lengths: dict[str, Term], region: Region, reach: Reach) -> None:
+        self.region, self.reach = region, reach
         self.ends = {name: (S.One, count(length)) for name, length in lengths.items()}
 
     def sequences(
         self, claim: Comparison, domain: list[DomainEntry], elements: dict[str, Variable]
     ) -> dict[str, Sequence]:
         """Each runs from 1, or a lower position that is named, to the highest position that is named."""
-        named = list(positions([claim, *(x.clause for x in domain if not x.indices)]))
         rules = [(x, [p for p in positions(x.clause) if p[0] in elements]) for x in domain if x.indices]
-        for typed, used in rules:
-            with blamed("where", typed.text):
-                for _, at in self._stated(typed, -1):
-                    named += [(name, x.xreplace({sympy.Symbol(typed.indices[-1]): at})) for name, x in used]
-            named += used
-        indices = {sympy.Symbol(name) for typed in domain for name in typed.indices}
-        own = set(positions(claim))
-        named = [p for p in named if p[0] in elements and not indices & set(variables(p[1]))]
-        last = _extreme(1, [*(at for _, at in named), S.One], self.region)
-        firsts = {x: min([S.One, *(self._lowest(at) for name, at in named if name == x)]) for x in elements}
+        wide, low = self.reach == "wide", self._named(claim, domain, lowest=True)
+        for typed, used in rules if wide else ():
+            start = dict.fromkeys(map(sympy.Symbol, typed.indices), S.One)
+            low += [(name, S.Zero) for name, at in used if not typed.limits and at.xreplace(start) == 0]
+        high = (at for name, at in self._named(claim, domain, lowest=False) if name in elements)
+        last = _extreme(1, [*high, S.One], self.region) + int(wide)
+        ending = {name for name, at in positions(claim) if at + int(wide) == last}
+        firsts = {x: min([S.One, *(self._lowest(at) for name, at in low if name == x)]) for x in elements}
         for _, used in rules * len(rules):  # Sequences that a clause links start together.
             firsts |= dict.fromkeys(dict(used), min((firsts[name] for name, _ in used), default=S.One))
         self.ends |= {name: (firsts[name], last) for name in elements}
         for _, used in rules:  # In r[k] <= s[k+1], s reaches one further than r.
             for name, at in used:
                 ahead = [at - other for x, other in used if x != name]
-                if ahead and all(x.is_Integer and x > 0 for x in ahead) and name not in dict(own):
+                if ahead and all(x.is_Integer and x > 0 for x in ahead) and name not in ending:
                     further = _extreme(1, [self.ends[name][1], last + min(ahead)], self.region)
                     self.ends[name] = firsts[name], further
         return {name: Sequence(element, *self.ends[name]) for name, element in elements.items()}
+
+    def _named(self, claim: Comparison, domain: list[DomainEntry], *, lowest: bool) -> list[Position]:
+        """The positions that stand in the statement, or at the ends of a range that a `for` gives."""
+        named = list(positions([claim, *(x.clause for x in domain)], lowest=lowest))
+        for typed in (x for x in domain if x.indices):
+            with blamed("where", typed.text):
+                used = positions(typed.clause, lowest=lowest)
+                named += _at_ends(used, typed.indices[-1], self._stated(typed, -1), lowest)
+        indices = {sympy.Symbol(name) for typed in domain for name in typed.indices}
+        return [(name, at) for name, at in named if indices.isdisjoint(variables(at))]
 
     def _lowest(self, position: sympy.Expr) -> sympy.Expr:
         """Its value with every count at its start."""
@@ -254,11 +279,14 @@ class IndexRanges:
         for i, index in reversed(list(enumerate(typed.indices))):
             ends = list(self._stated(typed, i))
             inner = set(map(sympy.Symbol, typed.indices[i + 1 :]))
+            # A sum in the clause may be empty at the start, if a `for` puts the start there.
+            may_be_empty = self.reach == "wide" or any(side < 0 for side, _ in ends)
+            starting = {*positions(typed.clause, lowest=may_be_empty)}
             for name, at in positions(typed.clause):
                 if sympy.Symbol(index) in variables(at) and inner.isdisjoint(variables(at)):
                     first, last = self.ends[name]
-                    ends += _bounds(at - first, ">=", index)
-                    ends += [(-1, first)] * (self.narrow and not typed.limits)
+                    ends += _bounds(at - (first if (name, at) in starting else first - 1), ">=", index)
+                    ends += [(-1, first)] * (self.reach == "narrow" and not typed.limits)
                     ends += _bounds(at - last, "<=", index) if last != S.Infinity else [(1, last)]
             if {side for side, _ in ends} != {-1, 1}:
                 raise InputError(f"a condition cannot hold for every {index}, unless that is an index")

@@ -1,11 +1,14 @@
 """Terms, clauses and whole readings written out, in the notation that `check` reads."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from itertools import pairwise
 
 import sympy
 
+from sgdbounds_verify.inequalities.algebra.region import Region
 from sgdbounds_verify.inequalities.language.from_sympy import written
+from sgdbounds_verify.inequalities.language.proposition import scalar_region
 from sgdbounds_verify.inequalities.language.syntax import (
     Clause,
     Comparison,
@@ -18,6 +21,8 @@ from sgdbounds_verify.inequalities.language.syntax import (
     Variable,
     names,
 )
+from sgdbounds_verify.inequalities.language.translation import count
+from sgdbounds_verify.inequalities.probability.distributions import LAWS
 
 RANKS = {"add": 0, "neg": 1, "mul": 2, "inv": 2, "pow": 3}
 """How tightly each operation binds. Other terms need no brackets."""
@@ -118,4 +123,24 @@ def sentence(reading: Reading) -> str:
     nouns = [_noun(", ".join(groups[x]), x) for x in order]
     lead = ["for every " + " and ".join(filter(None, [", ".join(nouns[:-1]), nouns[-1]]))] if nouns else []
     lead += ["with " + "; ".join(_joined(clauses))] if clauses else []
+    lead += [f"({'; '.join(implied)})"] if (implied := dict.fromkeys(_implied(reading))) else []
     return f"{' '.join(lead)}: " * bool(lead) + clause_text(reading.claim)
+
+
+def _implied(reading: Reading) -> Iterator[str]:
+    """What the clauses are taken to say besides."""
+    laws = [x for x in reading.clauses if isinstance(x, Distribution)]
+    classes = [x for x in reading.clauses if isinstance(x, FunctionClass)]
+    if laws[1:] or any(x.variable.op == "element" or x.variable.kind == "vector" for x in laws):
+        yield "all drawn independently"
+    needs = (need for x in laws for need in LAWS[x.law](*map(count, x.parameters))[1])
+    positive = [e for e, signs in needs if 0 not in signs]
+    constants = (count(x.constant) for x in classes if x.constant)
+    region = scalar_region(reading) if laws or classes else Region()
+    positive += [e for e in constants if region.direction(e, strict=False) <= 0]
+    yield from (f"{written(e)} > 0" for e in positive if region.direction(e) <= 0)
+    smooth = {x.function for x in classes if x.quality == "smooth"}
+    yield from (f"{x.name} differentiable" for x in reading.terms if x.op == "grad" and x.name not in smooth)
+    if not laws and any(x.op == "E" for x in reading.terms):
+        yield "what is said of a draw holds given the earlier ones; second moments are finite"
+        yield "what has no formula or mean is fixed before the draws"

@@ -16,6 +16,7 @@ from sgdbounds_verify.inequalities.language.counts import Counts
 from sgdbounds_verify.inequalities.language.grammar import parse, plain
 from sgdbounds_verify.inequalities.language.indices import (
     IndexRanges,
+    Reach,
     limit_names,
     position_names,
     with_indices,
@@ -98,8 +99,8 @@ class Inequality:
         self.links = [f"{chain.typed(a)} {sign} {chain.typed(b)}" for a, sign, b in chain.links]
         self._factors = of_domain.factors | of_claim.factors
 
-    def readings(self, link: int, context: Context, *, narrow: bool = False) -> list[Reading]:
-        """One reading of the link for each case of the domain. `with_indices` says what `narrow` does."""
+    def readings(self, link: int, context: Context, reach: Reach = "usual") -> list[Reading]:
+        """One reading of the link for each case of the domain."""
         found = []
         for case in self._cases:
             with blamed("inequality", self.links[link]):
@@ -112,7 +113,7 @@ class Inequality:
                     domain[i] = replace(typed, clause=(clause := shapes.clause(typed.clause)))
                     if is_scalar(clause):
                         count(clause.left), count(clause.right)  # A part such as 1/0 is refused here.
-            reading = _reading(claim, domain, shapes, context, narrow)
+            reading = _reading(claim, domain, shapes, context, reach)
             with blamed("inequality", self.links[link]):
                 reading = with_plain_expectations(reading)
                 check_random(reading)
@@ -137,20 +138,20 @@ def _checked(claim: Comparison) -> Comparison:
 
 
 def _reading(
-    claim: Comparison, domain: list[DomainEntry], shapes: Shapes, context: Context, narrow: bool
+    claim: Comparison, domain: list[DomainEntry], shapes: Shapes, context: Context, reach: Reach
 ) -> Reading:
     declared = [typed.clause for typed in domain if isinstance(typed.clause, Declaration)]
     dimensions = list(dict.fromkeys(x.dimension for x in declared if x.dimension and names(x.dimension)))
     domain = [typed for typed in domain if not isinstance(typed.clause, Declaration)]
-    domain = with_indices(claim, domain, names(dimensions), narrow=narrow)
+    domain = with_indices(claim, domain, names(dimensions), narrow=reach == "narrow")
     counts = Counts(claim, domain, dimensions, shapes, context.limits)
     elements = sorted({x.name for x in nodes(claim, [typed.clause for typed in domain]) if x.op == "element"})
     open_ended = [name for name in elements if name in shapes.sequences or name not in shapes.lengths]
     variables = counts.variables | {x: shapes.variables[x] for x in elements if x not in open_ended}
     variables |= {name: x for name, x in shapes.variables.items() if x.kind == "function"}
-    starts = counts.defaults()
+    starts = counts.defaults() + [*counts.inside_sums()] * (reach == "wide")
     region = scalar_region(Reading(claim, (*starts, *counts.single), variables))
-    ranges = IndexRanges(shapes.lengths, region, narrow=narrow)
+    ranges = IndexRanges(shapes.lengths, region, reach)
     sequences = ranges.sequences(claim, domain, {x: shapes.sequences.get(x, Variable()) for x in open_ended})
     clauses: list[Clause] = [*starts]
     for typed in domain:

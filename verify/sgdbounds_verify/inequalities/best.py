@@ -14,8 +14,7 @@ from sgdbounds_verify.inequalities.records import Conclusion, Link
 from sgdbounds_verify.verdicts import Verdict
 
 Shortcut = Callable[[Decimal, Budget], Conclusion | None]
-Estimate = tuple[float, Shortcut]
-"""A guess at the tightest value, and what may have a quick, exact verdict on a value near it."""
+"""What may have a quick, exact verdict on a value near an estimate."""
 
 WIDTH = Decimal("0.001")
 _SIZES = [
@@ -45,7 +44,7 @@ class Bisection:
         self.links: dict[Decimal, Link] = {}
         self.tried: set[Decimal] = set()  # also those that leave the domain empty
 
-    def bracket(self, estimates: Iterable[Estimate]) -> tuple[Decimal | None, Decimal | None]:
+    def bracket(self, estimates: Iterable[tuple[float, Shortcut]]) -> tuple[Decimal | None, Decimal | None]:
         """A value that is proved and one that is refuted, as near each other as the budget allows."""
         with suppress(BudgetSpent):
             ends = []

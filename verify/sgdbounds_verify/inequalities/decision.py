@@ -1,6 +1,6 @@
 """Which method judges a reading: the prover and the search, or unrolling where those cannot take it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
@@ -8,7 +8,6 @@ import sympy
 
 from sgdbounds_bounds.errors import InputError
 from sgdbounds_verify.inequalities import functions
-from sgdbounds_verify.inequalities.best import Estimate
 from sgdbounds_verify.inequalities.budget import Budget, BudgetSpent, Intractable
 from sgdbounds_verify.inequalities.judge import EmptyDomain, Judge
 from sgdbounds_verify.inequalities.language.proposition import Proposition, proposition, scalar_region
@@ -83,7 +82,7 @@ def _of_numbers(statement: Proposition, seed: int, budget: Budget) -> Conclusion
     return Judge(statement, seed, budget).outcome()
 
 
-def estimates(reading: Reading, name: str, budget: Budget) -> Iterator[Estimate]:
+def estimates(reading: Reading, name: str, budget: Budget) -> Iterator[tuple[float, Callable]]:
     """Guesses at the tightest value of a constant, for a method that is run for a given number of steps."""
     with suppress(Intractable, BudgetSpent, EmptyDomain):
         if functions.applies(reading) and not counts(reading := with_closed_forms(reading)):

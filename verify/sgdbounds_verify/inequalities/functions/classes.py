@@ -14,12 +14,20 @@ from flint import fmpq
 
 from sgdbounds_verify.inequalities.budget import Intractable
 from sgdbounds_verify.inequalities.functions import forms
-from sgdbounds_verify.inequalities.functions.forms import Basis, Constraint, Gram, SymVec, enclosed, square
+from sgdbounds_verify.inequalities.functions.forms import (
+    Basis,
+    Constraint,
+    Gram,
+    SymVec,
+    enclosed,
+    inner,
+    square,
+)
 from sgdbounds_verify.inequalities.functions.parameters import Parameters
 from sgdbounds_verify.inequalities.functions.ratios import Number
 
 _MAX_TEXTBOOK = 5  # With more points than this, the simpler inequalities only slow the search.
-_PLUS, _MINUS = fmpq(1), fmpq(-1)
+_MINUS = fmpq(-1)
 
 
 @dataclass(frozen=True)
@@ -103,7 +111,7 @@ class Function:
     parameters: Parameters
     level: int = 0
     mean: "Function | None" = None
-    strict: bool = False  # whether it is part of a counterexample
+    in_example: bool = False
     samples: list[Triple] = field(default_factory=list)
     minimiser: Triple | None = None  # of this function alone
 
@@ -148,11 +156,9 @@ class Function:
         return self.properties.room is not None and not self.properties.room
 
     @property
-    def _sign(self) -> forms.Sign:
+    def strict(self) -> bool:
         """A counterexample that must be differentiable, but not smooth, needs slack to round off its kinks."""
-        return (
-            ">" if self.strict and self.properties.differentiable and self.properties.room is None else ">="
-        )
+        return self.in_example and self.properties.differentiable and self.properties.smoothness is None
 
     def conditions(self, *, distant: bool) -> Iterator[Constraint]:
         """Those between successive points or with a point of minimum, or else the `distant` rest."""
@@ -165,13 +171,11 @@ class Function:
                 near = y.is_minimiser or x.is_minimiser or abs(order[y] - order[x]) < 2
                 if y is not x and near != distant:
                     # The many distant pairs share their long vectors, so each of those is worked out once.
-                    steps = (
-                        [(_MINUS, y.point - x.point)] if near else [(_MINUS, offsets[y]), (_PLUS, offsets[x])]
-                    )
-                    slope = tuple(
-                        [(sign, x.gradient, v) for sign, v in steps if v.terms and x.gradient.terms]
-                    )
-                    yield from self._between(y, x, Gram(slope, y.value.values - x.value.values))
+                    if near:
+                        slope = inner(x.gradient, y.point - x.point, _MINUS)
+                    else:
+                        slope = inner(x.gradient, offsets[y], _MINUS) + inner(x.gradient, offsets[x])
+                    yield from self._between(y, x, Gram(slope.products, y.value.values - x.value.values))
 
     def _at_one(self, s: Triple) -> Iterator[Constraint]:
         f, kind, write, size = self.name, self.properties, self.parameters, f"norm({s.gradient_text})^2"
@@ -186,8 +190,8 @@ class Function:
             share = 1 / (2 * kind.smoothness) if kind.smoothness else fmpq(0)
             text = f"{gap_text} >= {write.times(share, size) if share else 0}"
             reason = f"no step takes {f} below its minimum"
-            sign = self._sign if s.gradient else ">="  # At a second minimum, a slope would make a kink.
-            yield Constraint(gap - square(s.gradient, share), sign, text, reason)
+            kinked = self.strict and s.gradient  # A slope at a second minimum would make a kink.
+            yield Constraint(gap - square(s.gradient, share), ">" if kinked else ">=", text, reason)
         if kind.pl is not None:
             text = f"{size} >= {write.times(2 * kind.pl, f'({gap_text})')}"
             yield Constraint(square(s.gradient) - gap * (2 * kind.pl), ">=", text, f"{f} is PL")
@@ -198,15 +202,13 @@ class Function:
         f, kind = self.name, self.properties
         least, most = kind.least_curvature, kind.smoothness
         curved = "strongly convex" if kind.convex and least else "convex" if kind.convex else "weakly convex"
-        lower = _Rule(self._sign, f"{f} is {'smooth' if kind.modulus is None else curved}", least / 2)
+        reason = f"{f} is {'smooth' if kind.modulus is None else curved}"
+        lower = _Rule(">" if self.strict else ">=", reason, least / 2)
         if most is None or self.is_quadratic:
             return [lower if most is None else _Rule("=", f"{f} is quadratic", least / 2)]
-        both = lower.reason + " and smooth" * (kind.modulus is not None)
-        rules = [
-            _Rule(">=", both, least / 2, 1 / (2 * kind.room)),
-            _Rule("<=", f"{f} is smooth", most / 2),
-            lower,
-        ]
+        reason += " and smooth" * (kind.modulus is not None)
+        both = _Rule(">=", reason, least / 2, 1 / (2 * kind.room))
+        rules = [both, _Rule("<=", f"{f} is smooth", most / 2), lower]
         if kind.convex and least:
             rules.append(_Rule(">=", f"{f} is convex and smooth", fmpq(0), 1 / (2 * most)))
         return rules if len(self.samples) <= _MAX_TEXTBOOK else rules[:1]
@@ -219,7 +221,7 @@ class Function:
             if rule.weight:
                 change = y.gradient - x.gradient
                 form += square(change - step * (2 * rule.curvature) if step else change, -rule.weight)
-            text, reason = ("", "") if self.strict else self._said(rule, y, x)
+            text, reason = ("", "") if self.in_example else self._said(rule, y, x)
             sign = ">=" if rule.sign == "<=" else rule.sign
             yield Constraint(form if sign == rule.sign else form * -1, sign, text, reason, redundant=i > 0)
 
@@ -228,9 +230,8 @@ class Function:
         if self.properties.is_set:
             return f"<{x.gradient_text}, {step}> <= 0", f"{y.point_text} lies in {f}"
         change = y.gradient_text + f" - {enclosed(x.gradient_text)}" * bool(x.gradient)
-        change = (change if y.gradient else change.replace("0 - ", "-", 1)) + plus(
-            -2 * rule.curvature, f"({step})"
-        )
+        change = change if y.gradient else change.replace("0 - ", "-", 1)
+        change += plus(-2 * rule.curvature, f"({step})")
         tangent = f"{f}({x.point_text})" + f" + <{x.gradient_text}, {step}>" * bool(x.gradient)
         squares = plus(rule.curvature, f"norm({step})^2") + plus(rule.weight, f"norm({change})^2")
         return f"{f}({y.point_text}) {rule.sign} {tangent}{squares}", rule.reason

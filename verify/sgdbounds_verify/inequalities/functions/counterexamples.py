@@ -31,9 +31,7 @@ def at(
     outline: Outline, point: Parameters, budget: Budget, goal: Constraint | None, worst: WorstCase | None
 ) -> Iterator[tuple[Assignment, Constraint]]:
     """Exactly checked counterexamples to the goal, or else to the claim. A worst case says where to look."""
-    if outline.draws > MAX_DRAWS or (
-        outline.draws and not goal and _seems_true(build(outline, point), budget)
-    ):
+    if outline.draws > MAX_DRAWS or (outline.draws and not goal and _seems_true(outline, point, budget)):
         return
     for law in _LAWS if outline.draws else [(fmpq(1),)]:
         if (model := build(outline, point, law)) is None:
@@ -43,9 +41,9 @@ def at(
             yield from ((found, target) for found in hunt.candidates(worst) if found.breaks(target))
 
 
-def _seems_true(model: Model | None, budget: Budget) -> bool:
+def _seems_true(outline: Outline, point: Parameters, budget: Budget) -> bool:
     """What holds in L^2 holds for every law, and is quicker to try."""
-    if model is None or any(goal.sign == ">" for goal in model.goals):
+    if (model := build(outline, point)) is None or any(goal.sign == ">" for goal in model.goals):
         return False
     tables = (Tableau(model.rows(goal), model.parameters.coordinates({})) for goal in model.goals)
     return all((solution := x.programme().solve(budget)) and solution.margin > -1e-8 for x in tables)
@@ -74,20 +72,17 @@ class _Hunt:
         near = total - len(self.model.distant) * self.model.is_large
         for count in sorted({near, total if self.model.fits(self.rows) and not worst else near}):
             self.programme = programme = table.programme(count)
-            self.scales, self.equal = (
-                np.pad(programme.scales, (0, total - count), "edge"),
-                table.equations.copy(),
-            )
+            self.scales = np.pad(programme.scales, (0, total - count), "edge")
+            self.equal = table.equations.copy()
             self.equal[:count] |= ~programme.matrices.any(axis=(1, 2)) & ~programme.values.any(axis=1)
-            if worst and worst.basis:
-                placed = np.equal.outer(table.basis, worst.basis) / programme.lengths[:, None]
-                values = np.array([worst.values.get(i, 0) for i in table.value_indices])
-                yield from self._around(placed @ worst.gram @ placed.T, values, 0)
+            if worst and len(worst.solution.values) == len(table.value_indices):
+                placed = np.equal.outer(table.basis, worst.programme.basis) * worst.programme.lengths
+                placed /= programme.lengths[:, None]
+                yield from self._around(placed @ worst.solution.gram @ placed.T, worst.solution.values, 0)
             if (found := self._roomiest()) is None:
                 return
-            yield from self._around(
-                found.gram, found.values[:-1], found.values[-1] * (not self.model.is_large)
-            )
+            slack = 0 if self.model.is_large else found.values[-1]
+            yield from self._around(found.gram, found.values[:-1], slack)
 
     def _roomiest(self) -> Solution | None:
         """The Gram matrix with the most slack, which is its last value. More rows may become equations."""
@@ -107,11 +102,9 @@ class _Hunt:
     def _around(self, gram: np.ndarray, values: np.ndarray, slack: float) -> Iterator[Assignment]:
         """Rounded points near this one, in the programme's units. The more slack, the simpler they can be."""
         gram[0, 0] = gram[0, 0] or 1
-        aims = dict.fromkeys(slack * share for share in (0.9, 0.2, 0.02))
+        aims, values = dict.fromkeys(slack * share for share in (0.9, 0.2, 0.02)), values / gram.trace()
         for start in self._starts(gram / gram.trace()):
-            found = next(
-                filter(None, (self._climbed(start, values / gram.trace(), aim) for aim in aims)), None
-            )
+            found = next(filter(None, (self._climbed(start, values, aim) for aim in aims)), None)
             for rounded in self._rounded(*found) if found else []:
                 yield rounded
                 yield from self._restored(rounded)
@@ -134,12 +127,11 @@ class _Hunt:
         units = np.append(self.programme.lengths.repeat(start.shape[1]), np.ones(len(values)))
         # A number has one axis, and a row is of degree two in the coordinates.
         degrees = np.append(2 * (~self.scalar[:, None] | (np.arange(start.shape[1]) == 0)), units[cut:])
+        factors = units / self.scales[1:, None]
         for iteration in range(30):
             self.budget.tick()
             point = (z * units)[:cut].reshape(start.shape)
-            slopes = (
-                np.hstack([self.table.times(point), self.table.values])[1:] * units / self.scales[1:, None]
-            )
+            slopes = np.hstack([self.table.times(point), self.table.values])[1:] * factors
             rows, slopes = slopes @ z - aim * ~equal, slopes * degrees
             room, missed = rows[~equal].min() + aim, abs(rows[equal]).max(initial=0)
             if room > max(aim / 10, 10 * missed):

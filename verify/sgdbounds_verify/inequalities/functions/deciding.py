@@ -1,6 +1,6 @@
 """The verdict on a step: a few points for a counterexample, then a certificate, then more points."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from decimal import Decimal
 from functools import partial
@@ -13,7 +13,6 @@ from flint import fmpq
 from threadpoolctl import ThreadpoolController
 
 from sgdbounds_verify.inequalities.algebra.nodes import POSITIVE, SignCondition, variables
-from sgdbounds_verify.inequalities.best import Estimate
 from sgdbounds_verify.inequalities.budget import Budget, BudgetSpent, Intractable
 from sgdbounds_verify.inequalities.functions import counterexamples, wording
 from sgdbounds_verify.inequalities.functions.building import build
@@ -141,7 +140,7 @@ def decide(reading: Reading, seed: int, budget: Budget) -> Conclusion:
     return Conclusion(Verdict.INCONCLUSIVE, "the time ran out before the step was written out")
 
 
-def estimates(reading: Reading, name: str, budget: Budget) -> Iterator[Estimate]:
+def estimates(reading: Reading, name: str, budget: Budget) -> Iterator[tuple[float, Callable]]:
     """For many steps: from the constraints between successive points, and then from all."""
     outline, constant = Outline(reading), sympy.Symbol(name)
 
@@ -156,7 +155,7 @@ def estimates(reading: Reading, name: str, budget: Budget) -> Iterator[Estimate]
     model = Decision(outline, stated.given(SignCondition(constant, POSITIVE))).model
     for distant in (False, True) if model.is_large and constant in model.parameters.generators else ():
         worst = None
-        with suppress(*_FLOAT_FAULTS), _in_floats():
+        with suppress(ZeroDivisionError, *_FLOAT_FAULTS), _in_floats():
             worst = worst_case(model, constant, distant=distant)
         yield from [(worst.value, partial(judge, worst))] if worst else []
 

@@ -21,7 +21,7 @@ def declared(outline: Outline, model: Model) -> dict[str, list[Mixture]]:
     classes = _classes(outline, parameters)
 
     def new(name: str, properties: Properties, level: int = 0, mean: Function | None = None) -> Function:
-        f = Function(name, properties, model.basis, parameters, level, mean, strict=bool(model.law))
+        f = Function(name, properties, model.basis, parameters, level, mean, in_example=bool(model.law))
         model.functions.append(f)
         return f
 

@@ -107,7 +107,7 @@ class Elimination:
         ]
 
     def _solved(self, multipliers: list[Number], matrix: Matrix, zeros: list[Number]) -> Iterator[Identity]:
-        while zeros := [zero for zero in zeros if zero] or self._forced(matrix):
+        while zeros := [zero for zero in zeros if zero] or _beside_zeros(matrix):
             self.budget.tick()
             if not self._is_open(zeros[0]) or self._degree(equation := zeros[0].numerator) > 1:
                 return
@@ -124,15 +124,6 @@ class Elimination:
                 tried.add(str(guess))
                 if self._allowed(self._given(guess, multipliers)):
                     yield from self._solved(multipliers, matrix, [ratio(guess)])
-
-    def _forced(self, matrix: Matrix) -> list[Number]:
-        """A semidefinite matrix, and each Schur complement of it, has only zeros beside a zero on its diagonal."""
-        while not (zeros := [x for (i, j), x in matrix.items() if not {(i, i), (j, j)} <= matrix.keys()]):
-            open_rows = {i for key, x in matrix.items() if self._is_open(x) for i in key}
-            if (pivot := next((i for i, _ in matrix if i not in open_rows), None)) is None:
-                break
-            matrix = _complement(matrix, pivot)
-        return zeros
 
     def _guesses(self, multipliers: list[Number], matrix: Matrix) -> Iterator[fmpq_mpoly]:
         """That an entry of the matrix or of a Schur complement is 0, or as large as it can be."""
@@ -167,6 +158,11 @@ def _moved(number: Number, ring: fmpq_mpoly_ctx) -> Number:
     if not isinstance(number, Quotient):
         return number
     return Quotient(number.numerator.project_to_context(ring), number.denominator.project_to_context(ring))
+
+
+def _beside_zeros(matrix: Matrix) -> list[Number]:
+    """The entries beside a zero on the diagonal, which are 0 too in a semidefinite matrix."""
+    return [x for (i, j), x in matrix.items() if not {(i, i), (j, j)} <= matrix.keys()]
 
 
 def _row(matrix: Matrix, pivot: int) -> dict[int, Number]:

@@ -35,6 +35,8 @@ class SymVec:
         return self._merged(other, sub)
 
     def _merged(self, other: Self, operation: Callable[[Number, Number], Number]) -> Self:
+        if not other.terms:
+            return self
         terms = dict(self.terms)
         for index, weight in other.terms.items():
             if total := operation(terms.pop(index, _ZERO), weight):
@@ -66,13 +68,10 @@ class Gram:
     values: SymVec = field(default_factory=SymVec)
 
     def __add__(self, other: "Gram") -> "Gram":
-        return Gram(
-            self.products + other.products, self.values + other.values if other.values else self.values
-        )
+        return Gram(self.products + other.products, self.values + other.values)
 
     def __sub__(self, other: "Gram") -> "Gram":
-        negated = [(-weight, u, v) for weight, u, v in other.products]
-        return Gram((*self.products, *negated), self.values - other.values)
+        return self + other * -1
 
     def __mul__(self, factor: Number) -> "Gram":
         products = tuple((weight * factor, u, v) for weight, u, v in self.products if factor)
@@ -89,10 +88,8 @@ class Gram:
         """With the parameters, if there are any, at these values."""
         if not point:
             return self
-        products = tuple(
-            (value_at(weight, point), u.at(point), v.at(point)) for weight, u, v in self.products
-        )
-        return Gram(products, self.values.at(point))
+        products = ((value_at(weight, point), u.at(point), v.at(point)) for weight, u, v in self.products)
+        return Gram(tuple(products), self.values.at(point))
 
     @property
     def vectors(self) -> list[SymVec]:

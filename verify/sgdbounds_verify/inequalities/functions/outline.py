@@ -124,10 +124,8 @@ class Outline:
             fixed = free(means[: 0 if is_update else max(map(self.level, random), default=0)])
             loose = free(random) - fixed - (set() if defines else sampled_at)
             if found := sorted(x for x in loose if self.reading.variables[x].kind == "vector"):
-                way_out = f"give it a formula, or a mean as in E[{found[-1]}] = 0"
-                raise InputError(
-                    f"where {quote(clause_text(clause))} treats {' or '.join(found)} as random; {way_out}"
-                )
+                cause = f"treats {' or '.join(found)} as random; give it a formula, or a mean"
+                raise InputError(f"where {quote(clause_text(clause))} {cause} as in E[{found[-1]}] = 0")
 
     def _refuse_random_steps(self) -> None:
         """A parameter is fixed before the draws, which `a*norm(g)^2 = f(x) - f(m)` does not intend."""

@@ -49,7 +49,6 @@ class Parameters:
         self.quantities: list[sympy.Expr] = []
         self.assumed: list[SignCondition] = []  # every condition as it was given, before any was solved
         self._proofs: dict[SignCondition, bool] = {}
-        self._texts: dict[str, str] = {}
 
     def given(self, *conditions: SignCondition) -> "Parameters":
         """The part of the domain that meets these conditions too."""
@@ -170,13 +169,6 @@ class Parameters:
         monomials = (map(sympy.Pow, self.generators, map(int, powers)) for powers in polynomial.monoms())
         return sympy.Add(*map(sympy.Mul, map(to_rational, polynomial.coeffs()), map(prod, monomials)))
 
-    def text(self, number: Number) -> str:
-        if not isinstance(number, Quotient):
-            return written(to_rational(number)) if number.q > 1000 else str(number)
-        if (key := f"{number.numerator}/{number.denominator}") not in self._texts:
-            self._texts[key] = self._factored(number)
-        return self._texts[key]
-
     def said(self, condition: SignCondition) -> str:
         sign = {ZERO: "=", NONNEGATIVE: ">=", NONZERO: "!="}.get(condition.signs, ">")
         return f"{written(condition.expression.xreplace(self.roots))} {sign} 0"
@@ -188,8 +180,10 @@ class Parameters:
         """A further term of a sum."""
         return f" + {self.times(number, text)}".replace(" + -", " - ", 1) if number else ""
 
-    def _factored(self, number: Quotient) -> str:
+    def text(self, number: Number) -> str:
         """As a person would write it: (1 - a*mu), and not -(a*mu - 1)."""
+        if not isinstance(number, Quotient):
+            return written(to_rational(number)) if number.q > 1000 else str(number)
         constant, powers = factors(number)
         above, below = list[str](), list[str]()
         for factor, power in powers:
@@ -233,10 +227,11 @@ class Parameters:
     def direction(self, number: Number) -> int:
         """+1 if the number is proved >= 0 wherever it is defined, -1 if <= 0, and otherwise 0."""
         constant, powers = factors(number)
-        if not (odd := [self._polynomial(factor) for factor, power in powers if power % 2]):
-            return 1 if constant >= 0 else -1
-        signs = (sign for sign in (1, -1) if self.proves(SignCondition(sympy.Mul(sign, *odd), NONNEGATIVE)))
-        return next(signs, 0) * (1 if constant > 0 else -1)
+        odd = [self._polynomial(factor) for factor, power in powers if power % 2]
+        return (1 if constant >= 0 else -1) * (prod(map(self._direction, odd)) or self._direction(prod(odd)))
+
+    def _direction(self, formula: sympy.Expr) -> int:
+        return next((sign for sign in (1, -1) if self.proves(SignCondition(sign * formula, NONNEGATIVE))), 0)
 
     def coordinates(self, values: Values) -> list[fmpq]:
         """The generators at a point. Those that are irrational there are rounded, so it serves searches only."""

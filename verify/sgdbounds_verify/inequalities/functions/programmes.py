@@ -51,12 +51,11 @@ class Programme:
         The inner products with them are free numbers, like function values, and take the place of some vectors.
         """
         values = np.hstack([self.values, *(self.matrices @ (x / self.lengths) for x in kernel)])
-        kept = np.sort(qr(kernel, pivoting=True)[2][min(len(kernel), len(self.basis) - 1) :])
-        fewer = replace(self, basis=[self.basis[i] for i in kept], lengths=self.lengths[kept])
         values *= abs(values) > 1e-13
-        return replace(
-            fewer, matrices=self.matrices[:, kept][:, :, kept], values=values[:, _independent(values)]
-        )
+        values = values[:, _independent(values)]
+        kept = np.sort(qr(kernel, pivoting=True)[2][min(len(kernel), len(self.basis) - 1) :])
+        basis, matrices = [self.basis[i] for i in kept], self.matrices[:, kept][:, :, kept]
+        return replace(self, matrices=matrices, values=values, basis=basis, lengths=self.lengths[kept])
 
     def left_over(self, multipliers: np.ndarray) -> np.ndarray:
         return self.matrices[0] - np.tensordot(multipliers, self.matrices[1:], 1)
@@ -98,10 +97,8 @@ class Programme:
                 break
             inverse_roots = [lapack.dtrtri(x, lower=True)[0] for x in (root, rest_root)]
             inverse = inverse_roots[1].T @ inverse_roots[1]
-            half = (inverse_roots[1] @ (flat.reshape(-1, size) @ root).reshape(-1, size, size)).reshape(
-                count, -1
-            )
-            schur = half @ half.T
+            half = inverse_roots[1] @ (flat.reshape(-1, size) @ root).reshape(-1, size, size)
+            schur = half.reshape(count, -1) @ half.reshape(count, -1).T
             schur.flat[:: count + 1] *= 1 + 1e-14 * np.append(self.equations[1:], 0)  # Equations may repeat.
             schur.flat[:: count + 1] += 1e-13
             schur[signed, signed] += slack / positive
@@ -148,14 +145,11 @@ class Tableau:
         self.vectors, self.basis = _floats(list(distinct.values()) or [SymVec.unit(0)], point)
         # Each product counts half as <u, v> and half as <v, u>, so that the matrices are symmetric.
         first, size = np.array([places[id(v)] for v in factors], int), len(self.basis)
-        second, entries = np.roll(first, len(products)), scipy.sparse.csr_array(self.vectors)[first].tocoo()
+        second, (half, i) = np.roll(first, len(products)), np.nonzero((self.vectors != 0)[first])
         owners = np.tile(np.repeat(np.arange(len(rows)), [len(row.form.products) for row in rows]), 2)
-        halves = np.tile([float(value_at(weight, point)) / 2 for weight, _, _ in products], 2)
-        spread = (
-            entries.data * halves[entries.row],
-            (owners[entries.row] * size + entries.col, second[entries.row]),
-        )
-        self.spread = scipy.sparse.csr_array(spread, shape=(len(rows) * size, len(self.vectors)))
+        weights = np.tile([float(value_at(weight, point)) / 2 for weight, _, _ in products], 2)
+        entries = self.vectors[first[half], i] * weights[half], (owners[half] * size + i, second[half])
+        self.spread = scipy.sparse.csr_array(entries, shape=(len(rows) * size, len(self.vectors)))
         self.right_factors, self.equations = second[: len(products)], np.array([x.sign == "=" for x in rows])
         values, indices = _floats([row.form.values for row in rows], point)
         kept = [len(indices) - 1 - i for i in _independent(values[:, ::-1])]
@@ -176,10 +170,8 @@ class Tableau:
         entries *= lengths[i] * lengths[j]
         np.maximum.at(scales, row, abs(entries))
         scales[scales == 0], matrices = 1, np.zeros((len(values), size, size))
-        matrices[row, i, j] = entries / scales[row]
-        return Programme(
-            matrices, values / scales[:, None], self.equations[:count], scales, self.basis, lengths
-        )
+        matrices[row, i, j], values = entries / scales[row], values / scales[:, None]
+        return Programme(matrices, values, self.equations[:count], scales, self.basis, lengths)
 
 
 def _lengths(size: int, heights: np.ndarray, *found: np.ndarray) -> np.ndarray:

@@ -84,8 +84,9 @@ class CertificateSearch:
 
     def _identities(self, model: Model, goal: Constraint) -> Iterator[tuple[list[Constraint], Identity]]:
         rows, size = model.rows(goal, distant=not self.quick), len(model.basis.names)
-        rows = model.rows(goal) if self.worst and len(self.worst.multipliers) >= len(rows) else rows
-        fits = len(rows) == len(self.worst.multipliers) + 1 if self.worst else model.fits(rows)
+        wanted = len(self.worst.programme.scales) if self.worst else len(rows)
+        rows = model.rows(goal) if wanted > len(rows) else rows
+        fits = len(rows) == wanted and model.fits(rows)
         found = rounding.identities(rows, model.parameters, self.budget, self.worst) if fits else []
         rounded = ((rows, identity) for identity in found)
         if size >= _ROUNDED_FIRST:

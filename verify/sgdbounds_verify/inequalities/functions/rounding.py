@@ -23,7 +23,7 @@ from sgdbounds_verify.inequalities.functions.forms import Constraint, Gram
 from sgdbounds_verify.inequalities.functions.model import Model
 from sgdbounds_verify.inequalities.functions.parameters import Parameters
 from sgdbounds_verify.inequalities.functions.points import simple
-from sgdbounds_verify.inequalities.functions.programmes import Tableau
+from sgdbounds_verify.inequalities.functions.programmes import Programme, Solution, Tableau
 from sgdbounds_verify.inequalities.functions.ratios import Number, ratio
 
 Kernel = list[dict[int, fmpq]]
@@ -34,10 +34,8 @@ class WorstCase(NamedTuple):
 
     value: float
     larger_holds: bool
-    multipliers: np.ndarray
-    basis: list[int]  # empty if some inner products are known only as free numbers
-    gram: np.ndarray
-    values: dict[int, float]
+    programme: Programme
+    solution: Solution
 
 
 def identities(
@@ -47,7 +45,7 @@ def identities(
     with suppress(ZeroDivisionError):
         search = _Rounding(rows, [fmpq(1)] * len(parameters.generators))
         if units := _units(rows, parameters):
-            for found in search.rounded(worst.multipliers, []) if worst else search.multipliers(budget):
+            for found in search.rounded(_stated(*worst[2:]), []) if worst else search.multipliers(budget):
                 yield Identity({i: x * units[i + 1] for i, x in found.items() if x})
 
 
@@ -58,27 +56,24 @@ def worst_case(model: Model, constant: sympy.Symbol, *, distant: bool) -> WorstC
         return None
     points = [parameters.coordinates(values | {constant: sympy.Integer(x)}) for x in (1, 2, 4)]
     search = _Rounding([*(goal._replace(form=goal.form.at(x)) for x in points), *rows], points[0])
-    whole, indices, cut = search.programme, search.table.value_indices, search.programme.matrices[0].size
+    whole, cut = search.programme, search.programme.matrices[0].size
     one, two, four = (np.append(whole.matrices[i], whole.values[i]) * whole.scales[i] for i in range(3))
     if not (two - one).any() or not (power := round(np.log2(abs(four - two).max() / abs(two - one).max()))):
         return None
     # The goal is rest + value^power*slope, so the margin of the rest against the slope gives the value.
     slope, programme = (two - one) / (2.0**power - 1), whole.only(range(2, len(rows) + 3))
     size = slope[: cut : len(whole.basis) + 1].sum() or slope[cut:].max(initial=0) or 1
-    scale = abs(one - slope).max()
+    programme.scales[0] = scale = abs(one - slope).max()
     programme.matrices[0].flat, programme.values[0] = np.split((one - slope) / scale, [cut])
     found = programme.solve(parameters.budget, 5e-5, 1e-14, slope / size)
     if found is None or not (value := -found.margin * scale / size) > 0:
         return None
-    basis = whole.basis if len(found.values) == len(indices) else []
-    point = (
-        basis,
-        found.gram * np.outer(whole.lengths, whole.lengths),
-        dict(zip(indices, found.values, strict=False)),
-    )
-    return WorstCase(
-        value ** (1 / power), size * power > 0, found.multipliers * scale / whole.scales[3:], *point
-    )
+    return WorstCase(value ** (1 / power), size * power > 0, programme, found)
+
+
+def _stated(programme: Programme, solution: Solution) -> np.ndarray:
+    """The multipliers of the rows as they are stated."""
+    return solution.multipliers * programme.scales[0] / programme.scales[1:]
 
 
 def _units(rows: Sequence[Constraint], parameters: Parameters) -> list[Number]:
@@ -98,29 +93,24 @@ class _Rounding:
     """The rows at a point of the parameters, as a programme and as the exact equations for their multipliers."""
 
     def __init__(self, rows: Sequence[Constraint], point: list[fmpq]) -> None:
-        self.rows, self.point, self.table = rows, point, Tableau(rows, point)
-        whole = self.table.programme()
+        self.rows, self.point, table = rows, point, Tableau(rows, point)
+        self.programme = whole = table.programme()
         # Along a direction that the right factor of every product misses, the form that is left over is linear.
         # An example is one gradient of f + h, since a linear function can be moved from f to h.
-        factors = self.table.vectors[self.table.right_factors] * whole.lengths
+        factors = table.vectors[table.right_factors] * whole.lengths
         factors /= np.maximum(abs(factors).max(axis=1, keepdims=True), 1e-300)
         sizes, directions = np.linalg.eigh(factors.T @ factors)
         self.kernel = _rational(directions[:, sizes < 1e-11].T * whole.lengths, whole.basis, 10**6)
-        self.programme = (
-            whole.vanishing(np.array([list(x.values()) for x in self.kernel], float))
-            if self.kernel
-            else whole
-        )
+        if self.kernel:
+            self.programme = whole.vanishing(np.array([list(x.values()) for x in self.kernel], float))
 
     def multipliers(self, budget: Budget) -> Iterator[dict[int, fmpq]]:
         programme, size = self.programme, len(self.programme.basis)
         unit = np.eye(1, size**2 + programme.values.shape[1])[0] if 0 in programme.basis else None
-        if (
-            found := programme.solve(budget, 0.2, 1e-12, unit)
-        ) is None or found.margin < -2 * found.error - 1e-9:
+        found = programme.solve(budget, 0.2, 1e-12, unit)
+        if found is None or found.margin < -2 * found.error - 1e-9:
             return
-        stated = found.multipliers * programme.scales[0] / programme.scales[1:]
-        yield from self.rounded(stated, [])
+        yield from self.rounded(stated := _stated(programme, found), [])
         # The claim is tight, so the form that is left over must vanish on the worst case. That is often rational.
         sizes, directions = np.linalg.eigh(programme.left_over(found.multipliers))
         null = directions[:, sizes < np.einsum("ik,ij,jk->k", directions, found.gram, directions) * 1e-2].T
@@ -133,9 +123,8 @@ class _Rounding:
         programme, units = self.programme, self.programme.scales[0] / self.programme.scales[1:]
         sizes, floats = abs(stated / units), np.zeros(len(stated))
         order = [i for i in np.argsort(-sizes).tolist() if sizes[i] > negligible * sizes.max()]
-        columns = [
-            _linear_part(self.rows[i + 1].form.at(self.point), self.kernel + kernel) for i in (*order, -1)
-        ]
+        forms = (self.rows[i + 1].form.at(self.point) for i in (*order, -1))
+        columns = [_linear_part(form, self.kernel + kernel) for form in forms]
         places = [digits - int(np.log10(abs(stated).max(initial=1e-300))) for digits in (6, 10, 14)]
         starts = ([round(x * 10.0**n) / fmpq(10) ** n for x in stated[order].tolist()] for n in places)
         for exact in solutions(columns, starts):

@@ -140,31 +140,33 @@ class Reading:
 _Node = TypeVar("_Node")
 
 
-def outermost(root: Any) -> Iterator[Term]:
+def outermost(root: Any) -> list[Term]:
     """The terms that a term, a clause or a list of them is made of, without their parts."""
     if isinstance(root, Term):
-        yield root
-    elif isinstance(root, tuple | list | Clause):
-        for part in vars(root).values() if isinstance(root, Clause) else root:
-            yield from outermost(part)
+        return [root]
+    parts = (
+        root if isinstance(root, (tuple, list)) else vars(root).values() if isinstance(root, Clause) else ()
+    )
+    return [term for part in parts for term in ((part,) if type(part) is Term else outermost(part))]
 
 
 def nodes(*roots: Any) -> Iterator[Term]:
     """Every term inside these terms or clauses, outermost first."""
-    waiting = list(outermost(roots))[::-1]
+    waiting = outermost(roots)[::-1]
     while waiting:
         yield (term := waiting.pop())
-        waiting += reversed(term.args)
+        waiting += term.args[::-1]
 
 
 def names(*roots: Any) -> set[str]:
     """The plain names in these terms or clauses, apart from the indices of sums."""
-    found: set[str] = set()
-    for term in outermost(roots):
+    found, waiting = set[str](), outermost(roots)
+    for term in waiting:
         if term.op == "fold":
-            found |= names(term.args[0]) - {term.args[1].name} | names(term.args[2:])
-        else:
-            found |= {term.name} if term.op == "name" else names(term.args)
+            found |= names(term.args[0]) - {term.args[1].name}
+        elif term.op == "name":
+            found.add(term.name)
+        waiting += term.args[2 * (term.op == "fold") :]
     return found
 
 

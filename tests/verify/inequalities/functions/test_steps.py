@@ -2,6 +2,7 @@ import re
 import runpy
 import shlex
 from collections import defaultdict
+from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
 
@@ -196,3 +197,44 @@ def test_the_conditions_that_a_class_implies_are_shown():
 def test_refusals_name_their_cause(claim, where, cause):
     with pytest.raises(InputError, match=cause):
         check(claim, where, work=WORK)
+
+
+NOISE = "g[k], x[k], y[k] in R^n; E[g[k]] = 0"
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "y[k] = y[k-1]/2 + g[k]",
+        "y[k-1] + g[k] = y[k]",
+        "x[k+1] = x[k] - g[k]; y[k] = x[k+1] - x[k]",
+        "x[k+1] = x[k] - g[k]; x[k+1] = x[k] + y[k]",
+        "y[k] = g[1]",
+    ],
+)
+def test_an_element_that_depends_on_the_draw_of_its_step_is_not_taken_as_fixed(rule):
+    with suppress(InputError):
+        assert check("E[<g[k], y[k]>] = 0", f"{NOISE}; {rule}", work=2000).verdict != "proved"
+    assert check("E[<g[k], y[k]>] = 0", f"{NOISE}; y[k+1] = y[k] - g[k]", work=2000).verdict == "proved"
+
+
+@pytest.mark.parametrize(
+    ("claim", "where", "cause"),
+    [
+        ("E[norm(x[k] - E[x[k]])^2] <= 0", f"{NOISE}; x[k+1] = x[k] - g[k]", "whether the past is given"),
+        ("E[<g, x>/v] = E[<grad f(x), x>/v]", f"{NOISY}; v > 0; v^2 = 1 + norm(g)^2", "v depend on a draw"),
+        ("E[<y, x>] = a*<grad f(x), x>", f"{NOISY}; y = a*g; a > 0; 1/a = norm(g)", "a depend on a draw"),
+        ("E[norm(y[3] - y[1])^2] <= 2", "y[k], g in R^n; E[g] = 0; y[k+1] = y[k] - g", "the same draw"),
+    ],
+)
+def test_what_may_be_random_or_fixed_is_refused(claim, where, cause):
+    with pytest.raises(InputError, match=cause):
+        check(claim, where, work=2000)
+
+
+@pytest.mark.parametrize(
+    ("step", "most", "verdict"), [("a[k]", 2, "proved"), ("a[k]", 3, "refuted"), ("e", 1, "proved")]
+)
+def test_a_step_size_may_be_an_element_or_be_named_e(step, most, verdict):
+    where = f"f L-smooth; {step} > 0; {step}*L <= {most}; x[k+1] = x[k] - {step}*grad f(x[k])"
+    assert check("f(x[k+1]) <= f(x[k])", where, work=WORK).verdict == verdict

@@ -121,3 +121,7 @@ def test_sampling_never_refutes():
     result = check("E[abs(x*y + w*v)] <= 0.5", "x, y, w, v ~ Normal(0, 1)", work=500)
     assert result.verdict == "inconclusive"
     assert "suggest a violation" in result.method
+
+
+def test_a_factor_of_0_may_leave_an_integral_without_a_draw():
+    assert check("E[exp(t*X^3)] <= 1/2", "X ~ Normal(0, 1); t = 0", work=500).verdict == "refuted"

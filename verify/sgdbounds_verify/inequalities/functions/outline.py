@@ -129,10 +129,10 @@ class Outline:
 
     def _refuse_random_steps(self) -> None:
         """A parameter is fixed before the draws, which `a*norm(g)^2 = f(x) - f(m)` does not intend."""
-        steps = _mentioned([x.term for x in self.definitions]) - self.abstract
+        averaged = [x for x in nodes(self.reading.claim) if x.op == "E"]
+        steps = _mentioned([averaged, *(x.term for x in self.definitions)]) - self.abstract
         for clause in (x for x in self.hypotheses if isinstance(x, Comparison) and x.sign == "="):
-            random = [x for x in nodes(clause) if x.op == "mul" and self.level(x)]
-            if (self.level(clause.left) or self.level(clause.right)) and (tied := steps & _mentioned(random)):
+            if (self.level(clause.left) or self.level(clause.right)) and (tied := steps & _mentioned(clause)):
                 raise Intractable(f"{quote(clause_text(clause))} makes {min(tied)} depend on a draw")
 
     def level(self, term: Term, *, given: bool = False) -> int:

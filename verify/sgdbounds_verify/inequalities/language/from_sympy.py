@@ -40,13 +40,8 @@ class _Printer(StrPrinter):
             return f"{name[0]}[{self._print(node.args[0])}]"
         return super()._print(node, **settings)
 
-    def _print_Symbol(self, symbol: sympy.Symbol) -> str:
-        if not re.fullmatch(r"[^\W\d]\w*", symbol.name) or symbol.name in ("e", "pi"):
-            raise InputError(f"the symbol {quote(symbol.name)} needs a plain name other than e or pi")
-        return symbol.name
-
     def _print_Dummy(self, symbol: sympy.Dummy) -> str:
-        return f"{self._print_Symbol(symbol)}_{symbol.dummy_index}"
+        return f"{symbol.name}_{symbol.dummy_index}"
 
     def _print_Float(self, number: sympy.Float) -> str:
         return repr(float(number)) if number._prec <= 53 else str(number)
@@ -82,6 +77,9 @@ def declarations(objects: Iterable[sympy.Basic]) -> list[str]:
     whole = sympy.Tuple(*map(unfold, objects))
     random = {node for node in sympy.preorder_traversal(whole) if type(node).__name__ == "RandomSymbol"}
     free = whole.free_symbols.union(*(z.pspace.distribution.free_symbols for z in random))
+    for x in whole.atoms(sympy.Symbol).union(free, (z.symbol for z in random)):
+        if isinstance(x, sympy.Symbol) and (not re.fullmatch(r"[^\W\d]\w*", x.name) or x.name in ("e", "pi")):
+            raise InputError(f"the symbol {quote(x.name)} needs a plain name other than e or pi")
     symbols = [x for x in free - {z.symbol for z in random} if isinstance(x, sympy.Symbol)]
     for name, count in Counter(map(written, (*symbols, *random))).items():
         if count > 1:

@@ -192,7 +192,8 @@ def _extreme(side: int, values: Iterable[sympy.Expr], region: Region) -> sympy.E
 
 def _is_void(clause: Clause, index: str, value: sympy.Expr) -> bool:
     """Whether the clause is undefined at that value of its index, as `r[k] <= 1/log(k)` is at 1."""
-    formulas = [x for x in nodes(clause) if x.args and index in names(x) and is_scalar(Comparison(x, "=", x))]
+    partial = (x for x in nodes(clause) if x.op in ("inv", "pow", "call"))
+    formulas = [x for x in partial if index in names(x) and is_scalar(Comparison(x, "=", x))]
     try:
         for formula in formulas:
             count(renamed(formula, {index: number(value)}))

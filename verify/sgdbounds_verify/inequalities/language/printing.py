@@ -143,4 +143,4 @@ def _implied(reading: Reading) -> Iterator[str]:
     yield from (f"{x.name} differentiable" for x in reading.terms if x.op == "grad" and x.name not in smooth)
     if not laws and any(x.op == "E" for x in reading.terms):
         yield "what is said of a draw holds given the earlier ones; second moments are finite"
-        yield "what has no formula or mean is fixed before the draws"
+        yield "what stands outside E, or has no formula or mean, is fixed before the draws"

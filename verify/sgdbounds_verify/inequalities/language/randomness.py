@@ -12,6 +12,7 @@ from sgdbounds_verify.inequalities.language.syntax import (
     Distribution,
     Reading,
     Term,
+    names,
     nodes,
     outermost,
     rewritten,
@@ -22,6 +23,7 @@ def with_plain_expectations(reading: Reading) -> Reading:
     """E_k[...] is E[...] where there is one draw in each step, and the claim speaks of step k alone."""
     steps = {term.name for term in reading.terms if term.op == "E" and term.name}
     if not steps:
+        _refuse_unclear_past(reading)
         return reading
     averaged = (x.args[0] for x in nodes(reading.clauses) if x.op == "E")
     one_draw = len({x.name for x in averaged if x.op in ("name", "element")}) == 1
@@ -34,6 +36,18 @@ def with_plain_expectations(reading: Reading) -> Reading:
         return replace(term, name="", args=rewritten(term.args, plain)) if term.op == "E" else None
 
     return replace(reading, claim=rewritten(reading.claim, plain), clauses=rewritten(reading.clauses, plain))
+
+
+def _refuse_unclear_past(reading: Reading) -> None:
+    """A claim on step k that is linear in its means holds in total if it holds given the past. Others need not."""
+    terms = list(nodes(reading.claim))
+    one_step = any(names(x) for x in terms if x.op == "element") and all(x.op != "fold" for x in terms)
+    if one_step and not any(isinstance(x, Distribution) for x in reading.clauses):
+        for term in (x for x in terms if x.op not in ("add", "neg", "mul")):
+            if any(x.op == "E" for x in nodes(term.args)):
+                raise InputError(
+                    f"{text(term)} depends on whether the past is given; if it is, write E_k[...]"
+                )
 
 
 def check_random(reading: Reading) -> None:

@@ -44,10 +44,10 @@ class Integral(Opaque):
             levels = [(generator.permutation(_SAMPLES) + 0.5) / _SAMPLES for _ in random]
         for w, u in zip(random, levels, strict=True):
             wide[w] = w.quantile(u, *(estimate(parameter, wide).value for parameter in w.parameters))
-        sampled = estimate(body, wide)
-        value, coarse = (np.average(sampled.value[..., ::n], -1, weights[::n]) for n in (1, 2))
-        noise = 3 * sampled.value.std(-1) / _SAMPLES**0.5 if len(random) > 1 else 0
-        rounding = 1e-9 * np.average(abs(sampled.value), -1, weights)
+        sampled = estimate(body, wide).value * np.ones_like(weights)  # A factor of 0 may have left no draw.
+        value, coarse = (np.average(sampled[..., ::n], -1, weights[::n]) for n in (1, 2))
+        noise = 3 * sampled.std(-1) / _SAMPLES**0.5 if len(random) > 1 else 0
+        rounding = 1e-9 * np.average(abs(sampled), -1, weights)
         return Approximation(value, abs(value - coarse) + noise + rounding)
 
     def enclose(self, values: Mapping[Any, Interval]) -> Interval:

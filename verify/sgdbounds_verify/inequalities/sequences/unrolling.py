@@ -8,16 +8,18 @@ import sympy
 from sgdbounds_verify.inequalities.algebra.nodes import substitute
 from sgdbounds_verify.inequalities.budget import Intractable
 from sgdbounds_verify.inequalities.language.from_sympy import written
-from sgdbounds_verify.inequalities.language.indices import limit_names, position_names, positions
+from sgdbounds_verify.inequalities.language.indices import Position, limit_names, position_names, positions
 from sgdbounds_verify.inequalities.language.proposition import scalar_region
 from sgdbounds_verify.inequalities.language.syntax import (
     Clause,
     Comparison,
     Distribution,
     ForEach,
+    Membership,
     Reading,
     Term,
     nodes,
+    outermost,
     renamed,
     rewritten,
 )
@@ -70,9 +72,15 @@ def unrolled(reading: Reading, values: Values) -> Reading:
     """The reading at these values of its counts, with every sum and every recursion written out in order."""
     steps: list[tuple[sympy.Expr, Clause]] = []
     reached = -sympy.oo
+    means = outermost([x for x in reading.clauses if not isinstance(x, ForEach)])
+    drawn = {x.args[0].name for x in means if x.op == "E" and x.args[0].op == "name"}
     for clause in reading.clauses:
         if isinstance(clause, ForEach):
-            steps += _instances(clause, values)
+            steps += (instances := list(_instances(clause, values)))
+            for name in sorted(drawn & {x.name for x in nodes(clause)}) if instances[1:] else ():
+                raise Intractable(
+                    f"{name} would be the same draw at every step; draw a sequence, as in E[g[k]]"
+                )
         elif isinstance(clause, Distribution) and clause.variable.op == "element":
             z = reading.sequences[clause.variable.name]
             steps += _instances(ForEach(clause.variable.args[0].name, z.first, z.last, clause), values)
@@ -98,16 +106,47 @@ def one_step(reading: Reading) -> Reading:
     for letter in (x for x in letters if x.is_Symbol or x == 0):
         shifts = [at - letter for at in named if (at - letter).is_Integer]
         near |= {letter + shift for shift in _span(min(shifts), max(shifts))}
-    region, steps = scalar_region(reading), []
-    rules = [x for x in reading.clauses if isinstance(x, ForEach) and not isinstance(x.clause, ForEach)]
-    for rule in rules:
+    region, steps, dropped = scalar_region(reading), [], []
+    for rule in (x for x in reading.clauses if isinstance(x, ForEach)):
         index, used = sympy.Symbol(rule.index), {at for _, at in positions(rule)}
+        if "E" in operations and not all((x - index).is_Integer for x in used):
+            raise Intractable
         for k in {at - (x - index) for at in near for x in used if (x - index).is_Integer}:
             inside = all(region.direction(gap, strict=False) > 0 for gap in (k - rule.first, rule.last - k))
-            if inside and {x.xreplace({index: k}) for x in used} <= near | named:
-                steps.append((k.as_coeff_Add(), renamed(rule.clause, {rule.index: _term(k)})))
+            whole = {x.xreplace({index: k}) for x in used} <= near | named
+            clause = renamed(rule.clause, {rule.index: _term(k)})
+            if inside and whole and not isinstance(clause, ForEach):
+                steps.append((k.as_coeff_Add(), clause))
+            else:
+                dropped.append(clause)
     steps.sort(key=lambda step: (str(step[0][1]), step[0][0]))
-    return _separated(reading, [*single, *(clause for _, clause in steps)], {})
+    kept = [*single, *(clause for _, clause in steps)]
+    if "E" in operations and _hides_a_draw(reading.claim, kept, dropped):
+        raise Intractable
+    return _separated(reading, kept, {})
+
+
+def _hides_a_draw(claim: Comparison, kept: list[Clause], dropped: list[Clause]) -> bool:
+    """Whether an element would pass for a fixed one, as m[k] would without m[k] = m[k-1] + g[k]."""
+    defined = [_defined(clause) for clause in (*kept, *dropped)]
+    means = [x for x in kept if _defined(x) and any(side.op == "E" for side in outermost(x))]
+    formulas = [x for x in kept if _defined(x) and x not in means]
+    random = {_defined(x) for x in means} & set(positions([claim, formulas]))
+    for clause in (formulas + means) * len(formulas):
+        random |= {_defined(clause)} if random & set(positions(clause)) else set()
+    truly = set(random)
+    for clause in dropped * len(dropped):
+        if truly & (named := set(positions(clause))):
+            truly |= {x} if (x := _defined(clause)) and defined.count(x) == 1 else named
+    return bool((truly - random) & set(positions([claim, formulas, means])))
+
+
+def _defined(clause: Clause) -> Position | None:
+    """The element for which it gives a formula or a mean."""
+    if not (isinstance(clause, Membership) or (isinstance(clause, Comparison) and clause.sign == "=")):
+        return None
+    sides = [x.args[0] for x in outermost(clause) if x.op == "E"] or outermost(clause)
+    return next(positions([x for x in sides if x.op == "element"]), None)
 
 
 def _term(position: sympy.Expr) -> Term:

@@ -7,7 +7,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from sgdbounds_bounds.errors import InputError, quote
+from sgdbounds_bounds.errors import quote
+from sgdbounds_reports import TypesettingError
 
 MISSING = (
     "a PDF needs pdflatex, which is not on the PATH: install TeX Live or MiKTeX (on Debian and Ubuntu, "
@@ -43,16 +44,13 @@ def _run(folder: Path) -> str:
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=_SECONDS,
-            check=False,
         )
     except subprocess.TimeoutExpired:
-        raise InputError(
-            f"pdflatex did not finish in {_SECONDS} s; use --format tex and compile it"
-        ) from None
+        raise TypesettingError(f"pdflatex did not finish in {_SECONDS} s; use --format tex") from None
     log = run.stdout.decode(errors="replace")
     if run.returncode or not (folder / "report.pdf").exists():
         error = re.search("^! ?(.*)", log, re.MULTILINE)
-        raise InputError(
+        raise TypesettingError(
             f"pdflatex stopped with {quote(error[1] if error else 'no output', 160)}; "
             "use --format tex and compile report.tex to see why"
         )

@@ -8,7 +8,7 @@ from pathlib import Path
 import pydantic
 
 from sgdbounds_bounds.errors import InputError, quote, suggest
-from sgdbounds_reports import DEFAULT_BOUNDS, DEFAULT_FORMATS, destination, figures, pdf
+from sgdbounds_reports import DEFAULT_BOUNDS, DEFAULT_FORMATS, TypesettingError, destination, figures, pdf
 from sgdbounds_reports.figures.data import to_csv
 from sgdbounds_reports.markup import latex
 from sgdbounds_reports.rendering import Renderer, check_overrides
@@ -42,10 +42,14 @@ def write(
     """
     chosen = _chosen(formats)
     check_overrides(templates)
-    files = {destination.RESULTS: _stored(results, out / destination.RESULTS)}
-    files |= _drawn(results, chosen, templates, bounds)
-    if "pdf" in chosen and pdf.is_available():
-        files["report.pdf"] = pdf.compile_report(files)
+    stored = {destination.RESULTS: _stored(results, out / destination.RESULTS)}
+    try:
+        files = stored | _drawn(results, chosen, templates, bounds)
+        if "pdf" in chosen and pdf.is_available():
+            files["report.pdf"] = pdf.compile_report(files)
+    except TypesettingError as error:
+        destination.replace(out, stored)
+        raise InputError(f"{error}. results.json was written, and `sgdbounds report` draws it") from None
     destination.replace(out, files)
     if "pdf" in chosen and "report.pdf" not in files:
         raise InputError(pdf.MISSING)

@@ -166,6 +166,19 @@ def test_without_pdflatex_the_tex_is_still_written(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
+    ("source", "message"),
+    [("raise ImportError('a broken wheel')", "a broken wheel"), ("import os; os._exit(9)", "status 9")],
+)
+def test_the_result_is_stored_though_typst_fails(tmp_path, monkeypatch, capfd, source, message):
+    (tmp_path / "typst.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(InputError, match=message):
+        write(results := records.verification(charts=[records.chart()]), tmp_path / "out")
+    assert read(tmp_path / "out") == results
+    assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize(
     ("content", "message"),
     [
         (None, "cannot read"),

@@ -8,6 +8,8 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from sgdbounds_bounds.errors import quote
+from sgdbounds_reports import TypesettingError
 from sgdbounds_reports.view.model import Figure
 
 
@@ -25,8 +27,9 @@ def pictures(figures: Sequence[Figure], extensions: Sequence[str]) -> dict[str, 
         [sys.executable, "-P", str(Path(__file__).with_name("typesetting.py")), *extensions],
         input=json.dumps(layouts).encode(),
         env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
-        stdout=subprocess.PIPE,
-        start_new_session=True,  # or Ctrl-C would print its traceback
-        check=True,
+        capture_output=True,
     )
+    if done.returncode:
+        why = done.stderr.decode(errors="replace").strip().rpartition("\n")[2] or f"status {done.returncode}"
+        raise TypesettingError(f"Typst, which sets the figures, stopped with {quote(why, 160)}")
     return dict(pickle.loads(done.stdout))

@@ -156,4 +156,7 @@ def _text(label: str, width: int, lines: int) -> str:
     """A label cut to fit, with its footnote's sign, and the code point of each character that the fonts lack."""
     known = NOT_IN_THE_FONTS.sub(lambda found: f"[U+{ord(found[0]):04X}]", " ".join(label.split()))
     signs = "".join(sign for sign in "★†‡" if sign in label)
-    return textwrap.fill(known, width, max_lines=lines, placeholder="…" + signs)
+    kept = textwrap.wrap(known, width)
+    if len(kept) > lines:  # textwrap's own cut leaves nothing of one long word.
+        kept[lines - 1 :] = [kept[lines - 1][: width - len(signs) - 1] + "…" + signs]
+    return "\n".join(kept)

@@ -31,6 +31,7 @@
 }
 
 #let draw((style, lines, bands, markers)) = {
+  set align(top + left)  // or a line that leaves the plot would be centred on it
   let colour = rgb(style.colour)
   let dashes = style.dashes.map(length => length * style.width * 1pt)
   let pen = (paint: colour, thickness: style.width * 1pt, dash: if dashes != () { dashes }, join: "round")

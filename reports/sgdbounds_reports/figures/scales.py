@@ -41,7 +41,8 @@ class Axis:
         shown = shown[np.isfinite(shown)]
         low, high = (float(shown.min()), float(shown.max())) if shown.size else (0.0, 1.0)
         is_point = math.isclose(low, high, rel_tol=1e-9, abs_tol=1e-9 if scale == "log" else 1e-290)
-        padding = max(abs(low) * _PADDING, 0.5) if is_point else _PADDING * (high - low)
+        around_point = abs(low) / 2 if scale != "log" and abs(low) > 1e-280 else 0.5
+        padding = around_point if is_point else _PADDING * (high - low)
         return cls(low - padding, high + padding, scale == "log")
 
     def share(self, place: Any) -> Any:

@@ -4,6 +4,7 @@ import math
 import re
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -36,6 +37,21 @@ def test_a_point_lies_at_the_ticks_of_its_values_and_a_missing_one_breaks_the_li
     assert first[1] == pytest.approx([x["1"], y["−1"]], abs=1e-5)
     assert second[0] == pytest.approx([x["3"], y["−2"]], abs=1e-5)
     assert (x["0"] < x["1"], y["0"] < y["−1"]) == (True, True)  # from the top left corner
+
+
+def test_a_line_that_leaves_the_plot_starts_at_its_first_point():
+    bound = Series(label="", role="bound", x=[1, 2, 3], y=[1, 1e-5, 1e-300])
+    shown = figure(records.chart(series=[bound, Series(label="", role="rate", x=[1], y=[0.5])]))
+    (svg,) = pictures([shown], ["svg"]).values()
+    line = ElementTree.fromstring(svg).find(".//*[@stroke-width='0.95']")
+    top = float(re.match(r"M 0 0m \S+ ([\d.]+)", line.get("d"))[1])
+    assert 0 < top < 10
+    assert line.get("transform") is None
+
+
+def test_a_name_of_one_long_word_keeps_its_start():
+    shown = replace(figure(records.chart()), row_labels=("my_" * 20 + "‡",))
+    assert layout(shown)["y_ticks"][0][1][0] == "my_" * 9 + "m…‡"
 
 
 @pytest.mark.parametrize("name", ["Theorem 1", "observed", "a very long name " * 12 + "indeed"])
@@ -87,6 +103,7 @@ def test_degenerate_series_are_drawn_without_a_warning(scale):
         ([0.01, 10], "log", {-2: "10^−2", -1: "10^−1", 0: "10^0", 1: "10^1"}),
         ([20, 500], "log", {math.log10(value): str(value) for value in (20, 50, 100, 200, 500)}),
         ([1e-9, 3e-9], "linear", {x * 1e-9: f"{x}×10^−9" for x in (1, 1.5, 2, 2.5, 3)}),
+        ([4e-9], "linear", {x * 1e-9: f"{x}×10^−9" for x in (2, 3, 4, 5, 6)}),
         ([-1, 1], "linear", {-1: "−1", -0.5: "−0.5", 0: "0", 0.5: "0.5", 1: "1"}),
     ],
 )

@@ -1,7 +1,7 @@
 """A problem: an objective on a set, a mirror map, a start and a gradient oracle."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import lru_cache
 from inspect import signature
 from typing import Any
@@ -146,7 +146,8 @@ class Problem(AnalysedProblem):
         They are those that the algorithm's papers use, and `also` any others of these names.
         """
         named = catalog.algorithm(algorithm) if isinstance(algorithm, str) else algorithm
-        return self._setting(named, tuple((typed or {}).items()), tuple(also))
+        kept = self._setting(named, tuple((typed or {}).items()), tuple(also))
+        return replace(kept, algorithm=named)  # Equal methods may differ in their names.
 
     @lru_cache(maxsize=1)  # noqa: B019 (it holds one problem)
     def _setting(self, algorithm: Algorithm, typed: tuple, also: tuple[str, ...]) -> Setting:

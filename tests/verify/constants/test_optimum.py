@@ -133,3 +133,10 @@ def test_a_ball_that_leaves_out_the_minimiser_of_a_kinked_loss_is_active():
         y = rows @ [1, 0.01, 1, 1] + generator.normal(size=30)
         reach = np.linalg.norm(Problem.from_data(rows, y, loss="absolute").optimum.point)
         assert Problem.from_data(rows, y, loss="absolute", set=Ball(0.6 * reach)).constraint_active
+
+
+@pytest.mark.parametrize("noise", [0, 1e-4])
+def test_a_nearly_exact_fit_is_enclosed_closely_in_a_wide_box(noise):
+    y = X @ [0.3, -0.02, 1, 0.1] + noise * Y
+    least = np.mean((X @ np.linalg.lstsq(X, y)[0] - y) ** 2) / 2
+    assert_encloses(Problem.from_data(X, y, loss="squared", set=Box(-1e5, 1e5)), least, 1e-9, 1e-15)

@@ -1,11 +1,15 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import sympy
 
 from sgdbounds_bounds.claims.facts import BIAS_BOUND, CONVEX, SMOOTH, SMOOTHED, SUB_GAUSSIAN
+from sgdbounds_bounds.claims.method import Method
 from sgdbounds_bounds.claims.setting import Constant
 from sgdbounds_bounds.claims.symbols import k
 from sgdbounds_bounds.errors import InputError
+from sgdbounds_bounds.papers import catalog
 from sgdbounds_bounds.schedules import parse_bias
 from sgdbounds_verify.constants.base import Unknown
 from sgdbounds_verify.constants.oracle import peak_of
@@ -225,3 +229,18 @@ def test_a_mini_batchs_false_moments_are_contradicted_and_its_proved_ones_are_no
     for algorithm in (SMD, PSGD):
         assert problem.contradictions(problem.setting(algorithm).given) == []
     assert len(problem.contradictions(typed(sigma=0.5, sigma_hat=0.3))) == 2
+
+
+def test_the_numbers_behind_a_kept_setting_cannot_be_changed():
+    problem = bowl(set=Box(-1, [1, 1, 1, 1]), noise=Gaussian(1))
+    with pytest.raises(InputError, match="make a new one"):
+        problem.noise.scale = 3
+    with pytest.raises(ValueError, match="read-only"):
+        problem.set.high[0] = 3
+
+
+def test_a_kept_setting_takes_the_title_of_the_method_that_is_asked_about():
+    problem = bowl()
+    for title in ("first", "second"):
+        algorithm = replace(catalog.algorithm(SMD), method=Method("x_next = proj(x - step*g/2)", title=title))
+        assert problem.setting(algorithm).algorithm.method.title == title

@@ -23,11 +23,12 @@ def least_value(analysis: Analysis, start: np.ndarray, convexity: Origin | None)
     domain = analysis.domain
     if isinstance(analysis, DataAnalysis) and analysis.suits_newton:
         point, slopes = newton(analysis.objective, start, start)
+        negligible = 1e-9 * analysis.objective.tangent(0 * start)[0]  # for a fit that is nearly exact
         # A bounded set spares the costly proof for all of space, unless it is so wide that rounding counts.
         for cover in (domain, WholeSpace()) if np.array_equal(domain.project(point), point) else ():
             found = _at_balance(replace(analysis, domain=cover), point, slopes)
             proved = found.origin is Origin.PROVED and found.attained
-            if domain.everything or (proved and found.high - found.low <= 1e-6 * found.high):
+            if domain.everything or (proved and found.high - found.low <= 1e-6 * found.high + negligible):
                 return found
     return solve(analysis, convexity) if domain.bounded else _from_a_box(analysis, start, convexity)
 

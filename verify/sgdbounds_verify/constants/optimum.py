@@ -105,9 +105,8 @@ class _Search:
     @property
     def done(self) -> bool:
         scale = abs(self.best.value) * 1e-3 + self.first.value - self.best.value
-        return self.calls_left <= 0 or self.best.value - self.low <= max(
-            self.tolerance * scale, self.rounding
-        )
+        enough = max(self.tolerance * scale, self.rounding)
+        return self.calls_left <= 0 or self.best.value - self.low <= enough
 
 
 @np.errstate(all="ignore")
@@ -170,10 +169,8 @@ def _descend(search: _Search, first: np.ndarray) -> list[_Tangent]:
         if not trial.value <= max(each.value for each in tangents[-8:]):
             step /= 4
             continue
-        move, turn = (
-            (trial.point - current.point) / search.units,
-            (trial.gradient - current.gradient) * search.units,
-        )
+        move = (trial.point - current.point) / search.units
+        turn = (trial.gradient - current.gradient) * search.units
         step = move @ move / (move @ turn) if move @ turn > 0 else 4 * step
         current, tangents = trial, [*tangents[-20:], trial]
     return tangents

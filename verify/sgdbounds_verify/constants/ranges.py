@@ -69,9 +69,8 @@ class LinearMap:
         """Each term is raised beforehand by its own share of the sum's rounding."""
         ends = above(np.concatenate([high, -low]), 2 * self.error)
         most = np.tensordot(self.weights, np.where(endless := ends == np.inf, 0.0, ends), 1) + self.underflow
-        return np.where(endless.any() and np.tensordot(self.weights, endless, 1) > 0, most + np.inf, most)[
-            None
-        ]
+        unbounded = endless.any() and np.tensordot(self.weights, endless, 1) > 0
+        return np.where(unbounded, most + np.inf, most)[None]
 
     def times(self, a: Range) -> Range:
         n = self.rows.shape[1]

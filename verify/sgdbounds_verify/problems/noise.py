@@ -91,11 +91,7 @@ class AdditiveNoise(Noise):
 
     def ends(self) -> tuple[sympy.Expr, sympy.Expr] | None:
         """The least and the greatest value of a coordinate."""
-        return (
-            None
-            if self.peak is None
-            else (-self.peak * rational(self.scale), self.peak * rational(self.scale))
-        )
+        return None if self.peak is None else (-(top := self.peak * rational(self.scale)), top)
 
     def sup(self, n: int, norm: str = "l2") -> sympy.Expr | None:
         """An almost sure bound on the dual norm."""

@@ -28,6 +28,11 @@ class Part(ABC):
     def __repr__(self) -> str:
         return f"<{self.describe()}>"
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in vars(self):  # A problem keeps the constants that it has proved from them.
+            raise InputError(f"the {name} of a set or a noise cannot be changed; make a new one")
+        super().__setattr__(name, value)
+
     @property
     def arguments(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name in signature(type(self)).parameters}
@@ -45,7 +50,7 @@ def _as_json(value: Any) -> Any:
 
 
 def numbers(value: object, name: str, *, infinite: bool = False) -> np.ndarray:
-    """A number or a list of numbers, as an array of no or one axis."""
+    """A number or a list of numbers, as a read-only array of no or one axis."""
     try:
         array = np.array(value, dtype=float)
     except (TypeError, ValueError, OverflowError):
@@ -55,6 +60,7 @@ def numbers(value: object, name: str, *, infinite: bool = False) -> np.ndarray:
     if not np.all((np.abs(array) <= LARGEST) | (infinite & np.isinf(array))):
         allowed = "inf, -inf or" if infinite else "finite and"
         raise InputError(f"{name} must be {allowed} at most {LARGEST:g} in size, not {quote(value)}")
+    array.flags.writeable = False
     return array
 
 

@@ -129,11 +129,9 @@ def _optimum(problem: "Problem | None") -> tuple[float, float, Origin]:
 def _within_horizon(
     runs: list[LoggedRun], setting: Setting, measure: Measure, notes: list[str]
 ) -> list[LoggedRun]:
-    last = (
-        float(setting.given["N"].value)
-        if uses_horizon(setting, measure, setting.step, setting.bias)
-        else np.inf
-    )
+    if not uses_horizon(setting, measure, setting.step, setting.bias):
+        return runs
+    last = float(setting.given["N"].value)
     if any(run.steps[-1] > last for run in runs):
         notes.append(f"Steps after N = {last:,.0f} are left out, since the schedule ends there.")
     return [

@@ -3,7 +3,7 @@
 #let shown = json(bytes(sys.inputs.figure))
 
 #set document(date: none)
-#set page(width: 3.4in, height: auto, margin: (left: 2pt, right: 9pt, y: 4pt))
+#set page(width: 3.4in, height: auto, margin: (left: 2pt, right: 9pt, top: 6pt, bottom: 4pt))
 #set text(font: ("Libertinus Serif", "New Computer Modern Math"), size: 9pt, top-edge: 0.7em, bottom-edge: -0.2em)
 #set par(leading: 1pt)
 

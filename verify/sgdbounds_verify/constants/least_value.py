@@ -59,9 +59,8 @@ def _at_balance(analysis: DataAnalysis, point: np.ndarray, slopes: np.ndarray) -
     touched = data.responses if data.loss.jump else predictions
     below = lines(slopes, data.loss.values(touched, data.responses), predictions - touched)
     error = float(analysis.on(WholeSpace().around(point, scales)).rounding(point[:, None])[1, 0])
-    found = Optimum(
-        0.0, data.tangent(point)[0] + error, point, 0 * point, Origin.PROVED, analysis.has_minimiser
-    )
+    high = data.tangent(point)[0] + error
+    found = Optimum(0.0, high, point, 0 * point, Origin.PROVED, analysis.has_minimiser)
     if data.ridge:
         # The lines' mean plus the penalty is a bowl. Its slope is wrong by at most the error over the box.
         slope = norms(slopes @ data.rows / len(slopes) + data.ridge * point) + norms(error / scales)

@@ -33,12 +33,8 @@ def with_lower_bound(analysis: DataAnalysis, found: Optimum, below: np.ndarray) 
     also lies above t times its line, for any t in [0, 1]. Factors t within 2 theta of 1, one for each row,
     level the mean exactly along the coordinates that have no end.
     """
-    data, error, best, (slopes, sizes, heights, spans) = (
-        analysis.objective,
-        analysis.error,
-        found.point,
-        below,
-    )
+    data, error, best = analysis.objective, analysis.error, found.point
+    slopes, sizes, heights, spans = below
     # Rows that a direction fits ever better, with no end, are left out: that costs only their tiny losses.
     for share in (0, 1e-9, 1e-6):
         kept = sizes > share * sizes.max()

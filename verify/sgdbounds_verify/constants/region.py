@@ -14,19 +14,14 @@ from sgdbounds_verify.constants.base import EPSILON
 from sgdbounds_verify.constants.cells import Cells
 from sgdbounds_verify.constants.ranges import Lengths, LinearMap, Range, Vectors, elements, largest, vectors
 from sgdbounds_verify.problems.objectives import derivatives
-from sgdbounds_verify.problems.objectives.derivatives import (
-    Gradient,
-    Leader,
-    Matrix,
-    MatVec,
-    X,
-    coordinate_index,
-)
+from sgdbounds_verify.problems.objectives.derivatives import Gradient, Leader, MatVec, X, coordinate_index
 from sgdbounds_verify.problems.objectives.formula import FormulaObjective
 from sgdbounds_verify.problems.sets import ConvexSet
 
 _OPERATIONS_ON_PIECES = 2**21
 _add, _mul, _exp, _log, _ipow = (SPANS.operations[name] for name in ("add", "mul", "exp", "log", "ipow"))
+
+LinearMaps = dict[derivatives.Matrix, LinearMap]
 
 
 class SetEnclosure:
@@ -35,7 +30,7 @@ class SetEnclosure:
     `reach` is the greatest length of a point.
     """
 
-    def __init__(self, objective: FormulaObjective, domain: ConvexSet, maps: dict[Matrix, LinearMap]) -> None:
+    def __init__(self, objective: FormulaObjective, domain: ConvexSet, maps: LinearMaps) -> None:
         n, symbols = objective.dimension, objective.expression.free_symbols
         self.domain, self.nodes = domain, objective.size + objective.derivative.size
         self.vectors = {v: objective.values[v] for v in symbols if isinstance(v, Vector) and v != X}

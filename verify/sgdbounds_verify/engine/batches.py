@@ -50,10 +50,8 @@ class Job:
             most = max(1, _UNCOMPILED_NUMBERS // objective.dimension)
             return min(self.run.trials, most if objective.vectorized else min(most, _POINTS_IN_TURN))
         if executable.observer is not None:
-            return min(
-                max(executable.layout.trials, executable.observer.layout.trials),
-                -(-self.run.trials // workers),
-            )
+            widest = max(executable.layout.trials, executable.observer.layout.trials)
+            return min(widest, math.ceil(self.run.trials / workers))
         return executable.layout.trials
 
     def start(self, first: int, count: int) -> Trials:

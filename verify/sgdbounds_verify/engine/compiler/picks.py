@@ -46,9 +46,8 @@ def dealt(trace: Trace, variates: str, count: str, deck: str) -> None:
             both = assign(f"trunc i64 {whole('xor', top, pick)} to i32")
             for place, other in zip(places, reversed(stored), strict=True):
                 trace.write(f"store i32 {assign(f'xor i32 {other}, {both}')}, ptr {place}")
-            trace.write(
-                f"store i64 {whole('xor', assign(f'zext i32 {stored[1]} to i64'), pick)}, ptr {variate}"
-            )
+            card = whole("xor", assign(f"zext i32 {stored[1]} to i64"), pick)
+            trace.write(f"store i64 {card}, ptr {variate}")
         following = whole("add", top, 1)
         wrapped = assign(f"select i1 {whole('icmp eq', following, size)}, i64 0, i64 {following}")
         trace.write(f"store i64 {wrapped}, ptr {deck}")

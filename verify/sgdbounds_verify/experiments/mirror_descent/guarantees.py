@@ -103,9 +103,8 @@ class _Sideways(Gaussian):
     def sample(self, state: Any, variates: Any) -> Any:
         others = 1 - np.eye(len(variates), 1)
         outward, noise = unit(others * state["x"]), others * variates
-        return self.scale * np.sqrt(len(others) - 2) * unit(
-            noise - outward * (outward * noise).sum(axis=0)
-        ), {}
+        across = noise - outward * (outward * noise).sum(axis=0)
+        return self.scale * np.sqrt(len(others) - 2) * unit(across), {}
 
 
 def _on_ball(name: str, objective: str, n: int, radius: float, **options: Any) -> NamedProblem:

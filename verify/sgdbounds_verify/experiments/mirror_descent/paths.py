@@ -156,10 +156,8 @@ def _series(_: AuditContext, scenario: Scenario) -> SeriesCheck:
 
 def _trend(context: AuditContext, scenario: Scenario) -> TrendCheck:
     """The quantities that have limits, after the first hundredth of the steps and after the last."""
-    seen, ends = (
-        observed(scenario, scenario.stepper(scenario.trials_in(context))),
-        [scenario.N // 100 - 1, scenario.N - 1],
-    )
+    seen = observed(scenario, scenario.stepper(scenario.trials_in(context)))
+    ends = [scenario.N // 100 - 1, scenario.N - 1]
     values = {name: seen[name][ends] for name in ("N", "excess_sum", "average_distance", "gap")}
     swing = np.array([np.ptp(seen["divergence"][end // 2 : end + 1], axis=0) for end in ends])
     return TrendCheck(values | {"swing": swing, "last_distance": seen["distance"][ends]}, scenario.schedule)

@@ -13,7 +13,6 @@ from sgdbounds_bounds import planning
 from sgdbounds_bounds.claims.claim import Case, Shape
 from sgdbounds_bounds.claims.setting import Setting
 from sgdbounds_bounds.formulas.expressions import Expectation
-from sgdbounds_bounds.schedules import Schedule
 from sgdbounds_verify.judging.evidence import Sample, Trials, weigh
 from sgdbounds_verify.judging.judgement import OUTSIDE, Assertion, Judgement
 from sgdbounds_verify.judging.values import Valuation, Values
@@ -42,7 +41,6 @@ class SampleCheck:
     draw: Callable[[Trials], Values]
     trials: Trials
     top: Any = math.inf
-    schedule: Schedule | None = None
     _drawn: dict[Trials, Valuation] = field(default_factory=dict, init=False, repr=False)
 
     def judge(self, assertion: Assertion) -> Judgement:
@@ -68,7 +66,7 @@ class SampleCheck:
 
     def _valuation(self, trials: Trials) -> Valuation:
         if trials not in self._drawn:
-            self._drawn[trials] = Valuation({**self.values, **self.draw(trials)}, self.schedule)
+            self._drawn[trials] = Valuation({**self.values, **self.draw(trials)})
         return self._drawn[trials]
 
 

@@ -268,3 +268,7 @@ def test_threads_get_the_same_answers_and_no_global_state_changes(capsys):
     assert [result.verdict for result in results] == ["proved", "refuted"] * 3
     assert (ctx.prec, mpmath.mp.prec, np.geterr(), np.random.get_state()[1].tolist()) == before
     assert capsys.readouterr() == ("", "")
+
+
+def test_a_ratio_in_an_exponent_is_proved_in_few_steps():
+    assert check("b*exp(-a/b) >= b - a", "0 < a <= b", work=150).verdict == "proved"

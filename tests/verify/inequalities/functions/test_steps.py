@@ -225,6 +225,7 @@ def test_an_element_that_depends_on_the_draw_of_its_step_is_not_taken_as_fixed(r
         ("E[<g, x>/v] = E[<grad f(x), x>/v]", f"{NOISY}; v > 0; v^2 = 1 + norm(g)^2", "v depend on a draw"),
         ("E[<y, x>] = a*<grad f(x), x>", f"{NOISY}; y = a*g; a > 0; 1/a = norm(g)", "a depend on a draw"),
         ("E[norm(y[3] - y[1])^2] <= 2", "y[k], g in R^n; E[g] = 0; y[k+1] = y[k] - g", "the same draw"),
+        ("E[<g, y>] = <grad f(x), y>", f"{NOISY}; y, z in R^n; E[2*y] = z", "treats y as random"),
     ],
 )
 def test_what_may_be_random_or_fixed_is_refused(claim, where, cause):

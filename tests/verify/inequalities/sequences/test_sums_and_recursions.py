@@ -56,6 +56,7 @@ HALVING = "u[k+1] <= u[k]/2; 0 <= u[k] <= 1"
         ("u[n] <= 2^(-n)", f"{HALVING}; v[k] <= u[k] for k = 1..n-1"),
         ("u[n] <= 2^(-n)", f"{HALVING}; v[k] <= u[k] for k < n"),
         ("u[n] <= 2^(-n) + sum(u[k]^2, k=1..n-1)", HALVING),
+        ("u[n] <= 2^(-n) + sum(u[n-k]^2, k=1..n-1)", HALVING),
     ],
 )
 def test_a_range_that_may_be_empty_does_not_start_a_sequence_at_0(claim, where):
@@ -80,10 +81,12 @@ def test_a_stated_range_holds_where_a_sum_in_its_clause_is_empty():
         ("u[1] <= 1", "u[1] <= 1/2", "u[k+1] <= u[k] - u[k]^2; u[k] >= 0", "for k = 1..1"),
         ("w[2] >= v[1]", "w[2] > v[1]", "w[k] = max(w[k-1], v[k])", "for k = 1..3"),
         ("p[i] <= 1", "p[i] <= 1/2", "p[k] >= 0; sum(p[k], k=1..n) = 1", "i <= n"),
+        ("p[i] <= max(p[k], k=1..n)", "p[i] < max(p[k], k=1..n)", "", "i <= n"),
+        ("w[n] <= 1", "w[n] < 1", "w[k] = v[k-2]; v[k] <= 1", "for k = 1..n + 1"),
     ],
 )
 def test_a_witness_that_needs_a_clause_to_stop_short_refutes_nothing(true, false, where, doubt):
-    result = sb.check(true, where, work=300)
+    result = sb.check(true, where, work=700)
     assert result.verdict == "inconclusive"
     assert doubt in result.method
     assert sb.check(false, where, work=300).verdict == "refuted"

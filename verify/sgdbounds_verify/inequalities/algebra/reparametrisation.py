@@ -56,9 +56,13 @@ def reparametrised(
     budget: Budget,
     *,
     roots: bool = False,
+    goal: sympy.Basic = S.Zero,
 ) -> Reparametrisation:
-    """With `roots`, x^2 <= y is solved for x too, which suits a search better than a proof."""
-    ranges, pending = dict(ranges), list(conditions)
+    """With `roots`, x^2 <= y is solved for x too, which suits a search better than a proof.
+
+    For a `goal` with exp or log in it, x = t*y is preferred to y = x + t, since it leaves exp(x/y) one variable.
+    """
+    ranges, pending, scaled = dict(ranges), list(conditions), bool(parts(goal, sympy.exp, sympy.log))
     values: dict[sympy.Symbol, sympy.Expr] = {}
     for rounds_left in reversed(range(min(4 * len(ranges) + 4, 40, 1500 // (len(pending) + 1) + 2))):
         budget.tick()
@@ -66,7 +70,7 @@ def reparametrised(
         box = Region.of(ranges)
         if any(span.empty for span in ranges.values()) or any(not box.signs(e) & s for e, s in pending):
             return Reparametrisation(Region(), {}, empty=True)
-        used, changes = _next_changes(box, pending, roots)
+        used, changes = _next_changes(box, pending, roots, scaled)
         step = {change.variable: change.value for change in changes}
         too_large = max([sum(map(size, values.values())), *map(size, step.values())]) > _MAX_SIZE
         if not changes or not rounds_left or too_large:
@@ -146,7 +150,7 @@ def _no_roots(expression: sympy.Expr) -> bool:
 
 
 def _next_changes(
-    box: Region, conditions: list[SignCondition], roots: bool
+    box: Region, conditions: list[SignCondition], roots: bool, scaled: bool
 ) -> tuple[SignCondition | None, list[_Change]]:
     """The changes to make next, and the condition that they absorb."""
     if pinned := [_Change(x, span.low, None, []) for x, span in box.box if span.low == span.high]:
@@ -158,7 +162,7 @@ def _next_changes(
             continue
         options = (_solved(box, x, condition, roots) for x in names[:_MAX_NESTED])
         if found := [option for option in options if option]:
-            return condition, [min(found, key=lambda change: size(change.value))]
+            return condition, [min(found, key=lambda x: (size(x.value), scaled and x.value.is_Add))]
     return None, []
 
 

@@ -176,4 +176,5 @@ def _offer(clause: Relation) -> Definition | None:
     for left, right in pairs:
         if left.op == "E" and left.args[0].op == "name" and left.kind != "number":
             return Definition(left.args[0].name, right, drawn=True)
-    return next((Definition(left.name, right) for left, right in pairs if left.op == "name"), None)
+    plain = ((x, y) for x, y in pairs if x.op == "name" and (y.op, y.kind) != ("E", "vector"))
+    return next((Definition(x.name, y) for x, y in plain), None)

@@ -100,7 +100,7 @@ class Parameters:
 
     @cached_property
     def chart(self) -> Reparametrisation:
-        return reparametrised(self.ranges, self.conditions, self.budget)
+        return reparametrised(self.ranges, self.conditions, self.budget, goal=sympy.Tuple(*self.quantities))
 
     @cached_property
     def generators(self) -> list[sympy.Expr]:

@@ -71,8 +71,10 @@ class Counts:
         return [clause for clause in found if clause not in self.single]
 
     def inside_sums(self) -> Iterator[Comparison]:
-        """What p[i] in the claim may mean beside a condition on sum(p[k], k=1..n): that i <= n."""
-        for fold in (x for x in nodes(self.single) if x.op == "fold" and names(x.args[3]) <= self.limits):
+        """What p[i] in the claim may mean beside sum(p[k], k=1..n): that i <= n."""
+        for fold in (
+            x for x in nodes(self.claim, self.single) if x.op == "fold" and names(x.args[3]) <= self.limits
+        ):
             summed = {x.name for x in nodes(fold) if x.op == "element"}
             for at in (x.args[0] for x in nodes(self.claim) if x.op == "element" and x.name in summed):
                 if at.name in self.names - self.limits and not self._bounded(at.name, -1):

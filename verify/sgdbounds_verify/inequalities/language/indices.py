@@ -40,7 +40,7 @@ Reach = Literal["narrow", "usual", "wide"]
 """How far a clause that has no `for` is taken to hold.
 
 Narrow: `r[k+1] <= 1` speaks of r[2] onwards if r starts at 1, and `with_indices` leaves some letters fixed.
-Wide: `r[k] <= r[k-1]` holds at k = 1 too, each sequence goes on for one more position, and `inside_sums` holds.
+Wide: `r[k] <= r[k-1]` holds at k = 1 too, each sequence goes on for one more step, and `inside_sums` holds.
 """
 
 
@@ -64,7 +64,7 @@ def _at_ends(
 ) -> Iterator[Position]:
     """A range may be empty, so its upper end is never the `lowest`: a[k] for k = 1..n-1 names no a[0]."""
     for (name, at), (side, end) in product(dict.fromkeys(used), ends):
-        if not lowest or end.is_Integer or side * (slope(at, index) or 0) <= 0:
+        if not lowest or side * (slope(at, index) or 0) <= 0:
             yield name, at.xreplace({sympy.Symbol(index): end})
 
 
@@ -220,13 +220,15 @@ class IndexRanges:
     ) -> dict[str, Sequence]:
         """Each runs from 1, or a lower position that is named, to the highest position that is named."""
         rules = [(x, [p for p in positions(x.clause) if p[0] in elements]) for x in domain if x.indices]
-        wide, low = self.reach == "wide", self._named(claim, domain, lowest=True)
-        for typed, used in rules if wide else ():
+        low, beyond = self._named(claim, domain, lowest=True), 0
+        for typed, used in rules if self.reach == "wide" else ():
             start = dict.fromkeys(map(sympy.Symbol, typed.indices), S.One)
-            low += [(name, S.Zero) for name, at in used if not typed.limits and at.xreplace(start) == 0]
+            opening = [(name, at.xreplace(start)) for name, at in used]
+            low += opening * (not typed.limits)
+            beyond = max([beyond, 1, *(at - 1 for _, at in opening if at.is_Integer and at < _TRIED)])
         high = (at for name, at in self._named(claim, domain, lowest=False) if name in elements)
-        last = _extreme(1, [*high, S.One], self.region) + int(wide)
-        ending = {name for name, at in positions(claim) if at + int(wide) == last}
+        last = _extreme(1, [*high, S.One], self.region) + beyond
+        ending = {name for name, at in positions(claim) if at + beyond == last}
         firsts = {x: min([S.One, *(self._lowest(at) for name, at in low if name == x)]) for x in elements}
         for _, used in rules * len(rules):  # Sequences that a clause links start together.
             firsts |= dict.fromkeys(dict(used), min((firsts[name] for name, _ in used), default=S.One))

@@ -72,7 +72,9 @@ class Prover:
 
     def prove_all(self, instance: SizedInequality) -> Proof | None:
         """A proof that both sides are defined and finite and the claim holds. On an empty domain it is empty."""
-        domain = reparametrised(instance.ranges, instance.conditions, self.budget)
+        domain = reparametrised(
+            instance.ranges, instance.conditions, self.budget, goal=instance.claim.expression
+        )
         if domain.empty:
             return frozenset()
         needs = (*instance.guards, *instance.convergence)

@@ -120,7 +120,7 @@ def one_step(reading: Reading) -> Reading:
             else:
                 dropped.append(clause)
     steps.sort(key=lambda step: (str(step[0][1]), step[0][0]))
-    kept = [*single, *(clause for _, clause in steps)]
+    kept: list[Clause] = [*single, *(clause for _, clause in steps)]
     if "E" in operations and _hides_a_draw(reading.claim, kept, dropped):
         raise Intractable
     return _separated(reading, kept, {})

@@ -4,7 +4,6 @@ import json
 import math
 import shlex
 from abc import ABC, abstractmethod
-from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -188,9 +187,9 @@ class LemmaTarget(SearchTarget):
         scenario, problem = experiment.arguments[0], experiment.arguments[0].problem
         offset = np.random.default_rng(point["start"]).normal(0, problem.size / 3, problem.dimension)
         start = 0.999 * problem.set.project((problem.start + offset)[:, None])[:, 0] + 0.001 * problem.start
-        noise, step = copy(problem.noise), f"{point['step']:.2g}*({scenario.step})"
+        noise, step = problem.noise, f"{point['step']:.2g}*({scenario.step})"
         if isinstance(noise, Gaussian | Rademacher | StudentT | AR1):
-            noise.scale = np.float64(f"{noise.scale * point['noise']:.2g}")
+            noise = type(noise)(**noise.arguments | {"scale": float(f"{noise.scale * point['noise']:.2g}")})
         base = replace(scenario.base, build=lambda: replace(problem, start=start))
         varied = replace(scenario, base=base, step=step, noise=noise)
         check = replace(experiment, arguments=(varied, *experiment.arguments[1:])).check(context)

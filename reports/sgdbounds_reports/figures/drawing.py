@@ -115,9 +115,8 @@ def _plot(figure: Figure, across: Axis, upward: Axis, layers: list[_Layer]) -> d
             layers.append(_Layer(style, bars, markers=markers))
             layers.append(_Layer(replace(style, marker="down", size=3, hollow=True), markers=limits))
         if series.label and series.x:
-            sample = _Layer(
-                style, [[[0, 0.5], [1, 0.5]]] * is_joined, [], [[0.5, 0.5]] * bool(x[marked].size)
-            )
+            line, centre = [[0, 0.5], [1, 0.5]], [0.5, 0.5]
+            sample = _Layer(style, [line] * is_joined, markers=[centre] * bool(x[marked].size))
             # Sample paths look alike, so one entry stands for them all.
             legend.setdefault("single runs" if kind == "path" else series.label, sample)
         drawn[kind] += 1

@@ -7,8 +7,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from sgdbounds_bounds.errors import quote
-from sgdbounds_reports import TypesettingError
+from sgdbounds_bounds.errors import InputError, quote
 
 MISSING = (
     "a PDF needs pdflatex, which is not on the PATH: install TeX Live or MiKTeX (on Debian and Ubuntu, "
@@ -46,11 +45,11 @@ def _run(folder: Path) -> str:
             timeout=_SECONDS,
         )
     except subprocess.TimeoutExpired:
-        raise TypesettingError(f"pdflatex did not finish in {_SECONDS} s; use --format tex") from None
+        raise InputError(f"pdflatex did not finish in {_SECONDS} s; use --format tex") from None
     log = run.stdout.decode(errors="replace")
     if run.returncode or not (folder / "report.pdf").exists():
         error = re.search("^! ?(.*)", log, re.MULTILINE)
-        raise TypesettingError(
+        raise InputError(
             f"pdflatex stopped with {quote(error[1] if error else 'no output', 160)}; "
             "use --format tex and compile report.tex to see why"
         )

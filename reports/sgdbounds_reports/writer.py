@@ -8,7 +8,7 @@ from pathlib import Path
 import pydantic
 
 from sgdbounds_bounds.errors import InputError, quote, suggest
-from sgdbounds_reports import DEFAULT_BOUNDS, DEFAULT_FORMATS, TypesettingError, destination, figures, pdf
+from sgdbounds_reports import DEFAULT_BOUNDS, DEFAULT_FORMATS, destination, figures, pdf
 from sgdbounds_reports.figures.data import to_csv
 from sgdbounds_reports.markup import latex
 from sgdbounds_reports.rendering import Renderer, check_overrides
@@ -38,6 +38,7 @@ def write(
 ) -> list[Path]:
     """Write results.json, the reports, figures/ and fragments/, and give their paths in that order.
 
+    If drawing fails, it writes results.json alone and raises an InputError.
     Asked for a PDF without pdflatex, it writes everything else and then raises an InputError.
     """
     chosen = _chosen(formats)
@@ -47,7 +48,7 @@ def write(
         files = stored | _drawn(results, chosen, templates, bounds)
         if "pdf" in chosen and pdf.is_available():
             files["report.pdf"] = pdf.compile_report(files)
-    except TypesettingError as error:
+    except InputError as error:
         destination.replace(out, stored)
         raise InputError(f"{error}. results.json was written, and `sgdbounds report` draws it") from None
     destination.replace(out, files)

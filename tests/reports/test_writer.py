@@ -220,11 +220,12 @@ def test_a_users_template_extends_the_built_in_one_and_is_escaped_too(tmp_path):
         ("report.md", "", "did you mean 'report.md.j2'"),
     ],
 )
-def test_a_broken_template_is_named_and_nothing_is_written(tmp_path, name, source, message):
+def test_a_broken_template_is_named_and_the_result_is_not_lost(tmp_path, name, source, message):
     (tmp_path / name).write_text(source)
     with pytest.raises(InputError, match=message):
         write(FIRST, tmp_path / "out", ["md"], tmp_path)
-    assert not (tmp_path / "out").exists()
+    assert name == "report.md" or read(tmp_path / "out") == FIRST
+    assert not (tmp_path / "out/report.md").exists()
 
 
 def test_drawing_imports_neither_the_compiler_nor_sympy_nor_typst(tmp_path):

@@ -8,8 +8,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from sgdbounds_bounds.errors import quote
-from sgdbounds_reports import TypesettingError
+from sgdbounds_bounds.errors import InputError, quote
 from sgdbounds_reports.view.model import Figure
 
 
@@ -31,5 +30,5 @@ def pictures(figures: Sequence[Figure], extensions: Sequence[str]) -> dict[str, 
     )
     if done.returncode:
         why = done.stderr.decode(errors="replace").strip().rpartition("\n")[2] or f"status {done.returncode}"
-        raise TypesettingError(f"Typst, which sets the figures, stopped with {quote(why, 160)}")
+        raise InputError(f"Typst, which sets the figures, stopped with {quote(why, 160)}")
     return dict(pickle.loads(done.stdout))

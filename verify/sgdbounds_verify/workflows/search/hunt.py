@@ -27,6 +27,7 @@ _Leaders = dict[object, tuple[float, dict[str, Any]]]
 def _climb(target: SearchTarget, report: Callable[[], None]) -> Finding:
     generator, seconds = np.random.default_rng(target.seed), target.deadline - time.monotonic()
     leaders: _Leaders = {}
+    refusal = ""
     tries, confirmed_up_to, highest, reserve = 0, 1.0, -1.0, 0.0
     reason = "the time ran out before it could be judged on fresh seeds; give more seconds"
     finding = statements.finding(target.claim, target.form, None, Verdict.INCONCLUSIVE, reason=reason)
@@ -34,8 +35,10 @@ def _climb(target: SearchTarget, report: Callable[[], None]) -> Finding:
         while (began := time.monotonic()) < target.deadline - reserve or not tries:
             report()
             point, strain, tries = _next(target, leaders, tries, generator), -1.0, tries + 1
-            with suppress(InputError):  # The method, the bound or a lemma's windows are undefined there.
+            try:
                 strain = target.strain(point)
+            except InputError as error:  # The method, the bound or a lemma's windows are undefined there.
+                refusal = f", or can be run: {error}"
             if strain > leaders.get(target.niche(point), (-1.0, point))[0]:
                 leaders[target.niche(point)] = (strain, point)
             if strain > highest:  # Time is kept back to run it again, on more trials.
@@ -46,7 +49,7 @@ def _climb(target: SearchTarget, report: Callable[[], None]) -> Finding:
                 if finding.verdict in BROKEN:
                     return _after(finding, tries)
         if not leaders:
-            reason = f"none of the {tries:,} problems tried meets its hypotheses"
+            reason = f"none of the {tries:,} problems tried meets its hypotheses{refusal}"
             return statements.finding(target.claim, target.form, None, Verdict.INAPPLICABLE, reason=reason)
         finding = target.confirm(hardest)
     return _after(finding, tries)

@@ -272,3 +272,22 @@ def test_mangled_latex_is_read_or_refused_in_one_line():
         except InputError as error:
             outcomes.append(str(error).count("\n"))
     assert set(outcomes) == {0, "read"}
+
+
+def given_the_iterate(update):
+    draws = r"x_k, g_k, h_k \in \mathbb{R}^d; \mathbb{E}[g_k] = 0; \mathbb{E}\|g_k\|^2 \le 1; "
+    return check(r"\mathbb{E}[\|g_k\|^2 \mid x_k] \le 1", draws + update)
+
+
+@pytest.mark.parametrize("update", ["x_{k+1} = x_k + g_k", "x_k + g_k = x_{k+1}", "h_k = x_k + g_k"])
+def test_a_draw_after_the_given_iterate_keeps_its_moments(update):
+    assert given_the_iterate(update).verdict == "proved"
+
+
+@pytest.mark.parametrize(
+    "update",
+    ["x_k = x_{k-1} + g_k", "g_k = x_k - x_{k-1}", "h_k = 2 g_k; x_k = x_{k-1} + h_k", "x_k = 2 g_k"],
+)
+def test_a_draw_that_the_given_iterate_reveals_is_refused(update):
+    with pytest.raises(InputError, match=r"x\[k\] may depend on g\[k\]"):
+        given_the_iterate(update)

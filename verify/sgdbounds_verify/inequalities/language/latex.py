@@ -27,6 +27,9 @@ _OPERATORS = {*FUNCTIONS, "E", "P", "grad", "subgrad", "argmin", "prox", "proj"}
 _SPELLINGS = {"arctan": "atan", "Pr": "P", "binom": "binomial", "infty": "inf"}
 _SPELLINGS |= {"nabla": "grad", "partial": "subgrad"}
 _CONES = {"+": "R_+", r"\ge0": "R_+", r"\geq0": "R_+", "++": "R_++", ">0": "R_++"}
+ITERATES = ("x", "w", "theta")
+"""What an expectation may be conditioned on, besides the past."""
+
 _GIVEN = re.compile(
     r"(\\mid|\\vert|\|)[\s{]*(x|w|\\theta|\\mathcal[\s{]*F)[\s}]*_[\s{]*(?P<step>[a-z])[\s}]*(?=\])"
 )

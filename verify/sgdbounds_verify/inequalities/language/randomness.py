@@ -6,10 +6,13 @@ from dataclasses import replace
 import sympy
 
 from sgdbounds_bounds.errors import InputError
-from sgdbounds_verify.inequalities.language.indices import positions
+from sgdbounds_verify.inequalities.language.indices import Position, positions
+from sgdbounds_verify.inequalities.language.latex import ITERATES
 from sgdbounds_verify.inequalities.language.printing import text
 from sgdbounds_verify.inequalities.language.syntax import (
+    Comparison,
     Distribution,
+    ForEach,
     Reading,
     Term,
     names,
@@ -31,11 +34,47 @@ def with_plain_expectations(reading: Reading) -> Reading:
     mixed = len({x.name for x in nodes(reading.claim) if x.op == "E"}) > 1
     if mixed or not (one_draw and one_step) or any(isinstance(x, Distribution) for x in reading.clauses):
         raise InputError(f"E_{min(steps)}[...] is read only for a single draw in a single step; write E[...]")
+    _refuse_known_draws(reading, sympy.Symbol(min(steps)))
 
     def plain(term: Term) -> Term | None:
         return replace(term, name="", args=rewritten(term.args, plain)) if term.op == "E" else None
 
     return replace(reading, claim=rewritten(reading.claim, plain), clauses=rewritten(reading.clauses, plain))
+
+
+def _refuse_known_draws(reading: Reading, k: sympy.Symbol) -> None:
+    """Given x[k] = x[k-1] + g[k], the draw g[k] is known, and what is said of its mean does not help."""
+
+    def elements(root: object) -> list[Position]:
+        plain = [x.name for x in nodes(root) if x.op == "name" and x.name.endswith(f"_{k}")]
+        return [(name.removesuffix(f"_{k}"), k) for name in plain] + list(positions(root))
+
+    clauses = [x.clause if isinstance(x, ForEach) else x for x in reading.clauses]
+    equations = (x for x in clauses if isinstance(x, Comparison) and x.sign == "=")
+    rules = [named for x in equations if (named := elements(x))]
+    random = {name for x in nodes(clauses) if x.op == "E" for name, _ in elements(x)}
+    for (name, _), *used in rules * len(rules):
+        random |= {name} if random & dict(used).keys() else set()
+    moves = [(*new, rule) for rule in rules if (new := _iterate(rule))]
+    draws = random - {name for name, _, _ in moves}
+    for name, at, rule in moves:
+        for other, place in elements(reading.claim):
+            gaps = (source - at - (place - k) for x, source in rule if x in draws)
+            if other in draws and any(gap.is_nonnegative for gap in gaps):
+                raise InputError(
+                    f"{name}[{k}] may depend on {other}[{place}], so E_{k}[...] is unclear; write E[...]"
+                )
+
+
+def _iterate(rule: list[Position]) -> Position | None:
+    """The element that an equation moves on to, if it is a recursion or a formula for what may be given."""
+    for name, at in rule:
+        gaps = [at - place for other, place in rule if other == name]
+        if all(gap.is_nonnegative for gap in gaps) and (
+            any(gaps) or ((name, at) == rule[0] and name in ITERATES)
+        ):
+            return name, at
+    return None
 
 
 def _refuse_unclear_past(reading: Reading) -> None:

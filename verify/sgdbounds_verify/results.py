@@ -20,7 +20,8 @@ class Record(BaseModel):
     """A part of a stored result."""
 
     # A later release of the same format may add keys, and they survive being read and written here.
-    model_config = ConfigDict(frozen=True, extra="allow", defer_build=True)
+    # With `defer_build`, threads that first use a record together can lose its fields.
+    model_config = ConfigDict(frozen=True, extra="allow")
 
 
 class ConstantRecord(Record):

@@ -30,9 +30,8 @@ _CONES = {"+": "R_+", r"\ge0": "R_+", r"\geq0": "R_+", "++": "R_++", ">0": "R_++
 ITERATES = ("x", "w", "theta")
 """What an expectation may be conditioned on, besides the past."""
 
-_GIVEN = re.compile(
-    r"(\\mid|\\vert|\|)[\s{]*(x|w|\\theta|\\mathcal[\s{]*F)[\s}]*_[\s{]*(?P<step>[a-z])[\s}]*(?=\])"
-)
+_GIVEN_NAMES = "|".join(name if len(name) == 1 else rf"\\{name}" for name in ITERATES) + r"|\\mathcal[\s{]*F"
+_GIVEN = re.compile(r"(\\mid|\\vert|\|)[\s{]*(" + _GIVEN_NAMES + r")[\s}]*_[\s{]*(?P<step>[a-z])[\s}]*(?=\])")
 _MISLEADING = {
     r"(?s)^(?=.*\\epsilon)(?=.*\\varepsilon)": r"\epsilon and \varepsilon have one name here; use one of them",
     r"(?<![\d.])[2-9][eE][-+]\d": r"2e-1 is ambiguous in LaTeX; write 2 \cdot 10^{-1}, or 2 \cdot e - 1",
